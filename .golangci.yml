@@ -1,0 +1,6 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, misspell, nolintlint, rowserrcheck, unconvert, usestdlibvars]
+  exclusions:
+    presets: [std-error-handling]

@@ -1,0 +1,92 @@
+// Package missed decides what becomes of planned times that have passed.
+package missed
+
+import (
+	"time"
+
+	"github.com/punctual/punctual/timeutil"
+)
+
+// Mode is an answer to lateness.
+type Mode uint8
+
+const (
+	// RunLatest lets one late run stand for all the times that have passed.
+	RunLatest Mode = iota
+	// RunAll runs every time that has passed, oldest first.
+	RunAll
+	// Skip is RunLatest, but drops that run too if it is over Threshold late.
+	Skip
+)
+
+// Policy is a Mode with its parameter. The zero value is the default.
+type Policy struct {
+	Mode      Mode
+	Threshold time.Duration
+}
+
+// Decision is what to do about a planned time that has come.
+type Decision struct {
+	Run     bool
+	Planned time.Time // of the run; if there is none, the latest time missed
+	Missed  int       // planned times that get no run; a lower bound past MaxCounted
+	Next    time.Time // the first time not yet dealt with; zero if the rule has ended
+}
+
+// MaxCounted is how many passed times of an uneven rule are counted one by one.
+const MaxCounted = 1 << 20
+
+// Decide applies the policy to planned, a time of rule that is not after now.
+// The rule sees times in the location of planned.
+func (p Policy) Decide(rule timeutil.Rule, planned, now time.Time) Decision {
+	d := Decision{Run: true, Planned: planned, Next: rule.Next(planned)}
+	if p.Mode == RunAll {
+		return d
+	}
+	if period := Period(rule); period > 0 && d.behind(now) {
+		steps := now.Sub(planned) / period
+		d.moveTo(rule, planned.Add(steps*period))
+		d.Missed = int(min(int64(steps), int64(^uint(0)>>2)))
+	}
+	for ; d.behind(now); d.Missed++ {
+		if d.Missed == MaxCounted {
+			d.moveTo(rule, latest(rule, d.Planned, now))
+		} else {
+			d.moveTo(rule, d.Next)
+		}
+	}
+	if p.Mode == Skip && now.Sub(d.Planned) > p.Threshold {
+		d.Run = false
+		d.Missed++
+	}
+	return d
+}
+
+// Period returns the spacing of an endless, evenly spaced rule, else zero.
+func Period(rule timeutil.Rule) time.Duration {
+	if even, ok := rule.(interface{ Period() time.Duration }); ok {
+		return even.Period()
+	}
+	return 0
+}
+
+func (d *Decision) behind(now time.Time) bool {
+	return !d.Next.IsZero() && d.Next.After(d.Planned) && !d.Next.After(now)
+}
+
+func (d *Decision) moveTo(rule timeutil.Rule, planned time.Time) {
+	d.Planned, d.Next = planned, rule.Next(planned)
+}
+
+// latest bisects for the rule's last time up to now. There is one after low.
+func latest(rule timeutil.Rule, low, now time.Time) time.Time {
+	for high := now; high.Sub(low) > 1; {
+		middle := low.Add(high.Sub(low) / 2)
+		if next := rule.Next(middle); next.IsZero() || next.After(now) {
+			high = middle
+		} else {
+			low = middle
+		}
+	}
+	return rule.Next(low)
+}
