@@ -1,0 +1,149 @@
+package jobs
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Job says what to run and when. Only Name and Handler are required; a job
+// with no trigger runs only by [Scheduler.RunNow] or as a child.
+type Job struct {
+	Name        string    `json:"name,omitempty"` // unique in the store, whatever the group
+	Group       string    `json:"group,omitempty"`
+	Description string    `json:"description,omitempty"`
+	Handler     string    `json:"handler"`          // a name given to [Scheduler.Handle], or known to the app's workers
+	Params      string    `json:"params,omitempty"` // passed to the handler as they are
+	Triggers    []Trigger `json:"triggers,omitempty"`
+
+	Missed          MissedPolicy  `json:"missed,omitempty"`
+	MissedThreshold Duration      `json:"missedThreshold,omitempty"` // for SkipMissed; zero means DefaultMissedThreshold
+	Overlap         OverlapPolicy `json:"overlap,omitempty"`
+	Timeout         Duration      `json:"timeout,omitempty"`    // of each attempt; zero means none
+	Attempts        int           `json:"attempts,omitempty"`   // how often a failing run is tried, counting the first
+	Backoff         Duration      `json:"backoff,omitempty"`    // the wait before the second attempt, which then doubles; zero means DefaultBackoff
+	AtMostOnce      bool          `json:"atMostOnce,omitempty"` // a run whose node dies fails instead of starting again
+	Children        []string      `json:"children,omitempty"`   // jobs that start when a run succeeds
+
+	App     string  `json:"app,omitempty"`     // if set, that app's remote workers run the job
+	Routing Routing `json:"routing,omitempty"` // needs App
+	Block   Block   `json:"block,omitempty"`   // needs App
+
+	// Paused, if true, makes Put pause the job. Put never resumes one.
+	Paused bool `json:"paused,omitempty"`
+	// Version counts the changes to the fields above, Paused aside. If it is not
+	// zero, Put fails with [ErrConflict] unless it is the stored version.
+	Version int64 `json:"version,omitempty"`
+}
+
+// JobInfo is a stored job with its present state.
+type JobInfo struct {
+	Job
+	ID          int32     `json:"id"` // positive, and stable until the job is deleted
+	Created     time.Time `json:"created"`
+	Updated     time.Time `json:"updated"`
+	Next        time.Time `json:"next,omitzero"` // zero if paused or if no trigger has a time left
+	GroupPaused bool      `json:"groupPaused,omitempty"`
+	Running     int       `json:"running"`  // runs that have started and not ended
+	Queued      int       `json:"queued"`   // runs that have yet to start
+	Failures    int       `json:"failures"` // failed runs since the last success
+	LastFailure time.Time `json:"lastFailure,omitzero"`
+}
+
+// What a zero Job.MissedThreshold and Job.Backoff mean.
+const (
+	DefaultMissedThreshold = 5 * time.Second
+	DefaultBackoff         = time.Second
+)
+
+// MissedPolicy says what becomes of planned times that have passed.
+type MissedPolicy string
+
+// The empty policy means RunLatestMissed.
+const (
+	RunLatestMissed MissedPolicy = "latest" // one late run stands for all of them
+	RunAllMissed    MissedPolicy = "all"    // each gets its run, oldest first
+	SkipMissed      MissedPolicy = "skip"   // as latest, but no run at all if over MissedThreshold late
+)
+
+// OverlapPolicy says what happens when a job is due while it runs on any node.
+// A run lasts until its last attempt has ended.
+type OverlapPolicy string
+
+// The empty policy means WaitOverlap.
+const (
+	WaitOverlap    OverlapPolicy = "wait"    // times that pass meanwhile count as missed
+	SkipOverlap    OverlapPolicy = "skip"    // the new run is recorded as skipped
+	AllowOverlap   OverlapPolicy = "allow"   // both run
+	ReplaceOverlap OverlapPolicy = "replace" // the old run is canceled; the new one starts when it has ended
+)
+
+// Routing says which of an app's workers gets a run.
+type Routing string
+
+// The empty routing means RouteRound.
+const (
+	RouteRound           Routing = "round"
+	RouteFirst           Routing = "first"
+	RouteLast            Routing = "last"
+	RouteRandom          Routing = "random"
+	RouteConsistentHash  Routing = "consistent-hash"
+	RouteLeastFrequently Routing = "least-frequently-used"
+	RouteLeastRecently   Routing = "least-recently-used"
+	RouteFailover        Routing = "failover"  // the first that answers
+	RouteBusyover        Routing = "busyover"  // the first that is not running this job
+	RouteBroadcast       Routing = "broadcast" // one shard to each
+)
+
+// Routings lists every routing, the default first.
+func Routings() []Routing {
+	return []Routing{
+		RouteRound, RouteFirst, RouteLast, RouteRandom, RouteConsistentHash,
+		RouteLeastFrequently, RouteLeastRecently, RouteFailover, RouteBusyover, RouteBroadcast,
+	}
+}
+
+// Block says what one worker does with a run of a job that it is already
+// running, as [AllowOverlap] lets happen.
+type Block string
+
+// The empty value means BlockSerial.
+const (
+	BlockSerial  Block = "serial"  // queues it
+	BlockDiscard Block = "discard" // refuses it
+	BlockCover   Block = "cover"   // kills the earlier run
+)
+
+// Duration is a [time.Duration] that is text in JSON and YAML, such as "1h30m".
+type Duration time.Duration
+
+// String leaves out trailing zero units: "1h", not "1h0m0s".
+func (d Duration) String() string {
+	text := time.Duration(d).String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// MarshalText implements [encoding.TextMarshaler].
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText reads what [time.ParseDuration] does, in either case and with
+// any blanks. Empty text is zero.
+func (d *Duration) UnmarshalText(text []byte) error {
+	compact := strings.ToLower(strings.Join(strings.Fields(string(text)), ""))
+	if compact == "" {
+		*d = 0
+		return nil
+	}
+	parsed, err := time.ParseDuration(compact)
+	if err != nil {
+		return fmt.Errorf("%.40q is not a duration such as 500ms, 30s, 5m or 1h30m", text)
+	}
+	*d = Duration(parsed)
+	return nil
+}
