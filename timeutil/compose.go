@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/punctual/punctual/timeutil/internal/wall"
 )
 
 // In binds a rule to a zone: it is read there, whatever the zone of Next's
@@ -29,13 +31,7 @@ type zoned struct {
 func (z zoned) Next(after time.Time) time.Time { return z.rule.Next(after.In(z.loc)) }
 func (z zoned) Period() time.Duration          { return period(z.rule) }
 
-func (z zoned) String() string {
-	name := z.loc.String()
-	if name == "" { // an unnamed fixed zone
-		name = time.Time{}.In(z.loc).Format("UTC-07:00")
-	}
-	return fmt.Sprintf("%s in %s", operand(z.rule), name)
-}
+func (z zoned) String() string { return operand(z.rule) + " in " + wall.ZoneName(z.loc) }
 
 // Between keeps the times of a rule from start to end, both included. A zero
 // start or end leaves that side open.

@@ -63,22 +63,20 @@ func Showing(p Pattern, t time.Time, loc *time.Location) time.Time {
 // nextShown returns the first instant, from on, at which the clock shows a
 // reading of the pattern.
 func nextShown(p Pattern, from int64, loc *time.Location) int64 {
+	s := spanAt(from, loc)
 	for {
-		s := spanAt(from, loc)
 		reading := p.First(from + s.offset)
-		switch {
-		case reading == Never:
-			if s.end > from+maxShift {
-				return Never
-			}
-			from = s.end // the clock may go back to the last readings
-		case reading-s.offset < s.end:
+		switch settled := s.end > from+maxShift; {
+		case reading != Never && reading-s.offset < s.end:
 			return reading - s.offset
-		case s.end > from+maxShift:
-			from = max(s.end, reading-2*maxShift)
-		default:
+		case !settled: // the clock may be about to go back to earlier readings
 			from = s.end
+		case reading == Never:
+			return Never
+		default:
+			from = max(s.end, reading-maxShift)
 		}
+		s = spanAt(from, loc)
 	}
 }
 

@@ -60,3 +60,11 @@ func DaysIn(year int, month time.Month) int {
 	}
 	return int(monthLengths[month])
 }
+
+// ZoneName returns the name of a zone or, if it has none, its offset.
+func ZoneName(loc *time.Location) string {
+	if name := loc.String(); name != "" {
+		return name
+	}
+	return time.Time{}.In(loc).Format("UTC-07:00")
+}

@@ -1,0 +1,65 @@
+package cron
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/punctual/punctual/timeutil"
+	"github.com/punctual/punctual/timeutil/internal/wall"
+)
+
+// Exclude returns the calendar that excludes each second that an expression
+// matches, as Quartz's CronCalendar does: "* * 0-7 ? * *" excludes the hours
+// before 08:00. In a Unix expression, which has no seconds, each matching
+// minute is excluded whole. The arguments are those of [Parse]; @every is refused.
+func Exclude(expr string, opts ...Option) (timeutil.Calendar, error) {
+	e, err := Parse(expr, opts...)
+	if err != nil {
+		return nil, err
+	}
+	if e.period > 0 {
+		return nil, fmt.Errorf("%w: cron calendar is %.80q, want an expression with fields", timeutil.ErrInvalid, expr)
+	}
+	if e.dialect == Unix {
+		e.times.seconds = allSixty
+	}
+	if e.dates.daily && e.times == (times{allSixty, allSixty, allHours}) {
+		return nil, fmt.Errorf("%w: cron calendar is %.80q, want some time left over", timeutil.ErrInvalid, expr)
+	}
+	return calendar{e}, nil
+}
+
+type calendar struct{ excluded *Expression }
+
+func (c calendar) NextIncluded(t time.Time) time.Time {
+	return wall.Showing(c, t, c.excluded.zone(t))
+}
+
+// First implements [wall.Pattern], for the readings that do not match.
+func (c calendar) First(from int64) int64 {
+	const horizon = (maxYear - minYear + 1) * 366 * wall.Day
+	stride := c.stride()
+	for reading := from; reading < from+horizon; {
+		if !c.excluded.has(reading) {
+			return reading
+		}
+		_, second := wall.Split(reading)
+		reading += int64(stride - second%stride)
+	}
+	return wall.Never
+}
+
+// stride is the longest unit that matches either whole or not at all.
+func (c calendar) stride() int {
+	switch t := &c.excluded.times; {
+	case t.seconds != allSixty:
+		return 1
+	case t.minutes != allSixty:
+		return wall.Minute
+	case t.hours != allHours:
+		return wall.Hour
+	}
+	return wall.Day
+}
+
+func (c calendar) String() string { return "during " + c.excluded.String() }

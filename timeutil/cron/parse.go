@@ -1,0 +1,191 @@
+package cron
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/punctual/punctual/timeutil"
+)
+
+// MaxLength is the length, in bytes, of the longest expression.
+const MaxLength = 4096
+
+// An Option changes how [Parse] reads an expression.
+type Option func(*Expression)
+
+// WithDialect reads the expression in one dialect, unless it names its own.
+func WithDialect(d Dialect) Option { return func(e *Expression) { e.dialect = d } }
+
+// WithLocation binds the expression to a zone, unless it has a CRON_TZ= prefix.
+// By default, and with nil, it is read in the zone of Next's argument.
+func WithLocation(loc *time.Location) Option { return func(e *Expression) { e.loc = loc } }
+
+// Parse reads a cron expression. Its errors wrap [timeutil.ErrInvalid]. An
+// expression that is well formed but never fires, such as one for 30 February,
+// is not an error here: its Next returns the zero time.
+func Parse(expr string, opts ...Option) (*Expression, error) {
+	if len(expr) > MaxLength {
+		return nil, fmt.Errorf("%w: cron expression is %d bytes long, want at most %d", timeutil.ErrInvalid, len(expr), MaxLength)
+	}
+	e := &Expression{text: expr}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(e)
+		}
+	}
+	if err := e.parse(); err != nil {
+		if errors.Is(err, timeutil.ErrInvalid) {
+			return nil, err
+		}
+		return nil, fmt.Errorf("%w: cron expression %.80q: %w", timeutil.ErrInvalid, expr, err)
+	}
+	return e, nil
+}
+
+func (e *Expression) parse() (err error) {
+	var room [9]string
+	zone, fields, dialect := takeApart(split(e.text, room[:0]))
+	if dialect == "" {
+		dialect = string(e.dialect)
+	}
+	if dialect != "" {
+		if e.dialect, err = ParseDialect(dialect); err != nil {
+			return err
+		}
+	}
+	if zone != "" {
+		if e.loc, err = loadZone(zone); err != nil {
+			return err
+		}
+	}
+	switch {
+	case len(fields) > 0 && fields[0][0] == '@':
+		return e.readMacro(fields)
+	case e.dialect == "":
+		return e.detect(fields)
+	}
+	return e.read(e.dialect, fields)
+}
+
+// split appends the words of text to words. Unlike strings.Fields it need not
+// allocate, and it drops a byte-order mark.
+func split(text string, words []string) []string {
+	start := 0
+	for i, r := range text {
+		if r > ' ' && r < utf8.RuneSelf || !unicode.IsSpace(r) && r != '\ufeff' && r != '\u200b' {
+			continue
+		}
+		if i > start {
+			words = append(words, text[start:i])
+		}
+		start = i + utf8.RuneLen(r)
+	}
+	if start < len(text) {
+		words = append(words, text[start:])
+	}
+	return words
+}
+
+// takeApart separates the fields from a zone before them and a dialect after.
+func takeApart(words []string) (zone string, fields []string, dialect string) {
+	if len(words) > 0 && strings.Contains(words[0], "=") {
+		zone, words = words[0], words[1:]
+	}
+	if n := len(words) - 1; n > 0 {
+		if last := words[n]; len(last) > 2 && last[0] == '(' && last[len(last)-1] == ')' {
+			dialect, words = last[1:len(last)-1], words[:n]
+		}
+	}
+	return zone, words, dialect
+}
+
+func loadZone(prefix string) (*time.Location, error) {
+	key, name, _ := strings.Cut(prefix, "=")
+	if !strings.EqualFold(key, "CRON_TZ") && !strings.EqualFold(key, "TZ") {
+		return nil, fmt.Errorf("prefix %.40q: want CRON_TZ= or TZ=", prefix)
+	}
+	name = strings.Trim(name, `"'`)
+	loc, err := time.LoadLocation(name)
+	if err != nil || name == "" {
+		return nil, fmt.Errorf("zone %.40q is unknown: want an IANA name with its capitals, such as Europe/Berlin", name)
+	}
+	return loc, nil
+}
+
+var macros = map[string][]string{
+	"@yearly":   {"0", "0", "1", "1", "*"},
+	"@annually": {"0", "0", "1", "1", "*"},
+	"@monthly":  {"0", "0", "1", "*", "*"},
+	"@weekly":   {"0", "0", "*", "*", "0"},
+	"@daily":    {"0", "0", "*", "*", "*"},
+	"@midnight": {"0", "0", "*", "*", "*"},
+	"@hourly":   {"0", "*", "*", "*", "*"},
+}
+
+func (e *Expression) readMacro(words []string) error {
+	name, rest := strings.ToLower(words[0]), strings.Join(words[1:], " ")
+	if name == "@every" {
+		return e.readPeriod(words[1:])
+	}
+	fields, ok := macros[name]
+	if !ok {
+		return fmt.Errorf("macro %.40q: want @yearly, @annually, @monthly, @weekly, @daily, @midnight, @hourly or @every", words[0])
+	}
+	if rest != "" {
+		return fmt.Errorf("%.40q after %s: want nothing there", rest, name)
+	}
+	return e.read(Unix, fields)
+}
+
+func (e *Expression) readPeriod(words []string) error {
+	e.dialect = Unix
+	for _, word := range words {
+		part, err := time.ParseDuration(strings.ToLower(word))
+		if e.period += part; err != nil || part < 0 || e.period < 0 {
+			e.period = 0
+			break
+		}
+	}
+	if e.period == 0 {
+		return fmt.Errorf("@every %.40q: want a positive duration in h, m, s or ms, such as 1h30m", strings.Join(words, " "))
+	}
+	return nil
+}
+
+// read fills in the expression from its fields, as the dialect reads them.
+func (e *Expression) read(d Dialect, fields []string) (err error) {
+	if err = d.checkCount(len(fields)); err != nil {
+		return err
+	}
+	e.dialect, e.times, e.dates = d, times{seconds: 1}, dates{}
+	if d != Unix {
+		if e.times.seconds, err = secondField.parse(d, fields[0]); err != nil {
+			return err
+		}
+		fields = fields[1:]
+	}
+	if e.times.minutes, err = minuteField.parse(d, fields[0]); err != nil {
+		return err
+	}
+	if e.times.hours, err = hourField.parse(d, fields[1]); err != nil {
+		return err
+	}
+	return e.dates.parse(d, fields[2:])
+}
+
+func (d Dialect) checkCount(n int) error {
+	const five = "minute, hour, day, month, weekday"
+	switch {
+	case d == Unix && n != 5:
+		return fmt.Errorf("has %d fields, Unix wants 5: %s", n, five)
+	case d == Spring && n != 6:
+		return fmt.Errorf("has %d fields, Spring wants 6: second, %s", n, five)
+	case d == Quartz && n != 6 && n != 7:
+		return fmt.Errorf("has %d fields, Quartz wants 6 or 7: second, %s and perhaps year", n, five)
+	}
+	return nil
+}
