@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/punctual/punctual/timeutil"
 	"github.com/punctual/punctual/timeutil/cron"
 )
 
@@ -72,7 +74,7 @@ func (f nextFlags) forecast(text string, now time.Time) ([]forecast, error) {
 	switch {
 	case len(readings) > 1:
 		return []forecast{first, newForecast(readings[1], from, f.count)},
-			errors.New("Spring and Quartz read this expression differently: choose with --dialect spring or --dialect quartz") //nolint:staticcheck // proper names
+			errors.New("the expression is ambiguous: choose with --dialect spring or --dialect quartz")
 	case len(first.Next) == 0:
 		return nil, fmt.Errorf("%q (%s) never fires after %s", first.Expression, first.Description, from.Format(time.RFC3339))
 	}
@@ -107,10 +109,18 @@ func (f nextFlags) location(bound *time.Location) (*time.Location, error) {
 
 func parseFrom(text string, loc *time.Location) (time.Time, error) {
 	iso := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, iso, loc); err == nil {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+		if t, err := time.Parse(layout, iso); err == nil {
 			return t.In(loc), nil
 		}
+	}
+	dateText, clockText, _ := strings.Cut(iso, "T")
+	date, dateErr := timeutil.ParseDate(dateText)
+	at, clockErr := timeutil.ParseTimeOfDay(cmp.Or(clockText, "00:00"))
+	// Through a rule, so that a skipped or repeated time follows the policy.
+	rule, err := timeutil.EveryDays(1, date, at)
+	if cmp.Or(dateErr, clockErr, err) == nil && !strings.HasPrefix(clockText, "24") {
+		return rule.Next(time.Date(date.Year-1, 1, 1, 0, 0, 0, 0, loc)), nil
 	}
 	return time.Time{}, fmt.Errorf("--from is %q, want a time such as 2027-03-13, 2027-03-13T09:00 or 2027-03-13T09:00:00Z", text)
 }

@@ -57,6 +57,17 @@ func (t *times) describe() (text string, listed bool) {
 		return "at " + list(all), true
 	}
 
+	if len(seconds) == 1 && len(minutes) == 1 && len(stretches(hours)) == 1 && t.hours != allHours {
+		at := func(hour int) timeutil.TimeOfDay {
+			return timeutil.TimeOfDay{Hour: hour, Minute: minutes[0], Second: seconds[0]}
+		}
+		return fmt.Sprintf("every hour from %v to %v", at(hours[0]), at(hours[len(hours)-1])), false
+	}
+	return t.describeByField(), false
+}
+
+func (t *times) describeByField() string {
+	seconds, minutes, hours := t.seconds.members(), t.minutes.members(), t.hours.members()
 	var parts []string
 	repeats := false // whether the last part begins with "every"
 	add := func(values []int, size int, unit string) {
@@ -83,7 +94,7 @@ func (t *times) describe() (text string, listed bool) {
 		add(minutes, 60, "minute")
 	}
 	add(hours, 24, "hour")
-	return strings.Join(parts, ", "), false
+	return strings.Join(parts, ", ")
 }
 
 func describeHours(hours []int) string {
