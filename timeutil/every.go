@@ -27,14 +27,14 @@ func (g grid) Next(after time.Time) time.Time {
 	if after.Before(g.start) {
 		return g.start.In(after.Location())
 	}
-	// In 128 bits, because a Duration holds only 292 years.
-	high, low := bits.Mul64(uint64(after.Unix()-g.start.Unix()), uint64(time.Second))
-	past := time.Duration(bits.Rem64(high, low, uint64(g.period)))
-	past = (past - g.period + time.Duration(after.Nanosecond())) % g.period
-	past = (past + g.period - time.Duration(g.start.Nanosecond())) % g.period
-	if past < 0 {
-		past += g.period
+	seconds, nanos := after.Unix()-g.start.Unix(), after.Nanosecond()-g.start.Nanosecond()
+	if nanos < 0 {
+		seconds, nanos = seconds-1, nanos+1e9
 	}
+	// In 128 bits, because a Duration holds only 292 years.
+	high, low := bits.Mul64(uint64(seconds), 1e9)
+	low, carry := bits.Add64(low, uint64(nanos), 0)
+	past := time.Duration(bits.Rem64(high+carry, low, uint64(g.period)))
 	return after.Round(0).Add(g.period - past)
 }
 
