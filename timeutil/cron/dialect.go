@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+	"unicode"
 
 	"github.com/punctual/punctual/timeutil"
 )
@@ -68,23 +70,24 @@ func (e *Expression) detect(fields []string) error {
 		}
 		return err
 	}
-	if readAlike(fields[3], fields[5]) {
+	if readAlike(&e.dates, fields[5]) {
 		return nil
 	}
 	spring := *e
 	if spring.read(Spring, fields) != nil || !springAccepts(e.text, fields[3]) || spring.dates.same(&e.dates) {
 		return nil
 	}
-	return &AmbiguousError{Spring: &spring, Quartz: e}
+	return &AmbiguousError{Spring: new(spring), Quartz: e}
 }
 
 // readAlike spares most expressions their second reading. The dialects part
-// only over W, weekday numbers, weekday steps and ranges that end on Sunday.
-func readAlike(day, weekday string) bool {
+// only over nW at the end of a month, numbers in the weekday field, and SUN-SUN.
+func readAlike(quartz *dates, weekday string) bool {
 	if weekday == "?" {
-		return !strings.ContainsAny(day, "Ww")
+		return quartz.nearest < 1<<28
 	}
-	return slices.Contains(weekdayAbbreviations, weekday) || weekday == "MON-FRI"
+	return !strings.ContainsFunc(weekday, unicode.IsDigit) &&
+		(!quartz.weekdays.has(int(time.Sunday)) || !strings.Contains(weekday, "-"))
 }
 
 // springAccepts reports whether Spring itself would take text that we can read

@@ -37,8 +37,7 @@ var (
 		"JANUARY", "FEBRUARY", "MARCH", "APRIL", "MAY", "JUNE",
 		"JULY", "AUGUST", "SEPTEMBER", "OCTOBER", "NOVEMBER", "DECEMBER",
 	}
-	weekdayNames         = []string{"SUNDAY", "MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY"}
-	weekdayAbbreviations = []string{"SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"}
+	weekdayNames = []string{"SUNDAY", "MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY"}
 
 	secondField = &field{"second", 0, 59, nil, "0-59"}
 	minuteField = &field{"minute", 0, 59, nil, "0-59"}

@@ -66,6 +66,8 @@ func TestDetection(t *testing.T) {
 		"0 0 9 ? * */2":     ambiguous,
 		"0 0 9 ? * SUN/2":   ambiguous,
 		"0 0 9 31W * ?":     ambiguous,
+		"0 0 9 28W * ?":     ambiguous,
+		"0 0 9 ? * SUN-SUN": ambiguous,
 	} {
 		e, err := cron.Parse(expr)
 		if want == ambiguous {
