@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+
+	"github.com/punctual/punctual/internal/taskname"
 )
 
 // ErrGoexit is the failure of a task that called [runtime.Goexit], as
@@ -33,7 +35,10 @@ func (e *PanicError) Unwrap() error {
 
 // Wrap returns a task that runs task and returns a panic as a *[PanicError].
 func Wrap(task func(context.Context) error) func(context.Context) error {
-	return func(ctx context.Context) error { return call(ctx, task) }
+	if task == nil {
+		return nil // so that scheduling it is refused
+	}
+	return taskname.Alias(func(ctx context.Context) error { return call(ctx, task) }, task)
 }
 
 // Try runs task and passes its outcome to then, exactly once: its error, a

@@ -1,0 +1,45 @@
+// Package deadline makes contexts that time out on an injected clock.
+package deadline
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+)
+
+// IsSystem reports whether clock is clockwork's real clock, which reads package time.
+func IsSystem(clock clockwork.Clock) bool {
+	return reflect.TypeOf(clock) == reflect.TypeOf(clockwork.NewRealClock())
+}
+
+// After is [context.WithTimeout] on clock. It stands in for
+// clockwork.WithTimeout, whose Err blocks on a fake clock.
+func After(parent context.Context, clock clockwork.Clock, d time.Duration) (context.Context, context.CancelFunc) {
+	if IsSystem(clock) {
+		return context.WithTimeout(parent, d)
+	}
+	ctx, cancel := context.WithCancelCause(parent)
+	timer := clock.AfterFunc(d, func() { cancel(context.DeadlineExceeded) })
+	return &timed{ctx, clock.Now().Add(d)}, func() {
+		timer.Stop()
+		cancel(nil)
+	}
+}
+
+type timed struct {
+	context.Context
+	deadline time.Time
+}
+
+func (c *timed) Deadline() (time.Time, bool) { return c.deadline, true }
+
+func (c *timed) Err() error {
+	err := c.Context.Err()
+	if err != nil && errors.Is(context.Cause(c.Context), context.DeadlineExceeded) {
+		return context.DeadlineExceeded
+	}
+	return err
+}

@@ -1,0 +1,276 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/internal/taskname"
+)
+
+// The executor package exports and documents these.
+var (
+	ErrRejected = errors.New("task rejected")
+	ErrShutdown = errors.New("executor is shut down")
+	ErrCanceled = errors.New("task canceled")
+)
+
+// Task is the body of a task.
+type Task = func(context.Context) error
+
+// Entry is a scheduled task and its future. It is 48 bytes: whatever a plain
+// one-shot can do without is in extra.
+type Entry struct {
+	task  Task
+	extra *extra
+	shard *shard        // fixed
+	due   time.Duration // on the monotonic clock; while running, of the next run
+	order uint64        // breaks ties; fixed
+	index int32         // in its bucket, in the ready queue or in Engine.runs
+	level int8          // in the wheel; guarded by the shard's lock
+	state state
+	flags flags
+}
+
+const unparked = -1
+
+type state uint8
+
+const (
+	waiting  state = iota // to be submitted, or for a predecessor
+	queued                // in a wheel or the ready queue
+	running               // held by the run at index
+	draining              // ended, but released runs go on
+	done
+)
+
+type flags uint16
+
+const (
+	again      flags = 1 << iota // another run is wanted
+	held                         // at no time that is known yet
+	repeats                      // shutdown treats it as periodic
+	afterEnd                     // period counts from the end of a run
+	replan                       // the wall clock was corrected since it was planned
+	ending                       // nothing can revive it
+	canceled                     // its outcome is ErrCanceled
+	terminated                   // its outcome is ErrShutdown
+)
+
+func (f flags) has(some flags) bool { return f&some != 0 }
+
+func (f *flags) set(some flags, on bool) {
+	if *f &^= some; on {
+		*f |= some
+	}
+}
+
+type extra struct {
+	period    time.Duration
+	driver    Driver
+	wall      *time.Time // the due time, if it follows the wall clock
+	done      chan struct{}
+	err       error
+	released  map[*Run]struct{}
+	successor *Entry
+}
+
+// A Driver runs an entry in place of a task and says when it is next due.
+type Driver interface {
+	// Run is the body. Like End, it is called with no lock held.
+	Run(*Run) error
+	// End hears how Run ended. By now one of the two has called Entry.Plan.
+	End(*Run, error)
+	// Name names the task in errors.
+	Name() string
+	// Done says that the entry has completed. It must not call the engine.
+	Done()
+}
+
+func (entry *Entry) engine() *Engine { return entry.shard.group.engine }
+
+// Group returns the group that the entry was added to.
+func (entry *Entry) Group() *Group { return entry.shard.group }
+
+func (entry *Entry) more() *extra {
+	if entry.extra == nil {
+		entry.extra = new(extra)
+	}
+	return entry.extra
+}
+
+func (entry *Entry) driver() Driver {
+	if entry.extra == nil {
+		return nil
+	}
+	return entry.extra.driver
+}
+
+func (entry *Entry) wall() *time.Time {
+	if entry.extra == nil {
+		return nil
+	}
+	return entry.extra.wall
+}
+
+// lock takes both locks, which makes an entry safe to read wherever it is.
+func (entry *Entry) lock() {
+	entry.engine().mu.Lock()
+	entry.shard.mu.Lock()
+}
+
+func (entry *Entry) unlock() {
+	entry.shard.mu.Unlock()
+	entry.engine().mu.Unlock()
+}
+
+// Cancel lets no further run start, and reports whether that prevented one.
+// With interrupt, it also cancels the contexts of the entry's runs.
+func (entry *Entry) Cancel(interrupt bool) bool {
+	if entry.cancelParked() {
+		return true
+	}
+	e := entry.engine()
+	e.mu.Lock()
+	defer e.unlock()
+	prevented := e.endLocked(entry, canceled)
+	if interrupt && entry.state == running {
+		e.runs[entry.index].Cancel()
+	}
+	if interrupt && entry.extra != nil {
+		for run := range entry.extra.released {
+			run.Cancel()
+		}
+	}
+	return prevented
+}
+
+// endLocked lets no further run start. If that prevents one, it returns true
+// and the entry gets the outcome.
+func (e *Engine) endLocked(entry *Entry, outcome flags) bool {
+	wasQueued := e.dequeueLocked(entry)
+	prevented := entry.flags.has(again)
+	if entry.flags = entry.flags&^again | ending; prevented {
+		entry.flags |= outcome
+	}
+	if wasQueued {
+		e.completeLocked(entry)
+	}
+	return prevented
+}
+
+// moveOnLocked queues an entry that is neither queued nor running, or completes it.
+func (e *Engine) moveOnLocked(entry *Entry) {
+	entry.state = waiting
+	if entry.flags&(replan|held) == replan {
+		entry.due = e.now
+	}
+	if g := entry.Group(); g.stopped && entry.flags.has(again) && !g.outlivesStop(entry) {
+		entry.flags = entry.flags&^again | terminated
+	}
+	if entry.flags.has(again) {
+		e.enqueueLocked(entry)
+	} else {
+		e.completeLocked(entry)
+	}
+}
+
+func (e *Engine) completeLocked(entry *Entry) {
+	entry.task, entry.state = nil, done
+	entry.flags = entry.flags&^again | ending
+	x := entry.extra
+	if x == nil {
+		return
+	}
+	if len(x.released) > 0 {
+		entry.state = draining
+		return
+	}
+	if x.driver != nil {
+		x.driver.Done()
+	}
+	if x.done != nil {
+		close(x.done)
+	}
+	if successor := x.successor; successor != nil {
+		x.successor = nil
+		e.moveOnLocked(successor)
+	}
+}
+
+var closed = func() chan struct{} { c := make(chan struct{}); close(c); return c }()
+
+// Done returns a channel that is closed once no run goes on and none will start.
+func (entry *Entry) Done() <-chan struct{} {
+	entry.lock()
+	defer entry.unlock()
+	if entry.state == done {
+		return closed
+	}
+	x := entry.more()
+	if x.done == nil {
+		x.done = make(chan struct{})
+	}
+	return x.done
+}
+
+// Wait returns the entry's outcome, or the context's error if that ends first.
+func (entry *Entry) Wait(ctx context.Context) error {
+	if err := entry.engine().clock.await(ctx, entry.Done()); err != nil {
+		return err
+	}
+	entry.lock()
+	defer entry.unlock()
+	switch {
+	case entry.flags.has(canceled):
+		return ErrCanceled
+	case entry.flags.has(terminated):
+		return ErrShutdown
+	case entry.extra != nil:
+		return entry.extra.err
+	}
+	return nil
+}
+
+// Snapshot is an entry at one instant.
+type Snapshot struct {
+	Driver Driver
+	Task   Task      // if it has no driver and is not done
+	Next   time.Time // by the wall clock; zero if none is known
+	Ending bool      // no further run will start
+}
+
+// Snapshot describes the entry.
+func (entry *Entry) Snapshot() Snapshot {
+	e := entry.engine()
+	e.mu.Lock()
+	defer e.unlock()
+	e.readClockLocked()
+	return entry.snapshotLocked()
+}
+
+func (entry *Entry) snapshotLocked() Snapshot {
+	entry.shard.mu.Lock()
+	defer entry.shard.mu.Unlock()
+	s := Snapshot{Driver: entry.driver(), Task: entry.task, Ending: entry.flags.has(ending)}
+	if entry.flags&(again|held) == again {
+		base, offset := entry.engine().plannedLocked(entry)
+		s.Next = base.Add(offset)
+	}
+	return s
+}
+
+// Name returns the task's name, else its function's.
+func (s Snapshot) Name() string {
+	if s.Driver != nil {
+		return s.Driver.Name()
+	}
+	return taskname.Of(s.Task)
+}
+
+// advanceLocked sets the time of a periodic entry's next run.
+func (e *Engine) advanceLocked(entry *Entry, from time.Duration) {
+	entry.due = simtime.Add(from, entry.extra.period)
+	entry.flags &^= held
+}

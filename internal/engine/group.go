@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"math/bits"
+	"runtime"
+	"slices"
+	"time"
+)
+
+// An Adopter makes the driver for a plain one-shot, due at a steady time, when
+// it first needs one. It must not call the engine.
+type Adopter func(entry *Entry, task Task, due time.Time) Driver
+
+// Group is a set of entries that can be listed and shut down together.
+type Group struct {
+	engine *Engine
+	parent *Group // nil for the root
+	adopt  Adopter
+	shards []shard
+	done   chan struct{}
+	quiet  chan struct{} // closed once only excused runs are left
+
+	_ [64]byte // keeps the above, which every add reads, off the counters' cache line
+
+	// The root's counts include its children's.
+	queued   int // but see shard.quick
+	running  int
+	excused  int // runs that have called Shutdown
+	stopping int // groups that are stopped and not yet done
+
+	stopped, aborted bool
+	stoppedAt        time.Duration
+}
+
+func (e *Engine) newGroup(parent *Group, adopt Adopter) *Group {
+	shards := 1
+	if e.clock.precise && e.Capacity == 0 {
+		shards = min(1<<bits.Len(uint(runtime.GOMAXPROCS(0)-1)), maxShards)
+	}
+	g := &Group{
+		engine: e, parent: parent, adopt: adopt, shards: make([]shard, shards),
+		done: make(chan struct{}), quiet: make(chan struct{}),
+	}
+	for i := range g.shards {
+		s := &g.shards[i]
+		s.group, s.earliest, s.wake, s.shut = g, never, never, e.Capacity > 0
+	}
+	return g
+}
+
+// NewGroup returns a group that can stop without stopping the engine.
+func (e *Engine) NewGroup(adopt Adopter) *Group {
+	g := e.newGroup(e.root, adopt)
+	e.mu.Lock()
+	defer e.unlock()
+	e.groups = append(e.groups, g)
+	if e.root.stopped {
+		g.stopLocked(false)
+	}
+	return g
+}
+
+// Engine returns the group's engine.
+func (g *Group) Engine() *Engine { return g.engine }
+
+func (g *Group) countLocked(queued, running int) {
+	for ; g != nil; g = g.parent {
+		g.queued += queued
+		g.running += running
+	}
+}
+
+func (g *Group) contains(entry *Entry) bool { return g.parent == nil || entry.Group() == g }
+
+func (g *Group) membersLocked() []*Group {
+	if g.parent == nil {
+		return g.engine.groups
+	}
+	return []*Group{g}
+}
+
+// busyLocked returns the entries that are running or wait for one that is.
+func (g *Group) busyLocked() (entries []*Entry) {
+	seen := map[*Entry]bool{}
+	for _, run := range g.engine.runs {
+		for entry := run.entry; entry != nil && g.contains(entry) && !seen[entry]; entry = entry.extra.successor {
+			if seen[entry] = true; entry.state != queued {
+				entries = append(entries, entry)
+			}
+			if entry.extra == nil {
+				break
+			}
+		}
+	}
+	return entries
+}
+
+// Each visits the entries that were not done when it was called. It holds no
+// lock during a visit, and none for long.
+func (g *Group) Each(visit func(*Entry, Snapshot)) {
+	e := g.engine
+	e.mu.Lock()
+	e.readClockLocked()
+	entries := append(g.queuedLocked(nil), g.busyLocked()...)
+	e.unlock()
+	snapshots := make([]Snapshot, min(len(entries), cascadeStep))
+	for chunk := range slices.Chunk(entries, cascadeStep) {
+		e.mu.Lock()
+		for i, entry := range chunk {
+			snapshots[i] = entry.snapshotLocked()
+		}
+		e.mu.Unlock()
+		for i, entry := range chunk {
+			visit(entry, snapshots[i])
+		}
+	}
+}

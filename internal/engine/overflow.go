@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"container/list"
+	"context"
+	"fmt"
+
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/goroutine"
+)
+
+// Overflow is an entry that found the queue full, in the hands of a policy.
+type Overflow struct {
+	entry    *Entry
+	settled  bool  // it was queued, run or refused
+	err      error // why it was refused
+	admitted chan struct{}
+	place    *list.Element // in Engine.blocked
+}
+
+func (e *Engine) fullLocked() bool { return e.Capacity > 0 && e.root.queued >= e.Capacity }
+
+func (e *Engine) overflow(entry *Entry) (err error) {
+	o := &Overflow{entry: entry}
+	policy := e.OnOverflow
+	if policy == nil {
+		policy = (*Overflow).Full
+	}
+	errorhandling.Try(context.Background(), func(context.Context) error { return policy(o) }, func(verdict error) {
+		e.mu.Lock()
+		defer e.unlock()
+		if !o.settled {
+			o.settled, o.err = true, verdict
+			e.refuseLocked(entry, o.Full())
+		}
+		err = o.err
+	})
+	return err
+}
+
+// Full returns the error for a full queue.
+func (o *Overflow) Full() error {
+	return fmt.Errorf("%w: the queue is full (capacity %d)", ErrRejected, o.entry.engine().Capacity)
+}
+
+// Snapshot describes the entry.
+func (o *Overflow) Snapshot() Snapshot { return o.entry.Snapshot() }
+
+// tryLocked settles the entry if there is room now, or never will be.
+func (o *Overflow) tryLocked() bool {
+	if e := o.entry.engine(); !o.settled && (!e.fullLocked() || o.entry.Group().stopped) {
+		o.settled, o.err = true, e.admitLocked(o.entry)
+	}
+	return o.settled
+}
+
+// Wait queues the entry once there is room, first come first served.
+func (o *Overflow) Wait(ctx context.Context) error {
+	e, caller := o.entry.engine(), goroutine.Current()
+	e.mu.Lock()
+	defer e.unlock()
+	if o.tryLocked() {
+		return o.err
+	}
+	if e.workerIDs[caller] {
+		if e.blockedWorkers+1 >= e.limit {
+			return fmt.Errorf("%w, and every worker would be waiting for room", o.Full())
+		}
+		e.blockedWorkers++
+		defer func() { e.blockedWorkers-- }()
+	}
+	o.admitted, o.place = make(chan struct{}), e.blocked.PushBack(o)
+	e.unlock()
+	err := e.clock.await(ctx, o.admitted)
+	e.mu.Lock()
+	if o.settled {
+		return o.err
+	}
+	e.blocked.Remove(o.place)
+	return fmt.Errorf("%w: %w", o.Full(), err)
+}
+
+// unblockLocked settles the blocked entries that can be: those for which there
+// is room or, with all, also those further back whose group has stopped.
+func (e *Engine) unblockLocked(all bool) {
+	for place := e.blocked.Front(); place != nil; {
+		o, next := place.Value.(*Overflow), place.Next()
+		if o.tryLocked() {
+			e.blocked.Remove(place)
+			close(o.admitted)
+		} else if !all {
+			return
+		}
+		place = next
+	}
+}
+
+// RunNow runs a one-shot that is already due, and waits for it.
+func (o *Overflow) RunNow() error {
+	e := o.entry.engine()
+	e.mu.Lock()
+	defer e.unlock()
+	if e.syncLocked(); o.tryLocked() {
+		return o.err
+	}
+	if e.aimLocked(o.entry); o.entry.due > e.now || o.entry.flags&(again|repeats) != again {
+		return fmt.Errorf("%w, and the caller runs only one-shots that are due", o.Full())
+	}
+	o.settled = true
+	run, returned := e.startLocked(o.entry), make(chan struct{})
+	go func() { // a goroutine of its own, so that a Goexit cannot end the caller
+		defer close(returned)
+		e.mu.Lock()
+		defer e.unlock()
+		e.runLocked(run)
+	}()
+	e.unlock()
+	defer e.mu.Lock()
+	return e.clock.await(context.Background(), returned)
+}
+
+// DiscardOldest queues the entry in place of the one that would run next.
+func (o *Overflow) DiscardOldest() error {
+	e := o.entry.engine()
+	var discarded []Snapshot
+	reason := fmt.Errorf("%w; discarded to make room", o.Full())
+	e.mu.Lock()
+	for !o.tryLocked() {
+		oldest := e.ready.peek()
+		discarded = append(discarded, oldest.snapshotLocked())
+		e.dequeueLocked(oldest)
+		e.refuseLocked(oldest, reason)
+	}
+	e.unlock()
+	for _, s := range discarded {
+		e.OnError.Report(e.Logger, errorhandling.Failure{Task: s.Name(), Planned: s.Next, Attempt: 1, Err: reason})
+	}
+	return o.err
+}

@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/punctual/punctual/internal/simtime"
+)
+
+// When is a time on the wall clock or on the engine's steady clock.
+type When struct {
+	Time time.Time
+	Wall bool
+}
+
+// Plan is what an entry does next.
+type Plan struct {
+	When
+	Repeats bool  // shutdown treats it as periodic
+	Hold    bool  // wait for another plan, whatever When says
+	Finish  bool  // complete, whatever the rest says
+	Err     error // the outcome, with Finish
+}
+
+// Spec is an entry other than a plain delayed one-shot.
+type Spec struct {
+	Plan
+	Task     Task
+	Driver   Driver        // in place of Task
+	Period   time.Duration // repeats Task at a fixed rate,
+	AfterEnd bool          // or with a fixed delay
+}
+
+// New returns an entry that waits for Submit.
+func (g *Group) New(spec Spec) *Entry {
+	both := &struct {
+		Entry
+		extra
+	}{extra: extra{period: spec.Period, driver: spec.Driver}}
+	entry := &both.Entry
+	*entry = Entry{task: spec.Task, extra: &both.extra, shard: &g.shards[0], order: simtime.NextOrder(), level: unparked}
+	entry.flags.set(afterEnd, spec.AfterEnd)
+	g.engine.notePlan(entry, spec.Plan)
+	return entry
+}
+
+// notePlan records a plan in an entry that is not queued. A wall time becomes a
+// due time later, in aimLocked.
+func (e *Engine) notePlan(entry *Entry, plan Plan) {
+	x := entry.extra
+	x.wall, x.err = nil, plan.Err
+	entry.flags.set(again, !plan.Finish)
+	entry.flags.set(held, plan.Hold)
+	entry.flags.set(repeats, plan.Repeats)
+	switch {
+	case plan.Hold || plan.Finish:
+		entry.due = never
+	case plan.Wall:
+		x.wall = new(plan.Time.Round(0))
+	default:
+		entry.due = plan.Time.Sub(e.clock.epoch)
+	}
+}
+
+// Plan replaces what the entry does next, and reports false if it has ended.
+// During a run it takes effect when that run returns or is released. An entry
+// that has ended takes only the outcome.
+func (entry *Entry) Plan(plan Plan) bool {
+	e := entry.engine()
+	e.mu.Lock()
+	defer e.unlock()
+	if entry.flags.has(ending) {
+		if entry.state != done {
+			entry.extra.err = plan.Err
+		}
+		return false
+	}
+	wasQueued := entry.state == queued && e.dequeueLocked(entry)
+	e.notePlan(entry, plan)
+	e.aimLocked(entry)
+	if wasQueued {
+		e.readClockLocked()
+		e.moveOnLocked(entry)
+	}
+	return true
+}
+
+// Adopt returns the entry's driver, asking its group for one if it has none.
+func (entry *Entry) Adopt() Driver {
+	entry.lock()
+	defer entry.unlock()
+	return entry.adoptLocked()
+}
+
+func (entry *Entry) adoptLocked() Driver {
+	if g := entry.Group(); g.adopt != nil && entry.driver() == nil {
+		entry.more().driver = g.adopt(entry, entry.task, g.engine.clock.epoch.Add(entry.due))
+		entry.task = nil
+	}
+	return entry.driver()
+}
+
+var errRefused = fmt.Errorf("%w: %w", ErrRejected, ErrShutdown)
+
+// Submit queues an entry from New. If predecessor is not nil, the entry stays
+// out of the queue until that has completed.
+func (entry *Entry) Submit(predecessor *Entry) error {
+	e := entry.engine()
+	e.mu.Lock()
+	if entry.wall() != nil {
+		e.syncLocked()
+	}
+	e.aimLocked(entry)
+	if predecessor != nil && predecessor.state != done && !entry.Group().stopped {
+		predecessor.extra.successor = entry
+		e.unlock()
+		return nil
+	}
+	return entry.submitAndUnlock(e.clock.elapsed())
+}
+
+func (entry *Entry) submit(now time.Duration) error {
+	entry.engine().mu.Lock()
+	return entry.submitAndUnlock(now)
+}
+
+func (entry *Entry) submitAndUnlock(now time.Duration) error {
+	e := entry.engine()
+	e.noteTimeLocked(now)
+	if e.fullLocked() && !entry.Group().stopped {
+		e.unlock()
+		return e.overflow(entry)
+	}
+	defer e.unlock()
+	return e.admitLocked(entry)
+}
+
+func (e *Engine) admitLocked(entry *Entry) error {
+	if entry.Group().stopped {
+		e.refuseLocked(entry, errRefused)
+		return errRefused
+	}
+	e.moveOnLocked(entry)
+	return nil
+}
+
+// refuseLocked completes an entry that is not queued with err.
+func (e *Engine) refuseLocked(entry *Entry, err error) {
+	entry.more().err = err
+	e.completeLocked(entry)
+}

@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+)
+
+// Run is one run of an entry, and its context. It is never reused, so it stays
+// true after the run. The real, cancelable context is made only on demand.
+type Run struct {
+	entry  *Entry
+	base   *time.Time // the planned time is base plus offset
+	offset time.Duration
+	inner  atomic.Pointer[cancelable]
+
+	// Guarded by Engine.mu.
+	index                   int32
+	released, excused, over bool
+
+	// Replan says that the wall clock was set back, and that the entry is not
+	// due but should be planned again from the new time.
+	Replan bool
+}
+
+type cancelable struct {
+	context.Context
+	cancel context.CancelFunc
+}
+
+func newCancelable() *cancelable {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &cancelable{ctx, cancel}
+}
+
+var alreadyCanceled = func() *cancelable { c := newCancelable(); c.cancel(); return c }()
+
+type runKey struct{}
+
+// RunOf returns the run that ctx is or descends from, else nil.
+func RunOf(ctx context.Context) *Run {
+	run, _ := ctx.Value(runKey{}).(*Run)
+	return run
+}
+
+// Deadline is part of context.Context.
+func (r *Run) Deadline() (time.Time, bool) { return time.Time{}, false }
+
+// Done is part of context.Context.
+func (r *Run) Done() <-chan struct{} {
+	if r.inner.Load() == nil {
+		r.inner.CompareAndSwap(nil, newCancelable())
+	}
+	return r.inner.Load().Done()
+}
+
+// Err is part of context.Context.
+func (r *Run) Err() error {
+	if inner := r.inner.Load(); inner != nil {
+		return inner.Err()
+	}
+	return nil
+}
+
+// Value is part of context.Context. Passing keys on to the inner context lets
+// derived contexts attach to it with no goroutine.
+func (r *Run) Value(key any) any {
+	if key == (runKey{}) {
+		return r
+	}
+	if inner := r.inner.Load(); inner != nil {
+		return inner.Value(key)
+	}
+	return nil
+}
+
+// String names the task.
+func (r *Run) String() string { return r.entry.Snapshot().Name() }
+
+// Cancel cancels the context.
+func (r *Run) Cancel() {
+	if !r.inner.CompareAndSwap(nil, alreadyCanceled) {
+		r.inner.Load().cancel()
+	}
+}
+
+// Entry returns the entry that the run belongs to.
+func (r *Run) Entry() *Entry { return r.entry }
+
+// Planned returns the wall time at which the run was due.
+func (r *Run) Planned() time.Time { return r.base.Add(r.offset) }
+
+// SetPlanned changes that time. Call it before user code sees the context.
+func (r *Run) SetPlanned(planned *time.Time) { r.base, r.offset = planned, 0 }
+
+// Release lets the entry follow its plan while this run goes on.
+func (r *Run) Release() {
+	e, entry := r.entry.engine(), r.entry
+	e.mu.Lock()
+	defer e.unlock()
+	if entry.extra.released == nil {
+		entry.extra.released = map[*Run]struct{}{}
+	}
+	r.released, entry.extra.released[r] = true, struct{}{}
+	e.moveOnLocked(entry)
+}
+
+// Sleep waits for d on the clock of the run that ctx belongs to, else on the real one.
+func Sleep(ctx context.Context, d time.Duration) error {
+	c := &systemClock
+	if run := RunOf(ctx); run != nil {
+		c = &run.entry.engine().clock
+	}
+	return c.sleep(ctx, d)
+}

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+// Stop refuses new entries and ends those that may not outlive a stop.
+func (g *Group) Stop() {
+	g.engine.mu.Lock()
+	defer g.engine.unlock()
+	g.stopLocked(false)
+}
+
+// Abort is Stop, but ends every entry and cancels running contexts. It returns
+// the entries that were queued.
+func (g *Group) Abort() []*Entry {
+	g.engine.mu.Lock()
+	defer g.engine.unlock()
+	return g.stopLocked(true)
+}
+
+// Done is closed when the group has stopped and nothing of it runs or will.
+func (g *Group) Done() <-chan struct{} { return g.done }
+
+func (g *Group) stopLocked(abort bool) (dropped []*Entry) {
+	e := g.engine
+	if g.stopped && !abort {
+		return nil
+	}
+	e.syncLocked()
+	for _, member := range g.membersLocked() {
+		member.aborted = member.aborted || abort
+		if !member.stopped {
+			member.stopped, member.stoppedAt = true, e.now
+			member.shutShardsLocked()
+			e.root.stopping++
+		}
+	}
+	dropped = g.queuedLocked(func(entry *Entry) bool { return !entry.Group().outlivesStop(entry) })
+	for _, entry := range slices.Backward(dropped) { // so that buckets only lose their last entry
+		e.endLocked(entry, terminated)
+	}
+	for _, entry := range g.busyLocked() {
+		if entry.flags.has(again) && !entry.Group().outlivesStop(entry) {
+			e.endLocked(entry, terminated)
+		}
+	}
+	for _, run := range e.runs {
+		if abort && g.contains(run.entry) {
+			run.Cancel()
+		}
+	}
+	e.unblockLocked(true)
+	return dropped
+}
+
+func (g *Group) shutShardsLocked() {
+	for i := range g.shards {
+		s := &g.shards[i]
+		s.mu.Lock()
+		g.countLocked(s.quick, 0)
+		s.shut, s.quick = true, 0
+		s.mu.Unlock()
+	}
+}
+
+func (g *Group) outlivesStop(entry *Entry) bool {
+	switch {
+	case g.aborted:
+		return false
+	case entry.flags.has(held) && entry.state != running: // nothing would ever start it
+		return false
+	case entry.flags.has(repeats):
+		return g.engine.KeepPeriodic
+	}
+	return g.engine.KeepDelayed || entry.due <= g.stoppedAt
+}
+
+// finishGroupsLocked releases whoever waits for a group that has drained.
+func (e *Engine) finishGroupsLocked() {
+	e.groups = slices.DeleteFunc(e.groups, func(g *Group) bool {
+		// Queued work cannot start while every worker is waiting in Shutdown.
+		stalled := g.queued == 0 || e.root.excused >= e.limit
+		if g.stopped && stalled && g.running == g.excused && !isClosed(g.quiet) {
+			close(g.quiet)
+		}
+		if !g.drained() {
+			return false
+		}
+		if g.parent == nil {
+			if e.rouseAllLocked(); e.workers > 0 {
+				return false // the last worker to leave comes back here
+			}
+			e.closeAlarmLocked()
+		}
+		e.root.stopping--
+		close(g.done)
+		return true
+	})
+}
+
+func (g *Group) drained() bool { return g.stopped && g.queued == 0 && g.running == 0 }
+
+// Shutdown stops the group and waits for it, except for the run that ctx belongs
+// to. If ctx ends first, it aborts the group.
+func (g *Group) Shutdown(ctx context.Context) error {
+	e := g.engine
+	e.mu.Lock()
+	finished := g.done
+	if run := RunOf(ctx); run != nil && run.entry.engine() == e && g.contains(run.entry) && !run.over {
+		finished = g.quiet
+		run.excuseLocked(true)
+	}
+	g.stopLocked(false)
+	e.unlock()
+	err := e.clock.await(ctx, finished)
+	if err == nil {
+		return nil
+	}
+
+	e.mu.Lock()
+	var stuck []Snapshot
+	for _, run := range e.runs {
+		if g.contains(run.entry) && (!run.excused || finished == g.done) {
+			stuck = append(stuck, run.entry.snapshotLocked())
+		}
+	}
+	dropped := len(g.stopLocked(true))
+	e.unlock()
+	if len(stuck) == 0 && dropped == 0 {
+		return nil // only idle workers were still on their way out
+	}
+	const listed = 10
+	var names []string
+	for _, s := range stuck[:min(len(stuck), listed)] {
+		names = append(names, s.Name())
+	}
+	return fmt.Errorf("shutdown cut short, with %d queued and %d still running %q: %w", dropped, len(stuck), names, err)
+}
+
+func (r *Run) excuseLocked(excused bool) {
+	for g := r.entry.Group(); g != nil && r.excused != excused; g = g.parent {
+		if excused {
+			g.excused++
+		} else {
+			g.excused--
+		}
+	}
+	r.excused = excused
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,167 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/goroutine"
+	"github.com/punctual/punctual/internal/taskname"
+)
+
+// summonLocked has one more worker look for work, unless one is on its way.
+// Each worker that claims a task summons the next if more is due. That one gets
+// a processor only when one is free, so the pool grows as fast as tasks block
+// and hardly at all while they are quick, with no timer to watch it.
+func (e *Engine) summonLocked() {
+	switch {
+	case e.summoned > 0:
+	case e.idle > 0:
+		e.idle--
+		e.summoned++
+		e.rest.Signal()
+	case e.workers < e.limit:
+		e.workers++
+		e.summoned++
+		go e.work()
+	}
+}
+
+func (e *Engine) rouseAllLocked() {
+	e.summoned, e.idle = e.summoned+e.idle, 0
+	e.rest.Broadcast()
+}
+
+func (e *Engine) work() {
+	var id goroutine.ID
+	if e.Capacity > 0 {
+		id = goroutine.Current()
+	}
+	e.mu.Lock()
+	if id != "" {
+		e.workerIDs[id] = true
+	}
+	defer func() { // also after a task's Goexit, when unlock summons a replacement
+		delete(e.workerIDs, id)
+		e.workers--
+		e.unlock()
+	}()
+	for e.summoned--; e.workers <= e.limit; {
+		if entry := e.dueLocked(); entry != nil {
+			e.runLocked(e.claimLocked(entry))
+		} else if e.wake <= e.now {
+			e.pullLocked() // ahead of need, one step at a time
+			e.mu.Unlock()
+			e.mu.Lock()
+		} else if e.workers > e.core || e.root.drained() {
+			return
+		} else {
+			e.followUpLocked()
+			e.idle++
+			e.rest.Wait()
+			e.summoned--
+		}
+	}
+}
+
+// dueLocked returns the first entry if its time has come.
+func (e *Engine) dueLocked() *Entry {
+	first := e.ready.peek()
+	if first == nil || first.due > e.now {
+		e.readClockLocked()
+		first = e.ready.peek()
+	}
+	for {
+		if e.earliest <= e.now && (first == nil || e.earliest <= first.due) {
+			e.pullLocked()
+		} else if first == nil || first.due > e.now {
+			return nil
+		} else if first.wall() == nil || e.reachedLocked(first) {
+			return first
+		}
+		first = e.ready.peek()
+	}
+}
+
+func (e *Engine) claimLocked(entry *Entry) *Run {
+	e.ready.remove(entry)
+	entry.Group().countLocked(-1, 0)
+	return e.startLocked(entry)
+}
+
+func (e *Engine) startLocked(entry *Entry) *Run {
+	run := &Run{entry: entry, index: int32(len(e.runs)), Replan: entry.flags.has(replan)}
+	run.base, run.offset = e.plannedLocked(entry)
+	e.runs = append(e.runs, run)
+	entry.Group().countLocked(0, +1)
+	entry.adoptLocked()
+	entry.state, entry.index = running, run.index
+	entry.flags &^= again | replan
+	if entry.flags.has(repeats) {
+		entry.flags |= again | held // until its next time is known
+		if entry.extra.period > 0 && !entry.flags.has(afterEnd) {
+			e.advanceLocked(entry, entry.due)
+		}
+	}
+	return run
+}
+
+// runLocked runs a claimed entry, releasing the lock meanwhile.
+func (e *Engine) runLocked(run *Run) {
+	task, driver := run.entry.task, run.entry.driver()
+	e.unlock()
+	var outcome error
+	defer func() { // whatever the task and the handler did
+		run.Cancel()
+		e.mu.Lock()
+		e.finishLocked(run, outcome)
+	}()
+	if driver != nil {
+		errorhandling.Try(run, func(context.Context) error { return driver.Run(run) }, func(err error) {
+			outcome = err
+			driver.End(run, err)
+		})
+		return
+	}
+	errorhandling.Try(run, task, func(err error) {
+		if outcome = err; err != nil {
+			e.Report(taskname.Of(task), run, err)
+		}
+	})
+}
+
+// Report passes the failure of a run to the engine's handler.
+func (e *Engine) Report(name string, run *Run, err error) {
+	e.OnError.Report(e.Logger, errorhandling.Failure{Task: name, Planned: run.Planned(), Attempt: 1, Err: err})
+}
+
+func (e *Engine) finishLocked(run *Run, err error) {
+	last := len(e.runs) - 1
+	moved := e.runs[last]
+	e.runs[run.index], moved.index = moved, run.index
+	if !moved.released {
+		moved.entry.index = run.index
+	}
+	e.runs[last], e.runs = nil, e.runs[:last]
+
+	entry := run.entry
+	entry.Group().countLocked(0, -1)
+	run.excuseLocked(false)
+	run.over = true
+	if e.completed++; err != nil {
+		e.failed++
+	}
+	if run.released {
+		if delete(entry.extra.released, run); entry.state == draining {
+			e.completeLocked(entry)
+		}
+		return
+	}
+	if entry.flags.has(afterEnd) {
+		e.readClockLocked()
+		e.advanceLocked(entry, e.now)
+	}
+	if err != nil && entry.driver() == nil && !entry.flags.has(repeats) {
+		entry.more().err = err
+	}
+	e.moveOnLocked(entry)
+}

@@ -1,0 +1,87 @@
+// Package simtime is the simulated time behind fakeclock, as executors see it.
+//
+// Events fire one at a time on a driver goroutine. When a callback sleeps, it
+// keeps that goroutine and a new driver takes over; when it wakes, it is the
+// driver again. So at most one callback is awake, and order is deterministic.
+package simtime
+
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/punctual/punctual/internal/goroutine"
+)
+
+// Never is the end of every timeline.
+const Never = time.Duration(math.MaxInt64)
+
+// Add returns a+b, saturating.
+func Add(a, b time.Duration) time.Duration {
+	if sum := a + b; (sum > a) == (b > 0) {
+		return sum
+	} else if b > 0 {
+		return Never
+	}
+	return -Never
+}
+
+var order atomic.Uint64
+
+// NextOrder returns a number that breaks ties by submission, across timelines
+// and executors. It is never zero.
+func NextOrder() uint64 { return order.Add(1) }
+
+// Timeline is a monotonic time, a wall time and the events that wait on them.
+type Timeline struct {
+	mu        sync.Mutex
+	origin    time.Time     // the wall time at elapsed 0; Jump moves it
+	elapsed   time.Duration // monotonic time
+	target    time.Duration // how far elapsed may move
+	events    eventHeap
+	observers map[*Event]func() // told of jumps
+
+	driver   *Turn                  // who may fire the next event
+	awake    map[goroutine.ID]*Turn // the driver, and callbacks that were left behind
+	sleepers []*sleeper             // those that something other than time can wake
+	fired    uint64                 // tells progress from a stall
+	settled  chan struct{}          // non-nil while an Advance waits
+	watching bool                   // a look at unattended work is under way
+}
+
+// Link lets a clock carry a timeline without exporting it: embed it.
+type Link struct{ timeline *Timeline }
+
+func (l Link) linked() *Timeline { return l.timeline }
+
+// New returns a link to a new timeline whose wall clock reads start.
+func New(start time.Time) Link {
+	return Link{&Timeline{
+		origin:    start.Round(0),
+		observers: map[*Event]func(){},
+		awake:     map[goroutine.ID]*Turn{},
+	}}
+}
+
+// Of returns the timeline behind a clock that embeds a Link, else nil.
+func Of(clock interface{ Now() time.Time }) *Timeline {
+	if carrier, ok := clock.(interface{ linked() *Timeline }); ok {
+		return carrier.linked()
+	}
+	return nil
+}
+
+// Now returns the wall time.
+func (t *Timeline) Now() time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.origin.Add(t.elapsed)
+}
+
+// Elapsed returns the monotonic time.
+func (t *Timeline) Elapsed() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.elapsed
+}

@@ -1,0 +1,50 @@
+// Package taskname names a task after the function that the user wrote.
+package taskname
+
+import (
+	"context"
+	"reflect"
+	"runtime"
+)
+
+type task = func(context.Context) error
+
+// Of returns the name of the task's function, seeing through [Alias].
+func Of(t task) string { return runtime.FuncForPC(code(t)).Name() }
+
+// Alias returns a task that runs wrapper and is named after the function original.
+func Alias[F any](wrapper task, original F) task {
+	return alias{wrapper, code(original)}.run
+}
+
+type alias struct {
+	wrapper task
+	code    uintptr
+}
+
+// A func value is opaque, so an alias is asked for its original by calling it
+// with a question in place of a context.
+type question struct {
+	context.Context
+	answer uintptr
+}
+
+func (a alias) run(ctx context.Context) error {
+	if q, ok := ctx.(*question); ok {
+		q.answer = a.code
+		return nil
+	}
+	return a.wrapper(ctx)
+}
+
+var aliasCode = reflect.ValueOf(alias{}.run).Pointer()
+
+func code(function any) uintptr {
+	pointer := reflect.ValueOf(function).Pointer()
+	if t, ok := function.(task); ok && pointer == aliasCode {
+		var q question
+		_ = t(&q)
+		return q.answer
+	}
+	return pointer
+}
