@@ -1,0 +1,113 @@
+package executor_test
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/punctual/punctual/executor"
+)
+
+func TestAddCancelAndShutdownRace(t *testing.T) {
+	type accepted struct {
+		future    *executor.Future
+		runs      atomic.Int32
+		prevented atomic.Int32
+	}
+	for round, opts := range [][]executor.Option{
+		nil, nil, nil, nil,
+		{executor.WithWorkers(1)},
+		{executor.WithWorkers(3), executor.WithDelayedAfterShutdown()},
+		{executor.WithCapacity(50), executor.WithRejectionPolicy(executor.Block)},
+	} {
+		f := onSystemClock(t, opts...)
+		var tasks list[*accepted]
+		var latest atomic.Pointer[accepted]
+		var adders sync.WaitGroup
+		for adder := range 4 {
+			adders.Go(func() {
+				random := rand.New(rand.NewPCG(uint64(round), uint64(adder)))
+				for i := 0; ; i++ {
+					task := new(accepted)
+					var err error
+					task.future, err = f.Schedule(time.Duration(random.IntN(6000))*time.Microsecond,
+						func(context.Context) error { task.runs.Add(1); return nil })
+					if err != nil {
+						assert.ErrorIs(t, err, executor.ErrShutdown)
+						return
+					}
+					tasks.add(task)
+					if victim := latest.Swap(task); victim != nil && i%3 == 0 && victim.future.Interrupt() {
+						victim.prevented.Add(1)
+					}
+					if i == 2000 && round%2 == 0 {
+						f.ShutdownNow()
+					} else if i == 2000 {
+						f.Stop()
+					}
+				}
+			})
+		}
+		adders.Wait()
+		<-f.Done()
+		for _, task := range tasks.all() {
+			require.True(t, isDone(task.future.Done()))
+			err := task.future.Wait(t.Context())
+			require.Equal(t, err == nil, task.runs.Load() == 1)
+			require.LessOrEqual(t, task.runs.Load(), int32(1))
+			require.Equal(t, errors.Is(err, executor.ErrCanceled), task.prevented.Load() == 1)
+		}
+		assert.Equal(t, executor.Stats{Completed: f.Stats().Completed}, f.Stats())
+	}
+}
+
+func TestShortDelaysAllRunAndNoneEarly(t *testing.T) {
+	f := onSystemClock(t)
+	var early atomic.Int32
+	var runs sync.WaitGroup
+	for i := range 50_000 {
+		delay := 5*time.Microsecond + time.Duration(i)*time.Microsecond/10
+		due := time.Now().Add(delay)
+		task := func(ctx context.Context) error {
+			defer runs.Done()
+			if now := time.Now(); now.Before(due) || now.Before(executor.Planned(ctx)) {
+				early.Add(1)
+			}
+			return nil
+		}
+		if runs.Add(1); i%8 == 0 {
+			due = due.Round(0)
+			must(f.ScheduleAt(due, task))
+		} else {
+			must(f.Schedule(delay, task))
+		}
+	}
+	runs.Wait()
+	assert.Zero(t, early.Load())
+}
+
+func TestOneWorkerKeepsExactOrderOnTheRealClock(t *testing.T) {
+	f := onSystemClock(t, executor.WithWorkers(1))
+	gate := make(chan struct{})
+	must(f.Submit(func(context.Context) error { <-gate; return nil }))
+	var order list[int]
+	var last *executor.Future
+	const n, times = 5000, 20
+	base := time.Now().Add(5 * time.Millisecond)
+	for i := range n {
+		slot := i % times
+		last = must(f.ScheduleAt(base.Add(time.Duration(slot)*time.Millisecond), order.adding(slot*n+i)))
+	}
+	close(gate)
+	require.NoError(t, last.Wait(t.Context()))
+	assert.Len(t, order.all(), n)
+	assert.True(t, slices.IsSorted(order.all()))
+}
