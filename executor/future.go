@@ -33,7 +33,7 @@ func (f *Future) Done() <-chan struct{} { return f.entry().Done() }
 
 // Next returns when the next run is due. It is zero if there is none, and during
 // a run of a fixed-delay task, when it is not yet known.
-func (f *Future) Next() time.Time { return f.entry().Snapshot().Next }
+func (f *Future) Next() time.Time { return f.entry().Next() }
 
 // Result is the future of a function that returns a value.
 type Result[T any] struct {

@@ -17,7 +17,7 @@ func (e *ScheduledExecutor) ScheduleRule(rule timeutil.Rule, task Task) (*Future
 	if err := engine.CheckTask(task); err != nil {
 		return nil, err
 	}
-	r := &ruleRunner{engine: e.engine(), task: task, name: taskname.Of(task), rule: engine.GuardedRule{Rule: rule}}
+	r := &ruleRunner{engine: e.engine(), task: task, name: taskname.Of(task).String(), rule: engine.GuardedRule{Rule: rule}}
 	var err error
 	if r.next, err = r.rule.First(r.now()); err != nil {
 		return nil, err

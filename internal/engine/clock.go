@@ -44,6 +44,14 @@ func (c *clock) elapsed() time.Duration {
 	return c.Since(c.epoch)
 }
 
+// tolerance is how far the two clocks may move apart before that counts as a step.
+func (c *clock) tolerance() time.Duration {
+	if c.ticks {
+		return time.Millisecond
+	}
+	return 0
+}
+
 // read reads both clocks at one instant.
 func (c *clock) read() (wall time.Time, elapsed time.Duration) {
 	if c.simulated == nil {
@@ -91,12 +99,15 @@ func (c *clock) sleep(ctx context.Context, d time.Duration) error {
 
 // Instant is one reading of both clocks. The steady clock is the monotonic one,
 // labeled with what the wall clock would read had it never stepped.
-type Instant struct{ Wall, Steady time.Time }
+type Instant struct {
+	Wall, Steady time.Time
+	tolerance    time.Duration
+}
 
 // Now reads both clocks.
 func (e *Engine) Now() Instant {
 	wall, elapsed := e.clock.read()
-	return Instant{wall, e.clock.epoch.Add(elapsed)}
+	return Instant{wall, e.clock.epoch.Add(elapsed), e.clock.tolerance()}
 }
 
 // Steady reads the steady clock.
@@ -115,6 +126,8 @@ func (i Instant) Convert(when When, wall bool) time.Time {
 	switch {
 	case when.Wall == wall:
 		return when.Time
+	case wall && i.On(true).Sub(i.Steady).Abs() <= i.tolerance:
+		return when.Time // no step so far: keep the noise between readings out of it
 	case wall:
 		return i.Wall.Add(when.Time.Sub(i.Steady))
 	}

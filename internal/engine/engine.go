@@ -149,9 +149,14 @@ func (e *Engine) followUpLocked() {
 	e.watchLocked()
 }
 
-// Warn logs a warning, surviving the logger. A nil logger means slog.Default.
+// Warn is Log for a warning.
 func Warn(logger *slog.Logger, message string, attrs ...slog.Attr) {
+	Log(logger, slog.LevelWarn, message, attrs...)
+}
+
+// Log logs, surviving the logger. A nil logger means slog.Default.
+func Log(logger *slog.Logger, level slog.Level, message string, attrs ...slog.Attr) {
 	errorhandling.Shield(logger, "logger", func() {
-		cmp.Or(logger, slog.Default()).LogAttrs(context.Background(), slog.LevelWarn, message, attrs...)
+		cmp.Or(logger, slog.Default()).LogAttrs(context.Background(), level, message, attrs...)
 	})
 }

@@ -9,11 +9,12 @@ import (
 	"github.com/punctual/punctual/internal/taskname"
 )
 
-// The executor package exports and documents these.
+// Packages executor and facade export and document these.
 var (
 	ErrRejected = errors.New("task rejected")
 	ErrShutdown = errors.New("executor is shut down")
 	ErrCanceled = errors.New("task canceled")
+	ErrEnded    = errors.New("task has ended")
 )
 
 // Task is the body of a task.
@@ -245,9 +246,17 @@ type Snapshot struct {
 func (entry *Entry) Snapshot() Snapshot {
 	e := entry.engine()
 	e.mu.Lock()
+	defer e.mu.Unlock()
+	return entry.snapshotLocked()
+}
+
+// Next returns when the entry is next due by the wall clock, or zero.
+func (entry *Entry) Next() time.Time {
+	e := entry.engine()
+	e.mu.Lock()
 	defer e.unlock()
 	e.readClockLocked()
-	return entry.snapshotLocked()
+	return entry.snapshotLocked().Next
 }
 
 func (entry *Entry) snapshotLocked() Snapshot {
@@ -266,7 +275,7 @@ func (s Snapshot) Name() string {
 	if s.Driver != nil {
 		return s.Driver.Name()
 	}
-	return taskname.Of(s.Task)
+	return taskname.Of(s.Task).String()
 }
 
 // advanceLocked sets the time of a periodic entry's next run.

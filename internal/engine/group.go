@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math/bits"
 	"runtime"
 	"slices"
@@ -95,23 +96,29 @@ func (g *Group) busyLocked() (entries []*Entry) {
 	return entries
 }
 
-// Each visits the entries that were not done when it was called. It holds no
-// lock during a visit, and none for long.
-func (g *Group) Each(visit func(*Entry, Snapshot)) {
+// List returns the entries that are not done, soonest first.
+func (g *Group) List() []*Entry {
 	e := g.engine
 	e.mu.Lock()
 	e.readClockLocked()
 	entries := append(g.queuedLocked(nil), g.busyLocked()...)
 	e.unlock()
-	snapshots := make([]Snapshot, min(len(entries), cascadeStep))
-	for chunk := range slices.Chunk(entries, cascadeStep) {
+	type key struct {
+		due   time.Duration
+		order uint64
+		entry *Entry
+	}
+	keys := make([]key, 0, len(entries))
+	for chunk := range slices.Chunk(entries, cascadeStep) { // so that workers get their turn
 		e.mu.Lock()
-		for i, entry := range chunk {
-			snapshots[i] = entry.snapshotLocked()
+		for _, entry := range chunk {
+			keys = append(keys, key{entry.due, entry.order, entry})
 		}
 		e.mu.Unlock()
-		for i, entry := range chunk {
-			visit(entry, snapshots[i])
-		}
 	}
+	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(a.order, b.order)) })
+	for i := range keys {
+		entries[i] = keys[i].entry
+	}
+	return entries
 }

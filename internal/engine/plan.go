@@ -62,9 +62,9 @@ func (e *Engine) notePlan(entry *Entry, plan Plan) {
 	}
 }
 
-// Plan replaces what the entry does next, and reports false if it has ended.
-// During a run it takes effect when that run returns or is released. An entry
-// that has ended takes only the outcome.
+// Plan replaces what the entry does next. During a run it takes effect when that
+// run returns or is released. An entry that has ended takes only the outcome,
+// and reports false.
 func (entry *Entry) Plan(plan Plan) bool {
 	e := entry.engine()
 	e.mu.Lock()
@@ -83,6 +83,21 @@ func (entry *Entry) Plan(plan Plan) bool {
 		e.moveOnLocked(entry)
 	}
 	return true
+}
+
+// Closed says why the entry takes no new work, or returns nil if it does.
+func (entry *Entry) Closed() error {
+	entry.lock()
+	defer entry.unlock()
+	switch {
+	case entry.Group().stopped:
+		return errRefused
+	case entry.flags.has(canceled):
+		return fmt.Errorf("%w: %w", ErrEnded, ErrCanceled)
+	case entry.flags.has(ending):
+		return ErrEnded
+	}
+	return nil
 }
 
 // Adopt returns the entry's driver, asking its group for one if it has none.

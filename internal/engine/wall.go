@@ -13,8 +13,6 @@ const (
 	pollEvery = time.Second
 	// staleAfter is how old the last comparison may be when the engine is awake anyway.
 	staleAfter = 100 * time.Millisecond
-	// drift is how far the clocks may move apart before that counts as a step.
-	drift = time.Millisecond
 	// correction is the step back beyond which rules are planned afresh.
 	correction = 3 * time.Hour
 )
@@ -57,19 +55,14 @@ func (e *Engine) reachedLocked(first *Entry) bool {
 	if first.flags.has(replan) || !wall.Before(*first.wall()) {
 		return true
 	}
-	if e.clock.ticks {
-		wall = wall.Add(-drift / 2) // so that slow drift does not bring us here for every entry
-	}
-	e.stepLocked(wall, elapsed)
+	// With a margin, so that slow drift does not bring us here for every entry.
+	e.stepLocked(wall.Add(-e.clock.tolerance()/2), elapsed)
 	return false
 }
 
 // syncLocked reads both clocks and deals with a step.
 func (e *Engine) syncLocked() {
-	tolerance := time.Duration(0)
-	if e.clock.ticks {
-		tolerance = drift
-	}
+	tolerance := e.clock.tolerance()
 	wall, elapsed := e.clock.read()
 	if e.skewLocked(wall, elapsed).Abs() > tolerance {
 		// Being preempted between the two halves of a reading looks like a step.

@@ -124,7 +124,7 @@ func (e *Engine) runLocked(run *Run) {
 	}
 	errorhandling.Try(run, task, func(err error) {
 		if outcome = err; err != nil {
-			e.Report(taskname.Of(task), run, err)
+			e.Report(taskname.Of(task).String(), run, err)
 		}
 	})
 }

@@ -9,8 +9,14 @@ import (
 
 type task = func(context.Context) error
 
-// Of returns the name of the task's function, seeing through [Alias].
-func Of(t task) string { return runtime.FuncForPC(code(t)).Name() }
+// Function identifies a function without keeping its closure alive.
+type Function uintptr
+
+// Of returns the task's function, seeing through [Alias].
+func Of(t task) Function { return Function(code(t)) }
+
+// String returns the function's name.
+func (f Function) String() string { return runtime.FuncForPC(uintptr(f)).Name() }
 
 // Alias returns a task that runs wrapper and is named after the function original.
 func Alias[F any](wrapper task, original F) task {

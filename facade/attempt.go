@@ -1,0 +1,196 @@
+package facade
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/internal/deadline"
+	"github.com/punctual/punctual/internal/engine"
+)
+
+// attempt is one run of a task, through all its tries.
+type attempt struct {
+	planned time.Time
+	due     time.Time // of this try or the next, by the steady clock
+	number  int
+	policy  *policy
+	replica *replicaClaim // nil for a local run
+
+	// Guarded by the task's lock.
+	run      *engine.Run // nil while waiting to try again
+	released bool        // the entry goes on without it
+	replaced bool
+
+	// The running goroutine's own.
+	began    engine.Instant
+	started  bool
+	watchdog clockwork.Timer
+}
+
+func (a *attempt) replace() {
+	if a.replaced = true; a.run != nil {
+		a.run.Cancel()
+	}
+}
+
+var errMissed = fmt.Errorf("%w: it missed its time", executor.ErrCanceled)
+
+// Run is part of engine.Driver.
+func (t *task) Run(run *engine.Run) error {
+	a, patience := t.begin(run)
+	if a == nil {
+		return nil
+	}
+	if a.released {
+		run.Release()
+	}
+	if a.replica != nil {
+		defer a.replica.release()
+		if !a.replica.acquire(run, t, a) {
+			return nil
+		}
+		a.began = t.schedule.engine.Now()
+	}
+	a.started = true
+	t.watchForHang(a, patience)
+	t.announce(a, Started, a.began, nil)
+
+	body, ctx := *t.body.Load(), context.Context(run)
+	if a.policy.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = deadline.After(run, t.schedule.clock, a.policy.timeout)
+		defer cancel()
+	}
+	if middleware := t.schedule.middleware; len(middleware) > 0 {
+		return Chain(middleware...)(ctx, t.describe(a.planned, a.number), errorhandling.Wrap(body))
+	}
+	return body(ctx)
+}
+
+// begin picks what run is for, if anything, and says how long that may take
+// before the task is next due.
+func (t *task) begin(run *engine.Run) (a *attempt, patience time.Duration) {
+	t.change(func(now engine.Instant) {
+		if run.Replan {
+			t.restart(now)
+		}
+		if a = t.pickLocked(now); a == nil {
+			return
+		}
+		a.run, a.began, a.started = run, now, false
+		a.released = t.hasNext && (t.policy.overlap == skipOverlap || t.policy.overlap == allowOverlap)
+		run.SetPlanned(&a.planned)
+		if t.hasNext {
+			patience = max(now.Convert(t.due(), false).Sub(now.Steady), 1)
+		} else if t.awaitsEnd {
+			patience = t.timing.period
+		}
+	})
+	return a, patience
+}
+
+func (t *task) pickLocked(now engine.Instant) *attempt {
+	for _, a := range t.active {
+		if a.run == nil && !a.due.After(now.Steady) {
+			return a
+		}
+	}
+	if t.blockedLocked() {
+		return nil
+	}
+	var next tick
+	var manual bool
+	switch i := t.requestedLocked(); {
+	case i >= 0:
+		r := t.requests[i]
+		t.requests = slices.Delete(t.requests, i, i+1)
+		next, manual = tick{planned: now.Convert(engine.When{Time: r.at}, true), due: r.at}, r.manual
+	case t.pausedLocked() || !t.isDue(now):
+		return nil
+	default:
+		if next = t.take(t.policy.missed, now); !t.admitLocked(next, now) {
+			return nil
+		}
+		t.countRun()
+	}
+	if t.policy.overlap == replaceOverlap {
+		t.active = nil // they only wait to try again
+	}
+	a := &attempt{planned: next.planned, due: next.due, number: 1, policy: t.policy, replica: t.claimLocked(next, manual)}
+	t.active = append(t.active, a)
+	return a
+}
+
+// admitLocked reports what a tick leaves out, and whether it gets a run.
+func (t *task) admitLocked(next tick, now engine.Instant) bool {
+	// With no worker free, a time that came during a run is seen only after it.
+	if t.skipsOverlapLocked() && (len(t.active) > 0 || next.due.Before(t.history.lastEnd)) {
+		if next.run {
+			next.missed++
+		}
+		t.noteLocked(Skipped, next.planned, next.missed, ErrOverlap, now)
+		return false
+	}
+	if next.missed > 0 {
+		t.noteLocked(Missed, next.planned, next.missed, nil, now)
+	}
+	if !next.run && !t.timing.repeats() {
+		t.history.outcome = errMissed
+	}
+	return next.run
+}
+
+// End is part of engine.Driver. The listeners and the handler come after the
+// change of state, so that nothing they do can leave it half made.
+func (t *task) End(run *engine.Run, err error) {
+	var last attempt // a copy, as the next try may begin at once on another worker
+	var ended engine.Instant
+	var broken error
+	t.change(func(now engine.Instant) {
+		if ended = now; t.broken != nil && !t.history.brokenReported {
+			broken, t.history.brokenReported = t.broken, true
+		}
+		if i := slices.IndexFunc(t.active, func(a *attempt) bool { return a.run == run }); i >= 0 {
+			last = *t.active[i]
+			t.endLocked(t.active[i], err, now)
+		}
+	})
+	if last.watchdog != nil {
+		last.watchdog.Stop()
+	}
+	if last.started && err == nil {
+		t.announce(&last, Finished, ended, nil)
+	} else if last.started {
+		defer t.announce(&last, Failed, ended, err)
+	}
+	if broken != nil {
+		defer t.fail(run.Planned(), 1, broken)
+	}
+	if err != nil && (!last.replaced || !errors.Is(err, context.Canceled)) {
+		t.fail(run.Planned(), max(last.number, 1), err)
+	}
+}
+
+func (t *task) endLocked(a *attempt, err error, now engine.Instant) {
+	var wait time.Duration
+	var again bool
+	if a.started {
+		t.history.record(a, err, now)
+		wait, again = a.policy.retry.Backoff(a.number, err)
+		a.number++
+	} else if a.replica != nil && err == nil {
+		wait, again = a.replica.refusedLocked(t, a, now)
+	}
+	if again && a.run.Err() == nil {
+		a.run, a.due = nil, now.Steady.Add(wait)
+		return
+	}
+	t.active = slices.DeleteFunc(t.active, func(other *attempt) bool { return other == a })
+}

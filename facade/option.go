@@ -1,0 +1,95 @@
+package facade
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/go-co-op/gocron/v2"
+	"github.com/jonboulle/clockwork"
+
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/timeutil/cron"
+)
+
+// An Option configures [New]. A zero or nil value means the default.
+type Option func(*settings)
+
+type settings struct {
+	clock      clockwork.Clock
+	location   *time.Location
+	onError    errorhandling.Handler
+	logger     *slog.Logger
+	workers    int
+	executor   *executor.ScheduledExecutor
+	noGuard    bool
+	dialect    cron.Dialect
+	listeners  []Listener
+	middleware []Middleware
+	locker     gocron.Locker
+	elector    gocron.Elector
+}
+
+// WithClock sets the source of all time. The default is the real clock.
+func WithClock(clock clockwork.Clock) Option { return func(s *settings) { s.clock = clock } }
+
+// WithLocation sets the zone of calendar rules. The default is [time.Local].
+func WithLocation(loc *time.Location) Option { return func(s *settings) { s.location = loc } }
+
+// WithErrorHandler sets who hears of each failed attempt. The default is [errorhandling.Log].
+func WithErrorHandler(handler errorhandling.Handler) Option {
+	return func(s *settings) { s.onError = handler }
+}
+
+// WithLogger sets the logger for warnings and for the default error handler.
+// The default is [slog.Default].
+func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.logger = logger } }
+
+// WithWorkers lets at most n tasks run at once; see [executor.WithWorkers].
+func WithWorkers(n int) Option { return func(s *settings) { s.workers = n } }
+
+// WithExecutor runs the tasks on e, whose clock and workers then count in place
+// of WithClock and WithWorkers, and whose handler and logger are the defaults.
+// Stopping the schedule leaves e running. Stopping e stops the schedule.
+func WithExecutor(e *executor.ScheduledExecutor) Option { return func(s *settings) { s.executor = e } }
+
+// WithoutGuardDelay drops the one or two seconds that AddEveryHour, AddFixedTime
+// and AddFixedHour wait past their nominal times.
+func WithoutGuardDelay() Option { return func(s *settings) { s.noGuard = true } }
+
+// WithCronDialect sets how AddCron reads expressions. The default is to detect it.
+func WithCronDialect(dialect cron.Dialect) Option { return func(s *settings) { s.dialect = dialect } }
+
+// WithListener adds a listener for the events of every task.
+func WithListener(listener Listener) Option {
+	return func(s *settings) {
+		if listener != nil {
+			s.listeners = append(s.listeners, listener)
+		}
+	}
+}
+
+// WithMiddleware adds middleware around every attempt. The first is outermost.
+func WithMiddleware(middleware ...Middleware) Option {
+	return func(s *settings) {
+		for _, m := range middleware {
+			if m != nil {
+				s.middleware = append(s.middleware, m)
+			}
+		}
+	}
+}
+
+// WithLocker runs each planned time of a repeating task on one replica only, if
+// their clocks are within [MaxClockSkew]. Such tasks need a [Name], and their
+// intervals move to a grid that all replicas share. One-shots and [Local] tasks
+// are not affected.
+//
+// The replica that locks "name@planned time" runs it, holding "name" meanwhile.
+// The first lock is kept until 15 s after the next planned time. If the back end
+// expires locks, their lifetime must exceed both 15 s and the longest run.
+func WithLocker(locker gocron.Locker) Option { return func(s *settings) { s.locker = locker } }
+
+// WithElector runs repeating tasks only while this replica leads. One-shots,
+// [Local] tasks and RunNow are not affected.
+func WithElector(elector gocron.Elector) Option { return func(s *settings) { s.elector = elector } }

@@ -1,0 +1,178 @@
+package facade
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/missed"
+)
+
+// A TaskOption sets a policy of one task. Options combine in any order; of two
+// that answer the same question, the later wins.
+type TaskOption func(*policy) error
+
+// policy is immutable once its options have been applied.
+type policy struct {
+	name        string
+	tags        []string
+	missed      missed.Policy
+	overlap     overlap
+	timeout     time.Duration
+	retry       errorhandling.Retry
+	jitter      time.Duration
+	start, end  time.Time
+	limit       int
+	location    *time.Location
+	immediately bool
+	local       bool
+}
+
+type overlap uint8
+
+const (
+	waitOverlap overlap = iota
+	skipOverlap
+	allowOverlap
+	replaceOverlap
+)
+
+var defaultPolicy = new(policy)
+
+func newPolicy(opts []TaskOption) (*policy, error) {
+	if len(opts) == 0 {
+		return defaultPolicy, nil
+	}
+	p := new(policy)
+	for _, opt := range opts {
+		if opt == nil {
+			continue
+		}
+		if err := opt(p); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func checkNotNegative(name string, d time.Duration) error {
+	if d < 0 {
+		return engine.Invalid(name, d, "is negative")
+	}
+	return nil
+}
+
+func checkCount(name string, n int) error {
+	if n < 1 {
+		return engine.Invalid(name, n, "is less than 1")
+	}
+	return nil
+}
+
+// Name names the task, in logs, events and [Schedule.Lookup]. Adding under a name
+// that exists replaces that task's body and policies and returns its handle. If
+// the schedule is unchanged, the task keeps its next time.
+func Name(name string) TaskOption {
+	return func(p *policy) error {
+		if p.name = name; strings.TrimSpace(name) == "" {
+			return engine.Invalid("name", strconv.Quote(name), "is blank")
+		}
+		return nil
+	}
+}
+
+// Tags adds tags, for [Schedule.Tagged].
+func Tags(tags ...string) TaskOption {
+	return func(p *policy) error { p.tags = slices.Concat(p.tags, tags); return nil }
+}
+
+// RunAllMissed gives every planned time a run of its own, however late.
+func RunAllMissed() TaskOption {
+	return func(p *policy) error { p.missed = missed.Policy{Mode: missed.RunAll}; return nil }
+}
+
+// SkipMissed drops a run that would start more than threshold late. On a real
+// clock every run is a little late, so threshold should not be zero.
+func SkipMissed(threshold time.Duration) TaskOption {
+	return func(p *policy) error {
+		p.missed = missed.Policy{Mode: missed.Skip, Threshold: threshold}
+		return checkNotNegative("threshold", threshold)
+	}
+}
+
+// SkipOverlap drops the times that come while the task is running.
+func SkipOverlap() TaskOption { return onOverlap(skipOverlap) }
+
+// AllowOverlap starts each run on time, beside those still going.
+func AllowOverlap() TaskOption { return onOverlap(allowOverlap) }
+
+// ReplaceOverlap cancels the context of the running run when the next is due,
+// and starts that one when it has returned.
+func ReplaceOverlap() TaskOption { return onOverlap(replaceOverlap) }
+
+func onOverlap(answer overlap) TaskOption {
+	return func(p *policy) error { p.overlap = answer; return nil }
+}
+
+// Timeout cancels the context of each attempt after d. Zero means no timeout.
+func Timeout(d time.Duration) TaskOption {
+	return func(p *policy) error { p.timeout = d; return checkNotNegative("timeout", d) }
+}
+
+// Retry gives a failing run up to attempts tries, counting the first, with the
+// waits of [errorhandling.Retry]. Waiting holds no worker, but counts as running
+// for the overlap policy. An [errorhandling.Permanent] error ends the tries.
+func Retry(attempts int, firstBackoff time.Duration) TaskOption {
+	return func(p *policy) error {
+		p.retry = errorhandling.Retry{Attempts: attempts, FirstBackoff: firstBackoff}
+		if err := checkCount("attempts", attempts); err != nil {
+			return err
+		}
+		return checkNotNegative("firstBackoff", firstBackoff)
+	}
+}
+
+// Jitter delays each run by a random time under d. Planned times stay on the grid.
+func Jitter(d time.Duration) TaskOption {
+	return func(p *policy) error { p.jitter = d; return checkNotNegative("jitter", d) }
+}
+
+// Immediately adds a run at once, before the schedule's first. For a one-shot it
+// is the only run.
+func Immediately() TaskOption {
+	return func(p *policy) error { p.immediately = true; return nil }
+}
+
+// StartAt plans no run before t. An interval's first run is at t; if t is past,
+// it is the next on the grid that begins at t.
+func StartAt(t time.Time) TaskOption {
+	return func(p *policy) error { p.start = t.Round(0); return nil }
+}
+
+// EndAt plans no run after t. The task completes after its last run.
+func EndAt(t time.Time) TaskOption {
+	return func(p *policy) error { p.end = t.Round(0); return nil }
+}
+
+// Limit completes the task after n runs. Retries, missed times and RunNow do not count.
+func Limit(n int) TaskOption {
+	return func(p *policy) error { p.limit = n; return checkCount("limit", n) }
+}
+
+// In sets the zone of this task's calendar rule.
+func In(loc *time.Location) TaskOption {
+	return func(p *policy) error {
+		if p.location = loc; loc == nil {
+			return engine.Invalid("location", "nil", "is no zone")
+		}
+		return nil
+	}
+}
+
+// Local runs the task on every replica, whatever the locker or elector says.
+func Local() TaskOption {
+	return func(p *policy) error { p.local = true; return nil }
+}

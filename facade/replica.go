@@ -1,0 +1,128 @@
+package facade
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/engine"
+)
+
+// MaxClockSkew is how far apart the clocks of replicas may be under a locker.
+const MaxClockSkew = 5 * time.Second
+
+// A planned time may be claimed until one skew after the time that follows it, and
+// its lock is held for two more. So no replica finds it free a second time.
+const (
+	claimableFor = MaxClockSkew
+	claimHeldFor = 3 * MaxClockSkew
+)
+
+var errStale = errors.New("too late to tell whether another replica has run it")
+
+// replicaClaim is one run's dealings with the locker and the elector.
+type replicaClaim struct {
+	elected   bool      // only the leader may run it
+	following time.Time // non-zero while its planned time is still to be claimed
+	exclusive bool      // it must hold the task's name while it runs
+	waits     bool      // for the name, rather than being skipped
+
+	unlock  func()
+	refusal error
+	busy    bool // the refusal was of the name
+	waited  time.Duration
+}
+
+func (t *task) claimLocked(next tick, manual bool) *replicaClaim {
+	elected := t.schedule.elector != nil && t.timing.repeats() && !t.policy.local && !manual
+	if !elected && !t.shared {
+		return nil
+	}
+	c := &replicaClaim{elected: elected}
+	if t.shared {
+		c.following, c.exclusive = next.following, t.policy.overlap != allowOverlap
+		c.waits = !t.skipsOverlapLocked()
+	}
+	return c
+}
+
+// acquire reports whether this replica runs the attempt now.
+func (c *replicaClaim) acquire(ctx context.Context, t *task, a *attempt) bool {
+	c.refusal, c.busy = nil, false
+	if c.elected {
+		c.refusal = t.schedule.elector.IsLeader(ctx)
+	}
+	// The time comes before the name, so that a replica which is only finding out
+	// that it is too late never stands in the way of one with work to do.
+	if c.refusal == nil && !c.following.IsZero() {
+		c.refusal = c.claim(ctx, t, a.planned)
+	}
+	if c.refusal == nil && c.exclusive {
+		c.unlock, c.refusal = t.lock(ctx, t.name)
+		c.busy = c.refusal != nil
+	}
+	return c.refusal == nil
+}
+
+func (c *replicaClaim) claim(ctx context.Context, t *task, planned time.Time) error {
+	clock := t.schedule.clock
+	if clock.Now().Sub(c.following) > claimableFor {
+		return errStale
+	}
+	unlock, err := t.lock(ctx, t.name+"@"+planned.UTC().Format(time.RFC3339Nano))
+	if err == nil {
+		// Not even a shutdown releases it sooner: a slower replica may be on its way.
+		clock.AfterFunc(c.following.Add(claimHeldFor).Sub(clock.Now()), unlock)
+		c.following = time.Time{}
+	}
+	return err
+}
+
+func (c *replicaClaim) release() {
+	if unlock := c.unlock; unlock != nil {
+		c.unlock = nil
+		unlock()
+	}
+}
+
+// refusedLocked reports a refusal, or says when to ask for the name again.
+func (c *replicaClaim) refusedLocked(t *task, a *attempt, now engine.Instant) (time.Duration, bool) {
+	if !c.busy || !c.waits {
+		t.noteLocked(Skipped, a.planned, 1, c.refusal, now)
+		return 0, false
+	}
+	wait := min(max(c.waited/4, 10*time.Millisecond), time.Second)
+	if c.waited < hangAfter && c.waited+wait >= hangAfter {
+		refusal := c.refusal
+		t.outbox = append(t.outbox, func() {
+			engine.Warn(t.schedule.logger, "task is still waiting for another replica",
+				slog.String("task", t.name), slog.Time("planned", a.planned), slog.Any("error", refusal))
+		})
+	}
+	c.waited += wait
+	return wait, true
+}
+
+// lock takes a lock that may outlive ctx, as some back ends tie a lock to the
+// context that it was taken with.
+func (t *task) lock(ctx context.Context, key string) (unlock func(), err error) {
+	lasting, cancel := context.WithCancel(context.Background())
+	defer context.AfterFunc(ctx, cancel)()
+	lock, err := t.schedule.locker.Lock(lasting, key)
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	logger := t.schedule.logger
+	return func() {
+		defer cancel()
+		errorhandling.Shield(logger, "locker", func() {
+			// Debug only: a lock that the back end has expired often cannot be unlocked.
+			if err := lock.Unlock(lasting); err != nil {
+				engine.Log(logger, slog.LevelDebug, "unlock failed", slog.String("key", key), slog.Any("error", err))
+			}
+		})
+	}, nil
+}
