@@ -1,0 +1,141 @@
+package xxl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/punctual/punctual/jobs/xxl/wire"
+)
+
+const (
+	heartbeatEvery = 10 * time.Second
+	retryEvery     = time.Second
+	callTimeout    = 5 * time.Second
+)
+
+// centers is a worker's link to its cluster.
+type centers struct {
+	clients   []wire.Client
+	preferred int    // the one that took results last; only deliver uses it
+	address   string // the worker's
+	logger    *slog.Logger
+	close     func()
+}
+
+func newCenters(config Config, address string) *centers {
+	c := &centers{address: address, logger: config.Logger, close: func() {}}
+	transport := config.Transport
+	if transport == nil {
+		own := wire.NewTransport()
+		transport, c.close = own, own.CloseIdleConnections
+	}
+	for _, center := range config.Centers {
+		c.clients = append(c.clients, wire.Client{Transport: transport, Address: center, App: config.App, Token: config.Token})
+	}
+	return c
+}
+
+// stayRegistered sends heartbeats until ctx ends, then withdraws the worker. It
+// tells every center, so that each routes by the change at once.
+func (c *centers) stayRegistered(ctx context.Context) {
+	var all sync.WaitGroup
+	for _, client := range c.clients {
+		all.Go(func() { c.heartbeat(ctx, client) })
+	}
+	all.Wait()
+	// Only now, or one center might store a heartbeat after another's removal.
+	for _, client := range c.clients {
+		all.Go(func() {
+			if err := c.announce(client.Deregister); err != nil {
+				c.logger.Warn("cannot withdraw from the center", "center", client.Address, "error", err)
+			}
+		})
+	}
+	all.Wait()
+}
+
+func (c *centers) heartbeat(ctx context.Context, client wire.Client) {
+	var failing bool
+	for first := true; ; first = false {
+		err := c.announce(client.Register)
+		wait := heartbeatEvery
+		if err != nil {
+			wait = retryEvery
+		}
+		if err != nil && !failing {
+			c.logger.Warn("cannot register with the center; retrying", "center", client.Address, "error", err)
+		} else if err == nil && (first || failing) {
+			c.logger.Info("registered with the center", "center", client.Address, "app", client.App, "address", c.address)
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (c *centers) announce(call func(context.Context, string) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+	defer cancel()
+	return call(ctx, c.address)
+}
+
+// deliver empties the outbox whenever it fills. Once drained is closed, it
+// returns at the first failure or when nothing is left.
+func (c *centers) deliver(journal *journal, drained <-chan struct{}) {
+	var failing, last bool
+	for {
+		err := c.flush(journal)
+		wake, retry := journal.wake, (<-chan time.Time)(nil)
+		if err != nil {
+			journal.sync()
+			if !failing || last {
+				c.logger.Warn("cannot deliver results; they are kept until a center takes them", "error", err)
+			}
+			wake, retry = nil, time.After(retryEvery)
+		}
+		if failing = err != nil; last {
+			return
+		}
+		select {
+		case <-wake:
+		case <-retry:
+		case <-drained:
+			last = true
+		}
+	}
+}
+
+func (c *centers) flush(journal *journal) error {
+	for batch := journal.batch(); len(batch) > 0; batch = journal.batch() {
+		if err := c.callback(batch); err != nil {
+			return err
+		}
+		journal.acknowledge(batch)
+	}
+	return nil
+}
+
+// callback offers a batch to each center until one takes it.
+func (c *centers) callback(batch []wire.Result) error {
+	var failures []error
+	first := c.preferred
+	for i := range c.clients {
+		index := (first + i) % len(c.clients)
+		ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+		err := c.clients[index].Callback(ctx, batch)
+		cancel()
+		if err == nil {
+			c.preferred = index
+			return nil
+		}
+		failures = append(failures, fmt.Errorf("%s: %w", c.clients[index].Address, err))
+	}
+	return errors.Join(failures...)
+}

@@ -1,0 +1,156 @@
+package xxl
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/punctual/punctual/jobs/xxl/wire"
+)
+
+const (
+	maxLogBytes  = 64 << 20 // of one run
+	maxLineBytes = 64 << 10
+	maxPageBytes = 256 << 10
+)
+
+// logStore keeps a file for each run that logs, in a folder for each UTC day.
+type logStore struct {
+	dir    string
+	logger *slog.Logger
+}
+
+func (s logStore) path(run wire.RunKey) string {
+	day := time.UnixMilli(run.Time).UTC().Format(time.DateOnly)
+	return filepath.Join(s.dir, day, strconv.FormatInt(run.RunID, 10)+".log")
+}
+
+// read returns a page of whole lines. End says that the file has no more.
+func (s logStore) read(run wire.RunKey, from int) (wire.LogPage, error) {
+	page := wire.LogPage{From: from, To: from - 1}
+	file, err := os.Open(s.path(run))
+	if errors.Is(err, fs.ErrNotExist) {
+		page.End = true
+		return page, nil
+	} else if err != nil {
+		return page, err
+	}
+	defer file.Close()
+	var text strings.Builder
+	lines := bufio.NewReaderSize(file, 2*maxLineBytes)
+	for number := 1; text.Len() < maxPageBytes; number++ {
+		line, err := lines.ReadSlice('\n')
+		if page.End = errors.Is(err, io.EOF); page.End {
+			break
+		} else if err != nil {
+			return page, err
+		}
+		if number >= from {
+			text.Write(line)
+			page.To = number
+		}
+	}
+	page.Text = text.String()
+	return page, nil
+}
+
+func (s logStore) pruneHourly(ctx context.Context, retention time.Duration) {
+	for {
+		s.prune(time.Now().Add(-retention))
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Hour):
+		}
+	}
+}
+
+// prune removes the logs that were last written before cutoff.
+func (s logStore) prune(cutoff time.Time) {
+	days, _ := os.ReadDir(s.dir) // absent until a run logs
+	for _, day := range days {
+		start, err := time.Parse(time.DateOnly, day.Name())
+		if err != nil || start.After(cutoff) {
+			continue
+		}
+		dir := filepath.Join(s.dir, day.Name())
+		files, _ := os.ReadDir(dir)
+		for _, file := range files {
+			if info, err := file.Info(); err == nil && info.ModTime().Before(cutoff) {
+				if err := os.Remove(filepath.Join(dir, file.Name())); err != nil {
+					s.logger.Warn("cannot remove an old log", "error", err)
+				}
+			}
+		}
+		if start.AddDate(0, 0, 1).Before(cutoff) {
+			_ = os.Remove(dir) // fails unless it is empty
+		}
+	}
+}
+
+func (s logStore) writer(run wire.RunKey) *logWriter { return &logWriter{store: s, run: run} }
+
+// logWriter takes one line a Write, as slog's handlers give them. It creates its
+// file at the first, so a silent run costs no file.
+type logWriter struct {
+	store logStore
+	run   wire.RunKey
+
+	mu     sync.Mutex
+	file   *os.File
+	size   int
+	closed bool
+}
+
+func (w *logWriter) Write(line []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return 0, fs.ErrClosed
+	}
+	given := len(line)
+	if given > maxLineBytes {
+		line = append(line[:maxLineBytes:maxLineBytes], " [line cut at 64 KiB]\n"...)
+	}
+	if w.size += len(line); w.size > maxLogBytes {
+		line, w.closed = []byte("[log cut at 64 MiB]\n"), true
+	}
+	if err := w.appendLocked(line); err != nil {
+		w.closed = true
+		w.store.logger.Error("cannot write a run's log", "run", w.run.RunID, "error", err)
+		return 0, err
+	}
+	return given, nil
+}
+
+func (w *logWriter) appendLocked(line []byte) (err error) {
+	if w.file == nil {
+		path := w.store.path(w.run)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if w.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err != nil {
+			return err
+		}
+	}
+	_, err = w.file.Write(line)
+	return err
+}
+
+func (w *logWriter) close() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.closed = true
+	if w.file != nil {
+		_ = w.file.Close() // writes are unbuffered
+	}
+}

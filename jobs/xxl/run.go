@@ -1,0 +1,46 @@
+package xxl
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+)
+
+// A Handler does the work of one run. An error or a panic fails the run. The
+// context ends on a timeout or a kill, and [context.Cause] says which.
+type Handler func(ctx context.Context, run Run) error
+
+// Why a handler's context ended.
+var (
+	ErrTimeout  = errors.New("timed out")
+	ErrKilled   = errors.New("killed by the center")
+	ErrReplaced = errors.New("replaced by a newer run")
+	ErrStopped  = errors.New("the worker stopped")
+)
+
+// Run is one attempt at a job.
+type Run struct {
+	ID      int64     // of this attempt; xxl-job's logId
+	JobID   int       // the center's number for the job
+	Job     string    // the job's name; empty from an xxl-job center
+	Planned time.Time // when the run was due; from an xxl-job center, when it was sent
+	Attempt int       // counts from 1; 0 from an xxl-job center
+	Params  string
+	Shard   int // counts from 0
+	Shards  int // 1 unless the job is sharded
+
+	// Log writes to this run's own log, which the center can page.
+	Log *slog.Logger
+
+	message *atomic.Pointer[string]
+}
+
+// SetMessage sets the text that the center shows for a successful run, such as
+// "12 rows". A failed run shows its error.
+func (r Run) SetMessage(message string) {
+	if r.message != nil { // nil in a Run that a test made
+		r.message.Store(&message)
+	}
+}

@@ -1,0 +1,245 @@
+package xxl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/jobs/xxl/wire"
+)
+
+const (
+	abandonAfter = 5 * time.Second // from a context's end to giving up on its handler
+	maxMessage   = 15_000          // bytes; an xxl-job center keeps no more
+)
+
+var errDiscarded = errors.New("block strategy DISCARD_LATER: the job is still busy on this worker")
+
+// runner queues and runs attempts.
+type runner struct {
+	base    context.Context
+	journal *journal
+	logs    logStore
+	logger  *slog.Logger
+
+	mu       sync.Mutex
+	lanes    map[int32]*lane // the busy jobs
+	draining bool
+	active   sync.WaitGroup // attempts with no result yet
+}
+
+// lane holds one job's attempts. None waits unless one is running.
+type lane struct {
+	running map[*attempt]context.CancelCauseFunc
+	waiting []*attempt
+}
+
+type attempt struct {
+	wire.RunRequest
+	handler Handler
+}
+
+func (a *attempt) key() wire.RunKey { return wire.RunKey{RunID: a.RunID, Time: a.Time} }
+
+func newRunner(base context.Context, journal *journal, logs logStore, logger *slog.Logger) *runner {
+	return &runner{base: base, journal: journal, logs: logs, logger: logger, lanes: map[int32]*lane{}}
+}
+
+func (r *runner) accept(request wire.RunRequest, handler Handler) error {
+	a := &attempt{request, handler}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	l := r.lanes[a.JobID]
+	switch {
+	case r.journal.knows(a.key()):
+		return nil // a refusal would send the run to another worker
+	case r.draining:
+		return errors.New("the worker is stopping")
+	case l != nil && a.Block == wire.BlockDiscard:
+		return errDiscarded
+	}
+	if isNew, err := r.journal.accept(a.key()); !isNew {
+		return err
+	}
+	r.active.Add(1)
+	if l == nil {
+		l = &lane{running: map[*attempt]context.CancelCauseFunc{}}
+		r.lanes[a.JobID] = l
+	}
+	if a.Block == wire.BlockCover {
+		r.stopLocked(l, 0, ErrReplaced)
+	}
+	if len(l.running) == 0 || a.Block == wire.BlockConcurrent {
+		r.startLocked(l, a)
+	} else {
+		l.waiting = append(l.waiting, a)
+	}
+	return nil
+}
+
+func (r *runner) startLocked(l *lane, a *attempt) {
+	ctx, cancel := context.WithCancelCause(r.base)
+	l.running[a] = cancel
+	go func() {
+		message, err := r.execute(ctx, a)
+		cancel(nil)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.report(a, message, err)
+		delete(l.running, a)
+		switch {
+		case len(l.running) > 0:
+		case len(l.waiting) > 0:
+			next := l.waiting[0]
+			l.waiting[0], l.waiting = nil, l.waiting[1:]
+			r.startLocked(l, next)
+		default:
+			delete(r.lanes, a.JobID)
+		}
+	}()
+}
+
+// execute calls the handler and returns the run's outcome.
+func (r *runner) execute(ctx context.Context, a *attempt) (message string, err error) {
+	if a.TimeoutSeconds > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(a.TimeoutSeconds)*time.Second, ErrTimeout)
+		defer cancel()
+	}
+	log := r.logs.writer(a.key())
+	defer log.close()
+	run := Run{
+		ID: a.RunID, JobID: int(a.JobID), Job: a.Job, Planned: time.UnixMilli(a.Time), Attempt: a.Attempt,
+		Params: a.Params, Shard: int(a.Shard), Shards: max(int(a.Shards), 1),
+		Log:     slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
+		message: new(atomic.Pointer[string]),
+	}
+	if err := await(ctx, func(ctx context.Context) error { return a.handler(ctx, run) }); err != nil {
+		// The stack goes only to the program's own log, never to the center.
+		errorhandling.Log(r.logger)(errorhandling.Failure{
+			Task: cmp.Or(a.Job, a.Handler), Planned: run.Planned, Attempt: max(a.Attempt, 1), Err: err,
+		})
+		run.Log.Error("run failed", "error", fmt.Sprint(err))
+		return "", err
+	}
+	if set := run.message.Load(); set != nil {
+		message = *set
+	}
+	return message, nil
+}
+
+// await runs task. Once ctx has ended, its cause is the outcome.
+func await(ctx context.Context, task func(context.Context) error) error {
+	returned := make(chan error, 1)
+	go errorhandling.Try(ctx, task, func(err error) { returned <- err })
+	select {
+	case err := <-returned:
+		if ctx.Err() == nil {
+			return err
+		}
+	case <-ctx.Done():
+		select {
+		case <-returned:
+		case <-time.After(abandonAfter):
+			return fmt.Errorf("%w; the handler ignored its context and may still be running", context.Cause(ctx))
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (r *runner) report(a *attempt, message string, err error) {
+	code := wire.CodeSuccess
+	if err != nil {
+		code, message = wire.CodeFailure, fmt.Sprint(err) // which survives a nil pointer in an error
+	}
+	if errors.Is(err, ErrTimeout) {
+		code = wire.CodeTimeout
+	}
+	if len(message) > maxMessage {
+		message = strings.Clone(strings.ToValidUTF8(message[:maxMessage], ""))
+	}
+	r.journal.finish(wire.Result{RunKey: a.key(), Code: code, Message: message})
+	r.active.Done()
+}
+
+// stopLocked ends the lane's attempt with the given id, or all of them for 0.
+func (r *runner) stopLocked(l *lane, runID int64, cause error) {
+	for a, cancel := range l.running {
+		if runID == 0 || a.RunID == runID {
+			cancel(cause)
+		}
+	}
+	var kept []*attempt
+	for _, a := range l.waiting {
+		if runID == 0 || a.RunID == runID {
+			r.report(a, "", fmt.Errorf("%w before it started", cause))
+		} else {
+			kept = append(kept, a)
+		}
+	}
+	l.waiting = kept
+}
+
+func (r *runner) kill(request wire.JobRequest) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if l := r.lanes[request.JobID]; l != nil {
+		r.stopLocked(l, request.RunID, ErrKilled)
+	}
+	return nil
+}
+
+func (r *runner) checkIdle(request wire.JobRequest) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.lanes[request.JobID] != nil {
+		return errors.New("the job is running or waiting on this worker")
+	}
+	return nil
+}
+
+func (r *runner) readLog(request wire.LogRequest) (wire.LogPage, error) {
+	// Asked first, so that no line can follow a page that is marked as the end.
+	finished := !r.journal.unfinished(request.RunID)
+	run := wire.RunKey{RunID: request.RunID, Time: cmp.Or(request.Time, request.OldTime)}
+	page, err := r.logs.read(run, max(request.From, 1))
+	if err != nil {
+		r.logger.Error("cannot read a run's log", "run", run.RunID, "error", err)
+		return page, errors.New("the worker cannot read this log")
+	}
+	page.End = page.End && finished
+	return page, nil
+}
+
+// drain refuses new attempts and returns when every accepted one has a result.
+func (r *runner) drain(timeout time.Duration) error {
+	r.mu.Lock()
+	r.draining = true
+	r.mu.Unlock()
+
+	unfinished := 0
+	timer := time.AfterFunc(timeout, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for _, l := range r.lanes {
+			unfinished += len(l.running) + len(l.waiting)
+			r.stopLocked(l, 0, ErrStopped)
+		}
+	})
+	r.active.Wait()
+	timer.Stop()
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if unfinished > 0 {
+		return fmt.Errorf("xxl: canceled %d runs that were unfinished after %v", unfinished, timeout)
+	}
+	return nil
+}

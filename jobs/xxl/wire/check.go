@@ -1,0 +1,53 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// Limits on what names a peer.
+const (
+	MaxAddress = 255
+	MaxToken   = 255
+)
+
+// CleanAddress returns a peer's base URL in the one form that Punctual compares
+// and stores: with a scheme, a lower-case host and a final slash.
+func CleanAddress(address string) (string, error) {
+	address = strings.TrimSpace(address)
+	if len(address) > MaxAddress {
+		return "", fmt.Errorf("the address is over the limit of %d bytes", MaxAddress)
+	}
+	if strings.ContainsAny(address, "@?#") { // not quoted, as it may hold a password
+		return "", errors.New("an address cannot have a user, a query or a fragment")
+	}
+	full := address
+	if !strings.Contains(full, "://") {
+		full = "http://" + full
+	}
+	u, err := url.Parse(full)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return "", fmt.Errorf("%q is not an address such as http://10.0.0.5:9999", address)
+	}
+	u.Host = strings.ToLower(u.Host)
+	return strings.TrimRight(u.String(), "/") + "/", nil
+}
+
+// CleanToken trims a secret and refuses one that is empty, well known or unfit
+// for a header. The error never repeats a secret.
+func CleanToken(token string) (string, error) {
+	token = strings.TrimSpace(token)
+	switch {
+	case token == "":
+		return "", errors.New("the token is empty")
+	case token == "default_token":
+		return "", errors.New("the token is xxl-job's published default; choose a secret one")
+	case len(token) > MaxToken:
+		return "", fmt.Errorf("the token is over the limit of %d bytes", MaxToken)
+	case strings.ContainsFunc(token, func(r rune) bool { return r < ' ' || r > '~' }):
+		return "", errors.New("the token may hold only printable ASCII")
+	}
+	return token, nil
+}

@@ -1,0 +1,203 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	contentType = "application/json;charset=UTF-8"
+
+	maxReply    = 64 << 10
+	maxLogReply = 32 << 20 // Java workers send the whole rest of a log at once
+)
+
+// ErrNotSent marks a call that failed before there was a connection.
+var ErrNotSent = errors.New("cannot connect")
+
+// Refusal is a peer's answer that it did not do what was asked. After any error
+// but this and [ErrNotSent], the peer may have acted.
+type Refusal struct {
+	Message string
+	status  int // of HTTP
+}
+
+func (r *Refusal) Error() string { return "refused: " + r.Message }
+
+// UnknownPath reports whether the peer does not serve the call at all.
+func (r *Refusal) UnknownPath() bool {
+	return r.status == http.StatusNotFound || strings.Contains(r.Message, "uri-mapping")
+}
+
+// Busy reports whether a run was refused by [BlockDiscard]. The protocol has no
+// code for that, only each worker's wording.
+func (r *Refusal) Busy() bool {
+	return strings.HasPrefix(r.Message, "block strategy") || r.Message == "There are tasks running"
+}
+
+// NewTransport returns a transport that uses no proxy and keeps enough
+// connections to each peer for a burst.
+func NewTransport() *http.Transport {
+	return &http.Transport{
+		MaxIdleConnsPerHost:    64,
+		IdleConnTimeout:        30 * time.Second, // well before a Java worker's 90 s
+		TLSHandshakeTimeout:    10 * time.Second,
+		MaxResponseHeaderBytes: maxReply,
+		DisableCompression:     true,
+	}
+}
+
+// Client calls one peer. It follows no redirect and never repeats a call that
+// may have arrived. Each call's context must carry its time limit.
+type Client struct {
+	Transport http.RoundTripper
+	Address   string // from CleanAddress
+	App       string
+	Token     string
+}
+
+// Beat asks whether a worker is alive.
+func (c Client) Beat(ctx context.Context) error { return send(ctx, c, PathBeat, "") }
+
+// IdleBeat returns a *[Refusal] while the job runs or waits on the worker.
+func (c Client) IdleBeat(ctx context.Context, jobID int32) error {
+	return send(ctx, c, PathIdleBeat, JobRequest{JobID: jobID})
+}
+
+// Run starts an attempt through path: [PathRun] or [PathTrigger].
+func (c Client) Run(ctx context.Context, path string, run RunRequest) error {
+	return send(ctx, c, path, run)
+}
+
+// Kill stops a job's attempts on a worker.
+func (c Client) Kill(ctx context.Context, kill JobRequest) error {
+	return send(ctx, c, PathKill, kill)
+}
+
+// Log reads a run's log from a line on.
+func (c Client) Log(ctx context.Context, run RunKey, from int) (LogPage, error) {
+	return ask[LogPage](ctx, c, PathLog, LogRequest{run.RunID, run.Time, run.Time, from})
+}
+
+// Missing returns the runs for which a Go worker will send no further result.
+// The worker also promises never to start them.
+func (c Client) Missing(ctx context.Context, runs []RunKey) ([]RunKey, error) {
+	return ask[[]RunKey](ctx, c, PathMissing, runs)
+}
+
+// Register announces the worker at address to a center.
+func (c Client) Register(ctx context.Context, address string) error {
+	return send(ctx, c, PathRegister, Registration{RegistryGroup, c.App, address})
+}
+
+// Deregister withdraws the worker at address.
+func (c Client) Deregister(ctx context.Context, address string) error {
+	return send(ctx, c, PathDeregister, Registration{RegistryGroup, c.App, address})
+}
+
+// Callback reports results to a center. Nothing tells a worker which release it
+// speaks to, so a refused batch is offered again in 3.5's container.
+func (c Client) Callback(ctx context.Context, results []Result) error {
+	spelled := spell(results)
+	err := send(ctx, c, PathCallback, spelled)
+	if _, refused := errors.AsType[*Refusal](err); refused && send(ctx, c, PathCallback, resultList{spelled}) == nil {
+		return nil
+	}
+	return err
+}
+
+func send[M any](ctx context.Context, c Client, path string, message M) error {
+	_, err := exchange(ctx, c, path, message, maxReply)
+	return err
+}
+
+func ask[P, M any](ctx context.Context, c Client, path string, message M) (P, error) {
+	var payload P
+	reply, err := exchange(ctx, c, path, message, maxLogReply)
+	if err != nil {
+		return payload, err
+	}
+	encoded := reply.Data
+	if len(encoded) == 0 || string(encoded) == "null" {
+		encoded = reply.Content
+	}
+	if err := json.Unmarshal(encoded, &payload); err != nil {
+		return payload, fmt.Errorf("the reply's payload is not valid: %w", err)
+	}
+	return payload, nil
+}
+
+func exchange[M any](ctx context.Context, c Client, path string, message M, limit int64) (envelope, error) {
+	body, err := json.Marshal(message)
+	if err != nil {
+		return envelope{}, err
+	}
+	response, err := c.post(ctx, path, body)
+	if err != nil {
+		return envelope{}, err
+	}
+	defer response.Body.Close()
+	if code := response.StatusCode; code >= 300 && code < 500 {
+		return envelope{}, &Refusal{fmt.Sprintf("HTTP status %d", code), code}
+	} else if code != http.StatusOK { // a proxy's 502 or 504 may follow delivery
+		return envelope{}, fmt.Errorf("HTTP status %d", code)
+	}
+	body, err = io.ReadAll(io.LimitReader(response.Body, limit+1))
+	if err != nil {
+		return envelope{}, fmt.Errorf("reading the reply: %w", err)
+	}
+	if int64(len(body)) > limit {
+		return envelope{}, fmt.Errorf("the reply is over the limit of %d bytes", limit)
+	}
+	return c.open(body)
+}
+
+func (c Client) post(ctx context.Context, path string, body []byte) (*http.Response, error) {
+	var connecting atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { connecting.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { connecting.Store(false) },
+	})
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Address+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	// Assigned directly to keep the upper case that Java peers send.
+	request.Header = http.Header{"Content-Type": {contentType}, TokenHeader: {c.Token}, AppHeader: {c.App}}
+	response, err := c.Transport.RoundTrip(request)
+	if err != nil && connecting.Load() {
+		return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	return response, err
+}
+
+// open reads a reply's envelope.
+func (c Client) open(body []byte) (envelope, error) {
+	var reply envelope
+	if err := json.Unmarshal(body, &reply); err != nil {
+		// xxl-job-executor-go refuses a run with a callback's array.
+		var results Callback
+		if json.Unmarshal(body, &results) != nil || len(results) != 1 || results[0].Code == CodeSuccess {
+			return reply, errors.New("the reply is not xxl-job's JSON")
+		}
+		reply.status = status{results[0].Code, results[0].Message}
+	}
+	switch reply.Code {
+	case CodeSuccess:
+		return reply, nil
+	case 0:
+		return reply, errors.New("the reply has no code")
+	}
+	// Java peers append a stack trace, and any peer might echo the token.
+	message, _, _ := strings.Cut(reply.Message, "\n")
+	return reply, &Refusal{Message: strings.ReplaceAll(message, c.Token, "[token]")}
+}
