@@ -3,11 +3,15 @@ package jobs
 import (
 	"errors"
 	"fmt"
+	"strings"
+
+	"github.com/punctual/punctual/timeutil"
 )
 
-// Errors to test for with [errors.Is].
+// Errors to test for with [errors.Is]. The errors that wrap them can be shown
+// to a user as they are.
 var (
-	ErrInvalid   = errors.New("invalid argument") // every *FieldError is one
+	ErrInvalid   = timeutil.ErrInvalid // every *FieldError is one
 	ErrNotFound  = errors.New("not found")
 	ErrConflict  = errors.New("conflict")            // changed by someone else, already there, or still in use
 	ErrEnded     = errors.New("already ended")       // the run or attempt has its outcome, or has passed to another node
@@ -25,6 +29,7 @@ const (
 	MaxMessage     = 16 << 10 // bytes
 	MaxTriggers    = 1000     // of one job
 	MaxChildren    = 1000     // of one job
+	MaxExclusions  = 10_000   // entries of one calendar
 	MaxAttempts    = 1000
 	MaxShards      = 1000
 	MaxQueued      = 10_000 // runs of one job that have yet to start
@@ -55,5 +60,21 @@ func (e *FieldError) Unwrap() error { return e.cause }
 
 func invalid(field, format string, args ...any) *FieldError {
 	err := fmt.Errorf(format, args...)
-	return &FieldError{Field: field, Problem: err.Error(), cause: errors.Unwrap(err)}
+	return &FieldError{Field: field, Problem: strings.ReplaceAll(err.Error(), ErrInvalid.Error()+": ", ""), cause: errors.Unwrap(err)}
 }
+
+// A refusal is one of the errors above, in words of its own.
+type refusal struct {
+	kind error
+	text string
+}
+
+func refuse(kind error, format string, args ...any) error {
+	return &refusal{kind, fmt.Sprintf(format, args...)}
+}
+
+func (e *refusal) Error() string { return e.text }
+func (e *refusal) Unwrap() error { return e.kind }
+
+func noSuchJob(name string) error { return refuse(ErrNotFound, "there is no job %.200q", name) }
+func noSuchRun(id int64) error    { return refuse(ErrNotFound, "there is no run %d", id) }

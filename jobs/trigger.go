@@ -39,19 +39,3 @@ func (t Trigger) In(zone string) Trigger {
 	t.Zone = zone
 	return t
 }
-
-// Calendar names times at which triggers do not fire. Each trigger reads it in
-// its own zone. An excluded time is left out, not moved, and gets no record.
-type Calendar struct {
-	Name      string   `json:"name,omitempty"`
-	Dates     []string `json:"dates,omitempty"`     // "2027-03-26", or "12-25" for every year
-	Weekdays  []string `json:"weekdays,omitempty"`  // "saturday" or "sat"
-	MonthDays []int    `json:"monthDays,omitempty"` // 1 to 31
-	Hours     []string `json:"hours,omitempty"`     // "22:00-06:00": every day, from the first time until before the second
-}
-
-// Preview is what a trigger would do if it were put now.
-type Preview struct {
-	Description string      `json:"description"` // in plain English
-	Times       []time.Time `json:"times"`       // in the trigger's zone; for a fixed delay, as if runs took no time
-}

@@ -1,0 +1,166 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// RunQuery selects runs. Zero fields select all.
+type RunQuery struct {
+	Job      string
+	Apps     []string // as in [JobQuery]
+	States   []State
+	From, To time.Time // From <= Planned < To
+	After    string    // the Next of the page before
+	Limit    int
+}
+
+// RunPage is a page of runs, the latest planned time first.
+type RunPage struct {
+	Runs []Run  `json:"runs"`
+	Next string `json:"next,omitempty"` // empty on the last page
+}
+
+const pageMark = "%d_%d" // a run's planned time and ID
+
+// Runs returns a page of runs, open and ended.
+func (s *Scheduler) Runs(ctx context.Context, query RunQuery) (RunPage, error) {
+	states, limit := mapped(query.States, keyword), pageSize(query.Limit)
+	for _, state := range states {
+		if !slices.Contains(States(), state) {
+			return RunPage{}, invalid("state", "is %.40q; it must be one of %q", state, States())
+		}
+	}
+	filter := runFilter(states)
+	filter.Job, filter.Apps, filter.From, filter.To, filter.Limit = lookup(query.Job), lookups(query.Apps), query.From, query.To, limit+1
+	if query.After != "" {
+		var planned, id int64
+		if _, err := fmt.Sscanf(query.After, pageMark, &planned, &id); err != nil {
+			return RunPage{}, invalid("after", "%.50q is not the mark of a page of runs", query.After)
+		}
+		filter.After = &storage.RunKey{Planned: time.Unix(0, planned), ID: id}
+	}
+	return read(ctx, s, func(r storage.Reader) (page RunPage, _ error) {
+		keys := r.FindRuns(filter)
+		if len(keys) > limit {
+			keys, page.Next = keys[:limit], fmt.Sprintf(pageMark, keys[limit-1].Planned.UnixNano(), keys[limit-1].ID)
+		}
+		page.Runs = readRuns(r, keys)
+		return page, nil
+	})
+}
+
+// runFilter selects the given states, or all if there are none.
+func runFilter(states []State) (filter storage.RunFilter) {
+	for _, state := range States() {
+		switch {
+		case len(states) > 0 && !slices.Contains(states, state):
+		case state.Open():
+			filter.OpenStates = append(filter.OpenStates, string(state))
+		default:
+			filter.EndedStates = append(filter.EndedStates, string(state))
+		}
+	}
+	return filter
+}
+
+func readRuns(r storage.Reader, keys []storage.RunKey) []Run {
+	ids := mapped(keys, func(key storage.RunKey) int64 { return key.ID })
+	return mapped(inOrder(ids, r.Runs(ids), func(row *storage.Run) int64 { return row.ID }), publicRun)
+}
+
+// RecentRuns gives the latest n runs of each job, the latest first.
+func (s *Scheduler) RecentRuns(ctx context.Context, names []string, n int) (map[string][]Run, error) {
+	if fault := checkCount("names", len(names), MaxPage); fault != nil {
+		return nil, fault
+	}
+	return read(ctx, s, func(r storage.Reader) (map[string][]Run, error) {
+		filter := runFilter(nil)
+		filter.Limit = pageSize(n)
+		var keys []storage.RunKey
+		for _, filter.Job = range slices.Compact(slices.Sorted(slices.Values(lookups(names)))) {
+			if filter.Job != "" {
+				keys = append(keys, r.FindRuns(filter)...)
+			}
+		}
+		recent := map[string][]Run{}
+		for _, run := range readRuns(r, keys) {
+			recent[run.Job] = append(recent[run.Job], run)
+		}
+		return recent, nil
+	})
+}
+
+// GetRun returns a run, or [ErrNotFound].
+func (s *Scheduler) GetRun(ctx context.Context, id int64) (Run, error) {
+	return read(ctx, s, func(r storage.Reader) (Run, error) {
+		rows := r.Runs([]int64{id})
+		if len(rows) == 0 {
+			return Run{}, noSuchRun(id)
+		}
+		return publicRun(rows[0]), nil
+	})
+}
+
+// Attempts lists a run's attempts and shards, the oldest first.
+func (s *Scheduler) Attempts(ctx context.Context, runID int64) ([]Attempt, error) {
+	return read(ctx, s, func(r storage.Reader) ([]Attempt, error) {
+		rows := r.Runs([]int64{runID})
+		if len(rows) == 0 {
+			return nil, noSuchRun(runID)
+		}
+		run := rows[0]
+		ended := r.Attempts(runID)
+		if len(ended) == 0 && run.Attempt > 0 && !State(run.State).Open() {
+			ended = append(ended, &storage.Attempt{
+				ID: run.ID, Number: 1, Node: run.Node, Worker: run.Worker,
+				State: run.State, Message: run.Message, Started: run.Started, Ended: run.Ended,
+			})
+		}
+		attempts := mapped(ended, func(a *storage.Attempt) Attempt { return publicAttempt(run, a) })
+		if run.State == string(Running) {
+			attempts = append(attempts, openAttempts(run, decodeParts(run.Parts))...)
+		}
+		// One that ended between the two reads is there twice, and first as ended.
+		slices.SortStableFunc(attempts, func(a, b Attempt) int { return int(a.ID>>runIDBits - b.ID>>runIDBits) })
+		return slices.CompactFunc(attempts, func(a, b Attempt) bool { return a.ID == b.ID }), nil
+	})
+}
+
+// GetAttempt returns an attempt or a shard, or [ErrNotFound].
+func (s *Scheduler) GetAttempt(ctx context.Context, id int64) (Attempt, error) {
+	attempts, err := s.Attempts(ctx, runOf(id))
+	if err != nil {
+		return Attempt{}, err
+	}
+	i := slices.IndexFunc(attempts, func(a Attempt) bool { return a.ID == id })
+	if i < 0 {
+		return Attempt{}, refuse(ErrNotFound, "there is no attempt %d", id)
+	}
+	return attempts[i], nil
+}
+
+func publicRun(r *storage.Run) Run {
+	run := Run{
+		ID: r.ID, Job: r.Job, App: r.App, Handler: r.Handler, Params: r.Params, Cause: Cause(r.Cause),
+		Planned: r.Planned, Started: r.Started, Ended: r.Ended, Attempt: r.Attempt, State: State(r.State), Message: r.Message,
+		Node: r.Node, Worker: r.Worker, Shards: r.Shards, Count: max(r.Count, 1), Canceling: r.Canceling,
+	}
+	if run.State == Retrying {
+		run.RetryAt = r.DueAt
+	}
+	return run
+}
+
+func publicAttempt(run *storage.Run, a *storage.Attempt) Attempt {
+	return Attempt{
+		ID: a.ID, RunID: run.ID, JobID: shortID(run.JobID), Job: run.Job, App: run.App,
+		Number: a.Number, Shard: a.Shard, Shards: max(run.Shards, 1), Node: a.Node, Worker: a.Worker,
+		Started: a.Started, Ended: a.Ended, State: State(a.State), Message: a.Message,
+		Canceling: run.Canceling && a.State == string(Running),
+	}
+}

@@ -1,0 +1,174 @@
+// Package storage is the contract between jobs, which holds all the scheduling
+// logic, and sqlstore, which holds all the SQL.
+//
+// A job's [Schedule] row is its lock: whoever changes the job or any of its
+// open runs holds that row until the commit.
+package storage
+
+import (
+	"context"
+	"time"
+)
+
+// DB is an open database. Each method returns the first error of the database,
+// else that of its function.
+type DB interface {
+	// Read calls read outside any transaction.
+	Read(ctx context.Context, read func(Reader) error) error
+	// Write commits what write does, or nothing. It may call write more than
+	// once. After an error of the database, the commit may still have happened.
+	Write(ctx context.Context, write func(Tx) error) error
+	// WriteLease is Write on a connection that other work cannot use up.
+	WriteLease(ctx context.Context, write func(Tx) error) error
+	// IsServer reports whether the database is across a network, and has a clock
+	// of its own.
+	IsServer() bool
+	// Identity is the same for two stores that were opened on the same database.
+	Identity() string
+}
+
+// Reader reads rows. After an error every method returns zero values, so
+// callers check Err only before they keep something beyond the call.
+type Reader interface {
+	Err() error
+	Now() time.Time // on the database's clock
+
+	Jobs(ids []int64) []*Job
+	JobsByName(names []string) []*Job // the deleted included
+	FindJobs(JobFilter) []*Job        // by name
+	Groups(limit int) []string
+	Apps(limit int) []string
+	Counts(apps []string) Counts
+
+	Schedules(jobIDs []int64) []*Schedule
+	Failing(apps []string, limit int) []*Schedule
+	Upcoming(apps []string, limit int) []*Schedule
+	Wakes(queues []string) []Wake // the first of each queue that has one, earliest first
+
+	OpenRuns(OpenFilter) []*Run
+	FindRuns(RunFilter) []RunKey // open or ended, the latest first
+	Runs(ids []int64) []*Run     // open or ended, in no order
+	Attempts(runID int64) []*Attempt
+	Rollups(width time.Duration, apps []string, from, to time.Time) []*Rollup
+
+	Nodes() []*Node
+	RunningByNode() map[string]int
+	Records(RecordFilter) []*Record
+}
+
+// Tx is a transaction.
+type Tx interface {
+	Reader
+
+	// LockCatalog keeps out all others who would add, change or delete a job, a
+	// calendar or a group's pause. It comes before any other lock.
+	LockCatalog()
+	LockSchedules(jobIDs []int64) []*Schedule
+	// LockDue locks a queue's earliest due schedules, passing over locked ones.
+	LockDue(queue string, now time.Time, limit int) []*Schedule
+	JobsOfOpenRuns(runIDs []int64) []int64
+	NewJobIDs(n int) []int64
+	NewRunIDs(n int) []int64
+	Save(*Changes)
+
+	AddNode(*Node)
+	// RenewNode reports false if the node has been declared dead.
+	RenewNode(*Node) bool
+	// HoldNode keeps a node from being declared dead until the commit, or reports
+	// false if it has been. If alone, it first waits for all earlier holders.
+	HoldNode(id string, alone bool) bool
+	DeclareDead(now time.Time) // every node whose lease has expired
+	DeleteNode(id string)
+
+	// PutRecord stores a record with the next version, and returns that. With a
+	// version to expect (0 for none stored), it returns 0 if that is not met.
+	PutRecord(r *Record, expect *int64, now time.Time) int64
+	DeleteRecord(namespace, key string)
+
+	// Prune deletes some of what has expired, and reports whether more may be left.
+	Prune(Expiry) bool
+}
+
+// Changes are the rows that one transaction writes.
+type Changes struct {
+	NewJobs, Jobs           []*Job
+	NewSchedules, Schedules []*Schedule
+	DeletedJobs             []int64 // with their schedules
+	NewOpenRuns, OpenRuns   []*Run
+	ClosedRuns              []int64 // no longer open
+	EndedRuns               []*Run
+	Attempts                []*Attempt
+	Rollups                 []*Rollup // added to the stored sums
+}
+
+// JobFilter selects jobs that are not deleted. Zero fields select all.
+type JobFilter struct {
+	Search  string // part of Job.Search
+	Ref     string // part of Job.Refs
+	Group   string
+	Apps    []string // nil means all
+	Paused  *bool
+	Failing bool
+	After   string
+	Limit   int
+}
+
+// OpenFilter selects open runs: with JobID and State by due time, else by ID.
+// Zero fields select all.
+type OpenFilter struct {
+	IDs       []int64
+	JobID     int64
+	State     string
+	Owner     *string
+	App       string
+	Canceling bool
+	AfterID   int64
+	Limit     int
+}
+
+// RunFilter selects runs that are in one of OpenStates or EndedStates.
+type RunFilter struct {
+	OpenStates, EndedStates []string
+	Job                     string
+	Apps                    []string // nil means all
+	From, To                time.Time
+	After                   *RunKey
+	Limit                   int
+}
+
+// RunKey is a run's place in history.
+type RunKey struct {
+	Planned time.Time
+	ID      int64
+}
+
+// RecordFilter selects the records of a namespace that have not expired at Now.
+type RecordFilter struct {
+	Namespace          string
+	Key, Prefix, After string
+	Reverse            bool
+	Now                time.Time
+	Limit              int
+}
+
+// Expiry says what Prune deletes.
+type Expiry struct {
+	Now         time.Time
+	EndedStates []string
+	RunsBefore  time.Time
+	KeepRuns    int64
+	Rollups     map[time.Duration]time.Time // by width, the earliest to keep
+}
+
+// Wake is when a queue next needs a node.
+type Wake struct {
+	Queue    string
+	At       time.Time
+	Priority int
+}
+
+// Counts are totals over jobs.
+type Counts struct {
+	Jobs, Paused, Failing int
+	OpenRuns              map[string]int // by state
+}

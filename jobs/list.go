@@ -1,0 +1,176 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// Get returns a job, or [ErrNotFound].
+func (s *Scheduler) Get(ctx context.Context, name string) (JobInfo, error) {
+	return read(ctx, s, func(r storage.Reader) (JobInfo, error) {
+		rows, err := namedJobs(r, name)
+		if err != nil {
+			return JobInfo{}, err
+		}
+		infos, err := describeJobs(rows, r.Schedules(jobIDs(rows)))
+		if len(infos) == 0 {
+			return JobInfo{}, cmp.Or(err, noSuchJob(name))
+		}
+		return infos[0], nil
+	})
+}
+
+// JobQuery selects jobs. Zero fields select all.
+type JobQuery struct {
+	Search  string // part of the name, group, handler, app or description, in any case
+	Group   string
+	Apps    []string // nil means all, and empty none; "" stands for jobs with no app
+	Paused  *bool    // by itself or with its group
+	Failing bool     // only jobs that have failed since their last success
+	After   string   // the Next of the page before
+	Limit   int
+}
+
+// JobPage is a page of jobs, by name.
+type JobPage struct {
+	Jobs []JobInfo `json:"jobs"`
+	Next string    `json:"next,omitempty"` // empty on the last page
+}
+
+// List returns a page of jobs.
+func (s *Scheduler) List(ctx context.Context, query JobQuery) (JobPage, error) {
+	limit := pageSize(query.Limit)
+	return read(ctx, s, func(r storage.Reader) (page JobPage, err error) {
+		rows := r.FindJobs(storage.JobFilter{
+			Search: strings.ToLower(lookup(query.Search)), Group: lookup(query.Group), Apps: lookups(query.Apps),
+			Paused: query.Paused, Failing: query.Failing, After: lookup(query.After), Limit: limit + 1,
+		})
+		if len(rows) > limit {
+			rows, page.Next = rows[:limit], rows[limit-1].Name
+		}
+		page.Jobs, err = describeJobs(rows, r.Schedules(jobIDs(rows)))
+		return page, err
+	})
+}
+
+func pageSize(limit int) int { return min(cmp.Or(max(limit, 0), DefaultPage), MaxPage) }
+
+// Failing lists the jobs that have failed since their last success, the latest
+// failure first. apps is as in [JobQuery].
+func (s *Scheduler) Failing(ctx context.Context, apps []string, limit int) ([]JobInfo, error) {
+	return read(ctx, s, func(r storage.Reader) ([]JobInfo, error) {
+		return describeSchedules(r, r.Failing(lookups(apps), pageSize(limit)))
+	})
+}
+
+// Upcoming lists jobs by their next time. apps is as in [JobQuery].
+func (s *Scheduler) Upcoming(ctx context.Context, apps []string, limit int) ([]JobInfo, error) {
+	return read(ctx, s, func(r storage.Reader) ([]JobInfo, error) {
+		return describeSchedules(r, r.Upcoming(lookups(apps), pageSize(limit)))
+	})
+}
+
+// describeSchedules keeps the order of the schedules.
+func describeSchedules(r storage.Reader, schedules []*storage.Schedule) ([]JobInfo, error) {
+	ids := mapped(schedules, func(s *storage.Schedule) int64 { return s.JobID })
+	return describeJobs(inOrder(ids, r.Jobs(ids), func(row *storage.Job) int64 { return row.ID }), schedules)
+}
+
+// inOrder returns the rows that have the given IDs, in their order.
+func inOrder[R any](ids []int64, rows []*R, id func(*R) int64) []*R {
+	byID := indexed(rows, id)
+	return slices.DeleteFunc(mapped(ids, func(id int64) *R { return byID[id] }), func(row *R) bool { return row == nil })
+}
+
+func indexed[R any](rows []*R, id func(*R) int64) map[int64]*R {
+	byID := make(map[int64]*R, len(rows))
+	for _, row := range rows {
+		byID[id(row)] = row
+	}
+	return byID
+}
+
+// describeJobs keeps the order of the rows, and leaves out any just deleted.
+func describeJobs(rows []*storage.Job, schedules []*storage.Schedule) ([]JobInfo, error) {
+	infos, byID := []JobInfo{}, indexed(schedules, func(s *storage.Schedule) int64 { return s.JobID })
+	for _, row := range rows {
+		job, err := decodeJob(row)
+		if err != nil {
+			return nil, err
+		}
+		if s := byID[row.ID]; s != nil && !row.Deleted {
+			infos = append(infos, JobInfo{
+				Job: job, ID: shortID(row.ID), Created: row.Created, Updated: row.Updated, GroupPaused: row.GroupPaused,
+				Next: s.NextAt, Running: s.Running, Queued: s.Queued, Failures: s.Failures, LastFailure: s.FailedAt,
+			})
+		}
+	}
+	return infos, nil
+}
+
+// Groups lists the first [MaxPage] groups that have jobs, by name.
+func (s *Scheduler) Groups(ctx context.Context) ([]string, error) {
+	return read(ctx, s, func(r storage.Reader) ([]string, error) { return r.Groups(MaxPage), nil })
+}
+
+// Apps lists the first [MaxPage] apps that have jobs, by name.
+func (s *Scheduler) Apps(ctx context.Context) ([]string, error) {
+	return read(ctx, s, func(r storage.Reader) ([]string, error) { return r.Apps(MaxPage), nil })
+}
+
+// Counts are totals at one moment.
+type Counts struct {
+	Jobs    int `json:"jobs"`
+	Paused  int `json:"paused"`
+	Failing int `json:"failing"`
+	Running int `json:"running"` // runs, the retrying included
+	Queued  int `json:"queued"`
+}
+
+// Counts counts jobs and open runs. apps is as in [JobQuery].
+func (s *Scheduler) Counts(ctx context.Context, apps []string) (Counts, error) {
+	return read(ctx, s, func(r storage.Reader) (Counts, error) {
+		c := r.Counts(lookups(apps))
+		return Counts{
+			Jobs: c.Jobs, Paused: c.Paused, Failing: c.Failing,
+			Running: c.OpenRuns[string(Running)] + c.OpenRuns[string(Retrying)], Queued: c.OpenRuns[string(Queued)],
+		}, nil
+	})
+}
+
+// Preview is what a trigger would do if it were put now.
+type Preview struct {
+	Description string      `json:"description"` // in plain English
+	Times       []time.Time `json:"times"`       // in the trigger's zone; for a fixed delay, as if runs took no time
+}
+
+// Preview checks a trigger and gives its next n times. A fault is a *[FieldError].
+func (s *Scheduler) Preview(ctx context.Context, trigger Trigger, n int) (Preview, error) {
+	p, fault := newPlan(trigger.tidy())
+	if fault != nil {
+		return Preview{}, fault
+	}
+	return read(ctx, s, func(r storage.Reader) (Preview, error) {
+		if fault := (&almanac{reader: r}).attach(&p); fault != nil {
+			return Preview{}, fault
+		}
+		now := s.Now()
+		preview, c := Preview{Description: p.describe(), Times: []time.Time{}}, p.begin(now, time.Time{})
+		if c.next.IsZero() {
+			return Preview{}, p.neverFires(now)
+		}
+		for len(preview.Times) < min(n, MaxPage) && !c.next.IsZero() {
+			at := c.next
+			preview.Times = append(preview.Times, at.In(p.zone))
+			if p.pass(&c, at, at, true); p.FixedDelay != 0 {
+				p.delay(&c, at)
+			}
+		}
+		return preview, nil
+	})
+}

@@ -1,0 +1,201 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/internal/deadline"
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// Node is a scheduler that is running.
+type Node struct {
+	Name     string    `json:"name"`
+	Started  time.Time `json:"started"`
+	Seen     time.Time `json:"seen"`
+	Handlers []string  `json:"handlers"`
+	Remote   bool      `json:"remote"` // takes the jobs that have an App
+	Draining bool      `json:"draining"`
+	Running  int       `json:"running"`
+}
+
+// Nodes lists the nodes whose lease has not expired, by name.
+func (s *Scheduler) Nodes(ctx context.Context) ([]Node, error) {
+	return read(ctx, s, func(r storage.Reader) ([]Node, error) {
+		nodes, running, now := []Node{}, r.RunningByNode(), r.Now()
+		for _, row := range r.Nodes() {
+			if row.Dead || row.Expires.Before(now) {
+				continue
+			}
+			queues := strings.Split(row.Queues, "\n")
+			node := Node{Name: row.Name, Started: row.Started, Seen: row.Seen, Draining: row.Draining, Running: running[row.ID]}
+			node.Remote = slices.Contains(queues, remoteQueue)
+			node.Handlers = slices.DeleteFunc(queues, func(queue string) bool { return queue == "" || queue == remoteQueue })
+			nodes = append(nodes, node)
+		}
+		return nodes, nil
+	})
+}
+
+// A node is a Scheduler during Run. Claiming, running, storing outcomes and
+// pruning are executor tasks on the scheduler's clock. Only what concerns other
+// processes, the lease and the poll, goes by real time in goroutines.
+type node struct {
+	s                       *Scheduler
+	workers, control        *executor.ScheduledExecutor // apart, so that busy handlers cannot hold up the pumps
+	claims, results, prunes *pump
+	lease                   lease
+	offset                  atomic.Int64 // the store's clock less ours
+	draining                atomic.Bool
+	unsure                  atomic.Bool // a claim failed, and may have been committed all the same
+	claiming, storing       sync.Mutex  // held during a transaction, for stop to wait on
+	handlers, background    sync.WaitGroup
+	recoveries              chan struct{}
+	stopBackground          context.CancelFunc
+	leaveNeighbors          func()
+
+	mu       sync.Mutex         // guards the rest
+	held     map[int64]*attempt // by ID, from the claim until the outcome is stored
+	finished []*attempt         // whose outcomes are yet to be stored
+	starved  bool               // a claim found no room
+	troubles map[string]bool    // the activities that failed when last tried
+}
+
+func startNode(s *Scheduler) (*node, error) {
+	n := &node{s: s, held: map[int64]*attempt{}, troubles: map[string]bool{}, recoveries: make(chan struct{}, 1)}
+	if err := n.renew(context.Background(), writeTimeout); err != nil {
+		return nil, fmt.Errorf("jobs: cannot start: %w", err)
+	}
+	n.workers = executor.New(executor.WithClock(s.clock), executor.WithLogger(s.logger))
+	n.control = executor.New(executor.WithClock(s.clock), executor.WithLogger(s.logger), executor.WithWorkers(3))
+	newPump := func(work func()) *pump { return &pump{executor: n.control, clock: s.clock, work: work} }
+	n.claims, n.prunes = newPump(n.claim), newPump(n.prune)
+	n.results = newPump(func() { _ = n.storeResults() }) // logged, and tried again at the next poll
+	s.node.Store(n)
+	n.leaveNeighbors = joinNeighbors(n)
+
+	var ctx context.Context
+	ctx, n.stopBackground = context.WithCancel(context.Background())
+	n.background.Go(func() { n.keepLease(ctx) })
+	n.background.Go(func() { n.watch(ctx) })
+	n.background.Go(func() { n.recoverDead(ctx) })
+	n.claims.now()
+	n.prunes.now()
+	return n, nil
+}
+
+func (n *node) storeTime() time.Time {
+	return n.s.clock.Now().UTC().Add(time.Duration(n.offset.Load()))
+}
+
+// wakeAt asks for a claim at a time on the store's clock.
+func (n *node) wakeAt(at time.Time) { n.claims.by(at.Add(-time.Duration(n.offset.Load()))) }
+
+// note logs when an activity begins to fail and when it works again.
+func (n *node) note(activity string, err error) {
+	n.mu.Lock()
+	failed := n.troubles[activity]
+	n.troubles[activity] = err != nil
+	n.mu.Unlock()
+	switch {
+	case errors.Is(err, context.Canceled):
+	case err != nil && !failed:
+		n.log(slog.LevelError, "jobs: cannot "+activity+"; will keep trying", "error", err)
+	case err == nil && failed:
+		n.log(slog.LevelInfo, "jobs: can "+activity+" again")
+	}
+}
+
+func (n *node) log(level slog.Level, message string, args ...any) {
+	n.s.logger.Log(context.Background(), level, message, append(args, "node", n.s.nodeName)...)
+}
+
+// cancelGrace is how long, in real time, stop waits for handlers that it has canceled.
+const cancelGrace = 2 * time.Second
+
+func (n *node) stop() error {
+	n.claiming.Lock()
+	n.draining.Store(true)
+	n.claiming.Unlock()
+	idle, drainErr := n.drain()
+	storeErr := n.storeLastResults()
+
+	n.leaveNeighbors()
+	n.stopBackground()
+	n.background.Wait()
+	n.lease.stopWatchdog()
+	if idle && storeErr == nil {
+		// Else the lease is left to expire, and other nodes recover what it held.
+		storeErr = n.resign()
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), cancelGrace)
+	defer cancel()
+	// What can still be running is a listener, or a handler that drainErr names.
+	_ = n.control.Shutdown(ctx)
+	_ = n.workers.Shutdown(ctx)
+	n.s.node.Store(nil)
+	return errors.Join(drainErr, storeErr)
+}
+
+// drain waits for the handlers, and reports whether all have returned.
+func (n *node) drain() (idle bool, err error) {
+	returned := make(chan struct{})
+	go func() { n.handlers.Wait(); close(returned) }()
+	ctx := context.Background()
+	if n.s.drainTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = deadline.After(ctx, n.s.clock, n.s.drainTimeout)
+		defer cancel()
+	}
+	select {
+	case <-returned:
+		return true, nil
+	case <-ctx.Done():
+	}
+	names := n.interrupt(executor.ErrShutdown, func(*attempt) bool { return true })
+	slices.Sort(names)
+	err = fmt.Errorf("jobs: interrupted the runs of %.200s after %v: %w",
+		strings.Join(slices.Compact(names), ", "), n.s.drainTimeout, ctx.Err())
+	select {
+	case <-returned:
+		return true, err
+	case <-time.After(cancelGrace):
+		return false, err
+	}
+}
+
+// storeLastResults keeps trying for as long as the lease could last.
+func (n *node) storeLastResults() error {
+	for giveUp := time.Now().Add(n.s.lease); ; time.Sleep(pollInterval) {
+		err := n.storeResults()
+		if err == nil {
+			return nil
+		}
+		if time.Now().After(giveUp) {
+			return fmt.Errorf("jobs: stopped with outcomes not stored, so their runs count as interrupted: %w", err)
+		}
+	}
+}
+
+func (n *node) resign() error {
+	ctx, cancel := context.WithTimeout(context.Background(), n.s.lease)
+	defer cancel()
+	id := n.lease.holder()
+	err := n.s.store.Write(ctx, func(tx storage.Tx) error { tx.HoldNode(id, true); return nil })
+	if err == nil {
+		// All that can be left are runs from a claim that seemed to fail.
+		err = n.release(ctx, id, outcome{state: Interrupted, message: "node " + n.s.nodeName + " stopped", unstarted: true})
+	}
+	if err != nil {
+		return fmt.Errorf("jobs: stopped, but could not give up the lease: %w", err)
+	}
+	return nil
+}

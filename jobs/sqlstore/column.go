@@ -1,0 +1,120 @@
+package sqlstore
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// A column ties a field of the row type R to SQL. It holds numbers or texts.
+type column[R any] struct {
+	name     string
+	number   func(*R) int64
+	text     func(*R) string
+	nullable bool // noTime is stored as NULL
+	dest     func(*R) any
+}
+
+const noTime = math.MinInt64
+
+// nanos saturates, so that a filter may hold any time.
+func nanos(t time.Time) int64 {
+	switch {
+	case t.IsZero():
+		return noTime
+	case t.After(storage.MaxTime):
+		return math.MaxInt64
+	}
+	return max(int64(t.Sub(time.Unix(0, 0))), noTime+1)
+}
+
+func intColumn[R any, N ~int | ~int64](name string, field func(*R) *N) column[R] {
+	return column[R]{
+		name:   name,
+		number: func(r *R) int64 { return int64(*field(r)) },
+		dest:   func(r *R) any { return intField[N]{field(r)} },
+	}
+}
+
+func timeColumn[R any](name string, field func(*R) *time.Time) column[R] {
+	return column[R]{
+		name: name, nullable: true,
+		number: func(r *R) int64 { return nanos(*field(r)) },
+		dest:   func(r *R) any { return timeField{field(r)} },
+	}
+}
+
+func flagColumn[R any](name string, field func(*R) *bool) column[R] {
+	return column[R]{
+		name:   name,
+		number: func(r *R) int64 { return flag(*field(r)) },
+		dest:   func(r *R) any { return field(r) },
+	}
+}
+
+func textColumn[R any](name string, field func(*R) *string) column[R] {
+	return column[R]{
+		name: name,
+		text: func(r *R) string { return *field(r) },
+		dest: func(r *R) any { return field(r) },
+	}
+}
+
+func flag(set bool) int64 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+func (c *column[R]) value(row *R) any {
+	if c.text != nil {
+		return c.text(row)
+	}
+	if n := c.number(row); n != noTime || !c.nullable {
+		return n
+	}
+	return nil
+}
+
+func (c *column[R]) array(rows []*R) any {
+	if c.text != nil {
+		return collect(rows, c.text)
+	}
+	return collect(rows, c.number)
+}
+
+func collect[R, V any](rows []R, value func(R) V) []V {
+	values := make([]V, len(rows))
+	for i, row := range rows {
+		values[i] = value(row)
+	}
+	return values
+}
+
+// intField scans faster than database/sql, which goes through text.
+type intField[N ~int | ~int64] struct{ to *N }
+
+func (f intField[N]) Scan(value any) error {
+	n, ok := value.(int64)
+	if !ok {
+		return fmt.Errorf("found %T where a number belongs", value)
+	}
+	*f.to = N(n)
+	return nil
+}
+
+type timeField struct{ to *time.Time }
+
+func (f timeField) Scan(value any) error {
+	if value == nil {
+		*f.to = time.Time{}
+		return nil
+	}
+	var n int64
+	err := intField[int64]{&n}.Scan(value)
+	*f.to = time.Unix(0, n).UTC()
+	return err
+}

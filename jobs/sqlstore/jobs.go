@@ -1,0 +1,147 @@
+package sqlstore
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+const isPaused = "paused + group_paused > 0"
+
+func (t *session) Jobs(ids []int64) []*storage.Job { return jobTable.get(t, ids, "") }
+
+func (t *session) JobsByName(names []string) []*storage.Job {
+	if len(names) == 0 {
+		return nil
+	}
+	return jobTable.find(t, t.filter().in("name", names), "")
+}
+
+func (t *session) FindJobs(q storage.JobFilter) []*storage.Job {
+	f := t.filter("deleted = 0").contains("search", q.Search).apps("app", q.Apps).
+		andIf(q.Ref != "", "refs <> ''").contains("refs", q.Ref).
+		andIf(q.Group != "", "job_group = %s", q.Group).
+		andIf(q.Paused != nil && *q.Paused, isPaused).
+		andIf(q.Paused != nil && !*q.Paused, "NOT "+isPaused).
+		andIf(q.Failing, "id IN (SELECT job_id FROM punctual_schedules WHERE failed_at IS NOT NULL)").
+		andIf(q.After != "", "name > %s", q.After)
+	// The inner query needs only an index; the wide rows are read for one page.
+	page := t.filter("id IN (SELECT id FROM punctual_jobs" + f.where() + " ORDER BY name" + f.limit(q.Limit) + ")")
+	page.args = f.args
+	return jobTable.find(t, page, " ORDER BY name")
+}
+
+func (t *session) Groups(limit int) []string { return t.distinct("job_group", limit) }
+func (t *session) Apps(limit int) []string   { return t.distinct("app", limit) }
+
+// distinct hops along the column's index from one value to the next.
+func (t *session) distinct(column string, limit int) (names []string) {
+	next := fmt.Sprintf("(SELECT %s FROM punctual_jobs WHERE deleted = 0 AND %[1]s > %%s ORDER BY %[1]s LIMIT 1)", column)
+	query := "WITH RECURSIVE hop(value) AS (SELECT " + fmt.Sprintf(next, "''") +
+		" UNION ALL SELECT " + fmt.Sprintf(next, "hop.value") + " FROM hop WHERE value IS NOT NULL)" +
+		" SELECT value FROM hop WHERE value IS NOT NULL LIMIT $1"
+	var name string
+	t.scan(query, []any{limit}, []any{&name}, func() { names = append(names, name) })
+	return names
+}
+
+func (t *session) Counts(apps []string) (c storage.Counts) {
+	f := t.filter("deleted = 0").apps("app", apps)
+	t.scan("SELECT count(*), count(*) FILTER (WHERE "+isPaused+") FROM punctual_jobs"+f.where(),
+		f.args, []any{&c.Jobs, &c.Paused}, func() {})
+	f = t.filter("failed_at IS NOT NULL").apps("app", apps)
+	c.Failing = int(t.number("SELECT count(*) FROM punctual_schedules"+f.where(), f.args...))
+	f = t.filter().apps("app", apps)
+	c.OpenRuns = t.tally("SELECT state, count(*) FROM punctual_open_runs"+f.where()+" GROUP BY state", f.args...)
+	return c
+}
+
+func (t *session) Schedules(jobIDs []int64) []*storage.Schedule {
+	return scheduleTable.get(t, jobIDs, "")
+}
+
+func (t *session) Failing(apps []string, limit int) []*storage.Schedule {
+	f := t.filter("failed_at IS NOT NULL").apps("app", apps)
+	return scheduleTable.find(t, f, " ORDER BY failed_at DESC"+f.limit(limit))
+}
+
+func (t *session) Upcoming(apps []string, limit int) []*storage.Schedule {
+	f := t.filter("next_at IS NOT NULL").apps("app", apps)
+	return scheduleTable.find(t, f, " ORDER BY next_at"+f.limit(limit))
+}
+
+const byWake = " ORDER BY wake_at, priority DESC, job_id"
+
+func (t *session) Wakes(queues []string) (wakes []storage.Wake) {
+	if len(queues) == 0 {
+		return nil
+	}
+	f := t.filter()
+	first := "(SELECT %s FROM punctual_schedules WHERE queue = list.value AND wake_at IS NOT NULL" + byWake + " LIMIT 1)"
+	query := fmt.Sprintf("SELECT list.value, "+first+", coalesce("+first+", 0) FROM "+f.dialect.elements,
+		"wake_at", "priority", f.param(queues))
+	var w storage.Wake
+	t.scan(query, f.args, []any{&w.Queue, timeField{&w.At}, intField[int]{&w.Priority}}, func() {
+		if !w.At.IsZero() {
+			wakes = append(wakes, w)
+		}
+	})
+	slices.SortStableFunc(wakes, func(a, b storage.Wake) int {
+		return cmp.Or(a.At.Compare(b.At), cmp.Compare(b.Priority, a.Priority))
+	})
+	return wakes
+}
+
+func (t *session) LockCatalog() {
+	if lock := t.store.dialect.lockCatalog; lock != "" {
+		t.exec(lock)
+	}
+}
+
+// LockSchedules locks in one order, so that two transactions cannot deadlock.
+func (t *session) LockSchedules(jobIDs []int64) []*storage.Schedule {
+	return scheduleTable.get(t, jobIDs, " ORDER BY job_id"+t.store.dialect.forUpdate)
+}
+
+func (t *session) LockDue(queue string, now time.Time, limit int) []*storage.Schedule {
+	f := t.filter().and("queue = %s AND wake_at <= %s", queue, now)
+	return scheduleTable.find(t, f, byWake+f.limit(limit)+t.store.dialect.skipLocked)
+}
+
+func (t *session) NewJobIDs(n int) []int64 { return t.newIDs("punctual_job_ids", n) }
+func (t *session) NewRunIDs(n int) []int64 { return t.newIDs("punctual_run_ids", n) }
+
+// newIDs returns n values even after an error.
+func (t *session) newIDs(sequence string, n int) []int64 {
+	ids := make([]int64, n)
+	if n == 0 {
+		return ids
+	}
+	if t.store.dialect == postgres {
+		copy(ids, t.numbers("SELECT nextval('"+sequence+"') FROM generate_series(1, $1::bigint)", n))
+		return ids
+	}
+	last := t.number("UPDATE punctual_sequences SET last = last + $1 WHERE name = $2 RETURNING last", n, sequence)
+	for i := range ids {
+		ids[i] = last - int64(n-1-i)
+	}
+	return ids
+}
+
+func (t *session) Save(c *storage.Changes) {
+	jobTable.delete(t, c.DeletedJobs)
+	jobTable.insert(t, c.NewJobs)
+	jobTable.update(t, c.Jobs)
+	scheduleTable.delete(t, c.DeletedJobs)
+	scheduleTable.insert(t, c.NewSchedules)
+	scheduleTable.update(t, c.Schedules)
+	openRunTable.delete(t, c.ClosedRuns)
+	openRunTable.insert(t, c.NewOpenRuns)
+	openRunTable.update(t, c.OpenRuns)
+	endedRunTable.insert(t, c.EndedRuns)
+	attemptTable.insert(t, c.Attempts)
+	t.addRollups(c.Rollups) // last, as every node wants the same rows
+}

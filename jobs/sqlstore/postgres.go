@@ -1,0 +1,69 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+const (
+	postgresReaders = 4
+	postgresWriters = 5
+	postgresLeases  = 1
+	connectTimeout  = 10 * time.Second
+
+	// Sorting is allowed, but a bitmap scan would read a whole range first, and
+	// never marks dead index entries.
+	readerSettings = "SET jit = off; SET enable_bitmapscan = off;"
+
+	// The timeouts are below the lease, so that a frozen node loses its row locks
+	// before its runs are recovered. Every statement here has an index, and the
+	// tables swing between empty and full faster than statistics follow, so the
+	// planner gets no other choice.
+	writerSettings = readerSettings + `
+		SET idle_in_transaction_session_timeout = '3s'; SET tcp_user_timeout = '4s';
+		SET default_transaction_isolation = 'read committed';
+		SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
+		SET enable_material = off; SET plan_cache_mode = force_generic_plan;`
+)
+
+func openPostgres(_ context.Context, url string) (*Store, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectTimeout
+	}
+	if config.RuntimeParams["application_name"] == "" {
+		config.RuntimeParams["application_name"] = "punctual"
+	}
+	pool := func(size int, settings string) *sql.DB {
+		db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+			_, err := conn.Exec(ctx, settings)
+			return err
+		}))
+		limitPool(db, size)
+		return db
+	}
+	name := fmt.Sprintf("database %s at %s:%d", config.Database, config.Host, config.Port)
+	return &Store{
+		dialect: postgres, name: name, identity: name,
+		// What is best for a filter depends on its values, so readers plan each time.
+		reader: pool(postgresReaders, readerSettings+"SET plan_cache_mode = force_custom_plan;"),
+		writer: pool(postgresWriters, writerSettings),
+		lease:  pool(postgresLeases, writerSettings),
+	}, nil
+}
+
+func postgresIsDeadlock(err error) bool {
+	const deadlockDetected = "40P01"
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && e.Code == deadlockDetected
+}

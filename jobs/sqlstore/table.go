@@ -1,0 +1,102 @@
+package sqlstore
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A table reads and writes rows of type R in bulk. Its first column is its key.
+// PostgreSQL gets one array per column in a single statement; SQLite, which has
+// no round trips to save, one prepared statement per row.
+type table[R any] struct {
+	name             string
+	columns          []column[R]
+	selectAll        string
+	inserts, updates map[*dialect]string
+}
+
+func newTable[R any](name string, columns ...column[R]) *table[R] {
+	var names, params, arrays, elements, setParams, setElements []string
+	for i, c := range columns {
+		param, kind, element := fmt.Sprintf("$%d", i+1), "bigint", "u."+c.name
+		if c.text != nil {
+			kind = "text"
+		}
+		if c.nullable {
+			element = fmt.Sprintf("NULLIF(%s, '%d')", element, int64(noTime))
+		}
+		names, params = append(names, c.name), append(params, param)
+		arrays, elements = append(arrays, param+"::"+kind+"[]"), append(elements, element)
+		setParams, setElements = append(setParams, c.name+" = "+param), append(setElements, c.name+" = "+element)
+	}
+	list := func(items []string) string { return strings.Join(items, ", ") }
+	unnest := fmt.Sprintf("unnest(%s) AS u(%s)", list(arrays), list(names))
+	return &table[R]{
+		name: name, columns: columns,
+		selectAll: fmt.Sprintf("SELECT %s FROM %s", list(names), name),
+		inserts: map[*dialect]string{
+			sqlite:   fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", name, list(names), list(params)),
+			postgres: fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s", name, list(names), list(elements), unnest),
+		},
+		updates: map[*dialect]string{
+			sqlite:   fmt.Sprintf("UPDATE %s SET %s WHERE %s", name, list(setParams[1:]), setParams[0]),
+			postgres: fmt.Sprintf("UPDATE %s SET %s FROM %s WHERE %[1]s.%[4]s = u.%[4]s", name, list(setElements[1:]), unnest, names[0]),
+		},
+	}
+}
+
+// find returns the rows that pass f. The suffix orders, limits or locks them.
+func (tb *table[R]) find(t *session, f *filter, suffix string) (rows []*R) {
+	var row R
+	dest := collect(tb.columns, func(c column[R]) any { return c.dest(&row) })
+	t.scan(tb.selectAll+f.where()+suffix, f.args, dest, func() { rows = append(rows, new(row)) })
+	return rows
+}
+
+// get returns the rows with the given keys.
+func (tb *table[R]) get(t *session, keys []int64, suffix string) (rows []*R) {
+	if len(keys) == 0 {
+		return nil
+	}
+	return tb.find(t, t.filter().in(tb.columns[0].name, keys), suffix)
+}
+
+func (tb *table[R]) insert(t *session, rows []*R) { tb.write(t, tb.inserts[t.store.dialect], rows) }
+func (tb *table[R]) update(t *session, rows []*R) { tb.write(t, tb.updates[t.store.dialect], rows) }
+
+func (tb *table[R]) delete(t *session, keys []int64) {
+	if len(keys) > 0 {
+		f := t.filter().in(tb.columns[0].name, keys)
+		t.exec("DELETE FROM "+tb.name+f.where(), f.args...)
+	}
+}
+
+// rowsPerStatement keeps a statement far below PostgreSQL's limit of 1 GB.
+const rowsPerStatement = 2000
+
+func (tb *table[R]) write(t *session, query string, rows []*R) {
+	if len(rows) == 0 {
+		return
+	}
+	args := make([]any, len(tb.columns))
+	if t.store.dialect == postgres {
+		for chunk := range slices.Chunk(rows, rowsPerStatement) {
+			for i := range tb.columns {
+				args[i] = tb.columns[i].array(chunk)
+			}
+			t.exec(query, args...)
+		}
+		return
+	}
+	stmt := t.statement(query)
+	for _, row := range rows {
+		if t.err != nil {
+			return
+		}
+		for i := range tb.columns {
+			args[i] = tb.columns[i].value(row)
+		}
+		_, t.err = stmt.ExecContext(t.ctx, args...)
+	}
+}
