@@ -25,8 +25,11 @@ func decode(data []byte, now time.Time) (config, error) {
 	if err := decoder.Decode(&file); err != nil {
 		return config{}, fmt.Errorf("want YAML with a message and a schedule: %w", err)
 	}
-	if file.Message == "" || file.Schedule == "" {
-		return config{}, errors.New("want both a message and a schedule")
+	switch {
+	case file.Message == "":
+		return config{}, errors.New("message is missing or empty")
+	case file.Schedule == "":
+		return config{}, errors.New("schedule is missing or empty")
 	}
 	schedule, err := cron.Parse(file.Schedule)
 	if err != nil {

@@ -64,7 +64,7 @@ func start(clock clockwork.Clock, path string, out io.Writer) (*facade.Schedule,
 			log.Print(err)
 			return
 		}
-		_, _ = fmt.Fprintf(out, "config: say %q %s\n", c.message, c.schedule.Describe())
+		_, _ = fmt.Fprintf(out, "config: say \"%s\" %s\n", c.message, c.schedule.Describe())
 	}
 	watcher.OnChange(apply)
 	apply(watcher.Get())
