@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"math/bits"
 	"runtime"
 	"slices"
 	"time"
@@ -36,7 +35,7 @@ type Group struct {
 func (e *Engine) newGroup(parent *Group, adopt Adopter) *Group {
 	shards := 1
 	if e.clock.precise && e.Capacity == 0 {
-		shards = min(1<<bits.Len(uint(runtime.GOMAXPROCS(0)-1)), maxShards)
+		shards = min(8*runtime.GOMAXPROCS(0), maxShards)
 	}
 	g := &Group{
 		engine: e, parent: parent, adopt: adopt, shards: make([]shard, shards),

@@ -2,8 +2,8 @@ package engine
 
 import (
 	"sync"
-	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/punctual/punctual/internal/simtime"
 )
@@ -13,7 +13,7 @@ const (
 	// cascadeStep is how many entries move between levels before a worker looks
 	// for due work again.
 	cascadeStep = 256
-	maxShards   = 16
+	maxShards   = 64
 )
 
 // shard is a wheel with its own lock.
@@ -31,39 +31,30 @@ type shard struct {
 	_ [64]byte // keeps neighbors off this cache line
 }
 
-// lanes gives each processor a number of its own, most of the time.
-var (
-	lanes     = sync.Pool{New: func() any { return new(laneCount.Add(1)) }}
-	laneCount atomic.Uint32
-)
-
-// lockShard returns a shard, locked, that no other processor is likely to use.
-func (g *Group) lockShard() *shard {
-	lane := lanes.Get().(*uint32)
-	s := &g.shards[*lane&uint32(len(g.shards)-1)]
-	if !s.mu.TryLock() {
-		*lane++
-		s.mu.Lock()
-	}
-	lanes.Put(lane)
-	return s
+// ownShard returns the shard that this goroutine keeps coming back to, chosen by
+// where its stack lies. Any shard would be correct.
+func (g *Group) ownShard() *shard {
+	var local byte
+	hash := uint64(uintptr(unsafe.Pointer(&local))>>11) * 0x9E3779B97F4A7C15
+	return &g.shards[(hash>>32)*uint64(len(g.shards))>>32]
 }
 
 // After schedules a plain one-shot. It takes only a shard's lock unless the
 // entry changes when the engine must next wake.
 func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
 	e := g.engine
-	now := e.clock.elapsed()
-	entry := &Entry{task: task, due: simtime.Add(now, max(delay, 0)), level: unparked, flags: again}
+	entry := &Entry{task: task, level: unparked, flags: again}
+	now := e.clock.elapsed() // after the allocation, whose cache miss it hides
+	entry.due = simtime.Add(now, max(delay, 0))
 	if delay >= nearby {
 		s := &g.shards[0]
 		if e.ordered.Load() {
 			entry.order = simtime.NextOrder()
-			s.mu.Lock()
 		} else {
-			s = g.lockShard()
+			s = g.ownShard()
 		}
 		entry.shard = s
+		s.mu.Lock()
 		if !s.shut && entry.due >= s.earliest {
 			if _, parked := s.wheel.add(entry, s.wake); parked {
 				entry.state = queued
@@ -86,9 +77,9 @@ func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
 func (entry *Entry) cancelParked() bool {
 	s := entry.shard
 	s.mu.Lock()
-	plain := entry.level != unparked && entry.extra == nil && !s.shut
+	plain := entry.level != unparked && entry.state == queued && entry.extra == nil && !s.shut
 	if plain {
-		s.wheel.remove(entry)
+		s.wheel.discard(entry)
 		s.quick--
 		entry.task, entry.state, entry.flags = nil, done, ending|canceled
 	}

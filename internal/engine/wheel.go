@@ -27,6 +27,11 @@ const (
 type wheel struct {
 	cursor time.Duration // never past the start of an occupied slot
 	levels [levels]*level
+
+	// Taking an entry out of its bucket misses the cache. Several at once take
+	// little longer than one, so discarded entries wait here.
+	discarded [32]*Entry
+	discards  int
 }
 
 type level struct {
@@ -95,6 +100,22 @@ func (w *wheel) add(e *Entry, notBefore time.Duration) (time.Duration, bool) {
 	return wake, true
 }
 
+// discard is remove for an entry that will never be added again.
+func (w *wheel) discard(e *Entry) {
+	w.discarded[w.discards] = e
+	if w.discards++; w.discards == len(w.discarded) {
+		w.flush()
+	}
+}
+
+func (w *wheel) flush() {
+	for _, e := range w.discarded[:w.discards] {
+		w.remove(e)
+	}
+	clear(w.discarded[:w.discards])
+	w.discards = 0
+}
+
 func (w *wheel) remove(e *Entry) {
 	l, i := w.bucketAt(int(e.level), e.due)
 	entries := l.buckets[i].entries
@@ -152,14 +173,14 @@ func (w *wheel) bounds() (earliest, wake time.Duration) {
 // pull appends to out, in no order, every entry that is due by now and some
 // that are nearby. Of entries in buckets that could wait, it moves about budget.
 func (w *wheel) pull(now time.Duration, budget int, out []*Entry) []*Entry {
-	for {
+	for w.flush(); ; {
 		k, i := w.open(now, budget > 0)
 		if k < 0 {
 			return out
 		}
 		b := &w.levels[k].buckets[i]
 		keep := 0
-		if k > 0 && b.earliest > now { // level 0 moves whole, to be sorted at once
+		if k > 0 && b.earliest>>shift(k) > now>>shift(k) { // level 0 moves whole, to be sorted at once
 			keep = max(len(b.entries)-budget, 0)
 		}
 		budget -= len(b.entries) - keep
@@ -192,6 +213,7 @@ func (w *wheel) open(now time.Duration, early bool) (level, index int) {
 
 // each visits every entry. The wheel must not change meanwhile.
 func (w *wheel) each(visit func(*Entry)) {
+	w.flush()
 	for _, l := range w.levels {
 		for i := 0; l != nil && i < slots; i++ {
 			for _, e := range l.buckets[i].entries {

@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"container/heap"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+// The wheel and the ready queue together must behave as one plain heap.
+func TestQueueAgainstAPlainHeap(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var (
+			w      wheel
+			q      readyQueue
+			oracle entryHeap // of twins, as an entry has one index
+			real   = map[*Entry]*Entry{}
+			now    time.Duration
+			order  uint64
+			wake   = never
+		)
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		scale := func() time.Duration { return 1 << rapid.IntRange(0, 54).Draw(t, "scale") }
+		t.Repeat(map[string]func(*rapid.T){
+			"add": func(t *rapid.T) {
+				base, spread := now+time.Duration(random.Int64N(int64(scale()))), scale()
+				for range rapid.SampledFrom([]int{1, 2, 60, 3 * crowded}).Draw(t, "count") {
+					order++
+					e := &Entry{due: base + time.Duration(random.Int64N(int64(spread))), order: order, level: unparked}
+					if random.IntN(200) == 0 {
+						e.due = never
+					}
+					twin := new(*e)
+					real[twin] = e
+					heap.Push(&oracle, twin)
+					if at, parked := w.add(e, 0); parked {
+						wake = min(wake, at)
+					} else {
+						q.push(e)
+					}
+				}
+			},
+			"remove": func(t *rapid.T) {
+				for range rapid.IntRange(0, len(oracle)).Draw(t, "count") {
+					twin := oracle[random.IntN(len(oracle))]
+					heap.Remove(&oracle, int(twin.index))
+					if e := real[twin]; e.level == unparked {
+						q.remove(e)
+					} else if random.IntN(2) == 0 {
+						w.remove(e)
+					} else {
+						w.discard(e)
+					}
+				}
+			},
+			"advance": func(t *rapid.T) {
+				if rapid.Bool().Draw(t, "to the wake-up") && wake < 1<<60 {
+					now = max(now, wake)
+				} else {
+					now += time.Duration(random.Int64N(int64(scale())))
+				}
+				if wake <= now {
+					q.pushAll(w.pull(now, rapid.IntRange(1, cascadeStep).Draw(t, "budget"), nil))
+					var earliest time.Duration
+					earliest, wake = w.bounds()
+					require.Greater(t, earliest, now)
+					w.each(func(e *Entry) {
+						if e.due < earliest || e.due < wake {
+							t.Fatalf("%v is parked, before the bounds %v and %v", e.due, earliest, wake)
+						}
+					})
+				}
+				for len(oracle) > 0 && oracle[0].due <= now {
+					if got := q.peek(); got != real[oracle[0]] {
+						t.Fatalf("got %+v, want %+v", got, real[oracle[0]])
+					}
+					q.remove(q.peek())
+					heap.Pop(&oracle)
+				}
+			},
+			"": func(t *rapid.T) {
+				size := 0
+				q.each(func(*Entry) { size++ })
+				w.each(func(*Entry) { size++ })
+				require.Len(t, oracle, size)
+			},
+		})
+	})
+}
+
+func TestACrowdedBucketIsEmptiedInStepsAheadOfTime(t *testing.T) {
+	var w wheel
+	const n = 20 * cascadeStep
+	for range n {
+		w.add(&Entry{due: time.Minute}, 0)
+	}
+	pulls := 0
+	for earliest, wake := w.bounds(); earliest != never; earliest, wake = w.bounds() {
+		require.Less(t, wake, time.Minute)
+		if out := w.pull(wake, cascadeStep, nil); len(out) > 0 {
+			require.Len(t, out, n)
+		}
+		pulls++
+	}
+	require.GreaterOrEqual(t, pulls, 2*n/cascadeStep)
+}
