@@ -23,6 +23,9 @@ var ErrUnsettled = errors.New("keeps changing, and is never the same for the set
 
 const mostUnsettled = 10
 
+// watchers numbers the tasks' names, lest one watcher of a file replace another.
+var watchers atomic.Int64
+
 // Content is what a decoder takes: the bytes of a file, or the [Files] of a directory.
 type Content interface{ []byte | Files }
 
@@ -85,9 +88,10 @@ func Watch[T any, C Content](
 	if err := w.publish(context.Background(), first); err != nil {
 		return nil, fmt.Errorf("load %s: %w", path, err)
 	}
+	name := facade.Name(fmt.Sprintf("reload %s #%d", filepath.Base(path), watchers.Add(1)))
 	// A fixed delay keeps polls an interval apart even after a stall, so that
 	// counting them measures the settle time.
-	if w.handle, err = s.AddFixedDelay(interval, w.poll, facade.Local(), facade.Tags(Tag)); err != nil {
+	if w.handle, err = s.AddFixedDelay(interval, w.poll, name, facade.Local(), facade.Tags(Tag)); err != nil {
 		return nil, err
 	}
 	return w, nil
