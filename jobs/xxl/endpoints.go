@@ -33,7 +33,7 @@ func (w *Worker) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 func (w *Worker) answer(rw http.ResponseWriter, r *http.Request, runner *runner) {
 	switch path.Base(r.URL.Path) {
 	case wire.PathBeat:
-		wire.Reply(rw, nil)
+		wire.ReplyToBeat(rw)
 	case wire.PathIdleBeat:
 		act(rw, r, runner.checkIdle)
 	case wire.PathRun, wire.PathTrigger:

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"sync/atomic"
 	"time"
+
+	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 // A Handler does the work of one run. An error or a panic fails the run. The
@@ -16,7 +18,7 @@ type Handler func(ctx context.Context, run Run) error
 var (
 	ErrTimeout  = errors.New("timed out")
 	ErrKilled   = errors.New("killed by the center")
-	ErrReplaced = errors.New("replaced by a newer run")
+	ErrReplaced = errors.New(wire.MessageCovered)
 	ErrStopped  = errors.New("the worker stopped")
 )
 

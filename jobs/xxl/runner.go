@@ -35,9 +35,10 @@ type runner struct {
 	active   sync.WaitGroup // attempts with no result yet
 }
 
-// lane holds one job's attempts. None waits unless one is running.
+// lane holds the attempts of a busy job.
 type lane struct {
-	running map[*attempt]context.CancelCauseFunc
+	running *attempt
+	cancel  context.CancelCauseFunc // of the running one
 	waiting []*attempt
 }
 
@@ -70,39 +71,33 @@ func (r *runner) accept(request wire.RunRequest, handler Handler) error {
 	}
 	r.active.Add(1)
 	if l == nil {
-		l = &lane{running: map[*attempt]context.CancelCauseFunc{}}
-		r.lanes[a.JobID] = l
+		r.lanes[a.JobID] = &lane{}
+		r.startLocked(r.lanes[a.JobID], a)
+		return nil
 	}
 	if a.Block == wire.BlockCover {
 		r.stopLocked(l, 0, ErrReplaced)
 	}
-	if len(l.running) == 0 || a.Block == wire.BlockConcurrent {
-		r.startLocked(l, a)
-	} else {
-		l.waiting = append(l.waiting, a)
-	}
+	l.waiting = append(l.waiting, a)
 	return nil
 }
 
 func (r *runner) startLocked(l *lane, a *attempt) {
 	ctx, cancel := context.WithCancelCause(r.base)
-	l.running[a] = cancel
+	l.running, l.cancel = a, cancel
 	go func() {
 		message, err := r.execute(ctx, a)
 		cancel(nil)
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.report(a, message, err)
-		delete(l.running, a)
-		switch {
-		case len(l.running) > 0:
-		case len(l.waiting) > 0:
-			next := l.waiting[0]
-			l.waiting[0], l.waiting = nil, l.waiting[1:]
-			r.startLocked(l, next)
-		default:
+		if len(l.waiting) == 0 {
 			delete(r.lanes, a.JobID)
+			return
 		}
+		next := l.waiting[0]
+		l.waiting[0], l.waiting = nil, l.waiting[1:]
+		r.startLocked(l, next)
 	}()
 }
 
@@ -116,7 +111,7 @@ func (r *runner) execute(ctx context.Context, a *attempt) (message string, err e
 	log := r.logs.writer(a.key())
 	defer log.close()
 	run := Run{
-		ID: a.RunID, JobID: int(a.JobID), Job: a.Job, Planned: time.UnixMilli(a.Time), Attempt: a.Attempt,
+		ID: a.RunID, JobID: int(a.JobID), Job: a.Job, Planned: time.UnixMilli(cmp.Or(a.Planned, a.Time)), Attempt: a.Attempt,
 		Params: a.Params, Shard: int(a.Shard), Shards: max(int(a.Shards), 1),
 		Log:     slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		message: new(atomic.Pointer[string]),
@@ -171,10 +166,8 @@ func (r *runner) report(a *attempt, message string, err error) {
 
 // stopLocked ends the lane's attempt with the given id, or all of them for 0.
 func (r *runner) stopLocked(l *lane, runID int64, cause error) {
-	for a, cancel := range l.running {
-		if runID == 0 || a.RunID == runID {
-			cancel(cause)
-		}
+	if runID == 0 || l.running.RunID == runID {
+		l.cancel(cause)
 	}
 	var kept []*attempt
 	for _, a := range l.waiting {
@@ -229,7 +222,7 @@ func (r *runner) drain(timeout time.Duration) error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		for _, l := range r.lanes {
-			unfinished += len(l.running) + len(l.waiting)
+			unfinished += 1 + len(l.waiting)
 			r.stopLocked(l, 0, ErrStopped)
 		}
 	})

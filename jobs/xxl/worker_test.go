@@ -45,11 +45,10 @@ func TestOneBadHandlerFailsOnlyItsRun(t *testing.T) {
 
 func TestBlockStrategies(t *testing.T) {
 	for block, want := range map[string][]string{
-		wire.BlockSerial:     {"1 200 slept", "2 200 slept", "3 200 slept"},
-		"unheard of":         {"1 200 slept", "2 200 slept", "3 200 slept"},
-		wire.BlockConcurrent: {"3 200 slept", "1 200 slept", "2 200 slept"},
-		wire.BlockDiscard:    {"1 200 slept", "2 200 slept"},
-		wire.BlockCover:      {"2 500 replaced by a newer run before it started", "1 500 replaced by a newer run", "3 200 slept"},
+		wire.BlockSerial:  {"1 200 slept", "2 200 slept", "3 200 slept"},
+		"unheard of":      {"1 200 slept", "2 200 slept", "3 200 slept"},
+		wire.BlockDiscard: {"1 200 slept", "2 200 slept"},
+		wire.BlockCover:   {"2 500 replaced by a newer run before it started", "1 500 replaced by a newer run", "3 200 slept"},
 	} {
 		withRig(t, func(r *rig) {
 			r.run(1, "sleep", "1000")
@@ -171,7 +170,8 @@ func TestStopDrains(t *testing.T) {
 		go func() { _ = r.stop() }()
 		assert.Contains(r, r.center.registrations()[1], "registryRemove")
 		assert.ErrorContains(r, r.send(request(4, "quiet", "")), "stopping")
-		assert.NoError(r, r.client.Beat(r.Context()), "a draining worker is alive")
+		_, err := r.client.Beat(r.Context())
+		assert.NoError(r, err, "a draining worker is alive")
 		assert.ErrorContains(r, r.stop(), "canceled 1 runs")
 		assert.Equal(r, []string{"1 200 slept", "2 200 slept", "3 500 the worker stopped"}, r.center.outcomes())
 	})

@@ -48,7 +48,7 @@ func (r *Refusal) Busy() bool {
 // connections to each peer for a burst.
 func NewTransport() *http.Transport {
 	return &http.Transport{
-		MaxIdleConnsPerHost:    64,
+		MaxIdleConnsPerHost:    256,
 		IdleConnTimeout:        30 * time.Second, // well before a Java worker's 90 s
 		TLSHandshakeTimeout:    10 * time.Second,
 		MaxResponseHeaderBytes: maxReply,
@@ -65,8 +65,11 @@ type Client struct {
 	Token     string
 }
 
-// Beat asks whether a worker is alive.
-func (c Client) Beat(ctx context.Context) error { return send(ctx, c, PathBeat, "") }
+// Beat asks whether a worker is alive, and whether it answers [Client.Missing].
+func (c Client) Beat(ctx context.Context) (extended bool, err error) {
+	reply, err := exchange(ctx, c, PathBeat, "", maxReply)
+	return reply.Extended, err
+}
 
 // IdleBeat returns a *[Refusal] while the job runs or waits on the worker.
 func (c Client) IdleBeat(ctx context.Context, jobID int32) error {

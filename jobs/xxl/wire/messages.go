@@ -12,6 +12,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"strings"
 )
 
 // The headers that carry credentials.
@@ -47,10 +48,9 @@ const (
 
 // What a worker does with a run whose job is still busy there.
 const (
-	BlockSerial     = "SERIAL_EXECUTION"
-	BlockDiscard    = "DISCARD_LATER"
-	BlockCover      = "COVER_EARLY"
-	BlockConcurrent = "CONCURRENT_EXECUTION" // Go workers only; Java reads it as serial
+	BlockSerial  = "SERIAL_EXECUTION"
+	BlockDiscard = "DISCARD_LATER"
+	BlockCover   = "COVER_EARLY"
 )
 
 // GlueBean marks a run of a registered handler. Every other glue type carries
@@ -84,6 +84,7 @@ type RunRequest struct {
 	// Only Punctual sends and reads these.
 	Job     string `json:"jobName,omitempty"`
 	Attempt int    `json:"attempt,omitempty"`
+	Planned int64  `json:"planned,omitempty"` // Unix milliseconds
 }
 
 // JobRequest names the job of an idle beat or a kill.
@@ -121,6 +122,15 @@ type Result struct {
 	RunKey
 	Code    int    `json:"handleCode"`
 	Message string `json:"handleMsg,omitempty"`
+}
+
+// MessageCovered begins a Go worker's result for a run that [BlockCover] ended.
+const MessageCovered = "replaced by a newer run"
+
+// Covered reports whether [BlockCover] ended the run. The protocol has no code
+// for that, only each worker's wording.
+func (r Result) Covered() bool {
+	return strings.HasPrefix(r.Message, MessageCovered) || strings.HasPrefix(r.Message, "block strategy effect")
 }
 
 // spelledResult is a Result with the older spellings beside the new.
@@ -176,4 +186,6 @@ type envelope struct {
 	status
 	Content json.RawMessage `json:"content,omitempty"`
 	Data    json.RawMessage `json:"data,omitempty"`
+	// Extended, in the reply to a beat, says that the worker serves PathMissing.
+	Extended bool `json:"punctual,omitempty"`
 }

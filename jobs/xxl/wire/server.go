@@ -60,7 +60,12 @@ func ReplyWith[T any](w http.ResponseWriter, payload T, err error) {
 		Reply(w, err)
 		return
 	}
-	write(w, envelope{status{Code: CodeSuccess}, encoded, encoded})
+	write(w, envelope{status: status{Code: CodeSuccess}, Content: encoded, Data: encoded})
+}
+
+// ReplyToBeat answers a beat, as a worker that serves [PathMissing].
+func ReplyToBeat(w http.ResponseWriter) {
+	write(w, envelope{status: status{Code: CodeSuccess}, Extended: true})
 }
 
 func write(w http.ResponseWriter, reply envelope) {

@@ -53,7 +53,7 @@ func TestErrorsSayWhetherARunMayHaveStarted(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var runs atomic.Int32
 			client := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
-				if _, _ = io.ReadAll(r.Body); r.URL.Path == "/beat" {
+				if _, _ = io.ReadAll(r.Body); r.URL.Path == "/idleBeat" {
 					wire.Reply(w, nil)
 					return
 				}
@@ -62,7 +62,7 @@ func TestErrorsSayWhetherARunMayHaveStarted(t *testing.T) {
 			})
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			defer cancel()
-			require.NoError(t, client.Beat(ctx)) // net/http retries only on a reused connection
+			require.NoError(t, client.IdleBeat(ctx, 1)) // net/http retries only on a reused connection
 			err := client.Run(ctx, wire.PathRun, wire.RunRequest{})
 			assert.EqualError(t, err, want)
 			_, refused := errors.AsType[*wire.Refusal](err)
