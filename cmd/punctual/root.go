@@ -31,6 +31,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(newNextCommand())
+	root.AddCommand(newServeCommand())
 	return root
 }
 

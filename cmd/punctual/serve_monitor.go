@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/center"
+)
+
+const monitorTimeout = 3 * time.Second
+
+// healthHandler fails once running has ended, or while the database is away.
+func healthHandler(running context.Context, scheduler *jobs.Scheduler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), monitorTimeout)
+		defer cancel()
+		switch {
+		case running.Err() != nil:
+			http.Error(w, "stopping", http.StatusServiceUnavailable)
+		case scheduler.Ping(ctx) != nil:
+			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+		default:
+			_, _ = io.WriteString(w, "ok\n")
+		}
+	}
+}
+
+func metricsHandler(runs prometheus.Collector, remote *center.Center) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(runs, workerCollector{remote},
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+var workersGauge = prometheus.NewDesc("punctual_app_workers",
+	"An app's remote workers, by whether they answer this center.", []string{"app", "state"}, nil)
+
+type workerCollector struct{ center *center.Center }
+
+func (workerCollector) Describe(out chan<- *prometheus.Desc) { out <- workersGauge }
+
+func (c workerCollector) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), monitorTimeout)
+	defer cancel()
+	apps, _ := c.center.Apps(ctx) // without the database, the other metrics still count
+	for _, app := range apps {
+		alive := 0
+		for _, worker := range app.Workers {
+			if worker.Alive {
+				alive++
+			}
+		}
+		out <- prometheus.MustNewConstMetric(workersGauge, prometheus.GaugeValue, float64(alive), app.Name, "alive")
+		out <- prometheus.MustNewConstMetric(workersGauge, prometheus.GaugeValue, float64(len(app.Workers)-alive), app.Name, "down")
+	}
+}

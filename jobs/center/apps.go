@@ -1,0 +1,174 @@
+package center
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/xxl/wire"
+)
+
+// App is a program whose workers run jobs. It exists from its first worker's
+// registration to its last one's removal, or for good once it has been put.
+type App struct {
+	Name      string   `json:"name"`
+	Addresses []string `json:"addresses,omitempty"` // if any, the only workers that get runs
+	OwnToken  bool     `json:"ownToken"`            // else it uses the shared worker token
+	Workers   []Worker `json:"workers"`             // sorted by address
+}
+
+// Worker is one process of an app, as this center sees it.
+type Worker struct {
+	Address   string    `json:"address"`
+	Fixed     bool      `json:"fixed"`              // from App.Addresses
+	Heartbeat time.Time `json:"heartbeat,omitzero"` // zero if it has not registered
+	Alive     bool      `json:"alive"`              // whether it gets runs
+	Problem   string    `json:"problem,omitempty"`  // why it does not
+}
+
+// Apps lists every app, by name.
+func (c *Center) Apps(ctx context.Context) ([]App, error) {
+	if err := c.directory.refresh(ctx); err != nil {
+		return nil, err
+	}
+	return c.directory.describe(), nil
+}
+
+// App returns one app, or [jobs.ErrNotFound].
+func (c *Center) App(ctx context.Context, name string) (App, error) {
+	apps, err := c.Apps(ctx)
+	if err != nil {
+		return App{}, err
+	}
+	if i := slices.IndexFunc(apps, func(app App) bool { return app.Name == strings.TrimSpace(name) }); i >= 0 {
+		return apps[i], nil
+	}
+	return App{}, fmt.Errorf("app %.200q: %w", name, jobs.ErrNotFound)
+}
+
+func (d *directory) describe() []App {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	names := slices.AppendSeq(slices.Collect(maps.Keys(d.apps)), maps.Keys(d.listed))
+	slices.Sort(names)
+	apps := []App{}
+	for _, name := range slices.Compact(names) {
+		record := d.apps[name]
+		app := App{Name: name, Addresses: slices.Clone(record.Addresses), OwnToken: record.Token != "", Workers: []Worker{}}
+		for _, w := range d.listed[name] {
+			h := w.state()
+			described := Worker{Address: w.client.Address, Fixed: len(record.Addresses) > 0, Heartbeat: h.heartbeat, Alive: h.problem == nil}
+			if h.problem != nil {
+				described.Problem = h.problem.Error()
+			}
+			app.Workers = append(app.Workers, described)
+		}
+		apps = append(apps, app)
+	}
+	return apps
+}
+
+// PutApp creates an app or replaces its fixed addresses; blank ones are left
+// out. With none, runs go to the workers that register. Its token stays.
+func (c *Center) PutApp(ctx context.Context, name string, addresses []string) error {
+	if len(addresses) > MaxAppWorkers {
+		return invalid("addresses", fmt.Sprintf("there are %d; the limit is %d", len(addresses), MaxAppWorkers))
+	}
+	var fixed []string
+	for i, address := range addresses {
+		if strings.TrimSpace(address) == "" {
+			continue
+		}
+		address, err := wire.CleanAddress(address)
+		if err != nil {
+			return invalid(fmt.Sprintf("addresses[%d]", i), err.Error())
+		}
+		fixed = append(fixed, address)
+	}
+	slices.Sort(fixed)
+	fixed = slices.Compact(fixed)
+	return c.changeApp(ctx, name, func(app *appRecord) { app.Addresses = fixed })
+}
+
+// RotateToken gives an app a new token of its own, creating the app if need be.
+// No other method returns it. The token before stops working for the app at once,
+// and on other centers within a second: its workers must register anew, and the
+// runs that they hold meanwhile are lost.
+func (c *Center) RotateToken(ctx context.Context, app string) (string, error) {
+	token := rand.Text()
+	if err := c.changeApp(ctx, app, func(app *appRecord) { app.Token = token }); err != nil {
+		return "", err
+	}
+	return token, nil
+}
+
+// DeleteApp forgets an app's fixed addresses and token. It fails with
+// [jobs.ErrConflict] while jobs name the app, as they would pass to whoever has
+// the shared token. Workers that have that token bring the app back.
+func (c *Center) DeleteApp(ctx context.Context, name string) error {
+	app, err := c.App(ctx, name)
+	if err != nil {
+		return err
+	}
+	if page, err := c.scheduler.List(ctx, jobs.JobQuery{Apps: []string{app.Name}, Limit: 1}); err != nil {
+		return err
+	} else if len(page.Jobs) > 0 {
+		return fmt.Errorf("%w: job %q still uses app %q", jobs.ErrConflict, page.Jobs[0].Name, app.Name)
+	}
+	for _, w := range c.directory.workersOf(app.Name) {
+		if err := c.scheduler.Records(workerRecords).Delete(ctx, w.key); err != nil {
+			return err
+		}
+	}
+	if err := c.scheduler.Records(appRecords).Delete(ctx, app.Name); err != nil {
+		return err
+	}
+	return c.directory.refresh(ctx)
+}
+
+func (c *Center) changeApp(ctx context.Context, name string, change func(*appRecord)) error {
+	name, err := cleanAppName("name", name)
+	if err != nil {
+		return err
+	}
+	records := c.scheduler.Records(appRecords)
+	for {
+		var app appRecord
+		record, err := records.Get(ctx, name)
+		if err == nil {
+			err = json.Unmarshal(record.Value, &app)
+		}
+		if err != nil && !errors.Is(err, jobs.ErrNotFound) {
+			return err
+		}
+		change(&app)
+		if record.Value, err = json.Marshal(app); err != nil {
+			return err
+		}
+		record.Key = name
+		if _, err = records.Put(ctx, record); err == nil {
+			return c.directory.refresh(ctx)
+		} else if !errors.Is(err, jobs.ErrConflict) {
+			return err
+		}
+	}
+}
+
+func cleanAppName(field, name string) (string, error) {
+	name = strings.TrimSpace(name)
+	if name == "" || len(name) > jobs.MaxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return "", invalid(field, fmt.Sprintf("must be one line of text, of 1 to %d bytes", jobs.MaxName))
+	}
+	return name, nil
+}
+
+func invalid(field, problem string) error { return &jobs.FieldError{Field: field, Problem: problem} }

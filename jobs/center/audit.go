@@ -1,0 +1,170 @@
+package center
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/xxl/wire"
+)
+
+const (
+	auditEvery = 2 * time.Second
+	killEvery  = 3 * time.Second
+
+	// A Java worker tells only whether a job is idle, and then the result may still
+	// be on its way: a failed callback is retried after 30 s.
+	idleGrace          = 45 * time.Second
+	idleGraceRestarted = 4 * time.Second
+)
+
+func (c *Center) handedOff(ctx context.Context, query jobs.HandedOffQuery) ([]jobs.Attempt, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	return c.scheduler.HandedOff(ctx, query)
+}
+
+// auditAll starts an audit of each worker that has held an attempt for a while.
+func (c *Center) auditAll(ctx context.Context) error {
+	attempts, err := c.handedOff(ctx, jobs.HandedOffQuery{Before: c.scheduler.Now().Add(-callTimeout)})
+	byWorker := map[[2]string][]jobs.Attempt{}
+	for _, a := range attempts {
+		key := [2]string{a.App, a.Worker}
+		byWorker[key] = append(byWorker[key], a)
+	}
+	for _, held := range byWorker {
+		w, holderErr := c.directory.holder(ctx, held[0])
+		switch {
+		case errors.Is(holderErr, errUntrusted):
+			c.settleLost(ctx, held, holderErr.Error())
+		case holderErr != nil:
+			err = holderErr
+		case !w.auditing.Swap(true):
+			c.calls.Go(func() {
+				defer w.auditing.Store(false)
+				c.audit(ctx, w, held)
+			})
+		}
+	}
+	return err
+}
+
+func (c *Center) audit(ctx context.Context, w *worker, held []jobs.Attempt) {
+	if w.probe(ctx) {
+		c.settleLost(ctx, w.lostAmong(ctx, held, c.scheduler.Now()), "it restarted, or the run never arrived")
+	} else if h := w.state(); h.dead() {
+		c.settleLost(ctx, held, fmt.Sprintf("it stopped answering (%v)", h.problem))
+	}
+}
+
+func (c *Center) settleLost(ctx context.Context, lost []jobs.Attempt, why string) {
+	results := make([]jobs.Result, len(lost))
+	for i, a := range lost {
+		message := fmt.Sprintf("lost by worker %s: %s", a.Worker, why)
+		results[i] = jobs.Result{AttemptID: a.ID, Worker: a.Worker, State: jobs.Interrupted, Message: message}
+	}
+	if _, err := c.scheduler.Complete(ctx, results...); err != nil && ctx.Err() == nil {
+		c.logger.Warn("cannot store lost runs; retrying", "error", err)
+	}
+}
+
+// lostAmong returns the attempts that a live worker does not have. idleSince
+// has an entry for each attempt of the last audit, which is zero until its job is
+// found idle. An attempt without one is spared, as it may just have been moved here.
+func (w *worker) lostAmong(ctx context.Context, held []jobs.Attempt, now time.Time) []jobs.Attempt {
+	previous := w.idleSince
+	w.idleSince = make(map[int64]time.Time, len(held))
+	var suspects []jobs.Attempt
+	for _, a := range held {
+		since, seen := previous[a.ID]
+		if w.idleSince[a.ID] = since; seen {
+			suspects = append(suspects, a)
+		}
+	}
+	if w.state().extended {
+		return w.disowned(ctx, suspects)
+	}
+	return w.longIdle(ctx, suspects, now)
+}
+
+func keyOf(a jobs.Attempt) wire.RunKey { return wire.RunKey{RunID: a.ID, Time: a.Started.UnixMilli()} }
+
+// disowned asks a Go worker, which knows exactly.
+func (w *worker) disowned(ctx context.Context, suspects []jobs.Attempt) (lost []jobs.Attempt) {
+	for chunk := range slices.Chunk(suspects, 10_000) {
+		byKey, keys := map[wire.RunKey]jobs.Attempt{}, make([]wire.RunKey, len(chunk))
+		for i, a := range chunk {
+			keys[i], byKey[keyOf(a)] = keyOf(a), a
+		}
+		limited, cancel := context.WithTimeout(ctx, callTimeout)
+		missing, err := w.client.Missing(limited, keys)
+		if cancel(); err != nil {
+			break // the next audit asks again
+		}
+		for _, key := range missing {
+			if a, asked := byKey[key]; asked {
+				lost = append(lost, a)
+			}
+		}
+	}
+	return lost
+}
+
+// longIdle returns the attempts whose job was found idle a grace ago. now is the
+// time on the scheduler's clock.
+func (w *worker) longIdle(ctx context.Context, suspects []jobs.Attempt, now time.Time) (lost []jobs.Attempt) {
+	restarted := now.Add(-time.Since(w.state().restarted))
+	idle := map[int32]bool{}
+	for _, a := range suspects {
+		grace := idleGrace
+		if !restarted.Before(a.Started) {
+			grace = idleGraceRestarted
+		}
+		if since := w.idleSince[a.ID]; !since.IsZero() {
+			if time.Since(since) >= grace {
+				lost = append(lost, a)
+			}
+			continue
+		}
+		if _, asked := idle[a.JobID]; !asked {
+			err := w.idle(ctx, a.JobID)
+			if idle[a.JobID] = err == nil; err != nil && asRefusal(err) == nil {
+				break
+			}
+		}
+		if idle[a.JobID] {
+			w.idleSince[a.ID] = time.Now()
+		}
+	}
+	return lost
+}
+
+// killAll tells workers to stop the attempts that were canceled, until they have.
+func (c *Center) killAll(ctx context.Context) error {
+	attempts, err := c.handedOff(ctx, jobs.HandedOffQuery{Canceling: true})
+	for _, a := range attempts {
+		w, holderErr := c.directory.holder(ctx, a)
+		if holderErr != nil || w.down.Load() {
+			continue // the audit settles it
+		}
+		// A Java worker kills by job, so another center's late kill could hit the next run.
+		turn := jobs.Record{Key: strconv.FormatInt(a.ID, 10), Expires: c.scheduler.Now().Add(killEvery)}
+		if _, err := c.scheduler.Records(killRecords).Put(ctx, turn); errors.Is(err, jobs.ErrConflict) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		c.calls.Go(func() {
+			limited, cancel := context.WithTimeout(ctx, callTimeout)
+			defer cancel()
+			if err := w.client.Kill(limited, wire.JobRequest{JobID: a.JobID, RunID: a.ID}); err != nil && ctx.Err() == nil {
+				w.logger.Warn("cannot kill a run; retrying", "run", a.RunID, "error", err)
+			}
+		})
+	}
+	return err
+}

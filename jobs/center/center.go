@@ -1,0 +1,175 @@
+// Package center sends the runs of durable jobs to remote workers: Go programs
+// built on package xxl, and xxl-job executors of release 2.2 to 3.5.
+//
+// A [Center] is a [jobs.Scheduler] that takes every job with an App. Put jobs,
+// read runs and cancel them through the scheduler, as ever. Create the center
+// with [New], serve its endpoints with [Center.Mount], and call [Center.Run] in
+// place of the scheduler's Run. "punctual serve" is such a program.
+//
+// Any number of centers may share one PostgreSQL database. All are active, and a
+// worker may talk to any of them.
+//
+// # What a center promises
+//
+//   - An attempt is stored as a worker's before it is sent, and is never sent
+//     again unless that worker surely did not accept it.
+//   - A result is stored before it is acknowledged. The first one stands.
+//   - A worker that stops answering gets no more work within 10 seconds. The
+//     attempts that it lost fail, and are retried if the job says so.
+//   - An app with a token of its own is out of every other token's reach.
+package center
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/xxl/wire"
+)
+
+// Limits, past which a registration or a fixed list is refused.
+const (
+	MaxAppWorkers = jobs.MaxShards
+	MaxWorkers    = 10_000 // that are registered, over all apps
+)
+
+// ErrWorker marks a failure to get an answer from a worker.
+var ErrWorker = errors.New("the worker is not available")
+
+// Center connects a scheduler to remote workers. Its methods may be called from
+// any goroutine.
+type Center struct {
+	scheduler      *jobs.Scheduler
+	logger         *slog.Logger
+	transport      http.RoundTripper
+	closeTransport func()
+	generatedToken string
+
+	directory *directory
+	router    *router
+	webhook   *webhook // nil if there is none
+
+	ran   atomic.Bool
+	calls sync.WaitGroup // probes, audits and kills under way
+}
+
+type config struct {
+	token, webhook string
+	logger         *slog.Logger
+	transport      http.RoundTripper
+}
+
+// Option configures a [Center]. A zero value means the default.
+type Option func(*config)
+
+// WithWorkerToken sets the secret of the apps that have none of their own. By
+// default one is generated and kept in the store: see [Center.GeneratedToken].
+func WithWorkerToken(token string) Option { return func(c *config) { c.token = token } }
+
+// WithWebhook has each run's final failure posted to url, as JSON.
+func WithWebhook(url string) Option { return func(c *config) { c.webhook = url } }
+
+// WithLogger sets the logger. The default is [slog.Default].
+func WithLogger(logger *slog.Logger) Option { return func(c *config) { c.logger = logger } }
+
+// WithTransport sets what carries calls to workers, for example to trust a
+// private authority. It must not repeat a request.
+func WithTransport(transport http.RoundTripper) Option {
+	return func(c *config) { c.transport = transport }
+}
+
+// New makes scheduler take the jobs that have an App. It reads the apps and
+// workers from the store, and starts nothing.
+func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Center, error) {
+	var cfg config
+	for _, opt := range opts {
+		if opt != nil {
+			opt(&cfg)
+		}
+	}
+	c := &Center{
+		scheduler: scheduler, logger: cmp.Or(cfg.logger, slog.Default()), router: newRouter(),
+		transport: cfg.transport, closeTransport: func() {},
+	}
+	if c.transport == nil {
+		own := wire.NewTransport()
+		c.transport, c.closeTransport = own, own.CloseIdleConnections
+	}
+	var err error
+	if cfg.webhook != "" {
+		if c.webhook, err = newWebhook(cfg.webhook, c.logger); err != nil {
+			return nil, err
+		}
+	}
+	token, err := c.sharedToken(ctx, cfg.token)
+	if err != nil {
+		return nil, fmt.Errorf("worker token: %w", err)
+	}
+	c.directory = newDirectory(scheduler, token, c.transport, c.logger)
+	if err := c.directory.refresh(ctx); err != nil {
+		return nil, fmt.Errorf("reading apps and workers: %w", err)
+	}
+	if c.webhook != nil {
+		scheduler.OnEnd(c.webhook.enqueue)
+	}
+	scheduler.HandleRemote(c.dispatch)
+	return c, nil
+}
+
+// GeneratedToken returns the shared worker token if [New] has just made it, so
+// that it can be shown once. Otherwise it is empty.
+func (c *Center) GeneratedToken() string { return c.generatedToken }
+
+// Run runs the scheduler and watches the workers until ctx ends. It then waits
+// for the runs that are being sent and for the webhook, but not for workers:
+// they report to another center, or to this one when it is back. Keep the
+// endpoints served until it returns. A center runs once.
+func (c *Center) Run(ctx context.Context) error {
+	if c.ran.Swap(true) {
+		return errors.New("center: Run was called before")
+	}
+	defer c.closeTransport()
+	if c.webhook != nil {
+		defer c.webhook.start()()
+	}
+	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var loops sync.WaitGroup
+	loops.Go(func() { c.every(watching, time.Second, "read apps and workers", c.directory.refresh) })
+	loops.Go(func() { c.every(watching, time.Second/4, "probe workers", c.probeAll) })
+	loops.Go(func() { c.every(watching, auditEvery, "look for lost runs", c.auditAll) })
+	loops.Go(func() { c.every(watching, time.Second/4, "look for canceled runs", c.killAll) })
+	err := c.scheduler.Run(ctx)
+	stop()
+	loops.Wait()
+	c.calls.Wait()
+	return err
+}
+
+// every repeats step until ctx ends, and logs the first of each row of failures.
+func (c *Center) every(ctx context.Context, pause time.Duration, what string, step func(context.Context) error) {
+	for failing := false; ; {
+		err := step(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			c.logger.Warn("cannot "+what+"; retrying", "error", err)
+		}
+		if failing = err != nil; sleep(ctx, pause) != nil {
+			return
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,118 @@
+package center
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"time"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/xxl/wire"
+)
+
+const (
+	maxRegistration = 16 << 10
+	maxCallback     = 32 << 20 // a 2.x worker puts all that it has in one batch
+)
+
+// Mount adds the endpoints that workers call to mux, under /api and under
+// /xxl-job-admin/api. They check the worker tokens themselves.
+func (c *Center) Mount(mux *http.ServeMux) {
+	for _, prefix := range []string{"/", "/xxl-job-admin/"} {
+		mux.Handle(path.Join(prefix, wire.PathRegister), c.endpoint(withRegistration(c.directory.register)))
+		mux.Handle(path.Join(prefix, wire.PathDeregister), c.endpoint(withRegistration(c.directory.deregister)))
+		mux.Handle(path.Join(prefix, wire.PathCallback), c.endpoint(c.callback))
+	}
+}
+
+// A call is a request whose token is good for the apps that permit accepts.
+type call struct {
+	w      http.ResponseWriter
+	r      *http.Request
+	token  string
+	permit func(app string) bool
+}
+
+func (c *Center) endpoint(serve func(context.Context, call) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		token := r.Header.Get(wire.TokenHeader)
+		permit := c.directory.permit(token)
+		var err error
+		switch {
+		case r.Method != http.MethodPost:
+			err = errors.New("only POST is served")
+		case permit == nil:
+			err = wire.ErrToken
+		default:
+			ctx, cancel := context.WithTimeout(r.Context(), time.Minute)
+			defer cancel()
+			if err = serve(ctx, call{w, r, token, permit}); err != nil && !errors.Is(err, jobs.ErrInvalid) {
+				c.logger.Warn("cannot store what a worker sent", "path", r.URL.Path, "error", err)
+				err = errors.New("the center cannot reach its database; try again")
+			}
+		}
+		wire.Reply(w, err)
+	}
+}
+
+func withRegistration(store func(context.Context, string, registration) error) func(context.Context, call) error {
+	return func(ctx context.Context, in call) error {
+		message, err := wire.Read[wire.Registration](in.w, in.r, maxRegistration)
+		if err != nil {
+			return invalid("request", err.Error())
+		}
+		if message.Group != wire.RegistryGroup {
+			return invalid("registryGroup", "must be "+wire.RegistryGroup)
+		}
+		// Of Java workers, only those of release 3.5 name their app in a header.
+		r := registration{Trigger: in.r.Header.Get(wire.AppHeader) != ""}
+		if r.App, err = cleanAppName("registryKey", message.App); err != nil {
+			return err
+		}
+		if !in.permit(r.App) {
+			return invalid("registryKey", fmt.Sprintf("the access token is not that of app %q", r.App))
+		}
+		if r.Address, err = wire.CleanAddress(message.Address); err != nil {
+			return invalid("registryValue", err.Error())
+		}
+		return store(ctx, in.token, r)
+	}
+}
+
+// callback stores results. Unknown, repeated and foreign ones are acknowledged
+// too, or the worker would send them for ever.
+func (c *Center) callback(ctx context.Context, in call) error {
+	batch, err := wire.Read[wire.Callback](in.w, in.r, maxCallback)
+	if err != nil {
+		return invalid("request", err.Error())
+	}
+	results := make([]jobs.Result, 0, len(batch))
+	for _, sent := range batch {
+		attempt, err := c.scheduler.GetAttempt(ctx, sent.RunID)
+		if errors.Is(err, jobs.ErrNotFound) || err == nil && !in.permit(attempt.App) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		result := jobs.Result{AttemptID: sent.RunID, State: jobs.Failed, Message: sent.Message}
+		switch sent.Code {
+		case 0: // xxl-job's "no outcome yet"
+			continue
+		case wire.CodeSuccess:
+			result.State = jobs.Succeeded
+		case wire.CodeTimeout:
+			result.Message = cmp.Or(sent.Message, "timed out")
+		default:
+			result.Message = cmp.Or(sent.Message, fmt.Sprintf("the worker reported code %d", sent.Code))
+		}
+		if result.State == jobs.Failed && sent.Covered() {
+			result.State = jobs.Canceled // a retry would kill the run that replaced it
+		}
+		results = append(results, result)
+	}
+	_, err = c.scheduler.Complete(ctx, results...)
+	return err
+}

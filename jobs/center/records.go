@@ -1,0 +1,83 @@
+package center
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/xxl/wire"
+)
+
+// The center's namespaces among the scheduler's records.
+const (
+	appRecords     = "center.apps"    // an appRecord, by name
+	workerRecords  = "center.workers" // a registration, by workerKey
+	trustedRecords = "center.trusted" // nothing, by workerKey: the address was listed under that token
+	killRecords    = "center.kills"   // nothing, by attempt: some center has just sent the kill
+	secretRecords  = "center.secrets"
+)
+
+const (
+	registrationLife = 90 * time.Second // three heartbeats of a Java worker
+	storeTimeout     = 10 * time.Second
+)
+
+type appRecord struct {
+	Addresses []string `json:"addresses,omitempty"`
+	Token     string   `json:"token,omitempty"` // in the clear, as it is sent to workers
+}
+
+type registration struct {
+	App       string    `json:"app"`
+	Address   string    `json:"address"`
+	Heartbeat time.Time `json:"heartbeat"`
+	Trigger   bool      `json:"trigger,omitempty"` // whether it seems to be of release 3.5
+}
+
+// workerKey includes the token, so that an address which was registered under an
+// old token is never sent the new one.
+func workerKey(app, address, token string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(app+"\n"+address+"\n"+token)))
+}
+
+// readAll decodes every record of a namespace.
+func readAll[T any](ctx context.Context, records jobs.Records) (map[string]T, error) {
+	all := map[string]T{}
+	for query := (jobs.RecordQuery{Limit: jobs.MaxPage}); ; {
+		page, err := records.List(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		for _, record := range page {
+			var value T
+			if err := json.Unmarshal(record.Value, &value); err != nil {
+				return nil, fmt.Errorf("record %q: %w", record.Key, err)
+			}
+			all[record.Key], query.After = value, record.Key
+		}
+		if len(page) < query.Limit {
+			return all, nil
+		}
+	}
+}
+
+// sharedToken returns the given token, else the stored one, else a new one.
+func (c *Center) sharedToken(ctx context.Context, given string) (string, error) {
+	if given != "" {
+		return wire.CleanToken(given)
+	}
+	const key = "worker-token"
+	secrets, token := c.scheduler.Records(secretRecords), rand.Text()
+	_, err := secrets.Put(ctx, jobs.Record{Key: key, Value: []byte(token)})
+	if errors.Is(err, jobs.ErrConflict) {
+		stored, err := secrets.Get(ctx, key)
+		return string(stored.Value), err
+	}
+	c.generatedToken = token
+	return token, err
+}
