@@ -1,0 +1,195 @@
+package console
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/punctual/punctual/jobs"
+)
+
+func (a actor) listJobs(ctx context.Context, query jobs.JobQuery) (jobs.JobPage, error) {
+	query.Apps = a.within(query.Apps)
+	return a.scheduler.List(ctx, query)
+}
+
+func (a actor) job(ctx context.Context, name string) (jobs.JobInfo, error) {
+	job, err := a.scheduler.Get(ctx, name)
+	if errors.Is(err, jobs.ErrNotFound) || err == nil && !a.user.Sees(job.App) {
+		return jobs.JobInfo{}, fmt.Errorf("job %.200q: %w", name, jobs.ErrNotFound)
+	}
+	return job, err
+}
+
+// putJob is applyJobs for one job, whose audit entry can say which fields changed.
+func (a actor) putJob(ctx context.Context, options jobs.PutOptions, job jobs.Job) (jobs.Change, error) {
+	before, _ := a.scheduler.Get(ctx, job.Name) // only to describe the change
+	changes, err := a.store(ctx, options, []jobs.Job{job})
+	if err != nil {
+		return jobs.Change{}, err
+	}
+	change := changes[0]
+	switch {
+	case options.DryRun:
+	case change.Action == jobs.Created:
+		a.record(ctx, "created job", change.Job, "")
+	case change.Action == jobs.Updated:
+		after, _ := a.scheduler.Get(ctx, change.Job)
+		a.record(ctx, "updated job", change.Job, strings.Join(changedFields(before.Job, after.Job), ", "))
+	}
+	return change, nil
+}
+
+func (a actor) applyJobs(ctx context.Context, options jobs.PutOptions, list []jobs.Job) ([]jobs.Change, error) {
+	if len(list) == 1 {
+		change, err := a.putJob(ctx, options, list[0])
+		return []jobs.Change{change}, err
+	}
+	changes, err := a.store(ctx, options, list)
+	if err != nil || options.DryRun {
+		return changes, err
+	}
+	var changed []string
+	for _, change := range changes {
+		if change.Action != jobs.Unchanged {
+			changed = append(changed, fmt.Sprintf("%s %s", change.Action, change.Job))
+		}
+	}
+	// A large file takes many entries, so that every name is on record.
+	for part := range slices.Chunk(changed, 500) {
+		a.record(ctx, "applied jobs", plural(len(part), "job"), strings.Join(part, ", "))
+	}
+	return changes, nil
+}
+
+func (a actor) store(ctx context.Context, options jobs.PutOptions, list []jobs.Job) ([]jobs.Change, error) {
+	if a.user.SeesAll() {
+		return a.scheduler.Apply(ctx, options, list...)
+	}
+	list, anyExists, err := a.confine(ctx, list)
+	if err != nil {
+		return nil, err
+	}
+	options.CreateOnly = options.CreateOnly || !anyExists
+	return a.scheduler.Apply(ctx, options, list...)
+}
+
+// confine refuses jobs that would reach beyond the user's apps: by their app,
+// by taking over a name, or by starting a child. It pins the versions that it saw.
+func (a actor) confine(ctx context.Context, list []jobs.Job) (pinned []jobs.Job, anyExists bool, err error) {
+	own := map[string]bool{}
+	for _, job := range list {
+		own[strings.TrimSpace(job.Name)] = true
+	}
+	var problems []error
+	for _, job := range list {
+		job.Name, job.App = strings.TrimSpace(job.Name), strings.TrimSpace(job.App)
+		refuse := func(field, problem string) {
+			problems = append(problems, &jobs.FieldError{Job: job.Name, Field: field, Problem: problem})
+		}
+		if !a.user.Sees(job.App) {
+			refuse("app", "must be one of your apps")
+		}
+		stored, err := a.scheduler.Get(ctx, job.Name)
+		switch {
+		case errors.Is(err, jobs.ErrNotFound):
+		case err != nil:
+			return nil, false, err
+		case !a.user.Sees(stored.App):
+			refuse("name", "is taken by a job of another app")
+		case job.Version == 0:
+			job.Version = stored.Version
+		}
+		anyExists = anyExists || err == nil
+
+		for i, child := range job.Children {
+			if child = strings.TrimSpace(child); own[child] || slices.Contains(stored.Children, child) {
+				continue
+			}
+			if _, err := a.job(ctx, child); errors.Is(err, jobs.ErrNotFound) {
+				refuse(fmt.Sprintf("children[%d]", i), fmt.Sprintf("your apps have no job %.200q", child))
+			} else if err != nil {
+				return nil, false, err
+			}
+		}
+		pinned = append(pinned, job)
+	}
+	return pinned, anyExists, errors.Join(problems...)
+}
+
+// changedFields names the fields in which two jobs differ. It leaves their
+// values out, since parameters can hold secrets.
+func changedFields(before, after jobs.Job) (names []string) {
+	fields := func(job jobs.Job) (byName map[string]json.RawMessage) {
+		job.Version = 0
+		data, _ := json.Marshal(job)
+		_ = json.Unmarshal(data, &byName)
+		return byName
+	}
+	old, now := fields(before), fields(after)
+	both := map[string]json.RawMessage{}
+	maps.Copy(both, old)
+	maps.Copy(both, now)
+	for _, name := range slices.Sorted(maps.Keys(both)) {
+		if !slices.Equal(old[name], now[name]) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (a actor) pauseJob(ctx context.Context, name string) error {
+	return a.changeJob(ctx, name, "paused job", a.scheduler.Pause)
+}
+
+func (a actor) resumeJob(ctx context.Context, name string) error {
+	return a.changeJob(ctx, name, "resumed job", a.scheduler.Resume)
+}
+
+func (a actor) deleteJob(ctx context.Context, name string) error {
+	return a.changeJob(ctx, name, "deleted job", a.scheduler.Delete)
+}
+
+func (a actor) changeJob(ctx context.Context, name, action string, change func(context.Context, ...string) error) error {
+	if _, err := a.job(ctx, name); err != nil {
+		return err
+	}
+	return a.recordIfDone(ctx, change(ctx, name), action, name, "")
+}
+
+// groups returns none to a user with chosen apps, since groups span apps.
+func (a actor) groups(ctx context.Context) ([]string, error) {
+	if !a.user.SeesAll() {
+		return nil, nil
+	}
+	return a.scheduler.Groups(ctx)
+}
+
+func (a actor) pauseGroup(ctx context.Context, group string) error {
+	return a.changeShared(ctx, "a group", group, "paused group", a.scheduler.PauseGroup)
+}
+
+func (a actor) resumeGroup(ctx context.Context, group string) error {
+	return a.changeShared(ctx, "a group", group, "resumed group", a.scheduler.ResumeGroup)
+}
+
+func (a actor) putCalendar(ctx context.Context, calendar jobs.Calendar) error {
+	return a.changeShared(ctx, "a calendar", calendar.Name, "saved calendar", func(ctx context.Context, _ string) error {
+		return a.scheduler.PutCalendar(ctx, calendar)
+	})
+}
+
+func (a actor) deleteCalendar(ctx context.Context, name string) error {
+	return a.changeShared(ctx, "a calendar", name, "deleted calendar", a.scheduler.DeleteCalendar)
+}
+
+func (a actor) changeShared(ctx context.Context, kind, name, action string, change func(context.Context, string) error) error {
+	if err := a.mustSeeAll(kind); err != nil {
+		return err
+	}
+	return a.recordIfDone(ctx, change(ctx, name), action, name, "")
+}

@@ -1,0 +1,697 @@
+openapi: 3.0.3
+info:
+  title: Punctual
+  version: "1"
+  description: |
+    Jobs, runs, workers and users. `x-role` is the least role that a call needs.
+    A list that has more to give has a `next`: pass it as `after`.
+servers:
+  - url: /api/v1
+security:
+  - token: []
+  - session: []
+
+paths:
+  /jobs:
+    get:
+      operationId: listJobs
+      summary: List jobs, by name
+      x-role: viewer
+      parameters:
+        - {name: search, in: query, schema: {type: string}, description: "Part of the name, group, handler, app or description, in any case."}
+        - {name: group, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/app"
+        - {name: paused, in: query, schema: {type: boolean}}
+        - {name: failing, in: query, schema: {type: boolean}, description: Only jobs whose last outcome was a failure.}
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200": {$ref: "#/components/responses/Jobs"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: applyJobs
+      summary: Create or replace many jobs, all or nothing
+      x-role: operator
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/createOnly"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [jobs]
+              properties:
+                jobs: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Job"}}
+      responses:
+        "200":
+          description: What became of each job.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [changes]
+                properties:
+                  changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /jobs/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getJob
+      summary: Get a job
+      x-role: viewer
+      responses:
+        "200":
+          description: The job, with its present state.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: putJob
+      summary: Create or replace a job
+      description: An unchanged trigger keeps its next time, and a paused job stays paused.
+      x-role: operator
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/createOnly"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+      responses:
+        "200":
+          description: What became of the job.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Change"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteJob
+      summary: Delete a job
+      x-role: operator
+      responses: &done
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /jobs/{name}/pause:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post: {operationId: pauseJob, summary: Pause a job, x-role: operator, responses: *done}
+
+  /jobs/{name}/resume:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post: {operationId: resumeJob, summary: Resume a job from its next time, x-role: operator, responses: *done}
+
+  /jobs/{name}/run:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: runJob
+      summary: Queue a run now, even of a paused job
+      x-role: operator
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                params: {type: string, description: "For this run, in place of the job's."}
+      responses: &run
+        "200":
+          description: The run.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /preview:
+    post:
+      operationId: previewTrigger
+      summary: Say what a trigger means, and when it would fire
+      x-role: viewer
+      parameters:
+        - {name: count, in: query, schema: {type: integer, minimum: 0, default: 5}}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Trigger"}}}
+      responses:
+        "200":
+          description: The trigger in plain English, and its next times.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Preview"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /groups:
+    get:
+      operationId: listGroups
+      summary: List the groups that jobs use
+      x-role: viewer
+      responses:
+        "200":
+          description: Their names. A user with chosen apps gets none.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [groups]
+                properties:
+                  groups: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /groups/{name}/pause:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post: {operationId: pauseGroup, summary: Pause a group, description: Needs access to all apps., x-role: operator, responses: *done}
+
+  /groups/{name}/resume:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post: {operationId: resumeGroup, summary: Resume a group, description: Needs access to all apps., x-role: operator, responses: *done}
+
+  /calendars:
+    get:
+      operationId: listCalendars
+      summary: List calendars
+      x-role: viewer
+      responses:
+        "200":
+          description: All calendars.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [calendars]
+                properties:
+                  calendars: {type: array, items: {$ref: "#/components/schemas/Calendar"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /calendars/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: putCalendar
+      summary: Create or replace a calendar
+      description: Needs access to all apps.
+      x-role: operator
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Calendar"}}}
+      responses: *done
+    delete: {operationId: deleteCalendar, summary: Delete a calendar that no job uses, description: Needs access to all apps., x-role: operator, responses: *done}
+
+  /runs:
+    get:
+      operationId: listRuns
+      summary: List runs, the latest planned time first
+      x-role: viewer
+      parameters:
+        - {name: job, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/app"
+        - {name: state, in: query, schema: {type: array, items: {$ref: "#/components/schemas/State"}}}
+        - {name: from, in: query, schema: {type: string, format: date-time}, description: Planned at or after this time.}
+        - {name: to, in: query, schema: {type: string, format: date-time}, description: Planned before this time.}
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: A page of runs.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [runs]
+                properties:
+                  runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
+                  next: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /runs/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get: {operationId: getRun, summary: Get a run, x-role: viewer, responses: *run}
+
+  /runs/{id}/attempts:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: listAttempts
+      summary: List a run's attempts and shards, the oldest first
+      x-role: viewer
+      responses:
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [attempts]
+                properties:
+                  attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /runs/{id}/log:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: readLog
+      summary: Read a run's log from its worker
+      description: Only with a center.
+      x-role: viewer
+      parameters:
+        - {name: attempt, in: query, schema: {type: integer, format: int64}, description: "An attempt's id. The default is the latest or, of shards, the first that failed."}
+        - {name: from, in: query, schema: {type: integer, minimum: 1, default: 1}, description: The first line to read.}
+      responses:
+        "200":
+          description: Some lines.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Log"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /runs/{id}/cancel:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post: {operationId: cancelRun, summary: "End a waiting run, or ask a running one to stop", x-role: operator, responses: *done}
+
+  /runs/{id}/rerun:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post: {operationId: rerun, summary: Queue a new run with this one's parameters, x-role: operator, responses: *run}
+
+  /counts:
+    get:
+      operationId: getCounts
+      summary: Count jobs and open runs
+      x-role: viewer
+      parameters: [{$ref: "#/components/parameters/app"}]
+      responses:
+        "200":
+          description: The totals at this moment.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Counts"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /stats:
+    get:
+      operationId: getStats
+      summary: Sum up outcomes and lateness over time
+      x-role: viewer
+      parameters:
+        - $ref: "#/components/parameters/app"
+        - {name: from, in: query, schema: {type: string, format: date-time}, description: The default is a day before `to`.}
+        - {name: to, in: query, schema: {type: string, format: date-time}, description: The default is now.}
+        - {name: step, in: query, schema: {type: string, default: 1h}, description: "Whole minutes, which are kept for two days, or whole hours."}
+      responses:
+        "200":
+          description: One bucket for each step, the oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [buckets]
+                properties:
+                  buckets: {type: array, items: {$ref: "#/components/schemas/Bucket"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /upcoming:
+    get:
+      operationId: listUpcoming
+      summary: List jobs by their next time
+      x-role: viewer
+      parameters:
+        - $ref: "#/components/parameters/app"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200": {$ref: "#/components/responses/Jobs"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /nodes:
+    get:
+      operationId: listNodes
+      summary: List the schedulers that are running
+      x-role: viewer
+      responses:
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [nodes]
+                properties:
+                  nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /apps:
+    get:
+      operationId: listApps
+      summary: List apps, with their workers
+      description: Only with a center.
+      x-role: viewer
+      responses:
+        "200":
+          description: All of them, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [apps]
+                properties:
+                  apps: {type: array, items: {$ref: "#/components/schemas/App"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /apps/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: putApp
+      summary: Create an app, or set its fixed addresses
+      description: Only with a center.
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                addresses: {type: array, items: {type: string}, description: "With none, workers register by themselves."}
+      responses: *done
+    delete: {operationId: deleteApp, summary: "Delete an app's token and addresses", description: Only with a center., x-role: admin, responses: *done}
+
+  /apps/{name}/token:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: rotateToken
+      summary: Give an app a new token of its own
+      description: Only with a center.
+      x-role: admin
+      responses:
+        "200":
+          description: The token, which no other call gives.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [token]
+                properties:
+                  token: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /users:
+    get:
+      operationId: listUsers
+      summary: List users
+      description: Only with the console's own login.
+      x-role: admin
+      responses:
+        "200":
+          description: All of them, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [users]
+                properties:
+                  users: {type: array, items: {$ref: "#/components/schemas/User"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /users/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: putUser
+      summary: Create or change a user
+      description: Only with the console's own login.
+      x-role: admin
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}
+      responses:
+        "200":
+          description: The user.
+          content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete: {operationId: deleteUser, summary: Delete a user, description: Only with the console's own login., x-role: admin, responses: *done}
+
+  /audit:
+    get:
+      operationId: listAudit
+      summary: Read the audit trail, the latest entry first
+      x-role: admin
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: A page of entries.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries]
+                properties:
+                  entries: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+                  next: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /openapi.yaml:
+    get:
+      operationId: getOpenAPI
+      summary: Get this file
+      x-role: viewer
+      responses:
+        "200":
+          description: This file.
+          content: {application/yaml: {schema: {type: object}}}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: The admin token.}
+    session: {type: apiKey, in: cookie, name: punctual_session, description: A login to the console.}
+
+  parameters:
+    name: {name: name, in: path, required: true, schema: {type: string}}
+    id: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+    app: {name: app, in: query, schema: {type: array, items: {type: string}}, description: Only these apps.}
+    after: {name: after, in: query, schema: {type: string}, description: The `next` of the page before.}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 0, default: 50}, description: A page never has more than 1000.}
+    dryRun: {name: dryRun, in: query, schema: {type: boolean}, description: "Check and report, but store nothing."}
+    createOnly: {name: createOnly, in: query, schema: {type: boolean}, description: Answer 409 if a job exists.}
+
+  responses:
+    Error:
+      description: A refusal or a failure.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Jobs:
+      description: A page of jobs.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [jobs]
+            properties:
+              jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+              next: {type: string}
+
+  schemas:
+    Duration: {type: string, example: 1h30m, description: "A number and a unit, repeated: ms, s, m or h."}
+
+    Job:
+      type: object
+      required: [handler]
+      properties:
+        name: {type: string, description: Unique in the store. The path may give it instead.}
+        group: {type: string}
+        description: {type: string}
+        handler: {type: string}
+        params: {type: string, description: Passed to the handler as they are.}
+        triggers: {type: array, items: {$ref: "#/components/schemas/Trigger"}}
+        missed: {type: string, enum: [latest, all, skip], description: Which planned times that have passed get a run. The default is latest.}
+        missedThreshold: {$ref: "#/components/schemas/Duration"}
+        overlap: {type: string, enum: [wait, skip, allow, replace], description: What happens when the job is due while it runs. The default is wait.}
+        timeout: {$ref: "#/components/schemas/Duration"}
+        attempts: {type: integer, description: "How often a failing run is tried, counting the first."}
+        backoff: {$ref: "#/components/schemas/Duration"}
+        atMostOnce: {type: boolean, description: A run whose node dies fails instead of starting again.}
+        children: {type: array, items: {type: string}, description: Jobs that start when a run succeeds.}
+        app: {type: string, description: "If set, that app's workers run the job."}
+        routing: {type: string, enum: [round, first, last, random, consistent-hash, least-frequently-used, least-recently-used, failover, busyover, broadcast], description: Which worker gets a run. The default is round.}
+        block: {type: string, enum: [serial, discard, cover], description: What a worker does with a run of a job that it is running. The default is serial.}
+        paused: {type: boolean, description: "If true, putting the job pauses it. Putting never resumes."}
+        version: {type: integer, format: int64, description: "If given, the answer is 409 unless this is the stored version."}
+        id: {type: integer, format: int32, readOnly: true}
+        created: {type: string, format: date-time, readOnly: true}
+        updated: {type: string, format: date-time, readOnly: true}
+        next: {type: string, format: date-time, readOnly: true}
+        groupPaused: {type: boolean, readOnly: true}
+        running: {type: integer, readOnly: true}
+        queued: {type: integer, readOnly: true}
+        failures: {type: integer, readOnly: true, description: Failed runs since the last success.}
+        lastFailure: {type: string, format: date-time, readOnly: true}
+
+    Trigger:
+      type: object
+      description: "Has exactly one of cron, every, fixedDelay and at."
+      properties:
+        cron: {type: string}
+        every: {$ref: "#/components/schemas/Duration"}
+        fixedDelay: {$ref: "#/components/schemas/Duration"}
+        at: {type: string, format: date-time}
+        dialect: {type: string, enum: [unix, spring, quartz]}
+        zone: {type: string, description: An IANA name. The default is UTC.}
+        startAt: {type: string, format: date-time}
+        endAt: {type: string, format: date-time}
+        limit: {type: integer, description: How many runs it starts.}
+        priority: {type: integer, description: "Of runs due together, the highest starts first."}
+        calendar: {type: string, description: A calendar whose times are left out.}
+
+    Change:
+      type: object
+      required: [job, action, version]
+      properties:
+        job: {type: string}
+        action: {type: string, enum: [created, updated, unchanged]}
+        version: {type: integer, format: int64}
+
+    Preview:
+      type: object
+      required: [description, times]
+      properties:
+        description: {type: string}
+        times: {type: array, items: {type: string, format: date-time}}
+
+    Calendar:
+      type: object
+      properties:
+        name: {type: string}
+        dates: {type: array, items: {type: string}, example: ["2027-03-26", "12-25"]}
+        weekdays: {type: array, items: {type: string}, example: [saturday, sunday]}
+        monthDays: {type: array, items: {type: integer}}
+        hours: {type: array, items: {type: string}, example: ["22:00-06:00"]}
+
+    State:
+      type: string
+      description: Only an attempt can be interrupted.
+      enum: [queued, running, retrying, succeeded, failed, canceled, skipped, missed, interrupted]
+
+    Run:
+      type: object
+      required: [id, job, handler, cause, planned, attempt, state, count]
+      properties:
+        id: {type: integer, format: int64}
+        job: {type: string}
+        app: {type: string}
+        handler: {type: string}
+        params: {type: string}
+        cause: {type: string, enum: [trigger, manual, parent]}
+        planned: {type: string, format: date-time}
+        started: {type: string, format: date-time}
+        ended: {type: string, format: date-time}
+        attempt: {type: integer, description: "The latest, counted from 1; 0 if none has started."}
+        state: {$ref: "#/components/schemas/State"}
+        message: {type: string}
+        node: {type: string}
+        worker: {type: string}
+        shards: {type: integer}
+        count: {type: integer, description: "How many planned times it stands for: 1, unless missed or skipped."}
+        retryAt: {type: string, format: date-time}
+        canceling: {type: boolean}
+
+    Attempt:
+      type: object
+      required: [id, runId, jobId, job, number, shard, shards, node, started, state]
+      properties:
+        id: {type: integer, format: int64}
+        runId: {type: integer, format: int64}
+        jobId: {type: integer, format: int32}
+        job: {type: string}
+        app: {type: string}
+        number: {type: integer, description: Counts from 1.}
+        shard: {type: integer, description: Counts from 0.}
+        shards: {type: integer}
+        node: {type: string}
+        worker: {type: string}
+        started: {type: string, format: date-time}
+        ended: {type: string, format: date-time}
+        state: {$ref: "#/components/schemas/State"}
+        message: {type: string}
+        canceling: {type: boolean}
+
+    Counts:
+      type: object
+      required: [jobs, paused, failing, running, queued]
+      properties:
+        jobs: {type: integer}
+        paused: {type: integer}
+        failing: {type: integer}
+        running: {type: integer, description: "Runs, the retrying included."}
+        queued: {type: integer}
+
+    Bucket:
+      type: object
+      required: [start, succeeded, failed, canceled, skipped, missed, meanLateness, maxLateness]
+      properties:
+        start: {type: string, format: date-time}
+        succeeded: {type: integer, format: int64}
+        failed: {type: integer, format: int64}
+        canceled: {type: integer, format: int64}
+        skipped: {type: integer, format: int64}
+        missed: {type: integer, format: int64}
+        meanLateness: {$ref: "#/components/schemas/Duration"}
+        maxLateness: {$ref: "#/components/schemas/Duration"}
+
+    Node:
+      type: object
+      required: [name, started, seen, handlers, remote, draining, running]
+      properties:
+        name: {type: string}
+        started: {type: string, format: date-time}
+        seen: {type: string, format: date-time}
+        handlers: {type: array, items: {type: string}}
+        remote: {type: boolean, description: Whether it takes the jobs that have an app.}
+        draining: {type: boolean}
+        running: {type: integer}
+
+    App:
+      type: object
+      required: [name, ownToken, workers]
+      properties:
+        name: {type: string}
+        addresses: {type: array, items: {type: string}, description: "If any, the only workers that get runs."}
+        ownToken: {type: boolean, description: "If false, it uses the shared worker token."}
+        workers: {type: array, items: {$ref: "#/components/schemas/Worker"}}
+
+    Worker:
+      type: object
+      required: [address, fixed, alive]
+      properties:
+        address: {type: string}
+        fixed: {type: boolean}
+        heartbeat: {type: string, format: date-time}
+        alive: {type: boolean, description: Whether it gets runs.}
+        problem: {type: string, description: Why it does not.}
+
+    Log:
+      type: object
+      required: [lines, next, done]
+      properties:
+        lines: {type: array, items: {type: string}}
+        next: {type: integer, description: The line to ask from next.}
+        done: {type: boolean, description: "The attempt has ended, and there is no more."}
+
+    User:
+      type: object
+      required: [role]
+      properties:
+        name: {type: string}
+        role: {type: string, enum: [viewer, operator, admin]}
+        allApps: {type: boolean}
+        apps: {type: array, items: {type: string}, description: 'Unless allApps, the apps whose jobs the user sees. "" stands for jobs with no app.'}
+        password: {type: string, writeOnly: true, minLength: 12, maxLength: 256, description: Needed for a new user. It ends the user's sessions.}
+
+    AuditEntry:
+      type: object
+      required: [time, user, action, subject]
+      properties:
+        time: {type: string, format: date-time}
+        user: {type: string}
+        address: {type: string}
+        action: {type: string}
+        subject: {type: string}
+        detail: {type: string}
+
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error: {type: string}
+        fields: {type: array, items: {$ref: "#/components/schemas/FieldError"}}
+
+    FieldError:
+      type: object
+      required: [field, problem]
+      properties:
+        job: {type: string}
+        field: {type: string, example: "triggers[0].cron"}
+        problem: {type: string}
