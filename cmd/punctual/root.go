@@ -32,6 +32,8 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(newNextCommand())
 	root.AddCommand(newServeCommand())
+	root.AddCommand(newJobsCommand())
+	root.AddCommand(newResetPasswordCommand())
 	return root
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/center"
+	"github.com/punctual/punctual/jobs/console"
 	"github.com/punctual/punctual/jobs/sqlstore"
 	"github.com/punctual/punctual/metrics"
 )
@@ -29,6 +30,8 @@ type serveOptions struct {
 	tls        tlsOptions
 	webhook    string
 	retention  time.Duration
+	demo       bool
+	beforeRun  func(scheduler *jobs.Scheduler, remote *center.Center, url string) error // may be nil
 }
 
 func newServeCommand() *cobra.Command {
@@ -43,6 +46,10 @@ func newServeCommand() *cobra.Command {
 on the first start and shown once. SIGTERM or Ctrl-C stops the center cleanly.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if options.demo {
+				return serveDemo(cmd.Context(), options, cmd.OutOrStdout(), cmd.ErrOrStderr())
+			}
+			options.webhook = cmp.Or(options.webhook, os.Getenv("PUNCTUAL_WEBHOOK"))
 			return serve(cmd.Context(), options, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
@@ -54,6 +61,9 @@ on the first start and shown once. SIGTERM or Ctrl-C stops the center cleanly.`,
 	flags.StringVar(&options.tls.workerCA, "worker-ca", "", "trust only the PEM certificates in this `file` for https:// workers")
 	flags.StringVar(&options.webhook, "webhook", "", "post each final failure to this `URL` (default $PUNCTUAL_WEBHOOK)")
 	flags.DurationVar(&options.retention, "retention", jobs.DefaultRetention, "how long ended runs are kept")
+	flags.BoolVar(&options.demo, "demo", false, "use a throw-away database, with workers and jobs to look at")
+	cmd.MarkFlagsMutuallyExclusive("demo", "db")
+	cmd.MarkFlagsMutuallyExclusive("demo", "tls-cert")
 	return cmd
 }
 
@@ -61,9 +71,11 @@ func addDatabaseFlag(cmd *cobra.Command, db *string) {
 	cmd.Flags().StringVar(db, "db", "", "a SQLite file or a postgres:// `URL` (default $PUNCTUAL_DB, or punctual.db)")
 }
 
-// openDatabase reads the environment only now, so that help shows no password.
+// databaseSource reads the environment only now, so that help shows no password.
+func databaseSource(db string) string { return cmp.Or(db, os.Getenv("PUNCTUAL_DB"), "punctual.db") }
+
 func openDatabase(ctx context.Context, db string) (*sqlstore.Store, error) {
-	return sqlstore.Open(ctx, cmp.Or(db, os.Getenv("PUNCTUAL_DB"), "punctual.db"))
+	return sqlstore.Open(ctx, databaseSource(db))
 }
 
 // serve runs a center until ctx ends. Secrets go to out, and the log to errOut.
@@ -96,7 +108,7 @@ func serve(ctx context.Context, options serveOptions, out, errOut io.Writer) err
 	scheduler := jobs.NewScheduler(store, jobs.WithLogger(logger), jobs.WithListener(collector.Listen),
 		jobs.WithRetention(options.retention, 0), jobs.WithDrainTimeout(drainTimeout))
 	remote, err := center.New(ctx, scheduler, center.WithLogger(logger), center.WithTransport(transport),
-		center.WithWorkerToken(given.worker), center.WithWebhook(cmp.Or(options.webhook, os.Getenv("PUNCTUAL_WEBHOOK"))))
+		center.WithWorkerToken(given.worker), center.WithWebhook(options.webhook))
 	if err != nil {
 		return err
 	}
@@ -111,6 +123,16 @@ func serve(ctx context.Context, options serveOptions, out, errOut io.Writer) err
 	remote.Mount(mux)
 	mux.Handle("GET /healthz", healthHandler(ctx, scheduler))
 	mux.Handle("GET /metrics", admin.guard(metricsHandler(collector, remote)))
+	pages := console.New(scheduler, console.WithCenter(remote), console.WithTokenCheck(admin.matches), console.WithLogger(logger))
+	mux.Handle("/", pages)
+	if err := showFirstPassword(ctx, out, pages); err != nil {
+		return err
+	}
+	if options.beforeRun != nil {
+		if err := options.beforeRun(scheduler, remote, url); err != nil {
+			return err
+		}
+	}
 
 	_, _ = fmt.Fprintln(out, "Listening on", url)
 	return runBehind(ctx, listener, mux, remote, logger)

@@ -1,0 +1,208 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/console"
+)
+
+func newJobsCommand() *cobra.Command {
+	client := new(apiClient)
+	cmd := &cobra.Command{
+		Use:   "jobs",
+		Short: "Manage the jobs of a running center",
+		Long: `Manage the jobs of a running center, through its JSON API.
+
+PUNCTUAL_ADMIN_TOKEN holds the center's admin token.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.PersistentFlags().StringVar(&client.server, "server", "", "the center's `URL` (default $PUNCTUAL_SERVER, or "+defaultServer+")")
+	cmd.AddCommand(
+		newListCommand(client),
+		newApplyCommand(client),
+		newExportCommand(client),
+		newRunCommand(client),
+		newEachJobCommand(client, "pause", "Stop jobs' triggers from firing", http.MethodPost, "/pause", "paused"),
+		newEachJobCommand(client, "resume", "Let paused jobs fire again, from their next time", http.MethodPost, "/resume", "resumed"),
+		newEachJobCommand(client, "delete", "Delete jobs", http.MethodDelete, "", "deleted"),
+	)
+	return cmd
+}
+
+// jobFilter is the flags by which list and export choose jobs.
+type jobFilter struct {
+	search, group   string
+	apps            []string
+	paused, failing bool
+}
+
+func (f *jobFilter) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.search, "search", "", "only jobs with this `text` in their name, group, handler, app or description")
+	flags.StringVar(&f.group, "group", "", "only the jobs of this `group`")
+	flags.StringArrayVar(&f.apps, "app", nil, "only the jobs of this `app`; may be repeated")
+	flags.BoolVar(&f.paused, "paused", false, "only paused jobs")
+	flags.BoolVar(&f.failing, "failing", false, "only jobs whose last run failed")
+}
+
+func (f *jobFilter) query() url.Values {
+	query := url.Values{"search": {f.search}, "group": {f.group}, "app": f.apps, "failing": {fmt.Sprint(f.failing)}}
+	if f.paused {
+		query.Set("paused", "true")
+	}
+	return query
+}
+
+func newListCommand(client *apiClient) *cobra.Command {
+	var (
+		filter jobFilter
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List jobs, with their state and next time",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			list, err := client.listJobs(cmd.Context(), filter.query())
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return writeJSON(cmd.OutOrStdout(), jobs.JobPage{Jobs: list}, "  ")
+			}
+			if len(list) == 0 {
+				cmd.PrintErrln("No jobs.")
+				return nil
+			}
+			return writeJobTable(cmd.OutOrStdout(), list)
+		},
+	}
+	filter.addTo(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print all fields, as JSON")
+	return cmd
+}
+
+func writeJobTable(w io.Writer, list []jobs.JobInfo) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "NAME\tAPP\tHANDLER\tSTATUS\tNEXT\tSCHEDULE")
+	for _, job := range list {
+		next := "-"
+		if !job.Next.IsZero() {
+			next = job.Next.UTC().Format(time.RFC3339)
+		}
+		_, _ = fmt.Fprintln(table, strings.Join([]string{
+			cell(job.Name), cell(job.App), cell(job.Handler), console.Status(job), next, cell(scheduleOf(job.Triggers)),
+		}, "\t"))
+	}
+	return table.Flush()
+}
+
+// cell keeps text from moving the terminal's cursor, or the table's columns.
+func cell(text string) string {
+	if text == "" {
+		return "-"
+	}
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func scheduleOf(triggers []jobs.Trigger) string {
+	if len(triggers) == 0 {
+		return ""
+	}
+	var text string
+	switch t := triggers[0]; {
+	case t.Every != 0:
+		text = "every " + t.Every.String()
+	case t.FixedDelay != 0:
+		text = t.FixedDelay.String() + " after each run"
+	case !t.At.IsZero():
+		text = "at " + t.At.Format(time.RFC3339)
+	default:
+		text = strings.TrimSpace(t.Cron + " " + t.Zone)
+	}
+	if len(triggers) > 1 {
+		text += fmt.Sprintf(", and %d more", len(triggers)-1)
+	}
+	return text
+}
+
+func newRunCommand(client *apiClient) *cobra.Command {
+	var (
+		params string
+		wait   bool
+	)
+	cmd := &cobra.Command{
+		Use:   "run NAME",
+		Short: "Run a job now",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			body := map[string]string{}
+			if cmd.Flags().Changed("params") {
+				body["params"] = params
+			}
+			var run jobs.Run
+			if err := client.call(cmd.Context(), http.MethodPost, jobPath(args[0])+"/run", body, &run); err != nil {
+				return err
+			}
+			cmd.Printf("run %d of %s is %s\n", run.ID, cell(run.Job), run.State)
+			if !wait {
+				return nil
+			}
+			run, err := client.waitForRun(cmd.Context(), run)
+			if err != nil {
+				return err
+			}
+			outcome := fmt.Sprintf("run %d %s", run.ID, run.State)
+			if run.Message != "" {
+				outcome += ": " + cell(run.Message)
+			}
+			if run.State != jobs.Succeeded {
+				return errors.New(outcome)
+			}
+			cmd.Println(outcome)
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&params, "params", "", "the parameters of this run, in place of the job's")
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the run to end, and fail unless it succeeds")
+	return cmd
+}
+
+func newEachJobCommand(client *apiClient, name, short, method, suffix, done string) *cobra.Command {
+	return &cobra.Command{
+		Use:   name + " NAME...",
+		Short: short,
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			// A mistyped name changes nothing.
+			for _, name := range names {
+				if err := client.call(cmd.Context(), http.MethodGet, jobPath(name), nil, nil); err != nil {
+					return err
+				}
+			}
+			for _, name := range names {
+				if err := client.call(cmd.Context(), method, jobPath(name)+suffix, nil, nil); err != nil {
+					return err
+				}
+				cmd.Println(done, cell(name))
+			}
+			return nil
+		},
+	}
+}

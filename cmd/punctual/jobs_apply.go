@@ -1,0 +1,126 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/punctual/punctual/internal/document"
+	"github.com/punctual/punctual/jobs"
+)
+
+// jobFile is what export writes, and the body of the call that apply makes.
+type jobFile struct {
+	Jobs []jobs.Job `json:"jobs"`
+}
+
+func newApplyCommand(client *apiClient) *cobra.Command {
+	var (
+		dryRun bool
+		files  []string
+	)
+	cmd := &cobra.Command{
+		Use:   "apply FILE...",
+		Short: "Create and update jobs from YAML or JSON files, all or nothing",
+		Long: `Create and update jobs from YAML or JSON files, or from standard input for "-".
+
+If any job is refused, none is changed. Jobs that the files do not name stay as they are.`,
+		Example: `  # jobs.yaml
+  jobs:
+    - name: nightly
+      app: billing
+      handler: report
+      triggers:
+        - cron: "0 2 * * *"
+          zone: Europe/Berlin
+
+  punctual jobs apply --dry-run jobs.yaml`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if files = append(files, args...); len(files) == 0 {
+				return errors.New(`name a file of jobs, or "-" for standard input`)
+			}
+			var set document.JobSet
+			for _, name := range files {
+				if err := readJobFile(&set, name, cmd.InOrStdin()); err != nil {
+					return fmt.Errorf("nothing was changed:\n%w", err)
+				}
+			}
+
+			var reply struct{ Changes []jobs.Change }
+			err := client.call(cmd.Context(), http.MethodPost, fmt.Sprintf("/jobs?dryRun=%t", dryRun), jobFile{set.Jobs}, &reply)
+			if refused, ok := errors.AsType[*apiError](err); ok && len(refused.Fields) > 0 {
+				return fmt.Errorf("nothing was changed:\n%w", set.Locate(refused.Fields))
+			} else if err != nil {
+				return err
+			}
+			printChanges(cmd, reply.Changes, dryRun)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check the files and say what would change, but change nothing")
+	cmd.Flags().StringArrayVarP(&files, "file", "f", nil, "another way to name a `FILE`")
+	return cmd
+}
+
+func readJobFile(set *document.JobSet, name string, stdin io.Reader) error {
+	source := stdin
+	if name == "-" {
+		name = "standard input"
+	} else {
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		source = file
+	}
+	return set.Read(name, source)
+}
+
+func printChanges(cmd *cobra.Command, changes []jobs.Change, dryRun bool) {
+	count := map[jobs.Action]int{}
+	for _, change := range changes {
+		if count[change.Action]++; change.Action != jobs.Unchanged {
+			cmd.Println(change.Action, cell(change.Job))
+		}
+	}
+	cmd.Printf("%d created, %d updated, %d unchanged", count[jobs.Created], count[jobs.Updated], count[jobs.Unchanged])
+	if dryRun {
+		cmd.Print(" (dry run: nothing was stored)")
+	}
+	cmd.Println()
+}
+
+func newExportCommand(client *apiClient) *cobra.Command {
+	var (
+		filter jobFilter
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Print jobs as a file that apply takes",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			list, err := client.listJobs(cmd.Context(), filter.query())
+			if err != nil {
+				return err
+			}
+			file := jobFile{make([]jobs.Job, len(list))}
+			for i, job := range list {
+				job.Version = 0 // with it, the file would apply only once, and only here
+				file.Jobs[i] = job.Job
+			}
+			if asJSON {
+				return writeJSON(cmd.OutOrStdout(), file, "  ")
+			}
+			return document.WriteYAML(cmd.OutOrStdout(), file)
+		},
+	}
+	filter.addTo(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, not YAML")
+	return cmd
+}
