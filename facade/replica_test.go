@@ -1,0 +1,122 @@
+package facade_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/go-co-op/gocron/v2"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/timeutil/fakeclock"
+)
+
+var errHeld = errors.New("held")
+
+// plainLocker gives mutual exclusion and nothing more.
+type plainLocker map[string]bool
+
+func (l plainLocker) Lock(_ context.Context, key string) (gocron.Lock, error) {
+	if l[key] {
+		return nil, errHeld
+	}
+	l[key] = true
+	return unlocker(func() { delete(l, key) }), nil
+}
+
+type unlocker func()
+
+func (u unlocker) Unlock(context.Context) error { u(); return nil }
+
+type skewedClock struct {
+	*fakeclock.Clock
+	skew time.Duration
+}
+
+func (c skewedClock) Now() time.Time { return c.Clock.Now().Add(c.skew) }
+
+func TestEachPlannedTimeRunsOnceAcrossReplicas(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		clock, locker := fakeclock.New(start), plainLocker{}
+		period := rapid.SampledFrom([]time.Duration{sec, 7 * sec, time.Hour}).Draw(rt, "period")
+		takes := period * time.Duration(rapid.SampledFrom([]int{0, 1, 9, 25}).Draw(rt, "tenths")) / 10
+		var planned []time.Time
+		var replicas []*fixture
+		inside := 0
+		for range 3 {
+			skew := time.Duration(rapid.IntRange(0, 5000).Draw(rt, "skew")) * time.Millisecond
+			f := setupOn(t, clock, facade.WithClock(skewedClock{clock, skew}), facade.WithLocker(locker))
+			must(f.AddEvery(period, func(ctx context.Context) error {
+				inside++
+				defer func() { inside-- }()
+				assert.Equal(rt, 1, inside)
+				planned = append(planned, executor.Planned(ctx))
+				return executor.Sleep(ctx, takes)
+			}, facade.Name("a"), facade.StartAt(start.Add(time.Minute)), facade.EndAt(start.Add(time.Minute+23*period))))
+			replicas = append(replicas, f)
+			clock.Advance(300 * time.Millisecond)
+		}
+		clock.Advance(2*time.Minute + 80*period)
+		slices.SortFunc(planned, time.Time.Compare)
+		require.Len(rt, slices.Compact(slices.Clone(planned)), len(planned), "a time ran twice")
+		if takes < period {
+			require.Len(rt, planned, 24)
+		}
+		for _, f := range replicas {
+			require.Equal(rt, 24, f.count(facade.Finished)+f.count(facade.Skipped)+f.count(facade.Missed))
+		}
+		require.Empty(rt, locker)
+	})
+}
+
+func TestIntervalsShareAGridAndOthersStayLocal(t *testing.T) {
+	clock, locker := fakeclock.New(start), plainLocker{}
+	a, b := setupOn(t, clock, facade.WithLocker(locker)), setupOn(t, clock, facade.WithLocker(locker))
+	_, err := a.AddEveryHour(nothing)
+	assert.ErrorIs(t, err, executor.ErrInvalid)
+	for _, f := range []*fixture{a, b} {
+		clock.Advance(7 * sec)
+		must(f.AddEveryMinute(1, f.taking(), facade.Name("shared")))
+		must(f.AddEveryMinute(1, f.taking(), facade.Local()))
+		must(f.AddDelayTask(start.Add(30*sec), f.taking(), facade.Name("once")))
+	}
+	clock.Advance(time.Minute)
+	assert.Equal(t, []float64{30, 60, 67}, a.began)
+	assert.Equal(t, []float64{30, 74}, b.began)
+	assert.ErrorIs(t, b.events[2].Err, errHeld)
+}
+
+func TestAReplicaThatWakesLateRepeatsNothing(t *testing.T) {
+	clock, locker := fakeclock.New(start), plainLocker{}
+	a, b := setupOn(t, clock, facade.WithLocker(locker)), setupOn(t, clock, facade.WithLocker(locker), facade.WithWorkers(1))
+	must(b.AddDelay(0, func(ctx context.Context) error { return executor.Sleep(ctx, 210*time.Minute) }))
+	for _, f := range []*fixture{a, b} {
+		must(f.AddEveryHour(f.taking(), facade.Name("a"), facade.RunAllMissed()))
+	}
+	clock.Advance(220 * time.Minute)
+	assert.Len(t, a.began, 3)
+	assert.Empty(t, b.began)
+}
+
+type electorFunc func() error
+
+func (f electorFunc) IsLeader(context.Context) error { return f() }
+
+func TestElector(t *testing.T) {
+	verdict := errHeld
+	f := setup(t, facade.WithElector(electorFunc(func() error { return verdict })))
+	h := must(f.AddEvery(10*sec, f.taking()))
+	f.clock.Advance(25 * sec)
+	require.NoError(t, h.RunNow())
+	f.clock.Advance(0)
+	verdict = nil
+	f.clock.Advance(10 * sec)
+	assert.Equal(t, []float64{25, 30}, f.began)
+	assert.Equal(t, 2, f.count(facade.Skipped))
+}
