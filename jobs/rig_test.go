@@ -90,7 +90,7 @@ func run(t *testing.T, s *jobs.Scheduler) (stop func()) {
 func (r *rig) restart(opts ...jobs.Option) {
 	r.stop()
 	r.Scheduler = jobs.NewScheduler(r.store, append([]jobs.Option{jobs.WithClock(r.clock), jobs.WithNodeName("one"), quiet}, opts...)...)
-	r.handle("ok", func(context.Context, jobs.Run) error { return nil })
+	r.handle("ok", succeed)
 	r.handle("fail", func(context.Context, jobs.Run) error { return errBoom })
 	r.handle("sleep", func(ctx context.Context, run jobs.Run) error {
 		d, err := time.ParseDuration(run.Params)
@@ -230,3 +230,5 @@ func fieldOf(t *testing.T, err error) string {
 	require.True(t, ok)
 	return fault.Field
 }
+
+func succeed(context.Context, jobs.Run) error { return nil }

@@ -28,20 +28,21 @@ func newTable[R any](name string, columns ...column[R]) *table[R] {
 		}
 		names, params = append(names, c.name), append(params, param)
 		arrays, elements = append(arrays, param+"::"+kind+"[]"), append(elements, element)
-		setParams, setElements = append(setParams, c.name+" = "+param), append(setElements, c.name+" = "+element)
+		setParams, setElements = append(setParams, c.name+" = "+param), append(setElements, c.name+" = excluded."+c.name)
 	}
 	list := func(items []string) string { return strings.Join(items, ", ") }
-	unnest := fmt.Sprintf("unnest(%s) AS u(%s)", list(arrays), list(names))
+	insertArrays := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM unnest(%s) AS u(%[2]s)", name, list(names), list(elements), list(arrays))
 	return &table[R]{
 		name: name, columns: columns,
 		selectAll: fmt.Sprintf("SELECT %s FROM %s", list(names), name),
 		inserts: map[*dialect]string{
 			sqlite:   fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", name, list(names), list(params)),
-			postgres: fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s", name, list(names), list(elements), unnest),
+			postgres: insertArrays,
 		},
 		updates: map[*dialect]string{
-			sqlite:   fmt.Sprintf("UPDATE %s SET %s WHERE %s", name, list(setParams[1:]), setParams[0]),
-			postgres: fmt.Sprintf("UPDATE %s SET %s FROM %s WHERE %[1]s.%[4]s = u.%[4]s", name, list(setElements[1:]), unnest, names[0]),
+			sqlite: fmt.Sprintf("UPDATE %s SET %s WHERE %s", name, list(setParams[1:]), setParams[0]),
+			// The rows exist. A join, planned while the table was small, could scan it for each.
+			postgres: fmt.Sprintf("%s ON CONFLICT (%s) DO UPDATE SET %s", insertArrays, names[0], list(setElements[1:])),
 		},
 	}
 }

@@ -70,7 +70,7 @@ CREATE TABLE punctual_open_runs (
     message       TEXT NOT NULL,
     params        TEXT NOT NULL
 ) {hot};
-CREATE INDEX punctual_open_runs_job ON punctual_open_runs (job_id, state, due_at, id);
+CREATE INDEX punctual_open_runs_job ON punctual_open_runs (job_id, state, due_at);
 CREATE INDEX punctual_open_runs_canceling ON punctual_open_runs (id) WHERE canceling = 1;
 
 CREATE TABLE punctual_runs (

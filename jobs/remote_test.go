@@ -1,0 +1,137 @@
+package jobs_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/punctual/punctual/jobs"
+)
+
+// handOff gives broadcasts to three workers, and anything else to one.
+func handOff(ctx context.Context, d *jobs.Dispatch) (err error) {
+	if d.Job.Routing == jobs.RouteBroadcast {
+		_, err = d.HandOffShards(ctx, []string{"w0", "w1", "w2"})
+	} else {
+		_, err = d.HandOff(ctx, "w0")
+	}
+	return err
+}
+
+func (r *rig) handedOff(query jobs.HandedOffQuery) []jobs.Attempt {
+	r.t.Helper()
+	attempts, err := r.HandedOff(ctx, query)
+	require.NoError(r.t, err)
+	return attempts
+}
+
+func (r *rig) complete(results ...jobs.Result) []bool {
+	r.t.Helper()
+	counted, err := r.Complete(ctx, results...)
+	require.NoError(r.t, err)
+	r.clock.Advance(time.Minute)
+	return counted
+}
+
+func TestHandedOffAttemptOutlivesItsNode(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.HandleRemote(handOff)
+		r.put(jobs.Job{Name: "report", App: "billing", Handler: "x", Attempts: 2, Children: []string{"child"}}, job("child", "ok"))
+		id := r.runNow("report").ID
+		r.down(day)
+		r.HandleRemote(handOff)
+		waiting := r.runNow("report")
+		first := r.handedOff(jobs.HandedOffQuery{Worker: "w0"})
+		require.Len(t, first, 1)
+		assert.Equal(t, []any{id, r.get("report").ID, 1}, []any{first[0].ID, first[0].JobID, first[0].Shards})
+		assert.Empty(t, r.handedOff(jobs.HandedOffQuery{Worker: "w1"}))
+		require.NoError(t, r.Reassign(ctx, id, "w1"))
+
+		assert.Equal(t, []bool{false, false, false, false, true, false}, r.complete(
+			jobs.Result{AttemptID: -1, State: jobs.Succeeded},
+			jobs.Result{AttemptID: waiting.ID, State: jobs.Succeeded},
+			jobs.Result{AttemptID: id, App: "other", State: jobs.Succeeded},
+			jobs.Result{AttemptID: id, Worker: "w0", State: jobs.Succeeded},
+			jobs.Result{AttemptID: id, App: "billing", State: jobs.Interrupted, Message: "lost"},
+			jobs.Result{AttemptID: id, State: jobs.Succeeded},
+		))
+		second := r.handedOff(jobs.HandedOffQuery{})[0]
+		assert.Equal(t, []bool{false, true}, r.complete(
+			jobs.Result{AttemptID: id, State: jobs.Succeeded, Message: "late"},
+			jobs.Result{AttemptID: second.ID, State: jobs.Succeeded, Message: "12 rows"},
+		))
+		assert.Equal(t, []string{"w1 failed lost", "w0 succeeded 12 rows"},
+			each(r.attempts(id), func(a jobs.Attempt) string { return a.Worker + " " + string(a.State) + " " + a.Message }))
+		assert.Len(t, r.runs("child"), 1)
+		assert.Equal(t, jobs.Running, r.getRun(waiting.ID).State)
+		assert.ErrorIs(t, r.Reassign(ctx, id, "w2"), jobs.ErrEnded)
+		stored, err := r.GetAttempt(ctx, second.ID)
+		require.NoError(t, err)
+		assert.Equal(t, second.Started, stored.Started)
+	})
+}
+
+func TestResultBeforeTheHandlerReturns(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.HandleRemote(func(ctx context.Context, d *jobs.Dispatch) error {
+			attempt, err := d.HandOff(ctx, "w0")
+			assert.NoError(t, err)
+			if d.Run.Job == "quick" {
+				_, err = r.Complete(ctx, jobs.Result{AttemptID: attempt.ID, State: jobs.Succeeded})
+				assert.NoError(t, err)
+			}
+			return errBoom
+		})
+		r.put(jobs.Job{Name: "quick", App: "a", Handler: "x"}, jobs.Job{Name: "refused", App: "a", Handler: "x"})
+		r.runNow("quick")
+		r.runNow("refused")
+		r.expect("quick", "0s succeeded")
+		r.expect("refused", "0s failed")
+	})
+}
+
+func TestShards(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		var mu sync.Mutex
+		var ended []jobs.Run
+		r.OnEnd(func(run jobs.Run) { mu.Lock(); defer mu.Unlock(); ended = append(ended, run) })
+		r.HandleRemote(handOff)
+		r.put(jobs.Job{Name: "wide", App: "a", Handler: "x", Routing: "BROADCAST", Attempts: 2})
+		for _, last := range []jobs.State{jobs.Succeeded, jobs.Failed} {
+			id := r.runNow("wide").ID
+			shards := r.handedOff(jobs.HandedOffQuery{})
+			require.Len(t, shards, 3)
+			r.complete(jobs.Result{AttemptID: shards[1].ID, State: jobs.Failed}, jobs.Result{AttemptID: shards[0].ID, State: jobs.Succeeded})
+			assert.Equal(t, shards[2:], r.handedOff(jobs.HandedOffQuery{}))
+			r.complete(jobs.Result{AttemptID: shards[2].ID, State: jobs.Succeeded})
+
+			again := r.handedOff(jobs.HandedOffQuery{})
+			require.Len(t, again, 1)
+			assert.Equal(t, []any{2, 1, 3, "w1"}, []any{again[0].Number, again[0].Shard, again[0].Shards, again[0].Worker})
+			assert.Equal(t, []bool{false, true}, r.complete(
+				jobs.Result{AttemptID: shards[1].ID, State: jobs.Succeeded}, jobs.Result{AttemptID: again[0].ID, State: last, Message: "disk"}))
+			assert.Equal(t, last, r.getRun(id).State)
+			assert.Len(t, r.attempts(id), 4)
+		}
+		assert.Equal(t, []string{"3 of 3 shards succeeded", "2 of 3 shards succeeded; shard 1 failed: disk"},
+			each(ended, func(run jobs.Run) string { return run.Message }))
+	})
+}
+
+func TestReplacingARemoteRun(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.HandleRemote(handOff)
+		r.put(jobs.Job{Name: "report", App: "a", Handler: "x", Triggers: hourly, Overlap: jobs.ReplaceOverlap, Attempts: 5})
+		r.clock.Advance(time.Hour)
+		assert.Empty(t, r.handedOff(jobs.HandedOffQuery{Canceling: true}))
+		r.clock.Advance(61 * time.Minute)
+		toKill := r.handedOff(jobs.HandedOffQuery{Canceling: true})
+		require.Len(t, toKill, 1)
+		r.complete(jobs.Result{AttemptID: toKill[0].ID, State: jobs.Failed, Message: "killed"})
+		r.expect("report", "1h canceled", "2h running from 2h1m")
+	})
+}
