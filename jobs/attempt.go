@@ -143,6 +143,10 @@ func (a *attempt) judge(ctx context.Context, err error) {
 		}
 		return
 	}
+	if d, ok := errors.AsType[postponement](err); ok && a.run.App != "" && !a.handedOff.Load() {
+		o.postpone = time.Duration(d)
+		return
+	}
 	message := fmt.Sprint(err)
 	if p, ok := errors.AsType[*errorhandling.PanicError](err); ok {
 		message += "\n\n" + string(p.Stack)
@@ -211,7 +215,9 @@ func (n *node) finish(a *attempt) {
 func (n *node) forget(attempts ...*attempt) {
 	n.mu.Lock()
 	for _, a := range attempts {
-		delete(n.held, a.id())
+		if n.held[a.id()] == a { // a postponed one may have been claimed again
+			delete(n.held, a.id())
+		}
 	}
 	starved := n.starved
 	n.starved = false
@@ -258,6 +264,11 @@ func (a *attempt) settle(l *ledger) {
 	}
 	switch {
 	case r == nil:
+	case o.postpone > 0:
+		// The next claim has the same number, and this may be stored a second time.
+		if r.Owner != "" && r.AttemptAt.Equal(a.run.AttemptAt) {
+			l.postpone(r, o.postpone)
+		}
 	case r.Owner != "":
 		if r.AttemptAt = latest(r.AttemptAt, earliest(a.started, l.now)); r.Attempt == 1 {
 			r.Started = r.AttemptAt

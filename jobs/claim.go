@@ -113,7 +113,7 @@ func (c *claim) adopt(held map[int64]*attempt) error {
 	}
 	var runs, jobs []int64
 	for _, row := range c.tx.OpenRuns(storage.OpenFilter{Owner: &c.owner}) {
-		if held[attemptID(row.ID, row.LastID)] == nil {
+		if a := held[attemptID(row.ID, row.LastID)]; a == nil || !a.run.AttemptAt.Equal(row.AttemptAt) {
 			runs, jobs = append(runs, row.ID), append(jobs, row.JobID)
 		}
 	}

@@ -218,14 +218,15 @@ func (c *claim) start(r *openRun) {
 	if r.is(Queued) {
 		j.Queued--
 	}
-	if r.Attempt == 0 {
+	switch {
+	case r.Attempt == 0:
 		j.Running++
-		j.BusySince, r.Started = c.now, c.now
-	} else {
+		r.Attempt, r.Started, j.BusySince = 1, c.now, c.now
+	case !r.postponed():
+		r.Attempt++
 		r.LastID++
 	}
 	r.set(Running)
-	r.Attempt++
 	r.App, r.Handler = j.job.App, j.job.Handler
 	r.Owner, r.Node, r.Worker, r.AttemptAt, r.Message = c.owner, c.s.nodeName, "", c.now, ""
 	c.started = append(c.started, r)

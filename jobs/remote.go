@@ -35,6 +35,31 @@ type Dispatch struct {
 	attempt *attempt
 }
 
+// Postpone is what a remote handler returns, before any hand-off, to give its
+// place on the node to other work. The run waits in the store for d, as
+// [Retrying], and then comes again as the same attempt. No listener hears of it.
+func Postpone(d time.Duration) error {
+	return postponement(min(max(Duration(d), minPeriod), maxDuration))
+}
+
+type postponement Duration
+
+func (p postponement) Error() string { return "postponed by " + Duration(p).String() }
+
+func (l *ledger) postpone(r *openRun, d time.Duration) {
+	switch {
+	case r.Canceling:
+		l.end(r, Canceled, r.Message)
+	case r.entry.row.Deleted:
+		l.end(r, Canceled, jobDeleted)
+	default:
+		r.AttemptAt = time.Time{}
+		l.retryAt(r, l.now.Add(d), "waiting for a worker")
+	}
+}
+
+func (r *openRun) postponed() bool { return r.is(Retrying) && r.AttemptAt.IsZero() }
+
 const maxWorkerName = 1000
 
 // HandOff stores that the attempt is now worker's. From then on it belongs to no
@@ -133,8 +158,8 @@ func (l *ledger) handedOff(id int64) (r *openRun, worker *string) {
 // Result is the outcome of an attempt that was handed off.
 type Result struct {
 	AttemptID int64
-	App       string // if set, the result counts only for an attempt of this app
-	Worker    string // if set, only while the attempt is this worker's
+	Permit    func(app string) bool // if set, says whose attempts the result may count for; it must not block
+	Worker    string                // if set, only while the attempt is this worker's
 
 	// State is Succeeded, Failed, Canceled, Skipped or Interrupted. The last says
 	// that the worker lost the attempt: a failure that an at-most-once job does not
@@ -165,7 +190,7 @@ func (s *Scheduler) Complete(ctx context.Context, results ...Result) ([]bool, er
 
 func (l *ledger) complete(result Result) bool {
 	r, worker := l.handedOff(result.AttemptID)
-	if r == nil || result.App != "" && result.App != r.App || result.Worker != "" && result.Worker != *worker {
+	if r == nil || result.Permit != nil && !result.Permit(r.App) || result.Worker != "" && result.Worker != *worker {
 		return false
 	}
 	o := outcome{state: result.State, message: result.Message, permanent: result.Permanent}

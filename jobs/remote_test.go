@@ -54,9 +54,9 @@ func TestHandedOffAttemptOutlivesItsNode(t *testing.T) {
 		assert.Equal(t, []bool{false, false, false, false, true, false}, r.complete(
 			jobs.Result{AttemptID: -1, State: jobs.Succeeded},
 			jobs.Result{AttemptID: waiting.ID, State: jobs.Succeeded},
-			jobs.Result{AttemptID: id, App: "other", State: jobs.Succeeded},
+			jobs.Result{AttemptID: id, Permit: only("other"), State: jobs.Succeeded},
 			jobs.Result{AttemptID: id, Worker: "w0", State: jobs.Succeeded},
-			jobs.Result{AttemptID: id, App: "billing", State: jobs.Interrupted, Message: "lost"},
+			jobs.Result{AttemptID: id, Permit: only("billing"), State: jobs.Interrupted, Message: "lost"},
 			jobs.Result{AttemptID: id, State: jobs.Succeeded},
 		))
 		second := r.handedOff(jobs.HandedOffQuery{})[0]
@@ -133,5 +133,27 @@ func TestReplacingARemoteRun(t *testing.T) {
 		require.Len(t, toKill, 1)
 		r.complete(jobs.Result{AttemptID: toKill[0].ID, State: jobs.Failed, Message: "killed"})
 		r.expect("report", "1h canceled", "2h running from 2h1m")
+	})
+}
+
+func only(app string) func(string) bool { return func(other string) bool { return other == app } }
+
+func TestPostponeUsesNoAttempt(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.HandleRemote(func(ctx context.Context, d *jobs.Dispatch) error {
+			if r.Now().Before(start.Add(150 * time.Minute)) {
+				return jobs.Postpone(10 * time.Minute)
+			}
+			return handOff(ctx, d)
+		})
+		r.put(jobs.Job{Name: "report", App: "a", Handler: "x", Triggers: hourly})
+		r.clock.Advance(2 * time.Hour)
+		r.expect("report", "1h retrying")
+		r.clock.Advance(time.Hour)
+		r.expect("report", "1h running from 2h30m")
+		run := r.runs("report")[0]
+		attempts := r.attempts(run.ID)
+		require.Len(t, attempts, 1)
+		assert.Equal(t, []any{run.ID, 1}, []any{attempts[0].ID, attempts[0].Number})
 	})
 }

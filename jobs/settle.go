@@ -15,10 +15,11 @@ import (
 type outcome struct {
 	state     State
 	message   string
-	permanent bool      // a failure that is not to be retried
-	unstarted bool      // interrupted before the handler was called
-	ended     time.Time // zero means now
-	err       error     // from a handler on this node
+	permanent bool          // a failure that is not to be retried
+	unstarted bool          // interrupted before the handler was called
+	postpone  time.Duration // set instead of an end
+	ended     time.Time     // zero means now
+	err       error         // from a handler on this node
 }
 
 // maxInterruptions stops a run that kills every node that takes it.

@@ -53,7 +53,8 @@ func TestMain(m *testing.M) {
 
 type skewedClock struct{ clockwork.Clock }
 
-func (c skewedClock) Now() time.Time { return c.Clock.Now().Add(*skew) }
+func (c skewedClock) Now() time.Time                  { return c.Clock.Now().Add(*skew) }
+func (c skewedClock) Since(t time.Time) time.Duration { return c.Now().Sub(t) }
 
 // beNode prints "start JOB PLANNED ATTEMPT" for each call of a handler.
 func beNode() error {
