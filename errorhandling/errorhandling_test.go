@@ -27,7 +27,7 @@ func TestWrapKeepsTheValueAndTheStack(t *testing.T) {
 	assert.Contains(t, string(p.Stack), "TestWrapKeepsTheValueAndTheStack")
 
 	t.Setenv("GODEBUG", "panicnil=1")
-	assert.ErrorAs(t, errorhandling.Wrap(func(context.Context) error { panic(nil) })(t.Context()), &p) //nolint:govet // the case under test
+	assert.ErrorAs(t, errorhandling.Wrap(func(context.Context) error { panic(nil) })(t.Context()), &p)
 	assert.Nil(t, p.Value)
 }
 

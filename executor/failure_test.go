@@ -18,7 +18,7 @@ import (
 var misdeeds = map[string]executor.Task{
 	"error":      func(context.Context) error { return errBoom },
 	"panic":      func(context.Context) error { panic(errBoom) },
-	"panic(nil)": func(context.Context) error { panic(nil) }, //nolint:govet // that is the case under test
+	"panic(nil)": func(context.Context) error { panic(nil) },
 	"Goexit":     func(context.Context) error { runtime.Goexit(); return nil },
 }
 

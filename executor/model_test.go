@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/punctual/punctual/executor"
+	_ "github.com/punctual/punctual/internal/seeded"
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
 

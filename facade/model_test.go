@@ -11,6 +11,7 @@ import (
 
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/facade"
+	_ "github.com/punctual/punctual/internal/seeded"
 )
 
 // choices is one combination of options for a task with a 10 s period.

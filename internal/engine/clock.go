@@ -28,7 +28,7 @@ func newClock(source clockwork.Clock) clock {
 		c.epoch = wall.Add(-elapsed)
 	}
 	_, fake := source.(*clockwork.FakeClock)       // keeps the monotonic part of the time that it started from
-	c.ticks = !fake && c.epoch != c.epoch.Round(0) //nolint:staticcheck // == is what sees a monotonic part
+	c.ticks = !fake && c.epoch != c.epoch.Round(0) // != is what sees a monotonic part
 	c.precise = c.ticks && deadline.IsSystem(source)
 	return c
 }

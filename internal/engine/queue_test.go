@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "github.com/punctual/punctual/internal/seeded"
 )
 
 // The wheel and the ready queue together must behave as one plain heap.

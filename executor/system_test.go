@@ -1,0 +1,70 @@
+package executor_test
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/jonboulle/clockwork"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/punctual/punctual/executor"
+)
+
+// steppingClock is the real clock with a wall time that can be stepped unannounced.
+type steppingClock struct {
+	clockwork.Clock
+	step atomic.Int64
+}
+
+func (c *steppingClock) Now() time.Time {
+	step := c.step.Load()
+	now := time.Now().Add(time.Duration(step))
+	// Package time has no way to move the wall reading alone.
+	(*struct{ wall, monotonic int64 })(unsafe.Pointer(&now)).monotonic -= step
+	return now
+}
+
+func TestAnUnannouncedStepIsNoticed(t *testing.T) {
+	clock := &steppingClock{Clock: clockwork.NewRealClock()}
+	f := onSystemClock(t, executor.WithClock(clock))
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+
+	dated, delayed := must(f.ScheduleAt(clock.Now().Add(time.Hour), nothing)), must(f.Schedule(time.Hour, nothing))
+	clock.step.Store(int64(2 * time.Hour))
+	require.NoError(t, dated.Wait(ctx))
+	assert.False(t, isDone(delayed.Done()))
+
+	at := clock.Now().Add(20 * time.Millisecond).Round(0)
+	var stepped atomic.Bool
+	dated = must(f.ScheduleAt(at, func(context.Context) error {
+		assert.False(t, stepped.Load() && clock.Now().Before(at), "early")
+		return nil
+	}))
+	clock.step.Add(-int64(50 * time.Millisecond))
+	stepped.Store(clock.Now().Add(50 * time.Millisecond).Before(at)) // unless the machine stalled until it was due
+	require.NoError(t, dated.Wait(ctx))
+}
+
+func TestShutdownReleasesDescriptors(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has a descriptor to release")
+	}
+	use := func() int {
+		e := executor.New()
+		require.NoError(t, must(e.Schedule(time.Millisecond, nothing)).Wait(t.Context()))
+		require.NoError(t, e.Shutdown(t.Context()))
+		defer runtime.KeepAlive(e)
+		return len(must(os.ReadDir("/proc/self/fd")))
+	}
+	first := use()
+	for range 20 {
+		assert.LessOrEqual(t, use(), first)
+	}
+}
