@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/xxl/wire"
 )
@@ -32,7 +34,8 @@ type directory struct {
 
 	// storing keeps a refresh, which locks it, from undoing a newer registration,
 	// which read-locks it.
-	storing sync.RWMutex
+	storing  sync.RWMutex
+	trusting singleflight.Group
 
 	mu         sync.RWMutex
 	apps       map[string]appRecord
@@ -217,11 +220,23 @@ func (d *directory) holder(ctx context.Context, a jobs.Attempt) (*worker, error)
 	return d.workerLocked(a.App, a.Worker), nil
 }
 
-// trust lets every center call w after it has left the list: about the runs that
-// it still holds, and for their logs.
-func (d *directory) trust(ctx context.Context, w *worker) error {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	expires := d.scheduler.Now().Add(jobs.DefaultRetention + trustEvery)
-	return d.scheduler.Records(trustedRecords).Set(ctx, jobs.Record{Key: w.key, Expires: expires})
+// trust lets every center call workers after they have left the list: about the
+// runs that they still hold, and for their logs.
+func (d *directory) trust(workers ...*worker) error {
+	for _, w := range workers {
+		if time.Since(time.Unix(w.trusted.Load(), 0)) < trustEvery {
+			continue
+		}
+		_, err, _ := d.trusting.Do(w.key, func() (any, error) {
+			ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+			defer cancel()
+			expires := d.scheduler.Now().Add(jobs.DefaultRetention + trustEvery)
+			return nil, d.scheduler.Records(trustedRecords).Set(ctx, jobs.Record{Key: w.key, Expires: expires})
+		})
+		if err != nil {
+			return err
+		}
+		w.trusted.Store(time.Now().Unix())
+	}
+	return nil
 }

@@ -17,6 +17,8 @@ import (
 const (
 	// workerWait is how long a run waits for its app to have a live worker.
 	workerWait = 10 * time.Second
+	// pause is the time between two looks for a worker, or two tries at the store.
+	pause = 100 * time.Millisecond
 	// maxOffers bounds the workers that one attempt is offered to.
 	maxOffers = 10
 )
@@ -27,7 +29,11 @@ func (c *Center) dispatch(ctx context.Context, d *jobs.Dispatch) error {
 	if err != nil {
 		return err
 	}
-	attempts, err := handOff(ctx, d, workers)
+	attempts, err := c.handOff(ctx, d, workers)
+	// Trouble with the store must not fail the run. If it lasts, the lease ends ctx.
+	for err != nil && !errors.Is(err, jobs.ErrEnded) && !errors.Is(err, jobs.ErrCanceled) && sleep(ctx, pause) == nil {
+		attempts, err = c.handOff(ctx, d, workers)
+	}
 	if err != nil {
 		release(workers...)
 		return err
@@ -54,7 +60,10 @@ func (c *Center) dispatch(ctx context.Context, d *jobs.Dispatch) error {
 	return nil
 }
 
-func handOff(ctx context.Context, d *jobs.Dispatch, workers []*worker) ([]jobs.Attempt, error) {
+func (c *Center) handOff(ctx context.Context, d *jobs.Dispatch, workers []*worker) ([]jobs.Attempt, error) {
+	if err := c.directory.trust(workers...); err != nil {
+		return nil, err
+	}
 	if d.Job.Routing != jobs.RouteBroadcast {
 		attempt, err := d.HandOff(ctx, workers[0].client.Address)
 		return []jobs.Attempt{attempt}, err
@@ -72,7 +81,6 @@ func (c *Center) reserve(ctx context.Context, d *jobs.Dispatch) ([]*worker, erro
 	for waited := time.Duration(0); ; {
 		workers := c.live(d.Run.App, nil)
 		if len(workers) == 0 {
-			const pause = 100 * time.Millisecond
 			if waited += pause; waited > workerWait {
 				return nil, c.noWorker(d.Run.App)
 			}
@@ -162,7 +170,7 @@ func (c *Center) deliver(ctx context.Context, d *jobs.Dispatch, a jobs.Attempt, 
 			c.settle(ctx, a, jobs.Failed, "no worker accepted the run: "+strings.Join(reasons, "; "))
 			return
 		}
-		if err := c.scheduler.Reassign(ctx, a.ID, w.client.Address); err != nil {
+		if c.directory.trust(w) != nil || c.scheduler.Reassign(ctx, a.ID, w.client.Address) != nil {
 			return // it has ended, or the audit will find that no worker has it
 		}
 	}

@@ -97,22 +97,26 @@ func (c *Center) callback(ctx context.Context, in call) error {
 		} else if err != nil {
 			return err
 		}
-		result := jobs.Result{AttemptID: sent.RunID, State: jobs.Failed, Message: sent.Message}
-		switch sent.Code {
-		case 0: // xxl-job's "no outcome yet"
-			continue
-		case wire.CodeSuccess:
-			result.State = jobs.Succeeded
-		case wire.CodeTimeout:
-			result.Message = cmp.Or(sent.Message, "timed out")
-		default:
-			result.Message = cmp.Or(sent.Message, fmt.Sprintf("the worker reported code %d", sent.Code))
+		if sent.Code != 0 { // xxl-job's "no outcome yet"
+			state, message := outcomeOf(sent)
+			results = append(results, jobs.Result{AttemptID: sent.RunID, State: state, Message: message})
 		}
-		if result.State == jobs.Failed && sent.Covered() {
-			result.State = jobs.Canceled // a retry would kill the run that replaced it
-		}
-		results = append(results, result)
 	}
 	_, err = c.scheduler.Complete(ctx, results...)
 	return err
+}
+
+func outcomeOf(sent wire.Result) (jobs.State, string) {
+	switch {
+	case sent.Code == wire.CodeSuccess:
+		return jobs.Succeeded, sent.Message
+	case sent.Code == wire.CodeTimeout:
+		return jobs.Failed, cmp.Or(sent.Message, "timed out")
+	case sent.Covered():
+		return jobs.Canceled, sent.Message // a retry would kill the run that replaced it
+	case sent.Interrupted():
+		return jobs.Interrupted, sent.Message
+	default:
+		return jobs.Failed, cmp.Or(sent.Message, fmt.Sprintf("the worker reported code %d", sent.Code))
+	}
 }

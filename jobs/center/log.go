@@ -53,13 +53,13 @@ func (c *Center) Log(ctx context.Context, attemptID int64, from int) (LogPage, e
 		return page, nil // any text is Java's remark that the file is not there
 	}
 	page.Next, page.Done = sent.To+1, page.Done && sent.End
-	java, count := !w.state().extended, 0
+	count := 0
 	for line := range strings.Lines(sent.Text) {
 		if count++; count > maxLogLines {
 			page.Next, page.Done = from+maxLogLines, false
 			break
 		}
-		if line = strings.TrimRight(line, "\r\n"); java {
+		if line = strings.TrimRight(line, "\r\n"); !sent.Plain {
 			page.Lines = append(page.Lines, strings.Split(line, "<br>")...)
 		} else {
 			page.Lines = append(page.Lines, line)

@@ -38,8 +38,9 @@ type worker struct {
 	down    atomic.Bool // whether health.problem is set
 	trigger atomic.Bool // whether runs go to wire.PathTrigger
 
+	trusted atomic.Int64 // when directory.trust last stored it, in Unix seconds
+
 	probing   atomic.Bool
-	trustedAt time.Time // guarded by probing
 	auditing  atomic.Bool
 	idleSince map[int64]time.Time // guarded by auditing: see lostAmong
 
@@ -173,10 +174,6 @@ func (c *Center) probeAll(ctx context.Context) error {
 		c.calls.Go(func() {
 			defer w.probing.Store(false)
 			w.probe(ctx)
-			// After a failure, which the other loops log, the next probe tries again.
-			if time.Since(w.trustedAt) > trustEvery && c.directory.trust(ctx, w) == nil {
-				w.trustedAt = time.Now()
-			}
 		})
 	}
 	return nil

@@ -73,7 +73,7 @@ func openJournal(path string, logger *slog.Logger) (*journal, error) {
 	for _, run := range j.held {
 		if !run.finished {
 			j.applyLocked(entry{Finished: &wire.Result{
-				RunKey: run.key, Code: wire.CodeFailure, Message: "the worker restarted before this run finished",
+				RunKey: run.key, Code: wire.CodeFailure, Message: wire.MessageStopped + " abruptly before this run finished",
 			}})
 		}
 	}

@@ -36,7 +36,7 @@ func (s logStore) path(run wire.RunKey) string {
 
 // read returns a page of whole lines. End says that the file has no more.
 func (s logStore) read(run wire.RunKey, from int) (wire.LogPage, error) {
-	page := wire.LogPage{From: from, To: from - 1}
+	page := wire.LogPage{From: from, To: from - 1, Plain: true}
 	file, err := os.Open(s.path(run))
 	if errors.Is(err, fs.ErrNotExist) {
 		page.End = true

@@ -19,7 +19,7 @@ var (
 	ErrTimeout  = errors.New("timed out")
 	ErrKilled   = errors.New("killed by the center")
 	ErrReplaced = errors.New(wire.MessageCovered)
-	ErrStopped  = errors.New("the worker stopped")
+	ErrStopped  = errors.New(wire.MessageStopped)
 )
 
 // Run is one attempt at a job.

@@ -146,7 +146,7 @@ func TestRestartAfterACrash(t *testing.T) {
 
 		r.center.down.Store(false)
 		r.start()
-		assert.Equal(r, []string{"1 200 ", "2 200 param=x shard=0/1", "3 500 the worker restarted before this run finished"}, r.center.outcomes())
+		assert.Equal(r, []string{"1 200 ", "2 200 param=x shard=0/1", "3 500 the worker stopped abruptly before this run finished"}, r.center.outcomes())
 	})
 }
 

@@ -115,6 +115,8 @@ type LogPage struct {
 	To   int    `json:"toLineNum"`
 	Text string `json:"logContent"`
 	End  bool   `json:"isEnd"`
+	// Plain, from a Go worker, says that Text has none of Java's <br> tags.
+	Plain bool `json:"plain,omitempty"`
 }
 
 // Result is the outcome of one attempt.
@@ -124,11 +126,19 @@ type Result struct {
 	Message string `json:"handleMsg,omitempty"`
 }
 
-// MessageCovered begins a Go worker's result for a run that [BlockCover] ended.
-const MessageCovered = "replaced by a newer run"
+// How a Go worker begins the message of a failure that is not the handler's. The
+// protocol has no codes for these, only each worker's wording.
+const (
+	MessageCovered = "replaced by a newer run"
+	MessageStopped = "the worker stopped"
+)
 
-// Covered reports whether [BlockCover] ended the run. The protocol has no code
-// for that, only each worker's wording.
+// Interrupted reports whether the end of the worker's process ended the run.
+func (r Result) Interrupted() bool {
+	return strings.HasPrefix(r.Message, MessageStopped) || strings.HasPrefix(r.Message, "web container destroy")
+}
+
+// Covered reports whether [BlockCover] ended the run.
 func (r Result) Covered() bool {
 	return strings.HasPrefix(r.Message, MessageCovered) || strings.HasPrefix(r.Message, "block strategy effect")
 }

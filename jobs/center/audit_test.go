@@ -1,0 +1,131 @@
+package center_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/xxl"
+)
+
+func TestDeadWorkerGetsNoWorkAndItsRunIsRetried(t *testing.T) {
+	for name, die := range map[string]func(*javaWorker){
+		"gone": func(w *javaWorker) { w.kill() },
+		"hung": func(w *javaWorker) { w.on("beat", hang); w.on("run", hang); w.on("idleBeat", hang) },
+	} {
+		withRig(t, func(r *rig) {
+			a, b := r.startJava("a:1"), r.startJava("b:1")
+			r.put(jobs.Job{Routing: jobs.RouteFirst, Attempts: 2})
+			r.put(jobs.Job{Name: "once", Routing: jobs.RouteFirst, Attempts: 2, AtMostOnce: true})
+			r.put(jobs.Job{Name: "later", Routing: jobs.RouteFirst})
+			retried, once := r.fire("job"), r.fire("once")
+			die(a)
+			r.pass(8 * time.Second)
+			assert.Equal(r, "b", r.route("later", 1), name)
+			r.requireRun(once, jobs.Running, "")
+
+			r.pass(27 * time.Second)
+			r.requireRun(once, jobs.Failed, "lost by worker http://a:1/: it stopped answering")
+			assert.Equal(r, "http://b:1/", r.run(retried).Worker, name)
+			assert.Len(r, b.offered(), 2, name)
+		})
+	}
+}
+
+func TestBriefOutageLosesNothing(t *testing.T) {
+	withRig(t, func(r *rig) {
+		a := r.startJava("a:1")
+		r.put(jobs.Job{})
+		id := r.fire("job")
+		a.kill()
+		r.pass(7 * time.Second)
+		r.network.Serve("a:1", a)
+		r.pass(30 * time.Second)
+		r.requireRun(id, jobs.Running, "")
+	})
+}
+
+func TestJavaWorkerRestartsOnTheSameAddress(t *testing.T) {
+	withRig(t, func(r *rig) {
+		a := r.startJava("a:1")
+		r.put(jobs.Job{})
+		id := r.fire("job")
+		r.pass(time.Second)
+		a.kill()
+		r.startJava("a:1")
+		r.pass(13 * time.Second)
+		r.requireRun(id, jobs.Failed, "it restarted")
+	})
+}
+
+func TestJavaWorkerGetsTimeToRetryItsCallback(t *testing.T) {
+	withRig(t, func(r *rig) {
+		a := r.startJava("a:1")
+		r.put(jobs.Job{Overlap: jobs.AllowOverlap})
+		reported, never := r.fire("job"), r.fire("job")
+		a.with(func() { clear(a.busy) })
+		r.pass(35 * time.Second)
+		r.report(token, reported, 200, "")
+		r.requireRun(reported, jobs.Succeeded, "")
+		r.pass(25 * time.Second)
+		r.requireRun(never, jobs.Failed, "lost by worker")
+	})
+}
+
+func TestGoWorkerRestartsWithoutItsJournal(t *testing.T) {
+	withRig(t, func(r *rig) {
+		before := r.startJava("a:1")
+		r.put(jobs.Job{Overlap: jobs.AllowOverlap})
+		lost := r.fire("job")
+		before.kill()
+		r.startGoWorker("a:1", workFor(time.Hour))
+		held := r.fire("job") // so the job is never idle
+		r.pass(11 * time.Second)
+		r.requireRun(lost, jobs.Failed, "it restarted")
+		r.requireRun(held, jobs.Running, "")
+	})
+}
+
+func TestWithdrawnWorkerKeepsItsRunsAcrossACentersRestart(t *testing.T) {
+	withRig(t, func(r *rig) {
+		a := r.startJava("a:1")
+		r.put(jobs.Job{Attempts: 2})
+		id := r.fire("job")
+		r.pass(time.Second)
+		require.Equal(r, 200, r.post("/api/registryRemove", token, registration(app, "a:1")).Code)
+		r.stop()
+		r.node = r.startCenter("center:1")
+		r.pass(2 * time.Minute)
+		r.requireRun(id, jobs.Running, "")
+		assert.Len(r, a.offered(), 1)
+	})
+}
+
+func TestAtMostOnceRunIsNotRetriedAfterItsWorkerStops(t *testing.T) {
+	withRig(t, func(r *rig) {
+		stop := r.startGoWorker("a:1", workFor(time.Hour))
+		r.put(jobs.Job{Attempts: 2})
+		r.put(jobs.Job{Name: "once", Attempts: 2, AtMostOnce: true})
+		retried, once := r.fire("job"), r.fire("once")
+		stop()
+		r.requireRun(retried, jobs.Retrying, "the worker stopped")
+		r.requireRun(once, jobs.Failed, "the worker stopped")
+	})
+}
+
+func TestGoWorkerOutlastsItsCenter(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.startGoWorker("a:1", func(context.Context, xxl.Run) error { time.Sleep(time.Second); return nil })
+		r.put(jobs.Job{})
+		id := r.fire("job")
+		r.stop()
+		r.pass(time.Hour)
+		r.node = r.startCenter("center:2")
+		r.pass(2 * time.Second)
+		r.requireRun(id, jobs.Succeeded, "")
+	})
+}
