@@ -54,6 +54,7 @@ type Center struct {
 
 	directory *directory
 	router    *router
+	backlog   backlog
 	webhook   *webhook // nil if there is none
 
 	ran   atomic.Bool

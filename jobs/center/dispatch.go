@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +26,10 @@ const (
 
 // dispatch is the scheduler's handler for every job with an app.
 func (c *Center) dispatch(ctx context.Context, d *jobs.Dispatch) error {
+	if !c.backlog.enter(d.Run.App) {
+		return jobs.Postpone(postponeFor + rand.N(postponeFor))
+	}
+	defer c.backlog.leave(d.Run.App)
 	workers, err := c.reserve(ctx, d)
 	if err != nil {
 		return err

@@ -62,10 +62,12 @@ func TestResultIsNotAcknowledgedUnlessStored(t *testing.T) {
 		r.put(jobs.Job{})
 		id := r.fire("job")
 		r.stop()
+		require.NoError(r, r.store.Close())
 		reply := r.report(token, id, 200, "")
 		assert.Equal(r, 500, reply.Code)
 		assert.Equal(r, "the center cannot reach its database; try again", reply.Msg)
 
+		r.openStore()
 		r.node = r.startCenter("center:1")
 		assert.Equal(r, 200, r.report(token, id, 200, "").Code)
 		r.requireRun(id, jobs.Succeeded, "")
@@ -128,7 +130,7 @@ func TestHungAppDelaysNoOther(t *testing.T) {
 		r.register("hung", "hung:1")
 		r.startGoWorker("a:1", workFor(0))
 		var stuck []jobs.Job
-		for i := range 1000 {
+		for i := range 11_000 { // more than a center keeps in dispatch
 			stuck = append(stuck, jobs.Job{Name: fmt.Sprint(i), App: "hung", Handler: "work", Triggers: []jobs.Trigger{jobs.At(time.Now())}})
 		}
 		require.NoError(r, r.scheduler.Put(r.ctx, stuck...))
@@ -136,6 +138,9 @@ func TestHungAppDelaysNoOther(t *testing.T) {
 		r.pass(time.Second)
 		run := r.requireRun(r.fire("job"), jobs.Succeeded, "")
 		assert.Less(r, run.Ended.Sub(run.Planned), 10*time.Millisecond)
+		waiting, err := r.scheduler.Runs(r.ctx, jobs.RunQuery{States: []jobs.State{jobs.Retrying}, Limit: jobs.MaxPage})
+		require.NoError(r, err)
+		assert.Len(r, waiting.Runs, 1000, "the surplus waits in the store")
 	})
 }
 

@@ -91,15 +91,9 @@ func (c *Center) callback(ctx context.Context, in call) error {
 	}
 	results := make([]jobs.Result, 0, len(batch))
 	for _, sent := range batch {
-		attempt, err := c.scheduler.GetAttempt(ctx, sent.RunID)
-		if errors.Is(err, jobs.ErrNotFound) || err == nil && !in.permit(attempt.App) {
-			continue
-		} else if err != nil {
-			return err
-		}
 		if sent.Code != 0 { // xxl-job's "no outcome yet"
 			state, message := outcomeOf(sent)
-			results = append(results, jobs.Result{AttemptID: sent.RunID, State: state, Message: message})
+			results = append(results, jobs.Result{AttemptID: sent.RunID, Permit: in.permit, State: state, Message: message})
 		}
 	}
 	_, err = c.scheduler.Complete(ctx, results...)

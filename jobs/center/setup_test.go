@@ -39,10 +39,12 @@ type rig struct {
 	ctx     context.Context
 	network *xxltest.Network
 	db      string
+	// One store serves all centers. With two, SQLite would sleep on its lock
+	// while the bubble's clock stands still.
+	store *sqlstore.Store
 }
 
 type node struct {
-	store     *sqlstore.Store
 	scheduler *jobs.Scheduler
 	center    *center.Center
 	mux       *http.ServeMux
@@ -57,14 +59,21 @@ func withRig(t *testing.T, test func(r *rig)) {
 
 func newRig(t *testing.T, opts ...center.Option) *rig {
 	r := &rig{T: t, ctx: t.Context(), network: xxltest.NewNetwork(t), db: filepath.Join(t.TempDir(), "jobs.db")}
+	r.openStore()
 	r.node = r.startCenter("center:1", opts...)
 	return r
 }
 
-func (r *rig) startCenter(address string, opts ...center.Option) *node {
+func (r *rig) openStore() {
 	store, err := sqlstore.Open(r.ctx, r.db)
 	require.NoError(r, err)
-	n := &node{store: store, scheduler: jobs.NewScheduler(store, jobs.WithLogger(quiet)), mux: http.NewServeMux()}
+	r.Cleanup(func() { _ = store.Close() })
+	r.store = store
+}
+
+func (r *rig) startCenter(address string, opts ...center.Option) *node {
+	var err error
+	n := &node{scheduler: jobs.NewScheduler(r.store, jobs.WithLogger(quiet)), mux: http.NewServeMux()}
 	defaults := []center.Option{center.WithWorkerToken(token), center.WithTransport(r.network.Transport), center.WithLogger(quiet)}
 	n.center, err = center.New(r.ctx, n.scheduler, append(defaults, opts...)...)
 	require.NoError(r, err)
@@ -72,7 +81,7 @@ func (r *rig) startCenter(address string, opts ...center.Option) *node {
 	kill := r.network.Serve(address, n.mux)
 	halt := r.background(n.center.Run)
 	require.NoError(r, n.scheduler.WaitStarted(r.ctx))
-	n.stop = func() { halt(); kill(); _ = store.Close() }
+	n.stop = func() { halt(); kill() }
 	r.Cleanup(n.stop)
 	return n
 }
