@@ -27,10 +27,10 @@ func options(pairs ...string) (list []option) {
 }
 
 // optionsOf offers the empty value under the given text, then each value as itself.
-func optionsOf[T ~string](none string, values []T) []option {
+func optionsOf(none string, values []string) []option {
 	list := []option{{"", none}}
 	for _, value := range values {
-		list = append(list, option{string(value), string(value)})
+		list = append(list, option{value, value})
 	}
 	return list
 }
@@ -42,6 +42,9 @@ func (f *form) Input(name, label string) input {
 
 // Checked reports whether a checkbox or radio button was sent.
 func (f *form) Checked(name, value string) bool { return slices.Contains(f.Values[name], value) }
+
+// Failed reports whether the form has come back refused.
+func (f *form) Failed() bool { return f.Problem != "" || len(f.Problems) > 0 }
 
 // Stray lists the problems of fields that the form does not have.
 func (f *form) Stray() (problems []string) {

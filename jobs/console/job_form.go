@@ -111,6 +111,11 @@ func (f *form) job(stored jobs.Job) jobs.Job {
 		AtMostOnce: scalar[bool](f, "atMostOnce"), Children: f.lines("children"),
 		Paused: scalar[bool](f, "paused"), Version: scalar[int64](f, "version"),
 	}
+	for _, required := range []string{"name", "handler"} {
+		if f.text(required) == "" {
+			f.refuse(required, "this is required") // here too, so that a blank form is refused only once
+		}
+	}
 	// The page hides these inputs where they do not apply.
 	if job.Missed == jobs.SkipMissed {
 		job.MissedThreshold = scalar[jobs.Duration](f, "missedThreshold")

@@ -45,7 +45,17 @@ var fixedChoices = map[string][]option{
 		"", "Queue the new run",
 		string(jobs.BlockDiscard), "Refuse the new run",
 		string(jobs.BlockCover), "Kill the old run"),
-	"routing": optionsOf(string(jobs.Routings()[0]), jobs.Routings()[1:]),
+	"routing": options(
+		"", "Each in turn",
+		string(jobs.RouteFirst), "The first",
+		string(jobs.RouteLast), "The last",
+		string(jobs.RouteRandom), "One at random",
+		string(jobs.RouteConsistentHash), "Always the same, by consistent hash",
+		string(jobs.RouteLeastFrequently), "The least frequently used",
+		string(jobs.RouteLeastRecently), "The least recently used",
+		string(jobs.RouteFailover), "The first that answers (failover)",
+		string(jobs.RouteBusyover), "The first that is free (busyover)",
+		string(jobs.RouteBroadcast), "All, one shard each (broadcast)"),
 }
 
 // Choice gives a select its options.

@@ -1,7 +1,10 @@
 package console
 
 import (
+	"errors"
 	"fmt"
+	"net/url"
+	"slices"
 
 	"github.com/punctual/punctual/jobs"
 )
@@ -9,7 +12,7 @@ import (
 // How many runs a job's strip has, in a list and on the job's own page.
 const (
 	stripRuns     = 12
-	longStripRuns = 40
+	longStripRuns = 60
 )
 
 type jobList struct {
@@ -62,8 +65,9 @@ func jobsPage(q *request) error {
 
 type jobDetail struct {
 	jobWithRuns
-	Latest []jobs.Run
-	Other  *form // for a run with other parameters
+	Latest   []jobs.Run
+	Other    *form  // for a run with other parameters
+	Stranded string // why nothing can run the job now, if so
 }
 
 func (q *request) jobDetail() (jobDetail, error) {
@@ -72,8 +76,35 @@ func (q *request) jobDetail() (jobDetail, error) {
 		return jobDetail{}, err
 	}
 	found, err := q.withRuns(q.ctx, []jobs.JobInfo{job}, longStripRuns)
+	if err != nil {
+		return jobDetail{}, err
+	}
 	runs := found[0].Runs
-	return jobDetail{found[0], runs[:min(len(runs), 10)], newForm(map[string][]string{"params": {job.Params}})}, err
+	data := jobDetail{jobWithRuns: found[0], Latest: runs[:min(len(runs), 10)], Other: newForm(url.Values{"params": {job.Params}})}
+	data.Stranded, err = q.stranded(job.Job)
+	return data, err
+}
+
+// stranded explains the failure that leaves no trace: nobody is there to take the job.
+func (q *request) stranded(job jobs.Job) (string, error) {
+	if job.App != "" && q.center != nil {
+		app, err := q.center.App(q.ctx, job.App)
+		if errors.Is(err, jobs.ErrNotFound) || err == nil && viewOf(app).Alive == 0 {
+			return fmt.Sprintf("The app %s has no live worker, so this job cannot run.", job.App), nil
+		}
+		return "", err
+	}
+	nodes, err := q.nodes(q.ctx)
+	takesIt := func(n jobs.Node) bool {
+		return job.App != "" && n.Remote || job.App == "" && slices.Contains(n.Handlers, job.Handler)
+	}
+	switch {
+	case err != nil || slices.ContainsFunc(nodes, takesIt):
+		return "", err
+	case job.App != "":
+		return "This job has an app, and no center is running to send it to a worker.", nil
+	}
+	return fmt.Sprintf("This job has no app, and no running node has the handler %s, so it cannot run.", job.Handler), nil
 }
 
 func jobPage(q *request) error {

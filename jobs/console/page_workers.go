@@ -17,6 +17,16 @@ type appView struct {
 	Alive int // workers
 }
 
+func viewOf(app center.App) appView {
+	view := appView{App: app}
+	for _, worker := range app.Workers {
+		if worker.Alive {
+			view.Alive++
+		}
+	}
+	return view
+}
+
 // appViews is empty without a center, which alone knows of workers.
 func (q *request) appViews() ([]appView, error) {
 	if q.center == nil {
@@ -25,12 +35,7 @@ func (q *request) appViews() ([]appView, error) {
 	apps, err := q.apps(q.ctx)
 	views := make([]appView, len(apps))
 	for i, app := range apps {
-		views[i].App = app
-		for _, worker := range app.Workers {
-			if worker.Alive {
-				views[i].Alive++
-			}
-		}
+		views[i] = viewOf(app)
 	}
 	return views, err
 }

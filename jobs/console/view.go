@@ -40,6 +40,8 @@ func (f *frame) HasCenter() bool { return f.q.center != nil }
 func (f *frame) OwnsLogin() bool { return f.q.authenticate == nil }
 func (f *frame) Prefix() string  { return f.q.prefix }
 
+func (f *frame) ZoneName() string { return f.Now.In(f.Zone).Format("MST") }
+
 // OtherZone names the zone that times can be switched to, if there is one.
 func (f *frame) OtherZone() string {
 	if f.Zone.String() != "UTC" {
@@ -171,8 +173,8 @@ func (j jobWithRuns) LastFailed() *jobs.Run {
 func (f *frame) Chosen(input, value string) string {
 	for _, o := range fixedChoices[input] {
 		if o.Value == value {
-			return capital(o.Text)
+			return o.Text
 		}
 	}
-	return capital(fixedChoices[input][0].Text) // the default, spelled out
+	return fixedChoices[input][0].Text // the default, spelled out
 }

@@ -32,7 +32,7 @@ document.addEventListener("htmx:beforeRequest", (event) => {
 // last line follows the new ones.
 document.addEventListener("htmx:beforeSwap", () => {
   const focused = document.activeElement;
-  const target = (element) => element.getAttribute("href") ?? element.getAttribute("formaction");
+  const target = (element) => element.getAttribute("href") ?? element.getAttribute("formaction") ?? element.id;
   const alike = () => [...document.querySelectorAll("#live :is(a, button)")].filter((e) => target(e) === target(focused));
   const place = alike().indexOf(focused);
   const log = document.getElementById("log");
@@ -57,6 +57,10 @@ document.addEventListener("htmx:sendError", () => {
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+});
+
+document.getElementById("other")?.addEventListener("toggle", ({ target, newState }) => {
+  if (newState === "open") target.elements.params.focus();
 });
 
 document.addEventListener("keydown", (event) => {

@@ -1,0 +1,162 @@
+package console_test
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/getkin/kin-openapi/routers/legacy"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/center"
+	"github.com/punctual/punctual/jobs/console"
+)
+
+func loadOpenAPI(t *testing.T) *openapi3.T {
+	spec, err := openapi3.NewLoader().LoadFromFile("openapi.yaml")
+	require.NoError(t, err)
+	require.NoError(t, spec.Validate(t.Context()))
+	return spec
+}
+
+func TestOpenAPIListsTheRoutesThatThereAre(t *testing.T) {
+	t.Parallel()
+	var described, served []console.Route
+	for path, item := range loadOpenAPI(t).Paths.Map() {
+		for method, operation := range item.Operations() {
+			route := console.Route{Method: method, Path: "/api/v1" + path, Params: []string{}, Role: console.Role(fmt.Sprint(operation.Extensions["x-role"]))}
+			for _, parameter := range operation.Parameters {
+				route.Params = append(route.Params, parameter.Value.Name)
+			}
+			described = append(described, route)
+		}
+	}
+	for _, route := range newRig(t).console.Routes() {
+		if strings.HasPrefix(route.Path, "/api/") {
+			served = append(served, route)
+		}
+	}
+	assert.ElementsMatch(t, served, described)
+}
+
+func TestOpenAPIListsTheFieldsThatThereAre(t *testing.T) {
+	t.Parallel()
+	schemas := loadOpenAPI(t).Components.Schemas
+	type userWithPassword struct {
+		console.User
+		Password string `json:"password"`
+	}
+	for name, value := range map[string]any{
+		"Job": jobs.JobInfo{}, "Trigger": jobs.Trigger{}, "Change": jobs.Change{}, "Preview": jobs.Preview{}, "Calendar": jobs.Calendar{},
+		"Run": jobs.Run{}, "Attempt": jobs.Attempt{}, "Counts": jobs.Counts{}, "Bucket": jobs.Bucket{}, "Node": jobs.Node{},
+		"FieldError": jobs.FieldError{}, "App": center.App{}, "Worker": center.Worker{}, "Log": center.LogPage{},
+		"User": userWithPassword{}, "AuditEntry": console.AuditEntry{},
+	} {
+		var fields []string
+		for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {
+			if tag, _, _ := strings.Cut(field.Tag.Get("json"), ","); tag != "" && tag != "-" {
+				fields = append(fields, tag)
+			}
+		}
+		assert.ElementsMatch(t, fields, slices.Collect(maps.Keys(schemas[name].Value.Properties)), name)
+	}
+	assert.Equal(t, fmt.Sprint(append(jobs.States(), jobs.Interrupted)), fmt.Sprint(schemas["State"].Value.Enum))
+	assert.Equal(t, fmt.Sprint(jobs.Routings()), fmt.Sprint(schemas["Job"].Value.Properties["routing"].Value.Enum))
+}
+
+func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
+	t.Parallel()
+	r, spec := newRig(t), loadOpenAPI(t)
+	r.startWorker("billing")
+	spec.Servers[0].URL = r.url + spec.Servers[0].URL
+	router, err := legacy.NewRouter(spec)
+	require.NoError(t, err)
+	untried := map[string]bool{}
+	for _, item := range spec.Paths.Map() {
+		for _, operation := range item.Operations() {
+			untried[operation.OperationID] = true
+		}
+	}
+
+	call := func(status int, line, body string) reply {
+		t.Helper()
+		method, path, _ := strings.Cut(line, " ")
+		reply := r.api.send(method, "/api/v1"+path, body).is(status)
+		route, params, err := router.FindRoute(reply.request)
+		require.NoError(t, err, line)
+		reply.request.Body = io.NopCloser(strings.NewReader(body))
+		options := &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, SkipSettingDefaults: true}
+		input := &openapi3filter.RequestValidationInput{Request: reply.request, Route: route, PathParams: params, Options: options}
+		if status < http.StatusBadRequest {
+			assert.NoError(t, openapi3filter.ValidateRequest(t.Context(), input), line)
+			assert.NotNil(t, route.Operation.Responses.Status(status), line)
+			delete(untried, route.Operation.OperationID)
+		}
+		assert.NoError(t, openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{
+			RequestValidationInput: input, Status: status, Header: reply.header, Body: io.NopCloser(strings.NewReader(reply.body)),
+		}), line)
+		return reply
+	}
+	const ok, done = http.StatusOK, http.StatusNoContent
+	lists := func() {
+		for _, path := range []string{"jobs", "runs", "groups", "calendars", "counts", "stats", "upcoming", "nodes", "apps", "users", "audit"} {
+			call(ok, "GET /"+path, "")
+		}
+	}
+	lists()
+
+	call(done, "PUT /calendars/holidays", `{"dates":["12-25"],"weekdays":["sunday"],"monthDays":[31],"hours":["22:00-23:00"]}`)
+	call(ok, "POST /preview?count=2", `{"cron":"0 2 * * *","zone":"Asia/Shanghai","calendar":"holidays"}`).has("02:00:00+08:00")
+	call(ok, "PUT /jobs/nightly?createOnly=true", `{"app":"billing","group":"money","handler":"echo","params":"eu","timeout":"1m","attempts":2,
+		"overlap":"skip","missed":"skip","block":"cover","triggers":[{"cron":"0 0 2 1 1 ?","dialect":"quartz"},{"every":"999h"}]}`).has(`"created"`)
+	call(ok, "POST /jobs", `{"jobs":[{"name":"slow","app":"billing","handler":"step"}]}`).has(`"created"`)
+	call(done, "POST /jobs/nightly/pause", "")
+	call(done, "POST /groups/money/pause", "")
+	call(ok, "GET /jobs/nightly", "").has(`"paused":true`, `"groupPaused":true`)
+	call(done, "POST /jobs/nightly/resume", "")
+	call(done, "POST /groups/money/resume", "")
+	call(ok, "GET /jobs?search=NIGHT&group=money&app=billing&paused=false&limit=1", "").has(`"nightly"`, `"next"`)
+
+	run := decoded[jobs.Run](call(ok, "POST /jobs/nightly/run", `{"params":"us"}`))
+	r.await(run.ID, jobs.Succeeded)
+	at := fmt.Sprint(" /runs/", run.ID)
+	call(ok, "GET"+at, "").has(`"did us"`)
+	call(ok, "GET"+at+"/attempts", "").has(`"worker"`)
+	call(ok, "GET"+at+"/log?from=1", "").has("given")
+	call(http.StatusConflict, "POST"+at+"/cancel", "")
+	assert.Equal(t, "us", decoded[jobs.Run](call(ok, "POST"+at+"/rerun", "")).Params)
+	slow := r.runUntil("slow", jobs.Running)
+	call(done, fmt.Sprintf("POST /runs/%d/cancel", slow.ID), "")
+	r.await(slow.ID, jobs.Canceled)
+
+	call(done, "PUT /apps/search", `{"addresses":[]}`)
+	call(ok, "POST /apps/search/token", "")
+	call(ok, "PUT /users/olga", `{"role":"operator","apps":["billing"],"password":"`+password+`"}`)
+	lists()
+	call(http.StatusBadRequest, "PUT /jobs/bad", `{"handler":"h","triggers":[{"cron":"61 * * * *"}]}`)
+	for _, path := range []string{"users/olga", "apps/search", "jobs/nightly", "calendars/holidays"} {
+		call(done, "DELETE /"+path, "")
+	}
+	call(http.StatusNotFound, "GET /jobs/nightly", "")
+	call(ok, "GET /openapi.yaml", "")
+	assert.Empty(t, untried)
+
+	var actions []string
+	for _, entry := range decoded[struct{ Entries []console.AuditEntry }](r.api.get("/api/v1/audit")).Entries {
+		actions = append(actions, entry.Action)
+	}
+	slices.Reverse(actions)
+	assert.Equal(t, []string{
+		"saved calendar", "created job", "created job", "paused job", "paused group", "resumed job", "resumed group", "ran job", "ran job",
+		"canceled run", "saved app", "rotated token", "created user", "deleted user", "deleted app", "deleted job", "deleted calendar",
+	}, actions, "every change is on record, and nothing else")
+}
