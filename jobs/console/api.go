@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,8 +68,14 @@ func (q *request) query() *form {
 			f.Set(flag, "true")
 		}
 	}
+	for _, name := range []string{"from", "to"} {
+		f.Set(name, lostPlus.ReplaceAllString(f.Get(name), "$1+$2"))
+	}
 	return f
 }
+
+// lostPlus finds the + of a time's offset, which a query turns into a blank unless it is escaped.
+var lostPlus = regexp.MustCompile(`(:[\d.]+) (\d\d:\d\d)$`)
 
 // readJSON fills target from the body. An empty body leaves it as it is.
 func (q *request) readJSON(target any) error {

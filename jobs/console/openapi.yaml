@@ -549,6 +549,7 @@ components:
         weekdays: {type: array, items: {type: string}, example: [saturday, sunday]}
         monthDays: {type: array, items: {type: integer}}
         hours: {type: array, items: {type: string}, example: ["22:00-06:00"]}
+        cron: {type: array, items: {type: string}, description: Expressions whose matches are left out.}
 
     State:
       type: string

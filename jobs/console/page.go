@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -137,11 +138,14 @@ func (c *Console) url(segments ...string) string {
 	return c.prefix + "/" + strings.Join(escaped, "/")
 }
 
+// unclean finds what would lead a browser out of a path: // or a step up.
+var unclean = regexp.MustCompile(`(?i)//|/(\.|%2e){1,2}(/|$)`)
+
 // ownPage returns the path and query of an address if they are of this
 // console, and else the overview's.
 func (c *Console) ownPage(address string) string {
 	u, err := url.Parse(address)
-	if err != nil || !strings.HasPrefix(u.Path, c.url()) || strings.HasPrefix(u.Path, "//") {
+	if err != nil || !strings.HasPrefix(u.Path, c.url()) || unclean.MatchString(u.EscapedPath()) {
 		return c.url()
 	}
 	return u.RequestURI()

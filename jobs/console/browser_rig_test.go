@@ -1,0 +1,180 @@
+package console_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// browser is a real Chromium on a rig. Whatever a page writes to the browser's
+// console fails the test: that covers exceptions, the security policy and missing files.
+type browser struct {
+	*rig
+	ctx context.Context
+
+	mu       sync.Mutex
+	messages []string
+	refusals int // how many pages are expected to come with an error status
+}
+
+func newBrowser(r *rig) *browser {
+	t := r.t
+	var program string
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if program, _ = exec.LookPath(name); program != "" {
+			break
+		}
+	}
+	if program == "" {
+		require.NotEqual(t, "true", os.Getenv("CI"), "chromium is not on PATH")
+		t.Skip("chromium is not on PATH")
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(patience))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	b := &browser{rig: r, ctx: ctx}
+	require.NoError(t, chromedp.Do(ctx))
+	_, err := chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"})
+	require.NoError(t, err)
+
+	messages, listening := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(listening)
+		for message, err := range messages {
+			if err != nil {
+				return
+			}
+			b.hear(message)
+		}
+	}()
+	t.Cleanup(func() {
+		closeTab()
+		stopBrowser()
+		<-listening
+		assert.Empty(t, b.messages, "the browser's console")
+	})
+	return b
+}
+
+func (b *browser) hear(message chromedp.ConsoleMessage) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.refusals > 0 && strings.Contains(message.Text, "responded with a status of 4") {
+		b.refusals--
+		return
+	}
+	b.messages = append(b.messages, message.URL+": "+message.Text)
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	require.NoError(b.t, chromedp.Do(ctx, steps...))
+}
+
+// load does what leads to a new page, which must come with the given status.
+func (b *browser) load(status int, steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	if status != http.StatusOK {
+		b.mu.Lock()
+		b.refusals++
+		b.mu.Unlock()
+	}
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	response, err := chromedp.RunResponse(ctx, steps...)
+	require.NoError(b.t, err)
+	require.EqualValues(b.t, status, response.Status, evaluate[string](b, "document.body.innerText"))
+}
+
+func evaluate[T any](b *browser, script string) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](script))
+	require.NoError(b.t, err, script)
+	return value
+}
+
+func (b *browser) open(path string) {
+	b.t.Helper()
+	b.load(http.StatusOK, chromedp.Navigate(b.url+path))
+}
+
+// click presses the visible link or button with this text. It finds and
+// presses in one step, since a page that refreshes itself replaces its elements.
+func click(text string) chromedp.Action[chromedp.Void] {
+	return chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`window.confirm = () => true;
+		[...document.querySelectorAll("a, button:not(.unseen)")].find((e) => e.checkVisibility() && e.innerText.trim() === %q).click()`, text))
+}
+
+// follow clicks what leads to a new page.
+func (b *browser) follow(text string) {
+	b.t.Helper()
+	b.load(http.StatusOK, click(text))
+}
+
+func input(name string) chromedp.CSS { return chromedp.CSS(fmt.Sprintf("[name=%q]", name)) }
+
+// fill types over the inputs of the given names.
+func (b *browser) fill(pairs ...string) {
+	b.t.Helper()
+	for i := 0; i < len(pairs); i += 2 {
+		evaluate[chromedp.Void](b, fmt.Sprintf(`{ const e = document.querySelector(%q); e.focus(); e.select?.() }`, input(pairs[i])))
+		b.do(chromedp.KeyEvent(pairs[i+1]))
+	}
+}
+
+func (b *browser) value(name string) string {
+	return evaluate[string](b, fmt.Sprintf("document.querySelector(%q).value", input(name)))
+}
+
+// until waits for a script to be true.
+func (b *browser) until(script string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(patience); !evaluate[bool](b, script); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			require.FailNow(b.t, "never true: "+script, evaluate[string](b, "document.body.innerText"))
+		}
+	}
+}
+
+// sees waits for texts to show within an element.
+func (b *browser) sees(selector string, texts ...string) {
+	b.t.Helper()
+	for _, text := range texts {
+		b.until(fmt.Sprintf("document.querySelector(%q)?.innerText.includes(%q) ?? false", selector, text))
+	}
+}
+
+// signInAs uses the keyboard alone.
+func (b *browser) signInAs(name string) {
+	b.t.Helper()
+	b.sees("main", "Sign in")
+	b.load(http.StatusOK, chromedp.KeyEvent(name+"\t"+password+"\r"))
+}
+
+// screenshot saves the page in the folder that PUNCTUAL_SCREENSHOTS names, if any.
+func (b *browser) screenshot(name string) {
+	if dir := os.Getenv("PUNCTUAL_SCREENSHOTS"); dir != "" {
+		png, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+		require.NoError(b.t, err)
+		require.NoError(b.t, os.WriteFile(filepath.Join(dir, name+".png"), png, 0o644))
+	}
+}
