@@ -46,7 +46,10 @@ func (l *lease) stopWatchdog() {
 }
 
 func (n *node) keepLease(ctx context.Context) {
-	interval := n.s.lease / 5
+	interval, timeout := n.s.lease/5, writeTimeout
+	if n.s.store.IsServer() {
+		timeout = 2 * interval // leaves time to try a new connection
+	}
 	for timer := time.NewTimer(interval); ; {
 		select {
 		case <-ctx.Done():
@@ -55,7 +58,7 @@ func (n *node) keepLease(ctx context.Context) {
 		case <-timer.C:
 		}
 		began := time.Now()
-		err := n.renew(ctx, 2*interval)
+		err := n.renew(ctx, timeout)
 		if n.note("renew the lease", err); err != nil {
 			timer.Reset(min(pollInterval, interval))
 		} else {

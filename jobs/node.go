@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/internal/deadline"
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -115,7 +116,9 @@ func (n *node) note(activity string, err error) {
 }
 
 func (n *node) log(level slog.Level, message string, args ...any) {
-	n.s.logger.Log(context.Background(), level, message, append(args, "node", n.s.nodeName)...)
+	errorhandling.Shield(nil, "logger", func() {
+		n.s.logger.Log(context.Background(), level, message, append(args, "node", n.s.nodeName)...)
+	})
 }
 
 // cancelGrace is how long, in real time, stop waits for handlers that it has canceled.

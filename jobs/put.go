@@ -108,7 +108,7 @@ func (p *put) apply(l *ledger) error {
 			continue
 		}
 		j := &entry{definition: &definition{row: storage.Job{Created: l.now}}, isNew: true}
-		if old := stored[d.job.Name]; old != nil {
+		if old := stored[d.job.Name]; old != nil && l.jobs[old.ID] != nil { // a deleted job can go at any time
 			j = l.jobs[old.ID]
 		} else {
 			created = append(created, j)

@@ -17,20 +17,18 @@ type dialect struct {
 	lockCatalog                    string
 	forUpdate, skipLocked, holdRow string
 
-	prepares   bool             // whether statements are worth keeping, as the driver does not
-	isConflict func(error) bool // whether a transaction was undone and should start again
+	prepares bool // whether statements are worth keeping, as the driver does not
 }
 
 var sqlite = &dialect{
 	schema: strings.NewReplacer(
 		"{id}", "INTEGER PRIMARY KEY", "{key}", "TEXT", "{bytes}", "BLOB", "{hot}", "",
 		"{sqlite}", "", "{postgres}", "--"),
-	in:         "%s IN (SELECT value FROM json_each(%s))",
-	elements:   "json_each(%s) AS list",
-	contains:   "instr(%s, %s) > 0",
-	greatest:   "max",
-	prepares:   true,
-	isConflict: sqliteIsBusy,
+	in:       "%s IN (SELECT value FROM json_each(%s))",
+	elements: "json_each(%s) AS list",
+	contains: "instr(%s, %s) > 0",
+	greatest: "max",
+	prepares: true,
 }
 
 var postgres = &dialect{
@@ -49,5 +47,4 @@ var postgres = &dialect{
 	forUpdate:   " FOR UPDATE",
 	skipLocked:  " FOR UPDATE SKIP LOCKED",
 	holdRow:     " FOR KEY SHARE",
-	isConflict:  postgresIsDeadlock,
 }

@@ -144,4 +144,7 @@ func (t *session) Save(c *storage.Changes) {
 	endedRunTable.insert(t, c.EndedRuns)
 	attemptTable.insert(t, c.Attempts)
 	t.addRollups(c.Rollups) // last, as every node wants the same rows
+	if t.store.dialect == postgres {
+		t.store.vacuum.count(t.store.reader, len(c.Schedules))
+	}
 }

@@ -23,7 +23,12 @@ var ErrNewerSchema = errors.New("the database was upgraded by a newer release of
 
 var errAppliedElsewhere = errors.New("another process applied the migration first")
 
-func (s *Store) migrate(ctx context.Context) error {
+func (s *Store) migrate(ctx context.Context, db *sql.DB) (err error) {
+	defer func() {
+		if err != nil {
+			err = s.describe(err)
+		}
+	}()
 	names, err := fs.Glob(migrationFiles, "migrations/*.sql")
 	if err != nil {
 		return err
@@ -36,7 +41,7 @@ func (s *Store) migrate(ctx context.Context) error {
 	if s.IsServer() {
 		gooseDialect = goose.DialectPostgres
 	}
-	provider, err := goose.NewProvider(gooseDialect, s.writer, nil, goose.WithTableName(versionTable),
+	provider, err := goose.NewProvider(gooseDialect, db, nil, goose.WithTableName(versionTable),
 		goose.WithGoMigrations(migrations...), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err

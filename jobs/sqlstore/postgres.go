@@ -33,10 +33,10 @@ const (
 		SET enable_material = off; SET plan_cache_mode = force_generic_plan;`
 )
 
-func openPostgres(_ context.Context, url string) (*Store, error) {
+func openPostgres(ctx context.Context, url string) (*Store, error) {
 	config, err := pgx.ParseConfig(url)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("sqlstore: %w", err)
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
@@ -53,13 +53,14 @@ func openPostgres(_ context.Context, url string) (*Store, error) {
 		return db
 	}
 	name := fmt.Sprintf("database %s at %s:%d", config.Database, config.Host, config.Port)
-	return &Store{
+	s := &Store{
 		dialect: postgres, name: name, identity: name,
 		// What is best for a filter depends on its values, so readers plan each time.
 		reader: pool(postgresReaders, readerSettings+"SET plan_cache_mode = force_custom_plan;"),
 		writer: pool(postgresWriters, writerSettings),
 		lease:  pool(postgresLeases, writerSettings),
-	}, nil
+	}
+	return s, s.migrate(ctx, s.writer)
 }
 
 func postgresIsDeadlock(err error) bool {

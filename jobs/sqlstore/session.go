@@ -35,8 +35,8 @@ func (t *session) Now() time.Time {
 }
 
 func (t *session) transact(db *sql.DB, write func(*session) error) error {
-	tx, err := db.BeginTx(t.ctx, nil)
-	if t.err = err; err != nil {
+	var tx *sql.Tx
+	if t.err = whileBusy(func() (err error) { tx, err = db.BeginTx(t.ctx, nil); return err }); t.err != nil {
 		return nil
 	}
 	defer func() { _ = tx.Rollback() }()

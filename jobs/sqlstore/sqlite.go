@@ -18,39 +18,40 @@ import (
 
 const (
 	sqliteReaders = 4
-	busyTimeout   = 10 * time.Second
+	busyTimeout   = time.Minute
 )
 
 func openSQLite(ctx context.Context, path string) (*Store, error) {
 	if path == "" || path == ":memory:" || strings.HasPrefix(path, "file:") || strings.Contains(path, "dbname=") || strings.Contains(path, "password=") {
-		return nil, errors.New("the database must be a plain file path, such as jobs.db, or a postgres:// URL")
+		return nil, errors.New("sqlstore: the database must be a plain file path, such as jobs.db, or a postgres:// URL")
 	}
 	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = createPrivately(absolute)
 	}
-	if err := createPrivately(absolute); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, fmt.Errorf("sqlstore: %w", err)
 	}
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/")}
-	common := fmt.Sprintf("%s?_pragma=busy_timeout(%d)&_pragma=temp_store(memory)", &uri, busyTimeout.Milliseconds())
-	writer, err := sql.Open("sqlite", common+"&_txlock=immediate&_pragma=synchronous(full)&_pragma=cache_size(-32768)"+
-		"&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(67108864)")
-	if err != nil {
-		return nil, err
+	pool := func(size int, wait time.Duration, pragmas ...string) *sql.DB {
+		pragmas = append(pragmas, fmt.Sprintf("busy_timeout(%d)", wait.Milliseconds()), "temp_store(memory)", "synchronous(full)")
+		uri.RawQuery = url.Values{"_pragma": pragmas, "_txlock": {"immediate"}}.Encode()
+		db, _ := sql.Open("sqlite", uri.String()) // fails only for an unknown driver
+		limitPool(db, size)
+		return db
 	}
-	reader, err := sql.Open("sqlite", common+"&_pragma=query_only(1)&_pragma=cache_size(-16384)")
-	if err != nil {
-		return nil, errors.Join(err, writer.Close())
+	s := &Store{
+		dialect: sqlite, name: path, identity: absolute, turns: newTurnstile(),
+		reader: pool(sqliteReaders, busyTimeout, "query_only(1)", "cache_size(-16384)"),
+		writer: pool(1, courtesyPause, "cache_size(-32768)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)"),
 	}
-	limitPool(writer, 1)
-	limitPool(reader, sqliteReaders)
-	s := &Store{dialect: sqlite, name: path, identity: absolute, reader: reader, writer: writer, lease: writer}
-	if err := useWAL(ctx, writer); err != nil {
-		s.Close()
-		return nil, fmt.Errorf("%s: %w", path, err)
+	s.lease = s.writer
+	setup := pool(1, busyTimeout)
+	defer setup.Close()
+	if err := whileBusy(func() error { _, err := setup.ExecContext(ctx, "PRAGMA journal_mode = WAL"); return err }); err != nil {
+		return s, s.describe(err)
 	}
-	return s, nil
+	return s, s.migrate(ctx, setup)
 }
 
 // createPrivately makes the file for its owner alone, as it will hold parameters
@@ -73,11 +74,10 @@ func createPrivately(path string) error {
 	return err
 }
 
-// useWAL waits by itself, because SQLite does not for a change of journal.
-func useWAL(ctx context.Context, db *sql.DB) error {
-	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(10 * time.Millisecond) {
-		_, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL")
-		if !sqliteIsBusy(err) || time.Now().After(deadline) {
+// whileBusy calls try again for as long as another process is writing.
+func whileBusy(try func() error) error {
+	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(time.Millisecond) {
+		if err := try(); !sqliteIsBusy(err) || time.Now().After(deadline) {
 			return err
 		}
 	}

@@ -28,8 +28,10 @@ type Store struct {
 	identity string
 
 	reader, writer, lease *sql.DB
-	statements            sync.Map // SQL text to *sql.Stmt of the writer, if the dialect prepares
+	statements            sync.Map   // SQL text to *sql.Stmt of the writer, if the dialect prepares
+	turns                 *turnstile // nil unless writers must take turns
 	locks                 lockKeeper
+	vacuum                vacuum
 }
 
 // Open opens a SQLite file, which it creates if need be, or a postgres:// URL.
@@ -46,11 +48,10 @@ func Open(ctx context.Context, target string) (*Store, error) {
 	}
 	s, err := open(ctx, target)
 	if err != nil {
-		return nil, fmt.Errorf("sqlstore: %w", err)
-	}
-	if err := s.migrate(ctx); err != nil {
-		s.Close()
-		return nil, s.describe(err)
+		if s != nil {
+			s.Close()
+		}
+		return nil, err
 	}
 	return s, nil
 }
@@ -59,6 +60,7 @@ func Open(ctx context.Context, target string) (*Store, error) {
 // are still held are left to expire.
 func (s *Store) Close() error {
 	s.locks.close()
+	s.vacuum.close()
 	return errors.Join(s.reader.Close(), s.lease.Close(), s.writer.Close())
 }
 
@@ -88,10 +90,16 @@ func (s *Store) WriteLease(ctx context.Context, write func(storage.Tx) error) er
 	return s.transact(ctx, s.lease, func(t *session) error { return write(t) })
 }
 
-// maxTries bounds how often a transaction that lost a conflict starts again.
+// maxTries bounds how often a transaction that lost a deadlock starts again.
 const maxTries = 5
 
 func (s *Store) transact(ctx context.Context, db *sql.DB, write func(*session) error) error {
+	if s.turns != nil {
+		if err := s.turns.enter(ctx); err != nil {
+			return s.describe(err)
+		}
+		defer s.turns.leave()
+	}
 	for try := 1; ; try++ {
 		t := &session{store: s, ctx: ctx}
 		err := t.transact(db, write)
@@ -101,7 +109,7 @@ func (s *Store) transact(ctx context.Context, db *sql.DB, write func(*session) e
 			return err
 		case ctx.Err() != nil:
 			return s.describe(ctx.Err())
-		case try == maxTries || !s.dialect.isConflict(t.err):
+		case try == maxTries || !postgresIsDeadlock(t.err):
 			return s.describe(t.err)
 		}
 	}

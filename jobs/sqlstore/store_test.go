@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/pgtest"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -151,4 +152,42 @@ func TestStalledTransactionLosesItsLocks(t *testing.T) {
 		return nil
 	})
 	assert.Error(t, err)
+}
+
+func TestBusyWriterLetsAnotherProcessIn(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "jobs.db")
+	busy, other := open(t, path), open(t, path)
+	writing, stop := context.WithCancel(ctx)
+	var writers sync.WaitGroup
+	for range 3 {
+		writers.Go(func() {
+			for writing.Err() == nil {
+				assert.NoError(t, busy.Write(ctx, func(storage.Tx) error { time.Sleep(50 * time.Millisecond); return nil }))
+			}
+		})
+	}
+	defer writers.Wait()
+	defer stop()
+	for range 5 {
+		require.NoError(t, busy.Write(ctx, func(storage.Tx) error { return nil })) // the others are now under way
+		lease, cancel := context.WithTimeout(ctx, jobs.DefaultLease)
+		assert.NoError(t, other.WriteLease(lease, func(storage.Tx) error { return nil }))
+		cancel()
+	}
+}
+
+func TestUnreadableJobHoldsUpNoOther(t *testing.T) {
+	onBoth(t, func(t *testing.T, target string) {
+		store, failures := open(t, target), make(chan errorhandling.Failure, 10)
+		s := jobs.NewScheduler(store, jobs.WithErrorHandler(func(f errorhandling.Failure) { failures <- f }))
+		now := []jobs.Trigger{jobs.At(time.Now()).In("Europe/Rome")}
+		require.NoError(t, s.Put(ctx, jobs.Job{Name: "bad", Handler: "h", Triggers: now}, jobs.Job{Name: "good", Handler: "h", Triggers: now}))
+		execute(t, store, "UPDATE punctual_jobs SET spec = replace(spec, 'Rome', 'Atlantis') WHERE name = 'bad'")
+		running, stop := context.WithCancel(ctx)
+		defer stop()
+		s.Handle("h", func(_ context.Context, run jobs.Run) error { assert.Equal(t, "good", run.Job); stop(); return nil })
+		require.NoError(t, s.Run(running))
+		assert.ErrorContains(t, (<-failures).Err, "Atlantis")
+		assert.Empty(t, failures)
+	})
 }

@@ -1,0 +1,56 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"sync"
+	"time"
+)
+
+const (
+	rowsPerVacuum = 20_000
+	// vacuumRest is how many times as long as a vacuum took to wait before the next.
+	vacuumRest = 20
+)
+
+// A vacuum clears PostgreSQL's two busy tables of old row versions. Every claim
+// must step over those, and autovacuum comes only once a minute.
+type vacuum struct {
+	mu     sync.Mutex
+	rows   int                // written since the last one began
+	stop   context.CancelFunc // set during a vacuum and the rest after it
+	closed bool
+	done   sync.WaitGroup
+}
+
+func (v *vacuum) count(db *sql.DB, rows int) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.rows += rows; v.rows < rowsPerVacuum || v.stop != nil || v.closed {
+		return
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	v.rows, v.stop = 0, stop
+	v.done.Go(func() {
+		defer stop()
+		began := time.Now()
+		// If it fails, autovacuum will do it.
+		_, _ = db.ExecContext(ctx, "VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) punctual_schedules, punctual_open_runs")
+		select {
+		case <-ctx.Done():
+		case <-time.After(vacuumRest * time.Since(began)):
+		}
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.stop = nil
+	})
+}
+
+func (v *vacuum) close() {
+	v.mu.Lock()
+	if v.closed = true; v.stop != nil {
+		v.stop()
+	}
+	v.mu.Unlock()
+	v.done.Wait()
+}
