@@ -32,6 +32,7 @@ type webhook struct {
 	transport *http.Transport
 	logger    *slog.Logger
 	queue     chan jobs.Run
+	stopping chan struct{}
 }
 
 type webhookBody struct {
@@ -46,7 +47,7 @@ func newWebhook(address string, logger *slog.Logger) (*webhook, error) {
 		return nil, invalid("webhook", "must be an http:// or https:// URL")
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
-	return &webhook{address, transport, logger, make(chan jobs.Run, webhookQueue)}, nil
+	return &webhook{address, transport, logger, make(chan jobs.Run, webhookQueue), make(chan struct{})}, nil
 }
 
 func (h *webhook) enqueue(run jobs.Run) {
@@ -54,6 +55,12 @@ func (h *webhook) enqueue(run jobs.Run) {
 		return
 	}
 	run.Params = "" // they may hold secrets
+	select {
+	case <-h.stopping:
+		h.giveUp(run, errors.New("the center is stopping"))
+		return
+	default:
+	}
 	select {
 	case h.queue <- run:
 	default:
@@ -64,7 +71,6 @@ func (h *webhook) enqueue(run jobs.Run) {
 // start begins sending. stop sends what waits, for up to webhookDrain.
 func (h *webhook) start() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	stopping := make(chan struct{})
 	var senders sync.WaitGroup
 	for range webhookSenders {
 		senders.Go(func() {
@@ -72,7 +78,7 @@ func (h *webhook) start() (stop func()) {
 				select {
 				case run := <-h.queue:
 					h.deliver(ctx, run)
-				case <-stopping:
+				case <-h.stopping:
 					if len(h.queue) == 0 {
 						return
 					}
@@ -83,7 +89,7 @@ func (h *webhook) start() (stop func()) {
 	return func() {
 		defer cancel()
 		defer time.AfterFunc(webhookDrain, cancel).Stop()
-		close(stopping)
+		close(h.stopping)
 		senders.Wait()
 		h.transport.CloseIdleConnections()
 	}

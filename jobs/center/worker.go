@@ -93,7 +93,7 @@ func (w *worker) note(problem error) {
 	defer w.mu.Unlock()
 	h := &w.health
 	if problem != nil && h.problem == nil {
-		h.failingSince = time.Now()
+		h.failingSince, h.probed = time.Now(), time.Time{} // one broken connection should cost little
 		w.logger.Warn("a worker does not answer", "error", problem)
 	} else if problem == nil && h.problem != nil {
 		w.logger.Info("a worker answers again")
