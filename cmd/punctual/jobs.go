@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -8,11 +9,11 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 	"unicode"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/width"
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console"
@@ -35,9 +36,9 @@ PUNCTUAL_ADMIN_TOKEN holds the center's admin token.`,
 		newApplyCommand(client),
 		newExportCommand(client),
 		newRunCommand(client),
-		newEachJobCommand(client, "pause", "Stop jobs' triggers from firing", http.MethodPost, "/pause", "paused"),
-		newEachJobCommand(client, "resume", "Let paused jobs fire again, from their next time", http.MethodPost, "/resume", "resumed"),
-		newEachJobCommand(client, "delete", "Delete jobs", http.MethodDelete, "", "deleted"),
+		newBatchCommand(client, "pause", "Stop jobs' triggers from firing"),
+		newBatchCommand(client, "resume", "Let paused jobs fire again, from their next time"),
+		newBatchCommand(client, "delete", "Delete jobs, and keep their history"),
 	)
 	return cmd
 }
@@ -96,18 +97,40 @@ func newListCommand(client *apiClient) *cobra.Command {
 }
 
 func writeJobTable(w io.Writer, list []jobs.JobInfo) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "NAME\tAPP\tHANDLER\tSTATUS\tNEXT\tSCHEDULE")
+	rows := [][]string{{"NAME", "APP", "HANDLER", "STATUS", "NEXT", "SCHEDULE"}}
 	for _, job := range list {
 		next := "-"
 		if !job.Next.IsZero() {
 			next = job.Next.UTC().Format(time.RFC3339)
 		}
-		_, _ = fmt.Fprintln(table, strings.Join([]string{
-			cell(job.Name), cell(job.App), cell(job.Handler), console.Status(job), next, cell(scheduleOf(job.Triggers)),
-		}, "\t"))
+		rows = append(rows, []string{cell(job.Name), cell(job.App), cell(job.Handler), console.Status(job), next, cell(scheduleOf(job.Triggers))})
+	}
+	// text/tabwriter would count a Chinese character as one column.
+	widths := make([]int, len(rows[0])-1)
+	for _, row := range rows {
+		for i := range widths {
+			widths[i] = max(widths[i], columns(row[i]))
+		}
+	}
+	table := bufio.NewWriter(w)
+	for _, row := range rows {
+		for i, width := range widths {
+			_, _ = table.WriteString(row[i] + strings.Repeat(" ", width-columns(row[i])+2))
+		}
+		_, _ = table.WriteString(row[len(widths)] + "\n")
 	}
 	return table.Flush()
+}
+
+// columns is the width of text on a terminal.
+func columns(text string) (n int) {
+	for _, r := range text {
+		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+			n++
+		}
+		n++
+	}
+	return n
 }
 
 // cell keeps text from moving the terminal's cursor, or the table's columns.
@@ -157,7 +180,7 @@ func newRunCommand(client *apiClient) *cobra.Command {
 				body["params"] = params
 			}
 			var run jobs.Run
-			if err := client.call(cmd.Context(), http.MethodPost, jobPath(args[0])+"/run", body, &run); err != nil {
+			if err := client.call(cmd.Context(), http.MethodPost, "/jobs/"+url.PathEscape(args[0])+"/run", body, &run); err != nil {
 				return err
 			}
 			cmd.Printf("run %d of %s is %s\n", run.ID, cell(run.Job), run.State)
@@ -184,23 +207,18 @@ func newRunCommand(client *apiClient) *cobra.Command {
 	return cmd
 }
 
-func newEachJobCommand(client *apiClient, name, short, method, suffix, done string) *cobra.Command {
+func newBatchCommand(client *apiClient, name, short string) *cobra.Command {
 	return &cobra.Command{
 		Use:   name + " NAME...",
 		Short: short,
+		Long:  short + ". If any name is refused, no job is changed.",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			// A mistyped name changes nothing.
-			for _, name := range names {
-				if err := client.call(cmd.Context(), http.MethodGet, jobPath(name), nil, nil); err != nil {
-					return err
-				}
+			if err := client.call(cmd.Context(), http.MethodPost, "/batch/"+name, map[string][]string{"names": names}, nil); err != nil {
+				return err
 			}
-			for _, name := range names {
-				if err := client.call(cmd.Context(), method, jobPath(name)+suffix, nil, nil); err != nil {
-					return err
-				}
-				cmd.Println(done, cell(name))
+			for _, job := range names {
+				cmd.Println(name+"d", cell(job))
 			}
 			return nil
 		},

@@ -37,8 +37,6 @@ var apiHTTP = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-func jobPath(name string) string { return "/jobs/" + url.PathEscape(name) }
-
 // call sends body, unless it is nil, and fills reply, unless it is nil.
 func (c *apiClient) call(ctx context.Context, method, path string, body, reply any) error {
 	token := strings.TrimSpace(os.Getenv(adminTokenVariable))

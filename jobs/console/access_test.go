@@ -128,6 +128,9 @@ func TestNoRouteShowsOrChangesAnotherAppsJobs(t *testing.T) {
 	} {
 		c.send(http.MethodPost, "/api/v1/jobs", `{"jobs":[`+body+`]}`).is(http.StatusBadRequest).has(`"field":"` + field + `"`)
 	}
+	for _, change := range []string{"pause", "resume", "delete"} {
+		c.send(http.MethodPost, "/api/v1/batch/"+change, `{"names":["mine","theirs"]}`).is(http.StatusNotFound)
+	}
 	assert.Equal(t, before, r.job("theirs"))
 
 	c.send(http.MethodPost, "/api/v1/jobs", `{"jobs":[

@@ -59,10 +59,7 @@ func (a actor) applyJobs(ctx context.Context, options jobs.PutOptions, list []jo
 			changed = append(changed, fmt.Sprintf("%s %s", change.Action, change.Job))
 		}
 	}
-	// A large file takes many entries, so that every name is on record.
-	for part := range slices.Chunk(changed, 500) {
-		a.record(ctx, "applied jobs", plural(len(part), "job"), strings.Join(part, ", "))
-	}
+	a.recordMany(ctx, "applied jobs", changed)
 	return changes, nil
 }
 
@@ -142,23 +139,41 @@ func changedFields(before, after jobs.Job) (names []string) {
 	return names
 }
 
-func (a actor) pauseJob(ctx context.Context, name string) error {
-	return a.changeJob(ctx, name, "paused job", a.scheduler.Pause)
+func (a actor) pauseJobs(ctx context.Context, names ...string) error {
+	return a.changeJobs(ctx, names, "paused job", a.scheduler.Pause)
 }
 
-func (a actor) resumeJob(ctx context.Context, name string) error {
-	return a.changeJob(ctx, name, "resumed job", a.scheduler.Resume)
+func (a actor) resumeJobs(ctx context.Context, names ...string) error {
+	return a.changeJobs(ctx, names, "resumed job", a.scheduler.Resume)
 }
 
-func (a actor) deleteJob(ctx context.Context, name string) error {
-	return a.changeJob(ctx, name, "deleted job", a.scheduler.Delete)
+func (a actor) deleteJobs(ctx context.Context, names ...string) error {
+	return a.changeJobs(ctx, names, "deleted job", a.scheduler.Delete)
 }
 
-func (a actor) changeJob(ctx context.Context, name, action string, change func(context.Context, ...string) error) error {
-	if _, err := a.job(ctx, name); err != nil {
+// changeJobs changes all of the jobs or none.
+func (a actor) changeJobs(ctx context.Context, names []string, action string, change func(context.Context, ...string) error) error {
+	for _, name := range names {
+		if _, err := a.job(ctx, name); err != nil {
+			return err
+		}
+	}
+	if err := change(ctx, names...); err != nil {
 		return err
 	}
-	return a.recordIfDone(ctx, change(ctx, name), action, name, "")
+	if len(names) == 1 {
+		a.record(ctx, action, names[0], "")
+	} else {
+		a.recordMany(ctx, action+"s", names)
+	}
+	return nil
+}
+
+// recordMany takes as many entries as it needs to have every job on record.
+func (a actor) recordMany(ctx context.Context, action string, items []string) {
+	for part := range slices.Chunk(items, 500) {
+		a.record(ctx, action, "", strings.Join(part, ", "))
+	}
 }
 
 // groups returns none to a user with chosen apps, since groups span apps.

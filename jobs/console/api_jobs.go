@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
 	"github.com/punctual/punctual/jobs"
@@ -54,11 +55,27 @@ func apiApplyJobs(q *request) (any, error) {
 	return listOf("changes", changes), err
 }
 
-func apiDeleteJob(q *request) (any, error)   { return nil, q.deleteJob(q.ctx, q.name()) }
-func apiPauseJob(q *request) (any, error)    { return nil, q.pauseJob(q.ctx, q.name()) }
-func apiResumeJob(q *request) (any, error)   { return nil, q.resumeJob(q.ctx, q.name()) }
+func apiDeleteJob(q *request) (any, error)   { return nil, q.deleteJobs(q.ctx, q.name()) }
+func apiPauseJob(q *request) (any, error)    { return nil, q.pauseJobs(q.ctx, q.name()) }
+func apiResumeJob(q *request) (any, error)   { return nil, q.resumeJobs(q.ctx, q.name()) }
 func apiPauseGroup(q *request) (any, error)  { return nil, q.pauseGroup(q.ctx, q.name()) }
 func apiResumeGroup(q *request) (any, error) { return nil, q.resumeGroup(q.ctx, q.name()) }
+
+// apiBatch makes a call of an operation on many jobs.
+func apiBatch(change func(actor, context.Context, ...string) error) func(*request) (any, error) {
+	return func(q *request) (any, error) {
+		var body struct {
+			Names []string `json:"names"`
+		}
+		if err := q.readJSON(&body); err != nil {
+			return nil, err
+		}
+		if len(body.Names) == 0 {
+			return nil, &jobs.FieldError{Field: "names", Problem: "must list at least one job"}
+		}
+		return nil, change(q.actor, q.ctx, body.Names...)
+	}
+}
 
 func apiRunJob(q *request) (any, error) {
 	var body struct {

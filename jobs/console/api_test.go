@@ -96,7 +96,7 @@ func TestAnyNameTravelsInAPath(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	c := r.signIn("olga", console.Operator)
-	for _, name := range []string{markup, "a/b", "a/../b", "a//b/", "a/edit", "50% off?", "#1", "a+b c", `a\b`, "new-job", "...", "😀"} {
+	for _, name := range []string{markup, "a/b", "a/../b", "a//b/", "a/edit", "50% off?", "#1", "a+b c", `a\b`, "new-job", "...", "😀", "/a"} {
 		path := "/jobs/" + url.PathEscape(name)
 		r.api.send(http.MethodPut, "/api/v1"+path, `{"handler":"local"}`).is(http.StatusOK)
 		assert.Equal(t, name, decoded[jobs.JobInfo](r.api.get("/api/v1"+path)).Name)

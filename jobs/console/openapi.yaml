@@ -118,6 +118,28 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
         default: {$ref: "#/components/responses/Error"}
 
+  /batch/pause:
+    post:
+      operationId: pauseJobs
+      summary: Pause many jobs, all or nothing
+      x-role: operator
+      requestBody: &names
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [names]
+              properties:
+                names: {type: array, minItems: 1, items: {type: string}}
+      responses: *done
+
+  /batch/resume:
+    post: {operationId: resumeJobs, summary: "Resume many jobs, all or nothing", x-role: operator, requestBody: *names, responses: *done}
+
+  /batch/delete:
+    post: {operationId: deleteJobs, summary: "Delete many jobs, all or nothing", x-role: operator, requestBody: *names, responses: *done}
+
   /preview:
     post:
       operationId: previewTrigger

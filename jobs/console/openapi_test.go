@@ -141,7 +141,12 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 	call(done, "PUT /apps/search", `{"addresses":[]}`)
 	call(ok, "POST /apps/search/token", "")
 	call(ok, "PUT /users/olga", `{"role":"operator","apps":["billing"],"password":"`+password+`"}`)
+	for _, change := range []string{"pause", "resume"} {
+		call(done, "POST /batch/"+change, `{"names":["slow","nightly"]}`)
+	}
 	lists()
+	call(http.StatusNotFound, "POST /batch/delete", `{"names":["slow","absent"]}`)
+	call(done, "POST /batch/delete", `{"names":["slow"]}`)
 	call(http.StatusBadRequest, "PUT /jobs/bad", `{"handler":"h","triggers":[{"cron":"61 * * * *"}]}`)
 	for _, path := range []string{"users/olga", "apps/search", "jobs/nightly", "calendars/holidays"} {
 		call(done, "DELETE /"+path, "")
@@ -157,6 +162,7 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 	slices.Reverse(actions)
 	assert.Equal(t, []string{
 		"saved calendar", "created job", "created job", "paused job", "paused group", "resumed job", "resumed group", "ran job", "ran job",
-		"canceled run", "saved app", "rotated token", "created user", "deleted user", "deleted app", "deleted job", "deleted calendar",
+		"canceled run", "saved app", "rotated token", "created user", "paused jobs", "resumed jobs", "deleted job",
+		"deleted user", "deleted app", "deleted job", "deleted calendar",
 	}, actions, "every change is on record, and nothing else")
 }

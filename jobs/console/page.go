@@ -110,8 +110,12 @@ func (q *request) showAgain(page string, data any, f *form, err error) error {
 func (q *request) failPage(f failure) {
 	if f.status == http.StatusUnauthorized && q.authenticate == nil {
 		login := q.url("login")
-		if q.isRefresh() {
+		switch {
+		case q.isRefresh() && q.r.Method == http.MethodGet:
 			q.w.Header().Set("HX-Refresh", "true")
+			return
+		case q.isRefresh(): // from a form, which a reload would empty
+			q.w.WriteHeader(f.status)
 			return
 		}
 		if here := q.r.URL.RequestURI(); q.r.Method == http.MethodGet && here != q.url() {

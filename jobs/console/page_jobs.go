@@ -133,15 +133,15 @@ func submitRun(q *request) error {
 }
 
 func submitPause(q *request) error {
-	return q.finish(q.pauseJob(q.ctx, q.name()), q.back(), fmt.Sprintf("Paused %s.", q.name()))
+	return q.finish(q.pauseJobs(q.ctx, q.name()), q.back(), fmt.Sprintf("Paused %s.", q.name()))
 }
 
 func submitResume(q *request) error {
-	return q.finish(q.resumeJob(q.ctx, q.name()), q.back(), fmt.Sprintf("Resumed %s.", q.name()))
+	return q.finish(q.resumeJobs(q.ctx, q.name()), q.back(), fmt.Sprintf("Resumed %s.", q.name()))
 }
 
 func submitDeleteJob(q *request) error {
-	return q.finish(q.deleteJob(q.ctx, q.name()), q.url("jobs"), fmt.Sprintf("Deleted %s.", q.name()))
+	return q.finish(q.deleteJobs(q.ctx, q.name()), q.url("jobs"), fmt.Sprintf("Deleted %s.", q.name()))
 }
 
 func submitPauseGroup(q *request) error {
