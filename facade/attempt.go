@@ -182,7 +182,7 @@ func (t *task) endLocked(a *attempt, err error, now engine.Instant) {
 	var wait time.Duration
 	var again bool
 	if a.started {
-		t.history.record(a, err, now)
+		t.history.record(a, err, now.Steady)
 		wait, again = a.policy.retry.Backoff(a.number, err)
 		a.number++
 	} else if a.replica != nil && err == nil {

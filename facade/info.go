@@ -50,6 +50,9 @@ func (s *Schedule) Tasks() []Info {
 
 func (s *Schedule) info(h *Handle, snapshot engine.Snapshot) Info {
 	info := Info{Handle: h, Name: snapshot.Name(), Schedule: timing{}.String(), Next: snapshot.Next, Paused: s.paused.Load()}
+	if snapshot.Running {
+		info.Running = 1
+	}
 	if t, ok := snapshot.Driver.(*task); ok {
 		t.mu.Lock()
 		defer t.mu.Unlock()

@@ -49,18 +49,18 @@ func (t *task) claimLocked(next tick, manual bool) *replicaClaim {
 }
 
 // acquire reports whether this replica runs the attempt now.
-func (c *replicaClaim) acquire(ctx context.Context, t *task, a *attempt) bool {
+func (c *replicaClaim) acquire(run *engine.Run, t *task, a *attempt) bool {
 	c.refusal, c.busy = nil, false
 	if c.elected {
-		c.refusal = t.schedule.elector.IsLeader(ctx)
+		c.refusal = t.schedule.elector.IsLeader(run)
 	}
 	// The time comes before the name, so that a replica which is only finding out
 	// that it is too late never stands in the way of one with work to do.
 	if c.refusal == nil && !c.following.IsZero() {
-		c.refusal = c.claim(ctx, t, a.planned)
+		c.refusal = c.claim(run, t, a.planned)
 	}
 	if c.refusal == nil && c.exclusive {
-		c.unlock, c.refusal = t.lock(ctx, t.name)
+		c.unlock, c.refusal = t.lock(run, t.name, run.Cancel)
 		c.busy = c.refusal != nil
 	}
 	return c.refusal == nil
@@ -71,7 +71,7 @@ func (c *replicaClaim) claim(ctx context.Context, t *task, planned time.Time) er
 	if clock.Now().Sub(c.following) > claimableFor {
 		return errStale
 	}
-	unlock, err := t.lock(ctx, t.name+"@"+planned.UTC().Format(time.RFC3339Nano))
+	unlock, err := t.lock(ctx, t.name+"@"+planned.UTC().Format(time.RFC3339Nano), nil)
 	if err == nil {
 		// Not even a shutdown releases it sooner: a slower replica may be on its way.
 		clock.AfterFunc(c.following.Add(claimHeldFor).Sub(clock.Now()), unlock)
@@ -106,14 +106,24 @@ func (c *replicaClaim) refusedLocked(t *task, a *attempt, now engine.Instant) (t
 }
 
 // lock takes a lock that may outlive ctx, as some back ends tie a lock to the
-// context that it was taken with.
-func (t *task) lock(ctx context.Context, key string) (unlock func(), err error) {
+// context that it was taken with. If the lock can tell that it is lost, that calls onLost.
+func (t *task) lock(ctx context.Context, key string, onLost func()) (unlock func(), err error) {
 	lasting, cancel := context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, cancel)()
 	lock, err := t.schedule.locker.Lock(lasting, key)
 	if err != nil {
 		cancel()
 		return nil, err
+	}
+	if leased, ok := lock.(interface{ Lost() <-chan struct{} }); ok && onLost != nil {
+		lost := leased.Lost()
+		go func() {
+			select {
+			case <-lost:
+				onLost()
+			case <-lasting.Done():
+			}
+		}()
 	}
 	logger := t.schedule.logger
 	return func() {

@@ -120,3 +120,19 @@ func TestElector(t *testing.T) {
 	assert.Equal(t, []float64{25, 30}, f.began)
 	assert.Equal(t, 2, f.count(facade.Skipped))
 }
+
+// lossyLocker's locks are lost when it is closed.
+type lossyLocker chan struct{}
+
+func (l lossyLocker) Lock(context.Context, string) (gocron.Lock, error) { return l, nil }
+func (l lossyLocker) Unlock(context.Context) error                      { return nil }
+func (l lossyLocker) Lost() <-chan struct{}                             { return l }
+
+func TestLosingTheLockCancelsTheRun(t *testing.T) {
+	locker := make(lossyLocker)
+	f := setup(t, facade.WithLocker(locker))
+	h := must(f.AddEveryMinute(1, f.taking(time.Hour), facade.Name("a"), facade.Limit(1)))
+	f.clock.Advance(2 * time.Minute)
+	close(locker)
+	assert.ErrorIs(t, h.Wait(t.Context()), context.Canceled)
+}

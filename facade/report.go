@@ -34,11 +34,11 @@ type history struct {
 	brokenReported                bool
 }
 
-func (h *history) record(a *attempt, err error, now engine.Instant) {
+func (h *history) record(a *attempt, err error, end time.Time) {
 	if h.runs++; err != nil {
 		h.failures++
 	}
-	h.lastStart, h.lastEnd, h.lastDuration, h.outcome = a.began.Wall, now.Steady, now.Steady.Sub(a.began.Steady), err
+	h.lastStart, h.lastEnd, h.lastDuration, h.outcome = a.began.Wall, end, end.Sub(a.began.Steady), err
 }
 
 func (t *task) describe(planned time.Time, attempt int) Run {

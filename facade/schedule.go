@@ -33,12 +33,12 @@ func New(opts ...Option) *Schedule {
 	s.location = cmp.Or(s.location, time.Local)
 	if s.executor == nil {
 		s.engine = engine.New(engine.Config{
-			Clock: s.clock, Workers: s.workers, OnError: s.onError, Logger: s.logger, Adopt: s.adopt,
+			Clock: s.clock, Workers: s.workers, OnError: s.onError, Logger: s.logger, Adopt: (*adopter)(s),
 		})
 		s.group = s.engine.Root()
 	} else {
 		s.engine = (*engine.Engine)(s.executor)
-		s.group = s.engine.NewGroup(s.adopt)
+		s.group = s.engine.NewGroup((*adopter)(s))
 	}
 	s.clock, s.logger = s.engine.Clock, cmp.Or(s.logger, s.engine.Logger)
 	if s.onError == nil {

@@ -45,10 +45,22 @@ func (s *Schedule) newTask(body Task, p *policy) *task {
 	return t
 }
 
-// adopt gives a plain one-shot its state, when it runs or is first controlled.
-func (s *Schedule) adopt(entry *engine.Entry, body Task, due time.Time) engine.Driver {
-	t := s.newTask(body, defaultPolicy)
-	t.entry, t.next.Time, t.hasNext = entry, due, true
+// adopter is a schedule as an engine.Adopter.
+type adopter Schedule
+
+func (s *adopter) Watches() bool { return len(s.listeners)+len(s.middleware) > 0 || s.paused.Load() }
+
+func (s *adopter) Adopt(entry *engine.Entry, past engine.Past) engine.Driver {
+	t := (*Schedule)(s).newTask(past.Task, defaultPolicy)
+	t.entry, t.next.Time, t.hasNext = entry, past.Time.Steady, !past.Began
+	if past.Began {
+		a := &attempt{number: 1, policy: defaultPolicy, run: past.Run, began: past.Time, started: true}
+		if past.Run != nil {
+			t.active = append(t.active, a)
+		} else {
+			t.history.record(a, nil, past.Time.Steady.Add(past.Took))
+		}
+	}
 	return t
 }
 

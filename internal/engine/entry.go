@@ -54,6 +54,7 @@ const (
 	repeats                      // shutdown treats it as periodic
 	afterEnd                     // period counts from the end of a run
 	replan                       // the wall clock was corrected since it was planned
+	began                        // it started to run with no driver
 	ending                       // nothing can revive it
 	canceled                     // its outcome is ErrCanceled
 	terminated                   // its outcome is ErrShutdown
@@ -236,10 +237,11 @@ func (entry *Entry) Wait(ctx context.Context) error {
 
 // Snapshot is an entry at one instant.
 type Snapshot struct {
-	Driver Driver
-	Task   Task      // if it has no driver and is not done
-	Next   time.Time // by the wall clock; zero if none is known
-	Ending bool      // no further run will start
+	Driver  Driver
+	Task    Task      // if it has no driver and is not done
+	Next    time.Time // by the wall clock; zero if none is known
+	Running bool      // a run holds it
+	Ending  bool      // no further run will start
 }
 
 // Snapshot describes the entry.
@@ -262,7 +264,7 @@ func (entry *Entry) Next() time.Time {
 func (entry *Entry) snapshotLocked() Snapshot {
 	entry.shard.mu.Lock()
 	defer entry.shard.mu.Unlock()
-	s := Snapshot{Driver: entry.driver(), Task: entry.task, Ending: entry.flags.has(ending)}
+	s := Snapshot{Driver: entry.driver(), Task: entry.task, Running: entry.state == running, Ending: entry.flags.has(ending)}
 	if entry.flags&(again|held) == again {
 		base, offset := entry.engine().plannedLocked(entry)
 		s.Next = base.Add(offset)

@@ -7,10 +7,6 @@ import (
 	"time"
 )
 
-// An Adopter makes the driver for a plain one-shot, due at a steady time, when
-// it first needs one. It must not call the engine.
-type Adopter func(entry *Entry, task Task, due time.Time) Driver
-
 // Group is a set of entries that can be listed and shut down together.
 type Group struct {
 	engine *Engine

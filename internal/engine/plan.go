@@ -100,21 +100,6 @@ func (entry *Entry) Closed() error {
 	return nil
 }
 
-// Adopt returns the entry's driver, asking its group for one if it has none.
-func (entry *Entry) Adopt() Driver {
-	entry.lock()
-	defer entry.unlock()
-	return entry.adoptLocked()
-}
-
-func (entry *Entry) adoptLocked() Driver {
-	if g := entry.Group(); g.adopt != nil && entry.driver() == nil {
-		entry.more().driver = g.adopt(entry, entry.task, g.engine.clock.epoch.Add(entry.due))
-		entry.task = nil
-	}
-	return entry.driver()
-}
-
 var errRefused = fmt.Errorf("%w: %w", ErrRejected, ErrShutdown)
 
 // Submit queues an entry from New. If predecessor is not nil, the entry stays

@@ -93,7 +93,7 @@ func (e *Engine) startLocked(entry *Entry) *Run {
 	run.base, run.offset = e.plannedLocked(entry)
 	e.runs = append(e.runs, run)
 	entry.Group().countLocked(0, +1)
-	entry.adoptLocked()
+	entry.noteStartLocked()
 	entry.state, entry.index = running, run.index
 	entry.flags &^= again | replan
 	if entry.flags.has(repeats) {
@@ -108,22 +108,30 @@ func (e *Engine) startLocked(entry *Entry) *Run {
 // runLocked runs a claimed entry, releasing the lock meanwhile.
 func (e *Engine) runLocked(run *Run) {
 	task, driver := run.entry.task, run.entry.driver()
-	e.unlock()
-	var outcome error
-	defer func() { // whatever the task and the handler did
-		run.Cancel()
-		e.mu.Lock()
-		e.finishLocked(run, outcome)
-	}()
+	body := task
 	if driver != nil {
-		errorhandling.Try(run, func(context.Context) error { return driver.Run(run) }, func(err error) {
-			outcome = err
-			driver.End(run, err)
-		})
-		return
+		body = func(context.Context) error { return driver.Run(run) }
 	}
-	errorhandling.Try(run, task, func(err error) {
-		if outcome = err; err != nil {
+	e.unlock()
+	errorhandling.Try(run, body, func(err error) {
+		if driver == nil {
+			run.Cancel()
+			e.mu.Lock()
+			if err == nil && run.entry.driver() == nil { // it may have been adopted meanwhile
+				e.finishLocked(run, nil)
+				return
+			}
+			driver = run.entry.adoptLocked()
+			e.mu.Unlock()
+		}
+		defer func() { // whatever the handler does
+			run.Cancel()
+			e.mu.Lock()
+			e.finishLocked(run, err)
+		}()
+		if driver != nil {
+			driver.End(run, err)
+		} else {
 			e.Report(taskname.Of(task).String(), run, err)
 		}
 	})
@@ -156,6 +164,7 @@ func (e *Engine) finishLocked(run *Run, err error) {
 		}
 		return
 	}
+	entry.noteEndLocked()
 	if entry.flags.has(afterEnd) {
 		e.readClockLocked()
 		e.advanceLocked(entry, e.now)

@@ -3,16 +3,14 @@
 package walltest
 
 import (
-	"flag"
 	"time"
 	_ "time/tzdata" // the same zones on every machine
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
-)
 
-// Tests are repeatable unless -rapid.seed says otherwise.
-func init() { _ = flag.Set("rapid.seed", "20270102") }
+	_ "github.com/punctual/punctual/internal/seeded"
+)
 
 // Horizon is how far the model looks ahead.
 const Horizon = 4 * 24 * time.Hour

@@ -1,0 +1,67 @@
+package engine
+
+import "time"
+
+// An Adopter gives its group's plain one-shots a driver when they need one: when
+// they are controlled, asked about, or fail. Until then they cost what they do in
+// a group without one. It must not call the engine.
+type Adopter interface {
+	Adopt(*Entry, Past) Driver
+	// Watches reports whether one that is about to run needs its driver first.
+	Watches() bool
+}
+
+// Past is what has happened to a plain one-shot so far.
+type Past struct {
+	Task  Task
+	Time  Instant // when it is due or, once Began, when it did
+	Began bool
+	Run   *Run          // if it is running
+	Took  time.Duration // if it has returned, which it did without an error
+}
+
+// Adopt returns the entry's driver, asking its group for one if it has none.
+func (entry *Entry) Adopt() Driver {
+	entry.lock()
+	defer entry.unlock()
+	return entry.adoptLocked()
+}
+
+func (entry *Entry) adoptable() bool { return entry.Group().adopt != nil && entry.driver() == nil }
+
+func (entry *Entry) adoptLocked() Driver {
+	if entry.adoptable() {
+		e := entry.engine()
+		wall, offset := e.plannedLocked(entry)
+		past := Past{Task: entry.task, Began: entry.flags.has(began)}
+		past.Time = Instant{Wall: wall.Add(offset), Steady: e.clock.epoch.Add(entry.due)}
+		if entry.state == running {
+			past.Run = e.runs[entry.index]
+		} else if past.Began {
+			past.Took = time.Duration(entry.order)
+		}
+		entry.more().driver, entry.task = entry.Group().adopt.Adopt(entry, past), nil
+	}
+	return entry.driver()
+}
+
+// A one-shot that has begun has no more use for due, nor one that has ended for
+// order, so they hold its start and its duration.
+
+func (entry *Entry) noteStartLocked() {
+	if !entry.adoptable() {
+		return
+	}
+	if entry.Group().adopt.Watches() {
+		entry.adoptLocked()
+	} else {
+		entry.due = entry.engine().clock.elapsed()
+		entry.flags |= began
+	}
+}
+
+func (entry *Entry) noteEndLocked() {
+	if entry.adoptable() {
+		entry.order = uint64(entry.engine().clock.elapsed() - entry.due)
+	}
+}
