@@ -58,7 +58,10 @@ func call(ctx context.Context, task func(context.Context) error) (err error) {
 			err = &PanicError{Value: recover(), Stack: debug.Stack()}
 		}
 	}()
-	err = task(ctx)
+	if err = task(ctx); err != nil {
+		// An error's methods are the task's code too, and panic on a typed nil.
+		_, _ = err.Error(), errors.Is(err, ErrGoexit)
+	}
 	returned = true
 	return err
 }

@@ -2,6 +2,7 @@ package facade
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/punctual/punctual/internal/engine"
 )
@@ -71,7 +72,7 @@ func (t *task) defineLocked(timing timing, p *policy, adding bool, now engine.In
 	if next.shared && p.name == "" {
 		return engine.Invalid("name", `""`, "is not enough under a locker: give a repeating task a Name, or make it Local")
 	}
-	unchanged := t.location != nil && t.location.String() == next.location.String() &&
+	unchanged := t.location != nil && sameZone(t.location, next.location, now.Wall) &&
 		t.shared == next.shared && t.policy.start.Equal(p.start) && t.timing.equal(timing)
 	putOff := !adding && timing.kind == onceAfter
 	if unchanged && !putOff && (t.hasNext || t.awaitsEnd || timing.kind == onceAt) {
@@ -98,4 +99,11 @@ func (t *task) defineLocked(timing timing, p *policy, adding bool, now engine.In
 		t.countRun()
 	}
 	return nil
+}
+
+// sameZone compares offsets too, as fixed zones often have no name.
+func sameZone(a, b *time.Location, now time.Time) bool {
+	_, offsetA := now.In(a).Zone()
+	_, offsetB := now.In(b).Zone()
+	return a.String() == b.String() && offsetA == offsetB
 }

@@ -51,6 +51,7 @@ func (t *task) Run(run *engine.Run) error {
 	if a.released {
 		run.Release()
 	}
+	t.watchForHang(a, patience)
 	if a.replica != nil {
 		defer a.replica.release()
 		if !a.replica.acquire(run, t, a) {
@@ -59,25 +60,28 @@ func (t *task) Run(run *engine.Run) error {
 		a.began = t.schedule.engine.Now()
 	}
 	a.started = true
-	t.watchForHang(a, patience)
 	t.announce(a, Started, a.began, nil)
 
-	body, ctx := *t.body.Load(), context.Context(run)
-	if a.policy.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = deadline.After(run, t.schedule.clock, a.policy.timeout)
-		defer cancel()
-	}
+	body := *t.body.Load()
+	ctx, cancel := t.withTimeout(run, a.policy.timeout)
+	defer cancel()
 	if middleware := t.schedule.middleware; len(middleware) > 0 {
 		return Chain(middleware...)(ctx, t.describe(a.planned, a.number), errorhandling.Wrap(body))
 	}
 	return body(ctx)
 }
 
+func (t *task) withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout == 0 {
+		return ctx, func() {}
+	}
+	return deadline.After(ctx, t.schedule.clock, timeout)
+}
+
 // begin picks what run is for, if anything, and says how long that may take
 // before the task is next due.
 func (t *task) begin(run *engine.Run) (a *attempt, patience time.Duration) {
-	t.change(func(now engine.Instant) {
+	alive := t.change(func(now engine.Instant) {
 		if run.Replan {
 			t.restart(now)
 		}
@@ -85,7 +89,7 @@ func (t *task) begin(run *engine.Run) (a *attempt, patience time.Duration) {
 			return
 		}
 		a.run, a.began, a.started = run, now, false
-		a.released = t.hasNext && (t.policy.overlap == skipOverlap || t.policy.overlap == allowOverlap)
+		a.released = (t.hasNext || t.awaitsEnd) && (t.policy.overlap == skipOverlap || t.policy.overlap == allowOverlap)
 		run.SetPlanned(&a.planned)
 		if t.hasNext {
 			patience = max(now.Convert(t.due(), false).Sub(now.Steady), 1)
@@ -93,6 +97,9 @@ func (t *task) begin(run *engine.Run) (a *attempt, patience time.Duration) {
 			patience = t.timing.period
 		}
 	})
+	if !alive && t.entry.Prevented() != nil { // since the worker took the entry
+		return nil, 0
+	}
 	return a, patience
 }
 
@@ -131,7 +138,7 @@ func (t *task) pickLocked(now engine.Instant) *attempt {
 // admitLocked reports what a tick leaves out, and whether it gets a run.
 func (t *task) admitLocked(next tick, now engine.Instant) bool {
 	// With no worker free, a time that came during a run is seen only after it.
-	if t.skipsOverlapLocked() && (len(t.active) > 0 || next.due.Before(t.history.lastEnd)) {
+	if t.skipsOverlapLocked() && (len(t.active) > 0 || t.history.endedAfter(next.due, now)) {
 		if next.run {
 			next.missed++
 		}
@@ -185,8 +192,8 @@ func (t *task) endLocked(a *attempt, err error, now engine.Instant) {
 		t.history.record(a, err, now.Steady)
 		wait, again = a.policy.retry.Backoff(a.number, err)
 		a.number++
-	} else if a.replica != nil && err == nil {
-		wait, again = a.replica.refusedLocked(t, a, now)
+	} else if a.replica != nil && a.replica.refusal != nil {
+		t.noteLocked(Skipped, a.planned, 1, a.replica.refusal, now)
 	}
 	if again && a.run.Err() == nil {
 		a.run, a.due = nil, now.Steady.Add(wait)

@@ -305,3 +305,16 @@ func TestAPlainOneShotCanBeAskedAndControlledAtAnyStage(t *testing.T) {
 	s.Resume()
 	assert.NoError(t, held.Wait(t.Context()))
 }
+
+func TestWhenCancelSaysTrueTheOneShotNeverRuns(t *testing.T) {
+	s := facade.New()
+	for range 20_000 {
+		var ran atomic.Bool
+		h := must(s.AddDelay(0, facade.Func(func() { ran.Store(true) }), facade.Timeout(time.Hour)))
+		h.Resume()
+		prevented := h.Cancel()
+		<-h.Done()
+		require.NotEqual(t, prevented, ran.Load())
+	}
+	assert.NoError(t, s.Shutdown(t.Context()))
+}

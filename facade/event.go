@@ -39,7 +39,8 @@ type Event struct {
 
 // A Listener hears of events. It is called on the goroutine that caused the
 // event, with no lock held, and for different tasks at the same time. It may
-// call any method. If it panics, that is logged and nothing else changes.
+// call any method. If it panics, that is logged and nothing else changes. If it
+// calls runtime.Goexit on Started, the attempt fails with it.
 type Listener func(Event)
 
 // Middleware wraps each attempt: it calls next, or returns without doing so.

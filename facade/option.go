@@ -50,7 +50,8 @@ func WithWorkers(n int) Option { return func(s *settings) { s.workers = n } }
 
 // WithExecutor runs the tasks on e, whose clock and workers then count in place
 // of WithClock and WithWorkers, and whose handler and logger are the defaults.
-// Stopping the schedule leaves e running. Stopping e stops the schedule.
+// Stopping the schedule leaves e running. Stopping e stops the schedule. Either
+// way, e's AfterShutdown options apply to the schedule's tasks.
 func WithExecutor(e *executor.ScheduledExecutor) Option { return func(s *settings) { s.executor = e } }
 
 // WithoutGuardDelay drops the one or two seconds that AddEveryHour, AddFixedTime

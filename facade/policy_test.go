@@ -2,6 +2,7 @@ package facade_test
 
 import (
 	"context"
+	"io/fs"
 	"runtime"
 	"testing"
 	"time"
@@ -239,4 +240,46 @@ func TestARuleThatPanicsEndsItsTaskWithAReport(t *testing.T) {
 	assert.ErrorIs(t, h.Wait(t.Context()), errBoom)
 	assert.Len(t, f.began, 1)
 	assert.Len(t, f.failures, 1)
+}
+
+func TestARuleThatCallsGoexitEndsItsTask(t *testing.T) {
+	f := setup(t)
+	h := must(f.Add(ruleFunc(func(after time.Time) time.Time {
+		if after.After(start) {
+			runtime.Goexit()
+		}
+		return after.Add(sec)
+	}), nothing))
+	f.clock.Advance(time.Minute)
+	assert.ErrorIs(t, h.Wait(t.Context()), errorhandling.ErrGoexit)
+}
+
+func TestAnErrorWhoseMethodsPanicIsAFailureLikeAnyOther(t *testing.T) {
+	f := setup(t)
+	h := must(f.AddDelay(0, func(context.Context) error { return (*fs.PathError)(nil) }, facade.Retry(2, sec)))
+	f.clock.Advance(time.Minute)
+	assert.IsType(t, new(errorhandling.PanicError), h.Wait(t.Context()))
+	assert.Len(t, f.failures, 2)
+}
+
+func TestOverlapPoliciesAfterASuspend(t *testing.T) {
+	f := setup(t)
+	skips := must(f.AddEveryHour(nothing, facade.SkipOverlap()))
+	must(f.AddEveryHour(f.taking(100*time.Hour), facade.ReplaceOverlap()))
+	f.clock.Advance(70 * time.Minute)
+	f.clock.Jump(140 * time.Minute)
+	f.clock.Advance(sec)
+	assert.Equal(t, []int{2, 1, 0}, []int{skips.Info().Runs, skips.Info().Misses, skips.Info().Skips})
+	assert.Equal(t, []float64{3601, 3*3600 + 1}, f.planned)
+}
+
+func TestPlannedTimesAreExactOnTheRealClock(t *testing.T) {
+	s := facade.New()
+	defer s.Stop()
+	grid := time.Now().Round(0)
+	h := must(s.AddEvery(time.Millisecond, func(ctx context.Context) error {
+		assert.Zero(t, executor.Planned(ctx).Sub(grid)%time.Millisecond)
+		return nil
+	}, facade.StartAt(grid), facade.Limit(3), facade.RunAllMissed()))
+	assert.NoError(t, h.Wait(t.Context()))
 }

@@ -1,12 +1,14 @@
 package facade
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/internal/engine"
 )
 
@@ -18,6 +20,8 @@ const MaxClockSkew = 5 * time.Second
 const (
 	claimableFor = MaxClockSkew
 	claimHeldFor = 3 * MaxClockSkew
+	// lastClaimableFor stands in for the gap after a rule's last time.
+	lastClaimableFor = time.Hour
 )
 
 var errStale = errors.New("too late to tell whether another replica has run it")
@@ -31,8 +35,6 @@ type replicaClaim struct {
 
 	unlock  func()
 	refusal error
-	busy    bool // the refusal was of the name
-	waited  time.Duration
 }
 
 func (t *task) claimLocked(next tick, manual bool) *replicaClaim {
@@ -48,61 +50,68 @@ func (t *task) claimLocked(next tick, manual bool) *replicaClaim {
 	return c
 }
 
-// acquire reports whether this replica runs the attempt now.
+// acquire reports whether this replica runs the attempt.
 func (c *replicaClaim) acquire(run *engine.Run, t *task, a *attempt) bool {
-	c.refusal, c.busy = nil, false
-	if c.elected {
-		c.refusal = t.schedule.elector.IsLeader(run)
+	ctx, cancel := t.withTimeout(run, a.policy.timeout)
+	defer cancel()
+	if c.refusal = nil; c.elected {
+		c.refusal = t.schedule.elector.IsLeader(ctx)
 	}
 	// The time comes before the name, so that a replica which is only finding out
 	// that it is too late never stands in the way of one with work to do.
 	if c.refusal == nil && !c.following.IsZero() {
-		c.refusal = c.claim(run, t, a.planned)
+		c.refusal = c.claim(ctx, t, a.planned)
 	}
 	if c.refusal == nil && c.exclusive {
-		c.unlock, c.refusal = t.lock(run, t.name, run.Cancel)
-		c.busy = c.refusal != nil
+		c.refusal = c.lockName(ctx, t, run)
+	}
+	if c.refusal = cmp.Or(c.refusal, run.Err()); c.refusal == nil && t.canceled() {
+		c.refusal = executor.ErrCanceled
 	}
 	return c.refusal == nil
 }
 
 func (c *replicaClaim) claim(ctx context.Context, t *task, planned time.Time) error {
 	clock := t.schedule.clock
-	if clock.Now().Sub(c.following) > claimableFor {
+	left := func() time.Duration { return c.following.Add(claimableFor).Sub(clock.Now()) }
+	if left() <= 0 {
 		return errStale
 	}
+	// A locker that waits would be granted the lock when its holder lets go.
+	ctx, cancel := t.withTimeout(ctx, left())
+	defer cancel()
 	unlock, err := t.lock(ctx, t.name+"@"+planned.UTC().Format(time.RFC3339Nano), nil)
-	if err == nil {
-		// Not even a shutdown releases it sooner: a slower replica may be on its way.
-		clock.AfterFunc(c.following.Add(claimHeldFor).Sub(clock.Now()), unlock)
-		c.following = time.Time{}
+	if err != nil {
+		return err
 	}
-	return err
+	if left() <= 0 {
+		unlock()
+		return errStale
+	}
+	// Not even a shutdown releases it sooner: a slower replica may be on its way.
+	clock.AfterFunc(c.following.Add(claimHeldFor).Sub(clock.Now()), unlock)
+	c.following = time.Time{}
+	return nil
 }
+
+// lockName waits as part of the run, so that a shutdown drains it: no other
+// replica will run this time.
+func (c *replicaClaim) lockName(ctx context.Context, t *task, run *engine.Run) (err error) {
+	for wait := 10 * time.Millisecond; ; wait = min(wait+wait/4, time.Second) {
+		c.unlock, err = t.lock(ctx, t.name, run.Cancel)
+		if err == nil || !c.waits || t.canceled() || executor.Sleep(ctx, wait) != nil {
+			return err
+		}
+	}
+}
+
+func (t *task) canceled() bool { return errors.Is(t.entry.Prevented(), executor.ErrCanceled) }
 
 func (c *replicaClaim) release() {
 	if unlock := c.unlock; unlock != nil {
 		c.unlock = nil
 		unlock()
 	}
-}
-
-// refusedLocked reports a refusal, or says when to ask for the name again.
-func (c *replicaClaim) refusedLocked(t *task, a *attempt, now engine.Instant) (time.Duration, bool) {
-	if !c.busy || !c.waits {
-		t.noteLocked(Skipped, a.planned, 1, c.refusal, now)
-		return 0, false
-	}
-	wait := min(max(c.waited/4, 10*time.Millisecond), time.Second)
-	if c.waited < hangAfter && c.waited+wait >= hangAfter {
-		refusal := c.refusal
-		t.outbox = append(t.outbox, func() {
-			engine.Warn(t.schedule.logger, "task is still waiting for another replica",
-				slog.String("task", t.name), slog.Time("planned", a.planned), slog.Any("error", refusal))
-		})
-	}
-	c.waited += wait
-	return wait, true
 }
 
 // lock takes a lock that may outlive ctx, as some back ends tie a lock to the

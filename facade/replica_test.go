@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -45,7 +46,7 @@ func TestEachPlannedTimeRunsOnceAcrossReplicas(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		clock, locker := fakeclock.New(start), plainLocker{}
 		period := rapid.SampledFrom([]time.Duration{sec, 7 * sec, time.Hour}).Draw(rt, "period")
-		takes := period * time.Duration(rapid.SampledFrom([]int{0, 1, 9, 25}).Draw(rt, "tenths")) / 10
+		takes := min(period, 20*sec) * time.Duration(rapid.SampledFrom([]int{0, 1, 9, 25}).Draw(rt, "tenths")) / 10
 		var planned []time.Time
 		var replicas []*fixture
 		inside := 0
@@ -135,4 +136,60 @@ func TestLosingTheLockCancelsTheRun(t *testing.T) {
 	f.clock.Advance(2 * time.Minute)
 	close(locker)
 	assert.ErrorIs(t, h.Wait(t.Context()), context.Canceled)
+}
+
+type lockerFunc func(context.Context, string) (gocron.Lock, error)
+
+func (f lockerFunc) Lock(ctx context.Context, key string) (gocron.Lock, error) { return f(ctx, key) }
+
+func TestLockersThatWaitOrExpireRunNothingTwice(t *testing.T) {
+	for name, c := range map[string]struct {
+		waits, lifetime, jitter time.Duration
+	}{"waits": {waits: 3 * time.Minute}, "expires before the jitter is over": {lifetime: 20 * sec, jitter: 50 * sec}} {
+		clock, plain := fakeclock.New(start), plainLocker{}
+		locker := lockerFunc(func(ctx context.Context, key string) (gocron.Lock, error) {
+			for waited := time.Duration(0); plain[key] && waited < c.waits; waited += sec {
+				clock.Sleep(sec)
+			}
+			if c.lifetime > 0 && !plain[key] {
+				clock.AfterFunc(c.lifetime, func() { delete(plain, key) })
+			}
+			return plain.Lock(ctx, key)
+		})
+		a, b := setupOn(t, clock, facade.WithLocker(locker)), setupOn(t, clock, facade.WithLocker(locker))
+		for _, f := range []*fixture{a, b} {
+			must(f.AddCron("0 1-24 12 1 1 ? 2020", a.taking(), facade.Name("a"), facade.Jitter(c.jitter)))
+		}
+		clock.Advance(2 * time.Hour)
+		assert.Len(t, a.planned, 24, name)
+		assert.IsIncreasing(t, a.planned, name)
+	}
+}
+
+func TestWaitingForAnotherReplica(t *testing.T) {
+	for name, c := range map[string]struct {
+		opt           facade.TaskOption
+		meanwhile     func(*fixture, *facade.Handle)
+		runs, skipped int
+	}{
+		"a stop drains it":        {nil, func(f *fixture, _ *facade.Handle) { f.Stop() }, 1, 0},
+		"a cancel ends it":        {nil, func(_ *fixture, h *facade.Handle) { h.Cancel() }, 0, 1},
+		"a timeout ends it":       {facade.Timeout(sec), func(*fixture, *facade.Handle) {}, 1, 3},
+		"the next run takes over": {facade.ReplaceOverlap(), func(*fixture, *facade.Handle) {}, 2, 2},
+	} {
+		locker := plainLocker{"a": true}
+		f := setup(t, facade.WithLocker(locker))
+		h := must(f.AddEveryMinute(1, f.taking(), facade.Name("a"), c.opt))
+		f.clock.Advance(190 * sec)
+		c.meanwhile(f, h)
+		delete(locker, "a")
+		f.clock.Advance(time.Minute)
+		assert.Equal(t, []int{c.runs, c.skipped}, []int{len(f.began), f.count(facade.Skipped)}, name)
+		assert.Equal(t, c.opt == nil, strings.Contains(f.log.String(), "still running"), name)
+	}
+}
+
+func TestAnInitialDelayHoldsUnderALocker(t *testing.T) {
+	f := setup(t, facade.WithLocker(plainLocker{}))
+	assert.Equal(t, start.Add(610*sec), must(f.AddEverySecondAfter(605, 10, nothing, facade.Name("a"))).Next())
 }

@@ -41,6 +41,12 @@ func (h *history) record(a *attempt, err error, end time.Time) {
 	h.lastStart, h.lastEnd, h.lastDuration, h.outcome = a.began.Wall, end, end.Sub(a.began.Steady), err
 }
 
+// endedAfter reports whether the last run was still going at a steady time. It
+// asks both clocks, as a step misleads either one.
+func (h *history) endedAfter(steady time.Time, now engine.Instant) bool {
+	return h.lastEnd.After(steady) && h.lastStart.Round(0).Add(h.lastDuration).After(now.Convert(engine.When{Time: steady}, true))
+}
+
 func (t *task) describe(planned time.Time, attempt int) Run {
 	return Run{Task: t.Name(), Named: t.name != "", Planned: planned, Attempt: attempt}
 }

@@ -1,7 +1,7 @@
 package facade
 
 import (
-	"cmp"
+	"hash/crc32"
 	"math/rand/v2"
 	"time"
 
@@ -49,7 +49,9 @@ func (s *series) first(now engine.Instant) (engine.When, error) {
 		return engine.When{Time: at, Wall: true}, err
 	case s.timing.repeats() && (s.shared || !start.IsZero()):
 		if start.IsZero() {
-			start = time.Unix(0, 0)
+			if start = time.Unix(0, 0); s.timing.initial != s.timing.period && s.timing.initial > 0 {
+				from = latest(from, wall.Add(s.timing.initial-1))
+			}
 		} else if start.Equal(wall) && wall.After(s.floor) {
 			from = wall.Add(-1)
 		}
@@ -82,7 +84,10 @@ func latest(a, b time.Time) time.Time {
 func (s *series) plan(next engine.When, now engine.Instant) {
 	s.next, s.jitter, s.awaitsEnd = next, 0, false
 	s.hasNext = s.allows(next, now)
-	if s.policy.jitter > 0 {
+	if s.policy.jitter > 0 && s.shared { // the same on every replica, or one would come after the lock is gone
+		seed := uint64(crc32.ChecksumIEEE([]byte(s.policy.name)))
+		s.jitter = time.Duration(rand.NewPCG(seed, uint64(next.Time.UnixNano())).Uint64() % uint64(s.policy.jitter))
+	} else if s.policy.jitter > 0 {
 		s.jitter = rand.N(s.policy.jitter)
 	}
 }
@@ -112,7 +117,7 @@ type tick struct {
 	missed    int
 	planned   time.Time // by the wall clock, with the guard
 	due       time.Time // by the steady clock, with the jitter too
-	following time.Time // the rule's next time, or planned if there is none; only if shared
+	following time.Time // when the rule's next time is due at the latest; only on the wall clock
 }
 
 // take deals with the time that is due, and moves on.
@@ -132,7 +137,10 @@ func (s *series) take(policy missed.Policy, now engine.Instant) tick {
 	t := tick{run: d.Run, missed: d.Missed, due: now.Convert(s.due(), false)}
 	t.planned = now.Convert(s.next, true).Add(s.timing.guard)
 	if onWall {
-		s.floor, t.following = d.Planned, latest(d.Planned, d.Next)
+		if s.floor, t.following = d.Planned, d.Next; d.Next.IsZero() {
+			t.following = d.Planned.Add(lastClaimableFor)
+		}
+		t.following = t.following.Add(s.timing.guard).Add(s.policy.jitter)
 	}
 	if s.hasNext = false; !d.Next.IsZero() {
 		s.plan(engine.When{Time: d.Next, Wall: onWall}, now)
@@ -158,9 +166,12 @@ func (s *seriesRule) Period() time.Duration { return missed.Period(s.timing.rule
 
 func (s *seriesRule) Next(after time.Time) time.Time {
 	rule := engine.GuardedRule{Rule: s.timing.rule}
-	next := rule.Next(after.In(s.location))
-	s.broken = cmp.Or(s.broken, rule.Err)
-	return next
+	defer func() { // also if it calls Goexit
+		if rule.Err != nil {
+			s.broken, s.hasNext = rule.Err, false
+		}
+	}()
+	return rule.Next(after.In(s.location))
 }
 
 // countRun counts a run towards the limit.

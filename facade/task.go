@@ -175,7 +175,11 @@ func (t *task) watchForReplacementLocked(now engine.Instant) {
 			a.replace()
 		}
 	} else if wanted {
-		t.replacer = t.schedule.clock.AfterFunc(now.Convert(t.due(), false).Sub(now.Steady), func() {
+		wait := now.Convert(t.due(), false).Sub(now.Steady)
+		if t.next.Wall {
+			wait = min(wait, time.Second) // the clock may step
+		}
+		t.replacer = t.schedule.clock.AfterFunc(wait, func() {
 			if t.entry.Closed() == nil {
 				t.replan()
 			}

@@ -126,7 +126,7 @@ func (i Instant) Convert(when When, wall bool) time.Time {
 	switch {
 	case when.Wall == wall:
 		return when.Time
-	case wall && i.On(true).Sub(i.Steady).Abs() <= i.tolerance:
+	case i.On(true).Sub(i.Steady).Abs() <= i.tolerance:
 		return when.Time // no step so far: keep the noise between readings out of it
 	case wall:
 		return i.Wall.Add(when.Time.Sub(i.Steady))

@@ -224,13 +224,25 @@ func (entry *Entry) Wait(ctx context.Context) error {
 	}
 	entry.lock()
 	defer entry.unlock()
+	if err := entry.flags.prevented(); err != nil || entry.extra == nil {
+		return err
+	}
+	return entry.extra.err
+}
+
+// Prevented returns ErrCanceled or ErrShutdown if either has kept a run from starting.
+func (entry *Entry) Prevented() error {
+	entry.lock()
+	defer entry.unlock()
+	return entry.flags.prevented()
+}
+
+func (f flags) prevented() error {
 	switch {
-	case entry.flags.has(canceled):
+	case f.has(canceled):
 		return ErrCanceled
-	case entry.flags.has(terminated):
+	case f.has(terminated):
 		return ErrShutdown
-	case entry.extra != nil:
-		return entry.extra.err
 	}
 	return nil
 }

@@ -75,11 +75,13 @@ func (entry *Entry) Plan(plan Plan) bool {
 		}
 		return false
 	}
+	if entry.state == queued { // first, as a step moves only the entries that it can find
+		e.readClockLocked()
+	}
 	wasQueued := entry.state == queued && e.dequeueLocked(entry)
 	e.notePlan(entry, plan)
 	e.aimLocked(entry)
 	if wasQueued {
-		e.readClockLocked()
 		e.moveOnLocked(entry)
 	}
 	return true
@@ -140,6 +142,7 @@ func (e *Engine) admitLocked(entry *Entry) error {
 		e.refuseLocked(entry, errRefused)
 		return errRefused
 	}
+	e.aimLocked(entry) // the clock may have stepped while it waited for room
 	e.moveOnLocked(entry)
 	return nil
 }

@@ -2,6 +2,7 @@
 package missed
 
 import (
+	"math"
 	"time"
 
 	"github.com/punctual/punctual/timeutil"
@@ -45,8 +46,11 @@ func (p Policy) Decide(rule timeutil.Rule, planned, now time.Time) Decision {
 	}
 	if period := Period(rule); period > 0 && d.behind(now) {
 		steps := now.Sub(planned) / period
-		d.moveTo(rule, planned.Add(steps*period))
-		d.Missed = int(min(int64(steps), int64(^uint(0)>>2)))
+		// A user's rule may have a Period that means something else.
+		if last := planned.Add(steps * period); rule.Next(last.Add(-period)).Equal(last) {
+			d.moveTo(rule, last)
+			d.Missed = int(min(steps, math.MaxInt/2))
+		}
 	}
 	for ; d.behind(now); d.Missed++ {
 		if d.Missed == MaxCounted {
