@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -58,6 +59,10 @@ func (n *node) claim() {
 		return
 	}
 	n.launch(c.started)
+	if len(c.missed) > 0 && c.now.Sub(n.warnedOfMissed) >= time.Minute {
+		n.warnedOfMissed = c.now
+		n.log(slog.LevelWarn, "jobs: planned times were missed; the history lists all", "job", c.missed[0])
+	}
 	switch {
 	case c.room <= 0 || unsure:
 		n.claims.now()

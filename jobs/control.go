@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/punctual/punctual/internal/missed"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
@@ -52,9 +53,9 @@ func (s *Scheduler) Pause(ctx context.Context, names ...string) error {
 	return s.setPaused(ctx, names, true)
 }
 
-// Resume undoes Pause. Repeating triggers go on from now, with no burst; a
-// one-off time that has passed counts as missed. A job stays held while its
-// group is paused.
+// Resume undoes Pause. Repeating triggers go on from now, and their times during
+// the pause are recorded as skipped; a one-off time that has passed counts as
+// missed. A job stays held while its group is paused.
 func (s *Scheduler) Resume(ctx context.Context, names ...string) error {
 	return s.setPaused(ctx, names, false)
 }
@@ -115,16 +116,29 @@ func (l *ledger) hold(j *entry, paused, groupPaused bool) {
 	}
 	j.edit()
 	if j.row.Paused, j.row.GroupPaused = paused, groupPaused; !j.paused() {
-		j.resume(l.now)
+		l.resume(j)
 	}
 	l.keepAlive()
 }
 
-func (j *entry) resume(now time.Time) {
-	for i := range j.cursors {
-		if c := &j.cursors[i]; hasCome(c.next, now.Add(-1)) {
-			j.plans[i].seek(c, now)
+// resume skips the times that repeating triggers had during the pause.
+func (l *ledger) resume(j *entry) {
+	var first time.Time
+	var passed []int
+	for i, c := range j.cursors {
+		if j.plans[i].repeats() && hasCome(c.next, l.now) {
+			first, passed = earliest(first, c.next), append(passed, i)
 		}
+	}
+	if len(passed) == 0 {
+		return
+	}
+	decision := missed.Policy{}.Decide(j.joinedTimes(passed), first, l.now)
+	r := l.newRun(j, ByTrigger, first)
+	r.Count, j.Latest = decision.Missed+1, latest(j.Latest, decision.Planned.UTC())
+	l.skip(r, errPaused)
+	for _, i := range passed {
+		j.plans[i].seek(&j.cursors[i], l.now)
 	}
 }
 

@@ -13,8 +13,9 @@ import (
 // A claim starts what is due on behalf of one node.
 type claim struct {
 	*ledger
-	owner string // the node's ID
-	room  int    // how many more runs it may start or record
+	owner  string   // the node's ID
+	room   int      // how many more runs it may start or record
+	missed []string // the jobs for which it has recorded missed times
 }
 
 // nextTime is the job's next planned time, with the priority of that trigger.
@@ -44,7 +45,7 @@ func (j *entry) catchingUp(next time.Time) bool {
 // planWake works out when a node next has something to do for the job.
 func (j *entry) planWake() {
 	if j.broken == nil {
-		j.Queue, j.Schedule.App, j.Cursors = j.queue(), j.job.App, encodeCursors(j.cursors)
+		j.Queue, j.App, j.Cursors = j.queue(), j.job.App, encodeCursors(j.cursors)
 		j.NextAt, j.Priority = j.nextTime()
 	} else if j.WakeAt.After(j.stored.WakeAt) && !j.stored.WakeAt.IsZero() {
 		return // put off by fire
@@ -140,12 +141,10 @@ func (c *claim) fireTriggers(j *entry) {
 		if !hasCome(first, c.now) || j.catchingUp(first) || !c.makeWay(j) {
 			return
 		}
-		decision := j.missedPolicy().Decide(j.dueTimes(c.now), first, c.now)
+		decision := j.missedPolicy().Decide(j.joinedTimes(j.dueTriggers(c.now)), first, c.now)
 		planned, skips := decision.Planned.UTC(), j.skips()
-		for i := range j.cursors {
-			if hasCome(j.cursors[i].next, planned) {
-				j.plans[i].pass(&j.cursors[i], planned, c.now, decision.Run && !skips)
-			}
+		for _, i := range j.dueTriggers(planned) {
+			j.plans[i].pass(&j.cursors[i], planned, c.now, decision.Run && !skips)
 		}
 		j.Latest = latest(j.Latest, planned)
 		if decision.Missed > 0 {
@@ -163,19 +162,26 @@ func (c *claim) fireTriggers(j *entry) {
 	}
 }
 
-// dueTimes joins the triggers that are due into one rule, so that the missed-run
-// policy applies to the job as a whole.
-func (j *entry) dueTimes(now time.Time) timeutil.Rule {
-	var rules []timeutil.Rule
-	for i := range j.cursors {
-		if c, p := &j.cursors[i], &j.plans[i]; hasCome(c.next, now) {
-			rule := remaining{first: c.next}
-			if p.repeats() {
-				rule.rest = p.rule(c)
-			}
-			rules = append(rules, rule)
+// dueTriggers returns their indexes.
+func (j *entry) dueTriggers(now time.Time) (due []int) {
+	for i, c := range j.cursors {
+		if hasCome(c.next, now) {
+			due = append(due, i)
 		}
 	}
+	return due
+}
+
+// joinedTimes makes one rule of some triggers, so that the missed-run policy
+// applies to the job as a whole.
+func (j *entry) joinedTimes(triggers []int) timeutil.Rule {
+	rules := mapped(triggers, func(i int) timeutil.Rule {
+		rule := remaining{first: j.cursors[i].next}
+		if j.plans[i].repeats() {
+			rule.rest = j.plans[i].rule(&j.cursors[i])
+		}
+		return rule
+	})
 	if len(rules) == 1 {
 		return rules[0]
 	}
@@ -203,7 +209,7 @@ func (r remaining) Period() time.Duration { return missed.Period(r.rest) }
 
 func (c *claim) miss(j *entry, first time.Time, decision missed.Decision) {
 	r := c.newRun(j, ByTrigger, first)
-	r.Count = decision.Missed
+	r.Count, c.missed = decision.Missed, append(c.missed, j.job.Name)
 	if decision.Run {
 		c.end(r, Missed, "the run planned for "+decision.Planned.UTC().Format(time.RFC3339Nano)+" stands in")
 	} else {

@@ -150,15 +150,14 @@ func TestPauseAndResume(t *testing.T) {
 		assert.ErrorIs(t, r.Resume(ctx, "minutely", "nobody"), jobs.ErrNotFound)
 		require.NoError(t, r.Resume(ctx, "minutely", "once"))
 		r.clock.Advance(time.Minute)
-		r.expect("minutely", "10m30s succeeded", "11m succeeded")
+		r.expect("minutely", "1m skipped x10", "10m30s succeeded", "11m succeeded")
 		r.expect("once", "5m succeeded from 10m30s")
 
-		r.down(0)
 		r.stop()
 		r.clock.Advance(150 * time.Second)
 		require.NoError(t, r.Resume(ctx, "minutely"), "not paused, so what is overdue stays")
 		r.down(0)
-		assert.Len(t, r.runs("minutely"), 5)
+		assert.Len(t, r.runs("minutely"), 6)
 	})
 }
 
@@ -178,7 +177,7 @@ func TestPauseGroup(t *testing.T) {
 		require.NoError(t, r.ResumeGroup(ctx, "g"))
 		r.clock.Advance(time.Hour)
 		for _, name := range []string{"old", "new", "moved"} {
-			r.expect(name, "3h succeeded")
+			r.expect(name, "1h skipped x2", "3h succeeded")
 		}
 		r.expect("own")
 	})

@@ -58,6 +58,7 @@ type node struct {
 	draining                atomic.Bool
 	unsure                  atomic.Bool // a claim failed, and may have been committed all the same
 	claiming, storing       sync.Mutex  // held during a transaction, for stop to wait on
+	warnedOfMissed          time.Time   // guarded by claiming
 	handlers, background    sync.WaitGroup
 	recoveries              chan struct{}
 	stopBackground          context.CancelFunc

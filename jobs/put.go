@@ -188,7 +188,7 @@ func (l *ledger) redefine(j *entry, d *definition, groupPaused bool) *FieldError
 		}
 	}
 	if old.paused() && !j.paused() {
-		j.resume(l.now)
+		l.resume(j)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ const (
 	Succeeded State = "succeeded"
 	Failed    State = "failed" // the last attempt failed, timed out or was lost
 	Canceled  State = "canceled"
-	Skipped   State = "skipped" // held back, for the reason in the message
+	Skipped   State = "skipped" // Count runs were held back, for the reason in the message
 	Missed    State = "missed"  // Count planned times, from Planned on, got no run
 
 	// Interrupted is the state of an attempt whose node died or stopped. No run has it.

@@ -147,7 +147,7 @@ func (l *ledger) enqueue(j *entry, cause Cause) *openRun {
 	return r
 }
 
-var errPaused = errors.New("the job is paused")
+var errPaused = errors.New("the job was paused")
 
 // startChildren queues the children of each run that has succeeded. If some are
 // not locked, it returns their IDs instead.

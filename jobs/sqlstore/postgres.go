@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -63,8 +65,16 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 	return s, s.migrate(ctx, s.writer)
 }
 
-func postgresIsDeadlock(err error) bool {
-	const deadlockDetected = "40P01"
-	e, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && e.Code == deadlockDetected
+// worthRetrying reports whether err is a deadlock or a broken connection. After
+// a restart of the server, each one in a pool fails once.
+func worthRetrying(err error) bool {
+	if _, unreachable := errors.AsType[*pgconn.ConnectError](err); unreachable {
+		return false
+	}
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		const deadlock, adminShutdown, crashShutdown = "40P01", "57P01", "57P02"
+		return e.Code == deadlock || e.Code == adminShutdown || e.Code == crashShutdown
+	}
+	_, broken := errors.AsType[*net.OpError](err)
+	return broken || errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.ErrUnexpectedEOF)
 }

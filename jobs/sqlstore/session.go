@@ -19,7 +19,8 @@ type session struct {
 		ExecContext(context.Context, string, ...any) (sql.Result, error)
 		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 	}
-	err error
+	err        error
+	committing bool
 
 	preparing  *sql.Tx              // set if statements are to be prepared
 	unprepared map[string]*sql.Stmt // those that the store does not have yet
@@ -49,7 +50,7 @@ func (t *session) transact(db *sql.DB, write func(*session) error) error {
 	if err := write(t); err != nil || t.err != nil {
 		return err
 	}
-	t.err = tx.Commit()
+	t.committing, t.err = true, tx.Commit()
 	return nil
 }
 

@@ -72,12 +72,10 @@ func (s *Store) Identity() string { return s.identity }
 
 // Read serves package jobs.
 func (s *Store) Read(ctx context.Context, read func(storage.Reader) error) error {
-	t := &session{store: s, ctx: ctx, db: s.reader}
-	err := read(t)
-	if t.err != nil {
-		return s.describe(t.err)
-	}
-	return err
+	return s.retry(ctx, func(t *session) error {
+		t.db = s.reader
+		return read(t)
+	})
 }
 
 // Write serves package jobs.
@@ -90,9 +88,6 @@ func (s *Store) WriteLease(ctx context.Context, write func(storage.Tx) error) er
 	return s.transact(ctx, s.lease, func(t *session) error { return write(t) })
 }
 
-// maxTries bounds how often a transaction that lost a deadlock starts again.
-const maxTries = 5
-
 func (s *Store) transact(ctx context.Context, db *sql.DB, write func(*session) error) error {
 	if s.turns != nil {
 		if err := s.turns.enter(ctx); err != nil {
@@ -100,16 +95,26 @@ func (s *Store) transact(ctx context.Context, db *sql.DB, write func(*session) e
 		}
 		defer s.turns.leave()
 	}
+	return s.retry(ctx, func(t *session) error {
+		err := t.transact(db, write)
+		s.prepare(ctx, t.unprepared)
+		return err
+	})
+}
+
+// maxTries gets past a whole pool of broken connections.
+const maxTries = postgresWriters + 2
+
+// retry starts work again only if it surely has changed nothing.
+func (s *Store) retry(ctx context.Context, work func(*session) error) error {
 	for try := 1; ; try++ {
 		t := &session{store: s, ctx: ctx}
-		err := t.transact(db, write)
-		switch {
+		switch err := work(t); {
 		case t.err == nil:
-			s.prepare(ctx, t.unprepared)
 			return err
 		case ctx.Err() != nil:
 			return s.describe(ctx.Err())
-		case try == maxTries || !postgresIsDeadlock(t.err):
+		case try == maxTries || t.committing || !worthRetrying(t.err):
 			return s.describe(t.err)
 		}
 	}

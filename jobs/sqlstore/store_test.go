@@ -191,3 +191,16 @@ func TestUnreadableJobHoldsUpNoOther(t *testing.T) {
 		assert.Empty(t, failures)
 	})
 }
+
+func TestCallsRightAfterARestartSucceed(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t)
+	s := jobs.NewScheduler(open(t, server.URL(t)))
+	for round := range 3 {
+		require.NoError(t, s.Put(ctx, jobs.Job{Name: fmt.Sprint(round), Handler: "h"}))
+		_, err := s.Get(ctx, "0")
+		require.NoError(t, err)
+		require.NoError(t, server.Crash())
+		require.NoError(t, server.Start())
+	}
+}

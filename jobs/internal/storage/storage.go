@@ -13,7 +13,7 @@ import (
 // DB is an open database. Each method returns the first error of the database,
 // else that of its function.
 type DB interface {
-	// Read calls read outside any transaction.
+	// Read calls read outside any transaction, perhaps more than once.
 	Read(ctx context.Context, read func(Reader) error) error
 	// Write commits what write does, or nothing. It may call write more than
 	// once. After an error of the database, the commit may still have happened.
