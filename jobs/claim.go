@@ -18,6 +18,9 @@ const (
 	contendedPause = 10 * time.Millisecond
 	// claimBudget bounds the time that a claim computes while it holds locks.
 	claimBudget = 500 * time.Millisecond
+	// maxUnstored is how many outcomes may wait before claiming does. A crash
+	// would repeat their runs.
+	maxUnstored = 2 * batchSize
 )
 
 // claim starts one batch of what is due, and plans the next claim. After an
@@ -77,6 +80,9 @@ func (n *node) room() int {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	room := max(min(n.s.workers-len(n.held), batchSize), 0)
+	if len(n.finished) > maxUnstored {
+		room = 0
+	}
 	n.starved = room == 0
 	return room
 }

@@ -45,6 +45,7 @@ func TestBadJobsAreRefused(t *testing.T) {
 		for _, bad := range [][2]string{
 			{"name", `{"name":" "}`},
 			{"name", `{"name":".."}`},
+			{"name", `{"name":"/"}`},
 			{"name", `{"name":"good"}`},
 			{"name", `{"name":"a\nb"}`},
 			{"name", `{"name":"` + strings.Repeat("x", jobs.MaxName+1) + `"}`},

@@ -44,7 +44,7 @@ func checkName(field, name string) *FieldError {
 	switch {
 	case name == "":
 		return invalid(field, "is required")
-	case name == "." || name == "..":
+	case name == "." || name == ".." || name == "/": // a URL path cannot carry these
 		return invalid(field, "must be more than %q", name)
 	case strings.ContainsFunc(name, unicode.IsControl):
 		return invalid(field, "must not hold control characters, such as a line break")
