@@ -76,13 +76,16 @@ func TestTextStaysAsTyped(t *testing.T) {
 
 func TestComplaintsNameTheLineAndTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                        "f: there are no jobs in it",
-		"jobs: []":                "f: there are no jobs in it",
-		"just words":              "f:1: (top level): must be an object",
-		"name: a\nhandlr: b":      `f:2: job "a": handlr: no such field; there are name, group,`,
-		"name: a\nName: b":        `f:2: job "a": name: is given twice`,
-		"- name: a\n- name: a":    `f:2: job "a": name: is also the name of the job at f:1`,
-		"- name: a\n- handler: b": "f:2: name: is required",
+		"":                             "f: there are no jobs in it",
+		"jobs: []":                     "f: there are no jobs in it",
+		"```yaml\nname: a\n```":        "on line 1, remove the Markdown fence",
+		"// mine\n{\n\"name\": \"a\"}": "on line 1, remove the comment",
+		"name:\u00a0a\nhandler: b":     "on line 1, replace the no-break space",
+		"just words":                   "f:1: (top level): must be an object",
+		"name: a\nhandlr: b":           `f:2: job "a": handlr: no such field; there are name, group,`,
+		"name: a\nName: b":             `f:2: job "a": name: is given twice`,
+		"- name: a\n- name: a":         `f:2: job "a": name: is also the name of the job at f:1`,
+		"- name: a\n- handler: b":      "f:2: name: is required",
 		"name: a\ntriggers:\n- every: 1s\n- every: 30":  `f:4: job "a": triggers[1].every: "30" is not a duration`,
 		"name: a\ntriggers:\n- cron: */5 * * * *":       "on line 3, put the cron expression in quotes",
 		"name: a\ntriggers:\n- cron: @daily":            "on line 3, put the cron expression in quotes",

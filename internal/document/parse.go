@@ -74,6 +74,9 @@ var hints = []struct {
 }{
 	{regexp.MustCompile(`(?mi)^[ -]*cron: +[*@](?:[ /]|[a-z]+\b)`), "put the cron expression in quotes"},
 	{regexp.MustCompile(`(?m)^ *\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile("(?m)^ *```"), "remove the Markdown fence"},
+	{regexp.MustCompile(`(?m)^ *(//|/\*)`), "remove the comment, or start it with #"},
+	{regexp.MustCompile(`(?m)(^ *|[:-])\x{a0}`), "replace the no-break space with a plain one"},
 }
 
 func withHint(err error, data []byte) error {
