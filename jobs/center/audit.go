@@ -31,6 +31,10 @@ func (c *Center) handedOff(ctx context.Context, query jobs.HandedOffQuery) ([]jo
 // auditAll starts an audit of each worker that has held an attempt for a while.
 func (c *Center) auditAll(ctx context.Context) error {
 	attempts, err := c.handedOff(ctx, jobs.HandedOffQuery{Before: c.scheduler.Now().Add(-callTimeout)})
+	if err != nil {
+		c.troubled.Store(time.Now().Unix())
+		return err
+	}
 	byWorker := map[[2]string][]jobs.Attempt{}
 	for _, a := range attempts {
 		key := [2]string{a.App, a.Worker}
@@ -54,10 +58,16 @@ func (c *Center) auditAll(ctx context.Context) error {
 }
 
 func (c *Center) audit(ctx context.Context, w *worker, held []jobs.Attempt) {
-	if w.probe(ctx) {
-		c.settleLost(ctx, w.lostAmong(ctx, held, c.scheduler.Now()), "it restarted, or the run never arrived")
-	} else if h := w.state(); h.dead() {
+	const why = "it restarted, or the run never arrived"
+	answers := w.probe(ctx)
+	switch h := w.state(); {
+	case h.dead():
 		c.settleLost(ctx, held, fmt.Sprintf("it stopped answering (%v)", h.problem))
+	case !answers:
+	case h.extended:
+		c.settleLost(ctx, w.disowned(ctx, w.suspects(held)), why)
+	case time.Since(time.Unix(c.troubled.Load(), 0)) > idleGrace: // else a refused result may yet come again
+		c.settleLost(ctx, w.longIdle(ctx, w.suspects(held), c.scheduler.Now()), why)
 	}
 }
 
@@ -72,10 +82,10 @@ func (c *Center) settleLost(ctx context.Context, lost []jobs.Attempt, why string
 	}
 }
 
-// lostAmong returns the attempts that a live worker does not have. idleSince
-// has an entry for each attempt of the last audit, which is zero until its job is
-// found idle. An attempt without one is spared, as it may just have been moved here.
-func (w *worker) lostAmong(ctx context.Context, held []jobs.Attempt, now time.Time) []jobs.Attempt {
+// suspects returns the attempts that the last audit saw too: any other may just
+// have been moved here. It leaves an entry for each of held in idleSince, which is
+// zero until the job is found idle.
+func (w *worker) suspects(held []jobs.Attempt) []jobs.Attempt {
 	previous := w.idleSince
 	w.idleSince = make(map[int64]time.Time, len(held))
 	var suspects []jobs.Attempt
@@ -85,10 +95,7 @@ func (w *worker) lostAmong(ctx context.Context, held []jobs.Attempt, now time.Ti
 			suspects = append(suspects, a)
 		}
 	}
-	if w.state().extended {
-		return w.disowned(ctx, suspects)
-	}
-	return w.longIdle(ctx, suspects, now)
+	return suspects
 }
 
 func keyOf(a jobs.Attempt) wire.RunKey { return wire.RunKey{RunID: a.ID, Time: a.Started.UnixMilli()} }

@@ -2,6 +2,8 @@ package center_test
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/xxltest"
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
@@ -73,6 +76,27 @@ func TestJavaWorkerGetsTimeToRetryItsCallback(t *testing.T) {
 		r.requireRun(reported, jobs.Succeeded, "")
 		r.pass(25 * time.Second)
 		r.requireRun(never, jobs.Failed, "lost by worker")
+	})
+}
+
+func TestResultThatWasNotStoredIsWaitedFor(t *testing.T) {
+	withRig(t, func(r *rig) {
+		a := r.startJava("a:1")
+		r.put(jobs.Job{})
+		id := r.fire("job")
+		a.with(func() { clear(a.busy) })
+		tooSlow := http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			ctx, cancel := context.WithCancel(request.Context())
+			cancel()
+			r.mux.ServeHTTP(w, request.WithContext(ctx))
+		})
+		for range 3 {
+			reply := xxltest.Post(r.T, tooSlow, "/api/callback", token, fmt.Sprintf(`[{"logId":%d,"handleCode":200}]`, id))
+			require.Equal(r, 500, reply.Code)
+			r.pass(30 * time.Second)
+		}
+		r.report(token, id, 200, "")
+		r.requireRun(id, jobs.Succeeded, "")
 	})
 }
 

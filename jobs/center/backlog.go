@@ -14,19 +14,22 @@ const (
 // backlog counts the runs that wait for a worker or are being sent. It keeps a
 // slow app from taking all of the scheduler's room: its surplus waits in the store.
 type backlog struct {
+	crowded, appShare int
+
 	mu    sync.Mutex
 	total int
 	byApp map[string]int
 }
 
+func newBacklog(crowded, appShare int) *backlog {
+	return &backlog{crowded: crowded, appShare: appShare, byApp: map[string]int{}}
+}
+
 func (b *backlog) enter(app string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.total >= crowded && b.byApp[app] >= appShare {
+	if b.total >= b.crowded && b.byApp[app] >= b.appShare {
 		return false
-	}
-	if b.byApp == nil {
-		b.byApp = map[string]int{}
 	}
 	b.total++
 	b.byApp[app]++

@@ -54,8 +54,11 @@ type Center struct {
 
 	directory *directory
 	router    *router
-	backlog   backlog
+	backlog   *backlog
 	webhook   *webhook // nil if there is none
+
+	// troubled is when the store last failed a worker or an audit, in Unix seconds.
+	troubled atomic.Int64
 
 	ran   atomic.Bool
 	calls sync.WaitGroup // probes, audits and kills under way
@@ -97,7 +100,7 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 	}
 	c := &Center{
 		scheduler: scheduler, logger: cmp.Or(cfg.logger, slog.Default()), router: newRouter(),
-		transport: cfg.transport, closeTransport: func() {},
+		backlog: newBacklog(crowded, appShare), transport: cfg.transport, closeTransport: func() {},
 	}
 	if c.transport == nil {
 		own := wire.NewTransport()

@@ -42,8 +42,8 @@ func TestResultMayComeEarlyTwiceOrElsewhere(t *testing.T) {
 		other := r.startCenter("center:2")
 		r.startJava("a:1").on("run", hang)
 		r.put(jobs.Job{Attempts: 3})
+		r.pass(time.Second) // until both centers know the worker
 		id := r.fire("job")
-		r.pass(time.Second)
 		first := r.node
 		r.node = other
 		assert.Equal(r, 200, r.report(token, id, 200, "first").Code)
@@ -126,11 +126,12 @@ func TestRunWaitsAWhileForAWorker(t *testing.T) {
 
 func TestHungAppDelaysNoOther(t *testing.T) {
 	withRig(t, func(r *rig) {
+		r.center.CrowdAt(300)
 		r.startUnregistered("hung:1").on("run", hang)
 		r.register("hung", "hung:1")
 		r.startGoWorker("a:1", workFor(0))
 		var stuck []jobs.Job
-		for i := range 11_000 { // more than a center keeps in dispatch
+		for i := range 400 {
 			stuck = append(stuck, jobs.Job{Name: fmt.Sprint(i), App: "hung", Handler: "work", Triggers: []jobs.Trigger{jobs.At(time.Now())}})
 		}
 		require.NoError(r, r.scheduler.Put(r.ctx, stuck...))
@@ -140,7 +141,7 @@ func TestHungAppDelaysNoOther(t *testing.T) {
 		assert.Less(r, run.Ended.Sub(run.Planned), 10*time.Millisecond)
 		waiting, err := r.scheduler.Runs(r.ctx, jobs.RunQuery{States: []jobs.State{jobs.Retrying}, Limit: jobs.MaxPage})
 		require.NoError(r, err)
-		assert.Len(r, waiting.Runs, 1000, "the surplus waits in the store")
+		assert.Len(r, waiting.Runs, 100, "the surplus waits in the store")
 	})
 }
 

@@ -50,6 +50,7 @@ func (c *Center) endpoint(serve func(context.Context, call) error) http.HandlerF
 			ctx, cancel := context.WithTimeout(r.Context(), time.Minute)
 			defer cancel()
 			if err = serve(ctx, call{w, r, token, permit}); err != nil && !errors.Is(err, jobs.ErrInvalid) {
+				c.troubled.Store(time.Now().Unix())
 				c.logger.Warn("cannot store what a worker sent", "path", r.URL.Path, "error", err)
 				err = errors.New("the center cannot reach its database; try again")
 			}

@@ -112,7 +112,7 @@ func TestCenterReadsJavaWorkersReplies(t *testing.T) {
 }
 
 func TestRunRequestHasEveryFieldOfAJavaCenters(t *testing.T) {
-	for _, e := range xxltest.Recording(t, "centre-client-3.4.2") { //nolint:misspell // a file's name
+	for _, e := range xxltest.Recording(t, "centre-client-3.4.2") {
 		if e.Case != "ok" || e.Path != "/run" {
 			continue
 		}

@@ -32,7 +32,7 @@ type webhook struct {
 	transport *http.Transport
 	logger    *slog.Logger
 	queue     chan jobs.Run
-	stopping chan struct{}
+	stopping  chan struct{}
 }
 
 type webhookBody struct {

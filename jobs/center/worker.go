@@ -42,7 +42,7 @@ type worker struct {
 
 	probing   atomic.Bool
 	auditing  atomic.Bool
-	idleSince map[int64]time.Time // guarded by auditing: see lostAmong
+	idleSince map[int64]time.Time // guarded by auditing: see suspects
 
 	mu     sync.Mutex
 	health health
@@ -98,7 +98,8 @@ func (w *worker) note(problem error) {
 	} else if problem == nil && h.problem != nil {
 		w.logger.Info("a worker answers again")
 	}
-	if errors.Is(problem, wire.ErrNotSent) {
+	// A connection that times out points to the network, which also delays results.
+	if errors.Is(problem, wire.ErrNotSent) && !errors.Is(problem, context.DeadlineExceeded) {
 		h.restarted = time.Now()
 	}
 	h.problem = problem

@@ -7,12 +7,15 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/punctual/punctual/jobs/xxl/wire"
 )
@@ -25,8 +28,19 @@ const (
 
 // logStore keeps a file for each run that logs, in a folder for each UTC day.
 type logStore struct {
-	dir    string
-	logger *slog.Logger
+	dir     string
+	logger  *slog.Logger
+	offsets *lru.Cache[logLine, int64] // where recent pages ended, so that paging reads a file once
+}
+
+type logLine struct {
+	run    wire.RunKey
+	number int
+}
+
+func newLogStore(dir string, logger *slog.Logger) logStore {
+	offsets, _ := lru.New[logLine, int64](256) // the size is valid
+	return logStore{dir, logger, offsets}
 }
 
 func (s logStore) path(run wire.RunKey) string {
@@ -46,19 +60,25 @@ func (s logStore) read(run wire.RunKey, from int) (wire.LogPage, error) {
 	}
 	defer file.Close()
 	var text strings.Builder
-	lines := bufio.NewReaderSize(file, 2*maxLineBytes)
-	for number := 1; text.Len() < maxPageBytes; number++ {
+	number := 1
+	offset, known := s.offsets.Get(logLine{run, from})
+	if known {
+		number = from
+	}
+	lines := bufio.NewReaderSize(io.NewSectionReader(file, offset, math.MaxInt64), 2*maxLineBytes)
+	for ; text.Len() < maxPageBytes; number++ {
 		line, err := lines.ReadSlice('\n')
 		if page.End = errors.Is(err, io.EOF); page.End {
 			break
 		} else if err != nil {
 			return page, err
 		}
-		if number >= from {
+		if offset += int64(len(line)); number >= from {
 			text.Write(line)
 			page.To = number
 		}
 	}
+	s.offsets.Add(logLine{run, number}, offset)
 	page.Text = text.String()
 	return page, nil
 }

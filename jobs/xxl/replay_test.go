@@ -89,7 +89,7 @@ func compareLogs(t *testing.T, name string, java, got xxltest.Reply) {
 
 func TestWorkerAcceptsWhatJavaCentersSend(t *testing.T) {
 	for _, release := range []string{"2.5.0", "3.4.2"} {
-		recording := xxltest.Recording(t, "centre-client-"+release) //nolint:misspell // a file's name
+		recording := xxltest.Recording(t, "centre-client-"+release)
 		withRig(t, func(r *rig) {
 			for _, e := range recording {
 				reply := e.Play(r.T, r.worker)

@@ -132,10 +132,11 @@ func (r *runner) execute(ctx context.Context, a *attempt) (message string, err e
 
 // await runs task. Once ctx has ended, its cause is the outcome.
 func await(ctx context.Context, task func(context.Context) error) error {
-	returned := make(chan error, 1)
-	go errorhandling.Try(ctx, task, func(err error) { returned <- err })
+	var err error
+	returned := make(chan struct{})
+	go errorhandling.Try(ctx, task, func(outcome error) { err = outcome; close(returned) })
 	select {
-	case err := <-returned:
+	case <-returned:
 		if ctx.Err() == nil {
 			return err
 		}

@@ -141,7 +141,7 @@ func (w *Worker) run(ctx context.Context, address string, ready func()) error {
 		return fmt.Errorf("xxl: %w", err)
 	}
 	defer journal.close()
-	logs := logStore{filepath.Join(dir, "logs"), logger}
+	logs := newLogStore(filepath.Join(dir, "logs"), logger)
 	runner := newRunner(context.WithoutCancel(ctx), journal, logs, logger)
 	w.runner.Store(runner)
 	defer w.runner.Store(nil)

@@ -2,6 +2,7 @@ package xxl_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -231,6 +232,7 @@ func TestLogIsPagedWhileItGrows(t *testing.T) {
 		for ; !page.End; pages++ {
 			page, err = r.client.Log(r.Context(), wire.RunKey{RunID: 1}, page.To+1)
 			require.NoError(r, err)
+			assert.Contains(r, strings.SplitAfter(page.Text, "\n")[0], fmt.Sprintf("number=%d\n", rows))
 			rows += strings.Count(page.Text, "msg=row")
 		}
 		assert.Equal(r, 10_000, rows)

@@ -57,7 +57,7 @@ func Recording(t *testing.T, name string) []Exchange {
 }
 
 // ToWorker reports whether a center made the call.
-func (e Exchange) ToWorker() bool { return e.Direction == "centre->executor" } //nolint:misspell // as recorded
+func (e Exchange) ToWorker() bool { return e.Direction == "centre->executor" }
 
 // Reply is an envelope as a Java peer reads it.
 type Reply struct {

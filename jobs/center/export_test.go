@@ -1,0 +1,8 @@
+package center
+
+// CrowdAt lowers the backlog's limits, so that a test reaches them quickly.
+func (c *Center) CrowdAt(runs int) {
+	c.backlog.mu.Lock()
+	defer c.backlog.mu.Unlock()
+	c.backlog.crowded, c.backlog.appShare = runs, runs/10
+}
