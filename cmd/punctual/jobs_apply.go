@@ -117,7 +117,7 @@ func newExportCommand(client *apiClient) *cobra.Command {
 			if asJSON {
 				return writeJSON(cmd.OutOrStdout(), file, "  ")
 			}
-			return document.WriteYAML(cmd.OutOrStdout(), file)
+			return document.WriteYAML(cmd.OutOrStdout(), file.Jobs)
 		},
 	}
 	filter.addTo(cmd)

@@ -1,7 +1,6 @@
 package document
 
 import (
-	"encoding"
 	"errors"
 	"fmt"
 	"reflect"
@@ -137,7 +136,7 @@ func (d *Decoder) object(node *yaml.Node, v reflect.Value, path string, taken ma
 		case !ok:
 			unknown := join(path, fmt.Sprintf("%.60s", key.Value))
 			d.reach(unknown, key)
-			d.refuse(unknown, "no such field; there are %s", strings.Join(known.names, ", "))
+			d.refuse(unknown, "%s", known.explain(key.Value))
 		case slices.Contains(own, f.name):
 			d.reach(join(path, f.name), key)
 			d.refuse(join(path, f.name), "is given twice")
@@ -183,6 +182,14 @@ type fields struct {
 	byKey map[string]field
 }
 
+// explain says why a key is none of the fields.
+func (f fields) explain(key string) string {
+	if strings.HasPrefix(fold(key), "glue") { // as jobs that come from xxl-job have
+		return "GLUE jobs are not supported: Punctual never sends or runs source code. Move the code into a handler of the worker, and name it in handler"
+	}
+	return "no such field; there are " + strings.Join(f.names, ", ")
+}
+
 var fieldCache sync.Map // reflect.Type to fields
 
 func fieldsOf(t reflect.Type) fields {
@@ -198,43 +205,6 @@ func fieldsOf(t reflect.Type) fields {
 	}
 	fieldCache.Store(t, found)
 	return found
-}
-
-// SetScalar parses text into the string, whole number, boolean, time or
-// [encoding.TextUnmarshaler] that target points to. Its errors are fit to show.
-func SetScalar(target any, text string) (err error) {
-	switch target := target.(type) {
-	case *time.Time:
-		*target, err = ParseTime(text, nil)
-		return err
-	case encoding.TextUnmarshaler:
-		return target.UnmarshalText([]byte(text))
-	}
-	v, trimmed := reflect.ValueOf(target).Elem(), strings.TrimSpace(text)
-	switch {
-	case v.Kind() == reflect.String:
-		v.SetString(text)
-	case trimmed == "":
-		v.SetZero()
-	case v.Kind() == reflect.Bool:
-		switch strings.ToLower(trimmed) {
-		case "true", "yes", "on", "1":
-			v.SetBool(true)
-		case "false", "no", "off", "0":
-			v.SetBool(false)
-		default:
-			return fmt.Errorf("%.40q is neither true nor false", text)
-		}
-	default:
-		n, err := strconv.ParseInt(strings.TrimSuffix(trimmed, ".0"), 10, v.Type().Bits())
-		if errors.Is(err, strconv.ErrRange) {
-			return fmt.Errorf("%.40s is out of range", trimmed)
-		} else if err != nil {
-			return fmt.Errorf("%.40q is not a whole number", text)
-		}
-		v.SetInt(n)
-	}
-	return nil
 }
 
 // FieldErrors lists the field errors that err wraps or joins.

@@ -81,6 +81,7 @@ func TestComplaintsNameTheLineAndTheCause(t *testing.T) {
 		"```yaml\nname: a\n```":        "on line 1, remove the Markdown fence",
 		"// mine\n{\n\"name\": \"a\"}": "on line 1, remove the comment",
 		"name:\u00a0a\nhandler: b":     "on line 1, replace the no-break space",
+		"name: a\nglueSource: echo":    "glueSource: GLUE jobs are not supported",
 		"just words":                   "f:1: (top level): must be an object",
 		"name: a\nhandlr: b":           `f:2: job "a": handlr: no such field; there are name, group,`,
 		"name: a\nName: b":             `f:2: job "a": name: is given twice`,
@@ -133,7 +134,7 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 		"\n", "\r", "\t", " ", "#", ": ", "- ", "null", "~", "<<", "007", "yes", "'", `"`, "\\", "*", "!", "\u2028", "\u0085", "\ufeff", "中", "😀", "---", "a",
 	}))
 	rapid.Check(t, func(t *rapid.T) {
-		want := []jobs.Job{{
+		want := []jobs.Job{{Name: "first", Params: strings.Join(awkward.Draw(t, "last field"), "")}, {
 			Name: "a", Params: strings.Join(awkward.Draw(t, "params"), ""), Description: rapid.String().Draw(t, "description"),
 			Triggers: []jobs.Trigger{jobs.Cron("* * * * *"), jobs.At(time.Unix(rapid.Int64Range(0, 1<<33).Draw(t, "at"), 5).UTC())},
 		}}

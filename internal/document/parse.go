@@ -148,31 +148,3 @@ func (p *jsonParser) value() (*yaml.Node, error) {
 }
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
-
-// WriteYAML writes v as YAML, with the names and the order that it has in JSON.
-func WriteYAML(w io.Writer, v any) error {
-	data, err := json.Marshal(v)
-	if err != nil {
-		return err
-	}
-	root, err := parseJSON(data)
-	if err != nil {
-		return err
-	}
-	quoteUntidyText(root)
-	encoder := yaml.NewEncoder(w)
-	encoder.SetIndent(2)
-	return errors.Join(encoder.Encode(root), encoder.Close())
-}
-
-var untidy = regexp.MustCompile(`^[\s\p{Z}]|[\x{85}\x{2028}\x{2029}]`)
-
-// quoteUntidyText keeps text out of YAML's block style where that would not read back the same.
-func quoteUntidyText(node *yaml.Node) {
-	if untidy.MatchString(node.Value) {
-		node.Style = yaml.DoubleQuotedStyle
-	}
-	for _, child := range node.Content {
-		quoteUntidyText(child)
-	}
-}

@@ -45,14 +45,11 @@ document.addEventListener("htmx:beforeSwap", () => {
 });
 
 // Stale figures must not pass for fresh ones.
-document.addEventListener("htmx:afterRequest", (event) => {
-  if (event.detail.successful !== undefined) {
-    document.getElementById("offline").hidden = event.detail.successful;
-  }
-});
-document.addEventListener("htmx:sendError", () => {
-  document.getElementById("offline").hidden = false;
-});
+const offline = document.getElementById("offline");
+document.addEventListener("htmx:afterOnLoad", ({ detail }) => (offline.hidden = detail.successful !== false));
+for (const failure of ["htmx:sendError", "htmx:timeout"]) {
+  document.addEventListener(failure, () => (offline.hidden = false));
+}
 
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;

@@ -1,10 +1,51 @@
 package document
 
 import (
+	"encoding"
+	"errors"
 	"fmt"
+	"reflect"
+	"strconv"
 	"strings"
 	"time"
 )
+
+// SetScalar parses text into the string, whole number, boolean, time or
+// [encoding.TextUnmarshaler] that target points to. Its errors are fit to show.
+func SetScalar(target any, text string) (err error) {
+	switch target := target.(type) {
+	case *time.Time:
+		*target, err = ParseTime(text, nil)
+		return err
+	case encoding.TextUnmarshaler:
+		return target.UnmarshalText([]byte(text))
+	}
+	v, trimmed := reflect.ValueOf(target).Elem(), strings.TrimSpace(text)
+	switch {
+	case v.Kind() == reflect.String:
+		v.SetString(text)
+	case trimmed == "":
+		v.SetZero()
+	case v.Kind() == reflect.Bool:
+		switch strings.ToLower(trimmed) {
+		case "true", "yes", "on", "1":
+			v.SetBool(true)
+		case "false", "no", "off", "0":
+			v.SetBool(false)
+		default:
+			return fmt.Errorf("%.40q is neither true nor false", text)
+		}
+	default:
+		n, err := strconv.ParseInt(strings.TrimSuffix(trimmed, ".0"), 10, v.Type().Bits())
+		if errors.Is(err, strconv.ErrRange) {
+			return fmt.Errorf("%.40s is out of range", trimmed)
+		} else if err != nil {
+			return fmt.Errorf("%.40q is not a whole number", text)
+		}
+		v.SetInt(n)
+	}
+	return nil
+}
 
 var wallLayouts = []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
 
