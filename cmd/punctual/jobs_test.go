@@ -18,6 +18,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/punctual/punctual/jobs"
 )
 
 // servedForJobs is `punctual serve` in this process, with the environment
@@ -188,7 +190,13 @@ func TestTheDemoRunsJobsAndLeavesNothing(t *testing.T) {
 	assert.Contains(t, commandFails(t, "jobs", "run", "--wait", "sync-exchange-rates"), "failed: fetch rates: 410 Gone")
 	assert.Regexp(t, `succeeded: \d+ rows`, commandPrints(t, "jobs", "run", "--wait", "--params", "source=current", "sync-exchange-rates"))
 
-	demo.stop()
+	commandPrints(t, "jobs", "run", "export-ledger")
+	require.Eventually(t, func() bool {
+		var page jobs.RunPage
+		err := new(apiClient).call(t.Context(), http.MethodGet, "/runs?job=export-ledger&state=running", nil, &page)
+		return err == nil && len(page.Runs) > 0 && page.Runs[0].Worker != ""
+	}, 30*time.Second, 10*time.Millisecond)
+	demo.stop() // cleanly, in the middle of that run
 	left, err := os.ReadDir(temporary)
 	require.NoError(t, err)
 	assert.Empty(t, left)

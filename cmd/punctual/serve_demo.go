@@ -35,7 +35,7 @@ func serveDemo(ctx context.Context, options serveOptions, out, errOut io.Writer)
 
 	options.db = filepath.Join(dir, "demo.db")
 	options.beforeRun = func(scheduler *jobs.Scheduler, remote *center.Center, url string) error {
-		var workers errgroup.Group
+		workers, working := errgroup.WithContext(working)
 		defer running.Go(func() error {
 			defer stopCenter()
 			<-working.Done()
@@ -125,7 +125,10 @@ func runDemoWorker(ctx context.Context, config xxl.Config) error {
 	if err != nil {
 		return err
 	}
-	return worker.Serve(ctx, listener)
+	if err := worker.Serve(ctx, listener); ctx.Err() == nil {
+		return err
+	}
+	return nil // cutting the demo's runs short is no failure
 }
 
 // pretend logs its way through some batches, of about the given length each.
