@@ -2,6 +2,7 @@ package main
 
 import (
 	"archive/zip"
+	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/punctual/punctual/internal/pgtest"
 )
@@ -41,7 +43,14 @@ func quartzBurst(server *pgtest.Server, dir string) (rate float64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	java := exec.Command("java", "-cp", strings.Join(jars, ":"), "-Dorg.terracotta.quartz.skipUpdateCheck=true", source,
+	// Quartz cannot load a job's class from a file that is run as source.
+	classPath := strings.Join(append(jars, dir), ":")
+	if output, err := exec.Command("javac", "-cp", classPath, source).CombinedOutput(); err != nil {
+		return 0, fmt.Errorf("javac: %w\n%s", err, output)
+	}
+	limited, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	defer cancel()
+	java := exec.CommandContext(limited, "java", "-cp", classPath, "-Dorg.terracotta.quartz.skipUpdateCheck=true", "QuartzBurst",
 		fmt.Sprintf("jdbc:postgresql://127.0.0.1:%d/quartz", server.Port), fmt.Sprint(quartzJobs), "50", "50")
 	java.Env, java.Stderr = append(os.Environ(), "PGPASSWORD="+server.Password), os.Stderr
 	output, err := java.Output()

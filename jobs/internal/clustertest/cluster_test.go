@@ -71,6 +71,7 @@ func TestFrozenNodeCannotOverwrite(t *testing.T) {
 	c := newCluster(t, pgtest.URL(t))
 	c.start("frozen", shortLease)
 	id, _ := c.begin(jobs.Job{Name: "long", Handler: "hang"})
+	stillOpen, _ := c.begin(jobs.Job{Name: "longer", Handler: "hang", Params: "always"})
 	c.start("successor", shortLease)
 	tickers := c.startTickers(10)
 	c.awaitLine("start tick")
@@ -78,15 +79,19 @@ func TestFrozenNodeCannotOverwrite(t *testing.T) {
 	settled := c.awaitEnd(id)
 	assert.Equal(t, "by successor", settled.Message)
 
+	c.awaitLine("successor: start longer")
+	c.signal("successor", syscall.SIGTERM)
+	c.await("draining", func() bool { nodes, _ := c.Nodes(ctx); return len(nodes) == 1 && nodes[0].Draining })
+
 	c.signal("frozen", syscall.SIGCONT)
 	assert.Equal(t, "frozen", c.awaitLine("canceled long "+jobs.ErrLeaseLost.Error()))
 	c.awaitLine("joined again")
-	c.signal("successor", syscall.SIGTERM)
-	require.NoError(t, c.nodes["successor"].wait())
 	later, node := c.begin(jobs.Job{Name: "later", Handler: "sleep"})
 	assert.Equal(t, "frozen", node)
-	c.awaitEnd(later) // so the stale outcome, which is ahead of it, has been tried
+	c.awaitEnd(later) // so the stale outcomes, which are ahead of it, have been tried
 	assert.Equal(t, settled, c.awaitEnd(id))
+	require.NoError(t, c.Cancel(ctx, stillOpen))
+	assert.Equal(t, "by successor", c.awaitEnd(stillOpen).Message)
 	tickers.check()
 }
 

@@ -84,9 +84,9 @@ func beNode() error {
 		d, _ := time.ParseDuration(run.Params)
 		return executor.Sleep(ctx, d)
 	})
-	// The first attempt lasts until it is canceled, and then claims success.
+	// The first attempt, or each, lasts until it is canceled, and then claims success.
 	handle("hang", func(ctx context.Context, run jobs.Run) error {
-		if run.Attempt == 1 {
+		if run.Attempt == 1 || run.Params == "always" {
 			<-ctx.Done()
 			fmt.Println("canceled", run.Job, context.Cause(ctx))
 		}
