@@ -96,7 +96,7 @@ func (r *reading) addFile(name string) error {
 	if r.size += int64(len(data)); r.size > r.maxSize {
 		return fmt.Errorf("%w: over %d bytes (see reload.WithMaxSize)", ErrTooLarge, r.maxSize)
 	}
-	r.files[name] = data
+	r.files[name] = bytes.TrimPrefix(data, []byte("\ufeff")) // Windows editors add it, and encoding/json refuses it
 	return err
 }
 

@@ -55,7 +55,8 @@ type Watcher[T any] struct {
 // For a file, decode takes []byte. For a directory it takes [Files], which has
 // those of subdirectories too, but no hidden, swap or backup files. It is
 // called only for changed content, never concurrently, and may keep what it is
-// given. It should refuse any value that the program cannot use.
+// given, which lacks only a leading UTF-8 byte order mark. It should refuse
+// any value that the program cannot use.
 func Watch[T any, C Content](
 	s *facade.Schedule, path string, interval time.Duration, decode func(C) (T, error), opts ...Option,
 ) (*Watcher[T], error) {

@@ -287,3 +287,12 @@ func TestDirectory(t *testing.T) {
 	assert.ErrorIs(t, w.Err(), reload.ErrEmpty)
 	assert.Len(t, f.failures, 2)
 }
+
+func TestAByteOrderMarkDoesNotReachTheDecoder(t *testing.T) {
+	f := setUp(t)
+	w := f.watch()
+	f.write("n", "\ufeff2")
+	f.polls(2)
+	assert.Equal(t, 2, w.Get())
+	assert.Empty(t, f.failures)
+}
