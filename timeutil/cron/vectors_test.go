@@ -1,18 +1,14 @@
 package cron_test
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
+	"github.com/punctual/punctual/internal/outside"
 	"github.com/punctual/punctual/timeutil"
 	"github.com/punctual/punctual/timeutil/cron"
 )
@@ -27,20 +23,7 @@ type vector struct {
 
 func vectors(t *testing.T, name string) []vector {
 	t.Helper()
-	dir := os.Getenv("PUNCTUAL_SHARED")
-	if dir == "" {
-		t.Skip("PUNCTUAL_SHARED does not name a folder of recorded answers")
-	}
-	data, err := os.ReadFile(filepath.Join(dir, "cron", name+".jsonl"))
-	require.NoError(t, err)
-	var all []vector
-	for line := range bytes.Lines(data) {
-		var v vector
-		require.NoError(t, json.Unmarshal(line, &v))
-		all = append(all, v)
-	}
-	require.NotEmpty(t, all)
-	return all
+	return outside.Lines[vector](t, "cron/"+name+".jsonl")
 }
 
 func TestRecordedAnswers(t *testing.T) {

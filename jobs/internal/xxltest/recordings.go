@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/punctual/punctual/internal/outside"
 )
 
 // The credentials in every recording.
@@ -40,20 +40,7 @@ type Exchange struct {
 // PUNCTUAL_SHARED names. Without that variable, it skips the test.
 func Recording(t *testing.T, name string) []Exchange {
 	t.Helper()
-	shared := os.Getenv("PUNCTUAL_SHARED")
-	if shared == "" {
-		t.Skip("set PUNCTUAL_SHARED to replay recordings of xxl-job")
-	}
-	data, err := os.ReadFile(filepath.Join(shared, "xxl-job", "exchanges-"+name+".jsonl"))
-	require.NoError(t, err)
-	var exchanges []Exchange
-	for line := range bytes.Lines(data) {
-		var e Exchange
-		require.NoError(t, json.Unmarshal(line, &e))
-		exchanges = append(exchanges, e)
-	}
-	require.NotEmpty(t, exchanges)
-	return exchanges
+	return outside.Lines[Exchange](t, "xxl-job/exchanges-"+name+".jsonl")
 }
 
 // ToWorker reports whether a center made the call.
