@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/punctual/punctual/internal/document"
+	_ "github.com/punctual/punctual/internal/seeded"
 	"github.com/punctual/punctual/jobs"
 )
 
