@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -97,8 +99,22 @@ func (c *Collector) Watch(source Source) {
 }
 
 // Forget drops the series of a task that is gone, and frees its place.
-func (c *Collector) Forget(name string) {
-	label := c.labelOf(name)
+func (c *Collector) Forget(name string) { c.forget(c.labelOf(name)) }
+
+// ForgetFunc does as [Collector.Forget] for each task label for which gone is
+// true. It calls gone with no lock held.
+func (c *Collector) ForgetFunc(gone func(label string) bool) {
+	c.mu.RLock()
+	labels := slices.Collect(maps.Keys(c.named))
+	c.mu.RUnlock()
+	for _, label := range labels {
+		if gone(label) {
+			c.forget(label)
+		}
+	}
+}
+
+func (c *Collector) forget(label string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.named[label] != nil {

@@ -55,7 +55,7 @@ func TestEvents(t *testing.T) {
 		c.Listen(event)
 	}
 	assert.Equal(t, map[string]float64{
-		"runs_total finished report": 1, "runs_total failed report": 1, "runs_total missed report": 7, "runs_total skipped report": 0,
+		"runs_total succeeded report": 1, "runs_total failed report": 1, "runs_total missed report": 7, "runs_total skipped report": 0,
 		"run_lateness_seconds report": 3, "run_duration_seconds report": 7, "last_success_timestamp_seconds report": 1000.5,
 	}, scrape(t, c))
 
@@ -98,8 +98,8 @@ func TestSeriesAreBounded(t *testing.T) {
 
 	values := scrape(t, c)
 	assert.Len(t, values, 7*(metrics.DefaultMaxTasks+2))
-	assert.InDelta(t, writers*each-metrics.DefaultMaxTasks, values["runs_total finished (other)"], 0)
-	assert.InDelta(t, writers*each, values["runs_total finished (unnamed)"], 0)
+	assert.InDelta(t, writers*each-metrics.DefaultMaxTasks, values["runs_total succeeded (other)"], 0)
+	assert.InDelta(t, writers*each, values["runs_total succeeded (unnamed)"], 0)
 }
 
 func TestLabelsAndForget(t *testing.T) {
@@ -114,8 +114,13 @@ func TestLabelsAndForget(t *testing.T) {
 	c.Listen(finished("not\xffUTF8"))
 
 	values := scrape(t, c)
-	assert.InDelta(t, 2, values["runs_total finished session"], 0)
-	assert.InDelta(t, 1, values["runs_total finished (other)"], 0)
-	assert.InDelta(t, 1, values["runs_total finished not\ufffdUTF8"], 0)
+	assert.InDelta(t, 2, values["runs_total succeeded session"], 0)
+	assert.InDelta(t, 1, values["runs_total succeeded (other)"], 0)
+	assert.InDelta(t, 1, values["runs_total succeeded not\ufffdUTF8"], 0)
 	assert.Len(t, values, 7*3)
+
+	c.ForgetFunc(func(label string) bool { return label != "session" })
+	values = scrape(t, c)
+	assert.InDelta(t, 2, values["runs_total succeeded session"], 0)
+	assert.Len(t, values, 7*2, "session and (other)")
 }

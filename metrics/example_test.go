@@ -50,9 +50,9 @@ func Example() {
 	// punctual_last_success_timestamp_seconds{task="report"} 3600
 	// punctual_pending_tasks 1
 	// punctual_runs_total{outcome="failed",task="report"} 0
-	// punctual_runs_total{outcome="finished",task="report"} 60
 	// punctual_runs_total{outcome="missed",task="report"} 0
 	// punctual_runs_total{outcome="skipped",task="report"} 0
+	// punctual_runs_total{outcome="succeeded",task="report"} 60
 }
 
 // A listener or middleware of your own goes in the same places.

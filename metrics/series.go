@@ -12,6 +12,11 @@ var (
 	workersDesc = prometheus.NewDesc("punctual_workers", "Workers, busy or idle.", nil, nil)
 )
 
+// outcomes are the values of the outcome label, in the words of a durable run's states.
+var outcomes = map[facade.EventKind]string{
+	facade.Finished: "succeeded", facade.Failed: "failed", facade.Skipped: "skipped", facade.Missed: "missed",
+}
+
 // families are the metrics that have a task label.
 type families struct {
 	runs               *prometheus.CounterVec
@@ -24,7 +29,7 @@ func newFamilies() families {
 	return families{
 		runs: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "punctual_runs_total",
-			Help: "Attempts that finished or failed, and planned times that were skipped or missed.",
+			Help: "Attempts that succeeded or failed, and planned times that were skipped or missed.",
 		}, []string{"task", "outcome"}),
 		lateness: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "punctual_run_lateness_seconds",
@@ -68,8 +73,8 @@ func (f families) newSeries(label string) *series {
 		duration:    f.duration.WithLabelValues(label),
 		lastSuccess: f.lastSuccess.WithLabelValues(label),
 	}
-	for _, outcome := range []facade.EventKind{facade.Finished, facade.Failed, facade.Skipped, facade.Missed} {
-		s.runs[outcome] = f.runs.WithLabelValues(label, string(outcome))
+	for kind, outcome := range outcomes {
+		s.runs[kind] = f.runs.WithLabelValues(label, outcome)
 	}
 	return s
 }

@@ -35,7 +35,7 @@ type serveOptions struct {
 }
 
 func newServeCommand() *cobra.Command {
-	var options serveOptions
+	options := serveOptions{retention: jobs.DefaultRetention}
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the job center: console, JSON API and remote workers",
@@ -60,7 +60,7 @@ on the first start and shown once. SIGTERM or Ctrl-C stops the center cleanly.`,
 	flags.StringVar(&options.tls.key, "tls-key", "", "the `file` with the certificate's PEM key")
 	flags.StringVar(&options.tls.workerCA, "worker-ca", "", "trust only the PEM certificates in this `file` for https:// workers")
 	flags.StringVar(&options.webhook, "webhook", "", "post each final failure to this `URL` (default $PUNCTUAL_WEBHOOK)")
-	flags.DurationVar(&options.retention, "retention", jobs.DefaultRetention, "how long ended runs are kept")
+	flags.Var((*daysFlag)(&options.retention), "retention", "how long ended runs are kept, such as 90d or 12h")
 	flags.BoolVar(&options.demo, "demo", false, "use a throw-away database, with workers and jobs to look at")
 	cmd.MarkFlagsMutuallyExclusive("demo", "db")
 	cmd.MarkFlagsMutuallyExclusive("demo", "tls-cert")
@@ -122,7 +122,7 @@ func serve(ctx context.Context, options serveOptions, out, errOut io.Writer) err
 	mux := http.NewServeMux()
 	remote.Mount(mux)
 	mux.Handle("GET /healthz", healthHandler(ctx, scheduler))
-	mux.Handle("GET /metrics", admin.guard(metricsHandler(collector, remote)))
+	mux.Handle("GET /metrics", admin.guard(metricsHandler(collector, scheduler, remote)))
 	pages := console.New(scheduler, console.WithCenter(remote), console.WithTokenCheck(admin.matches), console.WithLogger(logger))
 	mux.Handle("/", pages)
 	if err := showFirstPassword(ctx, out, pages); err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/center"
+	"github.com/punctual/punctual/metrics"
 )
 
 const monitorTimeout = 3 * time.Second
@@ -32,11 +34,21 @@ func healthHandler(running context.Context, scheduler *jobs.Scheduler) http.Hand
 	}
 }
 
-func metricsHandler(runs prometheus.Collector, remote *center.Center) http.Handler {
+func metricsHandler(runs *metrics.Collector, scheduler *jobs.Scheduler, remote *center.Center) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(runs, workerCollector{remote},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+	scrape := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Only the store knows of a job that was deleted at another center.
+		ctx, cancel := context.WithTimeout(r.Context(), monitorTimeout)
+		defer cancel()
+		runs.ForgetFunc(func(job string) bool {
+			_, err := scheduler.Get(ctx, job)
+			return errors.Is(err, jobs.ErrNotFound)
+		})
+		scrape.ServeHTTP(w, r)
+	})
 }
 
 var workersGauge = prometheus.NewDesc("punctual_app_workers",

@@ -146,9 +146,14 @@ func TestServeRunsAJobOverTLS(t *testing.T) {
 		assert.Regexp(t, `"succeeded","message":"rows of eu".*"worker":"https://`, runs)
 		_, metrics := c.call(t, "GET", "/metrics", "admin-secret", "")
 		assert.Contains(t, metrics, `punctual_app_workers{app="billing",state="alive"} 1`)
-		assert.Regexp(t, `punctual_runs_total{outcome="finished",task="report"} [1-9]`, metrics)
+		assert.Regexp(t, `punctual_runs_total{outcome="succeeded",task="report"} [1-9]`, metrics)
 	}, 30*time.Second, 20*time.Millisecond)
 	assert.Empty(t, c.after("-secre"), "given tokens are never printed")
+
+	c.call(t, "DELETE", "/api/v1/jobs/report", "admin-secret", "")
+	_, metrics := c.call(t, "GET", "/metrics", "admin-secret", "")
+	assert.Contains(t, metrics, "punctual_app_workers")
+	assert.NotContains(t, metrics, `task="report"`, "a deleted job's series would keep its alerts firing")
 }
 
 func TestServeRefusesBadSettings(t *testing.T) {
@@ -160,6 +165,7 @@ func TestServeRefusesBadSettings(t *testing.T) {
 		"go together":         {flag: "--tls-cert=cert.pem"},
 		"--worker-ca":         {flag: "--worker-ca=" + db + ".absent"},
 		"a host and a port":   {flag: "--listen="},
+		"such as 30d":         {flag: "--retention=1.5d"},
 		"must be positive":    {flag: "--retention=0"},
 		"http:// or https://": {flag: "--webhook=hooks"},
 	} {
@@ -174,5 +180,13 @@ func TestServeRefusesBadSettings(t *testing.T) {
 		cancel()
 		assert.Contains(t, stderr.String(), want)
 		assert.Empty(t, stdout.String(), "no token is spent on a start that fails")
+	}
+}
+
+func TestRetentionTakesDays(t *testing.T) {
+	for text, want := range map[string]time.Duration{"30d": 720 * time.Hour, " 7D": 168 * time.Hour, "90m": 90 * time.Minute} {
+		var flag daysFlag
+		require.NoError(t, flag.Set(text))
+		assert.Equal(t, want, time.Duration(flag), text)
 	}
 }
