@@ -56,7 +56,7 @@ func (f *jobFilter) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.group, "group", "", "only the jobs of this `group`")
 	flags.StringArrayVar(&f.apps, "app", nil, "only the jobs of this `app`; may be repeated")
 	flags.BoolVar(&f.paused, "paused", false, "only paused jobs")
-	flags.BoolVar(&f.failing, "failing", false, "only jobs whose last run failed")
+	flags.BoolVar(&f.failing, "failing", false, "only jobs that have failed since their last success")
 }
 
 func (f *jobFilter) query() url.Values {
@@ -74,7 +74,7 @@ func newListCommand(client *apiClient) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "list",
-		Short: "List jobs, with their state and next time",
+		Short: "List jobs, with their status and next time",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			list, err := client.listJobs(cmd.Context(), filter.query())
@@ -179,15 +179,21 @@ func newRunCommand(client *apiClient) *cobra.Command {
 			if cmd.Flags().Changed("params") {
 				body["params"] = params
 			}
-			var run jobs.Run
-			if err := client.call(cmd.Context(), http.MethodPost, "/jobs/"+url.PathEscape(args[0])+"/run", body, &run); err != nil {
+			var queued struct {
+				jobs.Run
+				Warning string
+			}
+			if err := client.call(cmd.Context(), http.MethodPost, "/jobs/"+url.PathEscape(args[0])+"/run", body, &queued); err != nil {
 				return err
 			}
-			cmd.Printf("run %d of %s is %s\n", run.ID, cell(run.Job), run.State)
+			cmd.Printf("run %d of %s is %s\n", queued.ID, cell(queued.Job), queued.State)
+			if queued.Warning != "" {
+				warn(cmd, queued.Job, queued.Warning)
+			}
 			if !wait {
 				return nil
 			}
-			run, err := client.waitForRun(cmd.Context(), run)
+			run, err := client.waitForRun(cmd.Context(), queued.Run)
 			if err != nil {
 				return err
 			}
@@ -205,6 +211,10 @@ func newRunCommand(client *apiClient) *cobra.Command {
 	cmd.Flags().StringVar(&params, "params", "", "the parameters of this run, in place of the job's")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the run to end, and fail unless it succeeds")
 	return cmd
+}
+
+func warn(cmd *cobra.Command, job, warning string) {
+	cmd.PrintErrf("warning: %s: %s\n", cell(job), cell(warning))
 }
 
 func newBatchCommand(client *apiClient, name, short string) *cobra.Command {

@@ -50,7 +50,7 @@ If any job is refused, none is changed. Jobs that the files do not name stay as 
 				}
 			}
 
-			var reply struct{ Changes []jobs.Change }
+			var reply struct{ Changes []change }
 			err := client.call(cmd.Context(), http.MethodPost, fmt.Sprintf("/jobs?dryRun=%t", dryRun), jobFile{set.Jobs}, &reply)
 			if refused, ok := errors.AsType[*apiError](err); ok && len(refused.Fields) > 0 {
 				return fmt.Errorf("nothing was changed:\n%w", set.Locate(refused.Fields))
@@ -81,7 +81,13 @@ func readJobFile(set *document.JobSet, name string, stdin io.Reader) error {
 	return set.Read(name, source)
 }
 
-func printChanges(cmd *cobra.Command, changes []jobs.Change, dryRun bool) {
+// change is what became of a job, and why it cannot run now, if so.
+type change struct {
+	jobs.Change
+	Warning string
+}
+
+func printChanges(cmd *cobra.Command, changes []change, dryRun bool) {
 	count := map[jobs.Action]int{}
 	for _, change := range changes {
 		if count[change.Action]++; change.Action != jobs.Unchanged {
@@ -93,6 +99,24 @@ func printChanges(cmd *cobra.Command, changes []jobs.Change, dryRun bool) {
 		cmd.Print(" (dry run: nothing was stored)")
 	}
 	cmd.Println()
+	printWarnings(cmd, changes)
+}
+
+// printWarnings gives each cause once, with the first job that it holds up.
+func printWarnings(cmd *cobra.Command, changes []change) {
+	const most = 10
+	seen := map[string]bool{}
+	for _, change := range changes {
+		if change.Warning == "" || seen[change.Warning] {
+			continue
+		}
+		if seen[change.Warning] = true; len(seen) <= most {
+			warn(cmd, change.Job, change.Warning)
+		}
+	}
+	if len(seen) > most {
+		cmd.PrintErrf("and %d more warnings\n", len(seen)-most)
+	}
 }
 
 func newExportCommand(client *apiClient) *cobra.Command {

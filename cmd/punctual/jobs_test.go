@@ -201,3 +201,19 @@ func TestTheDemoRunsJobsAndLeavesNothing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, left)
 }
+
+func TestJobsWarnsOfAJobThatNothingCanRun(t *testing.T) {
+	serveForJobs(t, "--db", filepath.Join(t.TempDir(), "jobs.db"))
+	warnings := func(args ...string) string {
+		var errs strings.Builder
+		require.Zero(t, run(t.Context(), args, io.Discard, &errs), errs.String())
+		return errs.String()
+	}
+	const (
+		noApp    = "warning: a: With no app, a job needs a node, and no running node has the handler report, so it cannot run.\n"
+		noWorker = "warning: b: The app biling has no live worker, so its jobs cannot run.\n"
+	)
+	file := jobFileOf(t, "[{name: a, handler: report}, {name: b, app: biling, handler: x}, {name: c, app: ' biling', handler: y}]")
+	assert.Equal(t, noApp+noWorker, warnings("jobs", "apply", file))
+	assert.Equal(t, noApp, warnings("jobs", "run", "a"))
+}

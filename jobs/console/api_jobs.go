@@ -27,13 +27,23 @@ func (q *request) putOptions() (jobs.PutOptions, error) {
 	return options, f.err()
 }
 
+// change is what became of a job, and why it cannot run now, if so.
+type change struct {
+	jobs.Change
+	Warning string `json:"warning,omitempty"`
+}
+
 func apiPutJob(q *request) (any, error) {
 	var body jobs.JobInfo // so that what GET gave can be put back
 	options, err := q.putOptions()
 	if err := cmp.Or(err, q.readJSON(&body), q.nameFromPath(&body.Name)); err != nil {
 		return nil, err
 	}
-	return q.putJob(q.ctx, options, body.Job)
+	done, err := q.putJob(q.ctx, options, body.Job)
+	if err != nil {
+		return nil, err
+	}
+	return change{done, q.strandedCheck(q.ctx)(body.Job)}, nil
 }
 
 func apiApplyJobs(q *request) (any, error) {
@@ -51,8 +61,15 @@ func apiApplyJobs(q *request) (any, error) {
 	for i, info := range body.Jobs {
 		list[i] = info.Job
 	}
-	changes, err := q.applyJobs(q.ctx, options, list)
-	return listOf("changes", changes), err
+	done, err := q.applyJobs(q.ctx, options, list)
+	if err != nil {
+		return nil, err
+	}
+	changes, stranded := make([]change, len(done)), q.strandedCheck(q.ctx)
+	for i := range done {
+		changes[i] = change{done[i], stranded(list[i])}
+	}
+	return listOf("changes", changes), nil
 }
 
 func apiDeleteJob(q *request) (any, error)   { return nil, q.deleteJobs(q.ctx, q.name()) }
@@ -62,7 +79,7 @@ func apiPauseGroup(q *request) (any, error)  { return nil, q.pauseGroup(q.ctx, q
 func apiResumeGroup(q *request) (any, error) { return nil, q.resumeGroup(q.ctx, q.name()) }
 
 // apiBatch makes a call of an operation on many jobs.
-func apiBatch(change func(actor, context.Context, ...string) error) func(*request) (any, error) {
+func apiBatch(operation func(actor, context.Context, ...string) error) func(*request) (any, error) {
 	return func(q *request) (any, error) {
 		var body struct {
 			Names []string `json:"names"`
@@ -73,8 +90,14 @@ func apiBatch(change func(actor, context.Context, ...string) error) func(*reques
 		if len(body.Names) == 0 {
 			return nil, &jobs.FieldError{Field: "names", Problem: "must list at least one job"}
 		}
-		return nil, change(q.actor, q.ctx, body.Names...)
+		return nil, operation(q.actor, q.ctx, body.Names...)
 	}
+}
+
+// queuedRun is a run that was asked for, and why it cannot start now, if so.
+type queuedRun struct {
+	jobs.Run
+	Warning string `json:"warning,omitempty"`
 }
 
 func apiRunJob(q *request) (any, error) {
@@ -84,7 +107,11 @@ func apiRunJob(q *request) (any, error) {
 	if err := q.readJSON(&body); err != nil {
 		return nil, err
 	}
-	return q.runJob(q.ctx, q.name(), body.Params)
+	run, err := q.runJob(q.ctx, q.name(), body.Params)
+	if err != nil {
+		return nil, err
+	}
+	return queuedRun{run, q.strandedCheck(q.ctx)(jobs.Job{App: run.App, Handler: run.Handler})}, nil
 }
 
 // previewTimes is how many of a trigger's times are shown unless more are asked for.

@@ -19,3 +19,8 @@ func (c *Console) Routes() (all []Route) {
 type AuditEntry = auditEntry
 
 var Span, Relative = span, relative
+
+type (
+	Change    = change
+	QueuedRun = queuedRun
+)

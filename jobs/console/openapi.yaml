@@ -555,6 +555,7 @@ components:
         job: {type: string}
         action: {type: string, enum: [created, updated, unchanged]}
         version: {type: integer, format: int64}
+        warning: {type: string, description: "Why nothing can run the job now, if so."}
 
     Preview:
       type: object
@@ -600,6 +601,7 @@ components:
         count: {type: integer, description: "How many planned times it stands for: 1, unless missed or skipped."}
         retryAt: {type: string, format: date-time}
         canceling: {type: boolean}
+        warning: {type: string, description: "Only in the reply to runJob: why nothing can start the run now, if so."}
 
     Attempt:
       type: object

@@ -56,8 +56,8 @@ func TestOpenAPIListsTheFieldsThatThereAre(t *testing.T) {
 		Password string `json:"password"`
 	}
 	for name, value := range map[string]any{
-		"Job": jobs.JobInfo{}, "Trigger": jobs.Trigger{}, "Change": jobs.Change{}, "Preview": jobs.Preview{}, "Calendar": jobs.Calendar{},
-		"Run": jobs.Run{}, "Attempt": jobs.Attempt{}, "Counts": jobs.Counts{}, "Bucket": jobs.Bucket{}, "Node": jobs.Node{},
+		"Job": jobs.JobInfo{}, "Trigger": jobs.Trigger{}, "Change": console.Change{}, "Preview": jobs.Preview{}, "Calendar": jobs.Calendar{},
+		"Run": console.QueuedRun{}, "Attempt": jobs.Attempt{}, "Counts": jobs.Counts{}, "Bucket": jobs.Bucket{}, "Node": jobs.Node{},
 		"FieldError": jobs.FieldError{}, "App": center.App{}, "Worker": center.Worker{}, "Log": center.LogPage{},
 		"User": userWithPassword{}, "AuditEntry": console.AuditEntry{},
 	} {

@@ -1,10 +1,8 @@
 package console
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 
 	"github.com/punctual/punctual/jobs"
 )
@@ -81,30 +79,8 @@ func (q *request) jobDetail() (jobDetail, error) {
 	}
 	runs := found[0].Runs
 	data := jobDetail{jobWithRuns: found[0], Latest: runs[:min(len(runs), 10)], Other: newForm(url.Values{"params": {job.Params}})}
-	data.Stranded, err = q.stranded(job.Job)
-	return data, err
-}
-
-// stranded explains the failure that leaves no trace: nobody is there to take the job.
-func (q *request) stranded(job jobs.Job) (string, error) {
-	if job.App != "" && q.center != nil {
-		app, err := q.center.App(q.ctx, job.App)
-		if errors.Is(err, jobs.ErrNotFound) || err == nil && viewOf(app).Alive == 0 {
-			return fmt.Sprintf("The app %s has no live worker, so this job cannot run.", job.App), nil
-		}
-		return "", err
-	}
-	nodes, err := q.nodes(q.ctx)
-	takesIt := func(n jobs.Node) bool {
-		return job.App != "" && n.Remote || job.App == "" && slices.Contains(n.Handlers, job.Handler)
-	}
-	switch {
-	case err != nil || slices.ContainsFunc(nodes, takesIt):
-		return "", err
-	case job.App != "":
-		return "This job has an app, and no center is running to send it to a worker.", nil
-	}
-	return fmt.Sprintf("This job has no app, and no running node has the handler %s, so it cannot run.", job.Handler), nil
+	data.Stranded = q.strandedCheck(q.ctx)(job.Job)
+	return data, nil
 }
 
 func jobPage(q *request) error {
