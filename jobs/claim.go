@@ -30,7 +30,7 @@ func (n *node) claim() {
 	defer n.claiming.Unlock()
 	owner, valid := n.lease.current()
 	room := n.room()
-	if n.draining.Load() || !valid || room == 0 {
+	if n.draining() || !valid || room == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
@@ -173,7 +173,7 @@ func (n *node) poll(ctx context.Context) {
 	if n.unsure.Load() {
 		n.claims.now()
 	}
-	if !n.draining.Load() {
+	if !n.draining() {
 		n.lookAhead(ctx, 0)
 	}
 	if holding {

@@ -49,7 +49,7 @@ func Example() {
 }
 
 // Three days pass in an instant, on a real store.
-func ExampleScheduler_WaitStarted() {
+func ExampleWithClock() {
 	store, remove := temporaryStore()
 	defer remove()
 
@@ -62,7 +62,6 @@ func ExampleScheduler_WaitStarted() {
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- s.Run(ctx) }()
-	check(s.WaitStarted(ctx))
 
 	check(s.Put(ctx, jobs.Job{Name: "nightly", Handler: "report", Triggers: []jobs.Trigger{jobs.Cron("0 2 * * *")}}))
 	clock.Advance(3 * 24 * time.Hour)

@@ -84,7 +84,7 @@ func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 		}
 		row = storage.Node{
 			ID: oldID, Name: n.s.nodeName, Queues: strings.Join(n.s.queues(), "\n"),
-			Started: now, Seen: now, Expires: now.Add(length), Draining: n.draining.Load(),
+			Started: now, Seen: now, Expires: now.Add(length), Draining: n.draining(),
 		}
 		if !tx.RenewNode(&row) {
 			row.ID = rand.Text()[:16]

@@ -54,11 +54,11 @@ type node struct {
 	workers, control        *executor.ScheduledExecutor // apart, so that busy handlers cannot hold up the pumps
 	claims, results, prunes *pump
 	lease                   lease
-	offset                  atomic.Int64 // the store's clock less ours
-	draining                atomic.Bool
-	unsure                  atomic.Bool // a claim failed, and may have been committed all the same
-	claiming, storing       sync.Mutex  // held during a transaction, for stop to wait on
-	warnedOfMissed          time.Time   // guarded by claiming
+	offset                  atomic.Int64    // the store's clock less ours
+	ended                   <-chan struct{} // of Run's context
+	unsure                  atomic.Bool     // a claim failed, and may have been committed all the same
+	claiming, storing       sync.Mutex      // held during a transaction, for stop to wait on
+	warnedOfMissed          time.Time       // guarded by claiming
 	handlers, background    sync.WaitGroup
 	recoveries              chan struct{}
 	stopBackground          context.CancelFunc
@@ -71,8 +71,8 @@ type node struct {
 	troubles map[string]bool    // the activities that failed when last tried
 }
 
-func startNode(s *Scheduler) (*node, error) {
-	n := &node{s: s, held: map[int64]*attempt{}, troubles: map[string]bool{}, recoveries: make(chan struct{}, 1)}
+func startNode(s *Scheduler, ended <-chan struct{}) (*node, error) {
+	n := &node{s: s, ended: ended, held: map[int64]*attempt{}, troubles: map[string]bool{}, recoveries: make(chan struct{}, 1)}
 	if err := n.renew(context.Background(), writeTimeout); err != nil {
 		return nil, fmt.Errorf("jobs: cannot start: %w", err)
 	}
@@ -92,6 +92,15 @@ func startNode(s *Scheduler) (*node, error) {
 	n.claims.now()
 	n.prunes.now()
 	return n, nil
+}
+
+func (n *node) draining() bool {
+	select {
+	case <-n.ended:
+		return true
+	default:
+		return false
+	}
 }
 
 func (n *node) storeTime() time.Time {
@@ -127,8 +136,7 @@ const cancelGrace = 2 * time.Second
 
 func (n *node) stop() error {
 	n.claiming.Lock()
-	n.draining.Store(true)
-	n.claiming.Unlock()
+	n.claiming.Unlock() //nolint:staticcheck // waits for a claim that began before the end
 	idle, drainErr := n.drain()
 	storeErr := n.storeLastResults()
 

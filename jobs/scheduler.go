@@ -47,16 +47,17 @@ type Scheduler struct {
 	retention    time.Duration
 	retainedRuns int
 
-	definitions *lru.Cache[definitionKey, *definition]
-	batcher     batcher
-	node        atomic.Pointer[node] // during Run
-	started     chan struct{}
-	startErr    error // set before started is closed
+	definitions  *lru.Cache[definitionKey, *definition]
+	batcher      batcher
+	node         atomic.Pointer[node] // during Run
+	ran          atomic.Bool
+	releaseClock func()
+	started      chan struct{}
+	startErr     error // set before started is closed
 
 	mu       sync.Mutex // guards the rest
 	handlers map[string]Handler
 	hooks    []func(Run)
-	ran      bool
 }
 
 const cachedDefinitions = 20_000
@@ -82,6 +83,7 @@ func NewScheduler(store Store, opts ...Option) *Scheduler {
 	s.workers, s.lease = cmp.Or(s.workers, DefaultWorkers), cmp.Or(s.lease, DefaultLease)
 	s.retention, s.retainedRuns = cmp.Or(s.retention, DefaultRetention), cmp.Or(s.retainedRuns, DefaultRetainedRuns)
 	s.definitions, _ = lru.New[definitionKey, *definition](cachedDefinitions) // the size is valid
+	s.releaseClock = s.holdFakeClock()
 	return s
 }
 
@@ -122,16 +124,13 @@ func (s *Scheduler) queues() []string {
 // returns nil. It fails if it cannot reach the store at first; later trouble is
 // logged and outlasted. A scheduler runs once.
 func (s *Scheduler) Run(ctx context.Context) error {
-	s.mu.Lock()
-	again := s.ran
-	s.ran = true
-	s.mu.Unlock()
-	if again {
+	if s.ran.Swap(true) {
 		return errors.New("jobs: Run was called before: make a new Scheduler")
 	}
-	n, err := startNode(s)
+	n, err := startNode(s, ctx.Done())
 	s.startErr = err
 	close(s.started)
+	s.releaseClock()
 	if err != nil {
 		return err
 	}
@@ -140,7 +139,7 @@ func (s *Scheduler) Run(ctx context.Context) error {
 }
 
 // WaitStarted returns once Run has started, or with the error that kept it from
-// starting. A test calls it between "go s.Run(ctx)" and advancing a fake clock.
+// starting.
 func (s *Scheduler) WaitStarted(ctx context.Context) error {
 	select {
 	case <-s.started:

@@ -42,6 +42,7 @@ func (t *Timeline) Advance(d time.Duration) {
 		t.sleepAndUnlock(turn, d, nil, nil)
 		return
 	}
+	t.passGatesLocked()
 	t.target = Add(t.target, d)
 	if t.settled == nil {
 		t.settled = make(chan struct{})

@@ -41,6 +41,7 @@ type Timeline struct {
 	target    time.Duration // how far elapsed may move
 	events    eventHeap
 	observers map[*Event]func() // told of jumps
+	gates     map[*gate]bool
 
 	driver   *Turn                  // who may fire the next event
 	awake    map[goroutine.ID]*Turn // the driver, and callbacks that were left behind
@@ -60,6 +61,7 @@ func New(start time.Time) Link {
 	return Link{&Timeline{
 		origin:    start.Round(0),
 		observers: map[*Event]func(){},
+		gates:     map[*gate]bool{},
 		awake:     map[goroutine.ID]*Turn{},
 	}}
 }

@@ -56,13 +56,22 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 	}
 	name := fmt.Sprintf("database %s at %s:%d", config.Database, config.Host, config.Port)
 	s := &Store{
-		dialect: postgres, name: name, identity: name,
+		dialect: postgres, name: name,
 		// What is best for a filter depends on its values, so readers plan each time.
 		reader: pool(postgresReaders, readerSettings+"SET plan_cache_mode = force_custom_plan;"),
 		writer: pool(postgresWriters, writerSettings),
 		lease:  pool(postgresLeases, writerSettings),
 	}
-	return s, s.migrate(ctx, s.writer)
+	if err := s.migrate(ctx, s.writer); err != nil {
+		return s, err
+	}
+	// Each schema counts its runs from 1, so a cancellation must not reach another's.
+	var schema string
+	if err := s.reader.QueryRowContext(ctx, "SELECT current_schema()").Scan(&schema); err != nil {
+		return s, s.describe(err)
+	}
+	s.identity = name + ", schema " + schema
+	return s, nil
 }
 
 // worthRetrying reports whether err is a deadlock or a broken connection. After

@@ -67,7 +67,7 @@ func (s *Store) Close() error {
 // IsServer reports whether the database is PostgreSQL.
 func (s *Store) IsServer() bool { return s.dialect == postgres }
 
-// Identity is the same for stores on the same database.
+// Identity is the same for stores on the same tables.
 func (s *Store) Identity() string { return s.identity }
 
 // Read serves package jobs.

@@ -1,0 +1,36 @@
+package simtime
+
+import (
+	"maps"
+	"slices"
+)
+
+type gate struct{ wait func() }
+
+// BeforeAdvance has wait called at the start of each Advance from outside a
+// callback, until it is removed. It lets something that is starting in another
+// goroutine set its first event before time moves.
+func (t *Timeline) BeforeAdvance(wait func()) (remove func()) {
+	g := &gate{wait}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.gates[g] = true
+	return func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		delete(t.gates, g)
+	}
+}
+
+// passGatesLocked lets go of the lock while it waits.
+func (t *Timeline) passGatesLocked() {
+	if len(t.gates) == 0 {
+		return
+	}
+	gates := slices.Collect(maps.Keys(t.gates))
+	t.mu.Unlock()
+	defer t.mu.Lock()
+	for _, g := range gates {
+		g.wait()
+	}
+}
