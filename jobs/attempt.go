@@ -274,16 +274,19 @@ func (a *attempt) settle(l *ledger) {
 			r.Started = r.AttemptAt
 		}
 		l.settle(r, o)
+	case !a.handedOff.Load():
+		// The hand-off was stored though it reported an error, so nothing was sent.
+		l.settleOpen(r, outcome{state: Interrupted, message: "never sent: the store did not confirm the hand-off", unstarted: true})
+	case o.state == Interrupted:
+		o.state = Failed // a worker may have it
+		l.settleOpen(r, o)
 	case o.state != Succeeded:
-		l.failHandedOff(r, o)
+		l.settleOpen(r, o)
 	}
 }
 
-// failHandedOff ends what is open of an attempt whose remote handler failed.
-func (l *ledger) failHandedOff(r *openRun, o outcome) {
-	if o.state == Interrupted {
-		o.state = Failed // it is never sent twice
-	}
+// settleOpen ends all that is open of an attempt that was handed off.
+func (l *ledger) settleOpen(r *openRun, o outcome) {
 	if r.Shards == 0 {
 		l.settle(r, o)
 	}

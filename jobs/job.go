@@ -22,7 +22,7 @@ type Job struct {
 	Timeout         Duration      `json:"timeout,omitempty"`    // of each attempt; zero means none
 	Attempts        int           `json:"attempts,omitempty"`   // how often a failing run is tried, counting the first
 	Backoff         Duration      `json:"backoff,omitempty"`    // the wait before the second attempt, which then doubles; zero means DefaultBackoff
-	AtMostOnce      bool          `json:"atMostOnce,omitempty"` // a run whose node dies fails instead of starting again
+	AtMostOnce      bool          `json:"atMostOnce,omitempty"` // a run whose node or worker dies fails instead of starting again
 	Children        []string      `json:"children,omitempty"`   // jobs that start when a run succeeds
 
 	App     string  `json:"app,omitempty"`     // if set, that app's remote workers run the job

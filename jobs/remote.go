@@ -63,8 +63,8 @@ func (r *openRun) postponed() bool { return r.is(Retrying) && r.AttemptAt.IsZero
 const maxWorkerName = 1000
 
 // HandOff stores that the attempt is now worker's. From then on it belongs to no
-// node, is never started again, and ends only by [Scheduler.Complete]. After any
-// error, such as [ErrEnded] or [ErrCanceled], do not send it, and return the error.
+// node, and ends only by [Scheduler.Complete]. After any error, such as
+// [ErrEnded] or [ErrCanceled], do not send it, and return the error.
 func (d *Dispatch) HandOff(ctx context.Context, worker string) (Attempt, error) {
 	attempts, err := d.handOff(ctx, []string{worker}, func(r *openRun) {
 		r.Worker, r.Shards, r.parts = worker, 0, nil
@@ -162,11 +162,14 @@ type Result struct {
 	Worker    string                // if set, only while the attempt is this worker's
 
 	// State is Succeeded, Failed, Canceled, Skipped or Interrupted. The last says
-	// that the worker lost the attempt: a failure that an at-most-once job does not
-	// retry. After [Scheduler.Cancel], a failure counts as Canceled.
+	// that the worker lost the attempt: as when a node dies, another starts, unless
+	// the job runs at most once. After [Scheduler.Cancel], a failure counts as Canceled.
 	State     State
 	Message   string
 	Permanent bool // a failure that is not worth retrying
+	// InDoubt says that an interrupted attempt may still be running, or may have
+	// finished. It counts as a failure, which an at-most-once job does not retry.
+	InDoubt bool
 }
 
 // Complete stores results, on any node, and reports for each whether it counted:
@@ -194,7 +197,7 @@ func (l *ledger) complete(result Result) bool {
 		return false
 	}
 	o := outcome{state: result.State, message: result.Message, permanent: result.Permanent}
-	if o.state == Interrupted {
+	if o.state == Interrupted && result.InDoubt {
 		o.state, o.permanent = Failed, o.permanent || r.entry.job.AtMostOnce
 	}
 	if r.Shards == 0 {

@@ -3,6 +3,7 @@ package jobs_test
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
 // handOff gives broadcasts to three workers, and anything else to one.
@@ -56,7 +58,7 @@ func TestHandedOffAttemptOutlivesItsNode(t *testing.T) {
 			jobs.Result{AttemptID: waiting.ID, State: jobs.Succeeded},
 			jobs.Result{AttemptID: id, Permit: only("other"), State: jobs.Succeeded},
 			jobs.Result{AttemptID: id, Worker: "w0", State: jobs.Succeeded},
-			jobs.Result{AttemptID: id, Permit: only("billing"), State: jobs.Interrupted, Message: "lost"},
+			jobs.Result{AttemptID: id, Permit: only("billing"), State: jobs.Interrupted, InDoubt: true, Message: "lost"},
 			jobs.Result{AttemptID: id, State: jobs.Succeeded},
 		))
 		second := r.handedOff(jobs.HandedOffQuery{})[0]
@@ -155,5 +157,56 @@ func TestPostponeUsesNoAttempt(t *testing.T) {
 		attempts := r.attempts(run.ID)
 		require.Len(t, attempts, 1)
 		assert.Equal(t, []any{run.ID, 1}, []any{attempts[0].ID, attempts[0].Number})
+	})
+}
+
+func TestLostShardStartsAgainUnlessCanceled(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.HandleRemote(handOff)
+		r.put(jobs.Job{Name: "wide", App: "a", Handler: "x", Routing: jobs.RouteBroadcast})
+		id := r.runNow("wide").ID
+		shards := r.handedOff(jobs.HandedOffQuery{})
+		r.complete(jobs.Result{AttemptID: shards[0].ID, State: jobs.Succeeded},
+			jobs.Result{AttemptID: shards[1].ID, State: jobs.Interrupted}, jobs.Result{AttemptID: shards[2].ID, State: jobs.Interrupted})
+		again := r.handedOff(jobs.HandedOffQuery{})
+		require.Equal(t, []int{1, 2}, each(again, func(a jobs.Attempt) int { return a.Shard }))
+
+		r.complete(jobs.Result{AttemptID: again[0].ID, State: jobs.Interrupted})
+		require.NoError(t, r.Cancel(ctx, id))
+		r.complete(jobs.Result{AttemptID: again[1].ID, State: jobs.Succeeded})
+		run := r.getRun(id)
+		assert.Equal(t, []any{jobs.Canceled, 2}, []any{run.State, run.Attempt})
+	})
+}
+
+// A muteStore commits its next write but reports an error, once it is armed.
+type muteStore struct {
+	jobs.Store
+	armed atomic.Bool
+}
+
+func (s *muteStore) Write(ctx context.Context, write func(storage.Tx) error) error {
+	if err := s.Store.Write(ctx, write); err != nil || !s.armed.Swap(false) {
+		return err
+	}
+	return errBoom
+}
+
+func TestUnconfirmedHandOffLosesNoRun(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		store := &muteStore{Store: r.store}
+		r.store = store
+		r.restart()
+		r.HandleRemote(func(ctx context.Context, d *jobs.Dispatch) error {
+			store.armed.Store(d.Run.Attempt == 1)
+			return handOff(ctx, d)
+		})
+		r.clock.Advance(0)
+		for routing, shards := range map[jobs.Routing]int{jobs.RouteFirst: 1, jobs.RouteBroadcast: 3} {
+			r.put(jobs.Job{Name: string(routing), App: string(routing), Handler: "x", Routing: routing, AtMostOnce: true})
+			run := r.getRun(r.runNow(string(routing)).ID)
+			assert.Equal(t, []any{jobs.Running, 2}, []any{run.State, run.Attempt}, run.Message)
+			assert.Len(t, r.handedOff(jobs.HandedOffQuery{App: run.App}), shards)
+		}
 	})
 }

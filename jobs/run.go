@@ -16,7 +16,7 @@ const (
 	Skipped   State = "skipped" // Count runs were held back, for the reason in the message
 	Missed    State = "missed"  // Count planned times, from Planned on, got no run
 
-	// Interrupted is the state of an attempt whose node died or stopped. No run has it.
+	// Interrupted is the state of an attempt whose node or worker died or stopped. No run has it.
 	Interrupted State = "interrupted"
 )
 

@@ -61,6 +61,8 @@ func (l *ledger) endAttempt(r *openRun, p part, o outcome) *storage.Attempt {
 func (l *ledger) conclude(r *openRun, o outcome) {
 	j := r.entry
 	switch {
+	case o.state == Interrupted && r.Canceling: // asked for after a shard was lost
+		l.end(r, Canceled, r.Message)
 	case o.state == Interrupted && j.job.AtMostOnce && !o.unstarted:
 		l.giveUp(r, o.message+"; the job runs at most once")
 	case o.state == Interrupted && r.Interruptions+1 >= maxInterruptions:

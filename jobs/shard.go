@@ -23,6 +23,7 @@ type part struct {
 	State     State  `json:"state"`
 	Message   string `json:"message,omitempty"`
 	Permanent bool   `json:"permanent,omitempty"`
+	Unstarted bool   `json:"unstarted,omitempty"`
 }
 
 // maxPartMessage bounds what the combined result quotes of a shard.
@@ -73,7 +74,7 @@ func (l *ledger) settleShard(r *openRun, i int, o outcome) {
 	if p := &r.parts[i]; o.state == Succeeded {
 		r.parts = slices.Delete(r.parts, i, i+1)
 	} else {
-		p.State, p.Message, p.Permanent = o.state, clip(o.message, maxPartMessage), o.permanent
+		p.State, p.Message, p.Permanent, p.Unstarted = o.state, clip(o.message, maxPartMessage), o.permanent, o.unstarted
 	}
 	if r.firstPart(Running) < 0 {
 		l.conclude(r, r.combined())
@@ -83,13 +84,14 @@ func (l *ledger) settleShard(r *openRun, i int, o outcome) {
 // combined is the worst outcome of the shards.
 func (r *openRun) combined() outcome {
 	o := outcome{state: Succeeded, message: fmt.Sprintf("%d of %d shards succeeded", r.Shards-len(r.parts), r.Shards)}
-	for _, state := range []State{Failed, Canceled, Skipped} {
+	for _, state := range []State{Failed, Canceled, Interrupted, Skipped} {
 		if i := r.firstPart(state); i >= 0 {
 			o.state, o.message = state, fmt.Sprintf("%s; shard %d %s: %s", o.message, r.parts[i].Shard, state, r.parts[i].Message)
 			break
 		}
 	}
 	o.permanent = slices.ContainsFunc(r.parts, func(p part) bool { return p.Permanent })
+	o.unstarted = !slices.ContainsFunc(r.parts, func(p part) bool { return !p.Unstarted })
 	return o
 }
 

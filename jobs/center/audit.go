@@ -44,7 +44,7 @@ func (c *Center) auditAll(ctx context.Context) error {
 		w, holderErr := c.directory.holder(ctx, held[0])
 		switch {
 		case errors.Is(holderErr, errUntrusted):
-			c.settleLost(ctx, held, holderErr.Error())
+			c.settleLost(ctx, held, holderErr.Error(), inDoubt)
 		case holderErr != nil:
 			err = holderErr
 		case !w.auditing.Swap(true):
@@ -60,22 +60,29 @@ func (c *Center) auditAll(ctx context.Context) error {
 func (c *Center) audit(ctx context.Context, w *worker, held []jobs.Attempt) {
 	const why = "it restarted, or the run never arrived"
 	answers := w.probe(ctx)
-	switch h := w.state(); {
+	h := w.state()
+	gone := c.scheduler.Now().Add(-time.Since(h.gone))
+	diedWithWorker := func(a jobs.Attempt) bool { return !gone.Before(a.Started) }
+	switch {
 	case h.dead():
-		c.settleLost(ctx, held, fmt.Sprintf("it stopped answering (%v)", h.problem))
+		c.settleLost(ctx, held, fmt.Sprintf("it stopped answering (%v)", h.problem), diedWithWorker)
 	case !answers:
 	case h.extended:
-		c.settleLost(ctx, w.disowned(ctx, w.suspects(held)), why)
+		c.settleLost(ctx, w.disowned(ctx, w.suspects(held)), why, certain)
 	case time.Since(time.Unix(c.troubled.Load(), 0)) > idleGrace: // else a refused result may yet come again
-		c.settleLost(ctx, w.longIdle(ctx, w.suspects(held), c.scheduler.Now()), why)
+		c.settleLost(ctx, w.longIdle(ctx, w.suspects(held), c.scheduler.Now()), why, diedWithWorker)
 	}
 }
 
-func (c *Center) settleLost(ctx context.Context, lost []jobs.Attempt, why string) {
+func certain(jobs.Attempt) bool { return true }
+func inDoubt(jobs.Attempt) bool { return false }
+
+// settleLost lets only the attempts that are surely over start again for free.
+func (c *Center) settleLost(ctx context.Context, lost []jobs.Attempt, why string, surelyOver func(jobs.Attempt) bool) {
 	results := make([]jobs.Result, len(lost))
 	for i, a := range lost {
 		message := fmt.Sprintf("lost by worker %s: %s", a.Worker, why)
-		results[i] = jobs.Result{AttemptID: a.ID, Worker: a.Worker, State: jobs.Interrupted, Message: message}
+		results[i] = jobs.Result{AttemptID: a.ID, Worker: a.Worker, State: jobs.Interrupted, InDoubt: !surelyOver(a), Message: message}
 	}
 	if _, err := c.scheduler.Complete(ctx, results...); err != nil && ctx.Err() == nil {
 		c.logger.Warn("cannot store lost runs; retrying", "error", err)

@@ -109,7 +109,7 @@ func TestGoWorkerRestartsWithoutItsJournal(t *testing.T) {
 		r.startGoWorker("a:1", workFor(time.Hour))
 		held := r.fire("job") // so the job is never idle
 		r.pass(11 * time.Second)
-		r.requireRun(lost, jobs.Failed, "it restarted")
+		assert.Equal(r, 2, r.requireRun(lost, jobs.Running, "").Attempt)
 		r.requireRun(held, jobs.Running, "")
 	})
 }
@@ -132,11 +132,13 @@ func TestWithdrawnWorkerKeepsItsRunsAcrossACentersRestart(t *testing.T) {
 func TestAtMostOnceRunIsNotRetriedAfterItsWorkerStops(t *testing.T) {
 	withRig(t, func(r *rig) {
 		stop := r.startGoWorker("a:1", workFor(time.Hour))
-		r.put(jobs.Job{Attempts: 2})
+		r.put(jobs.Job{})
 		r.put(jobs.Job{Name: "once", Attempts: 2, AtMostOnce: true})
 		retried, once := r.fire("job"), r.fire("once")
 		stop()
-		r.requireRun(retried, jobs.Retrying, "the worker stopped")
+		r.startGoWorker("b:1", workFor(0))
+		r.pass(time.Second)
+		assert.Equal(r, 2, r.requireRun(retried, jobs.Succeeded, "").Attempt)
 		r.requireRun(once, jobs.Failed, "the worker stopped")
 	})
 }

@@ -14,8 +14,9 @@
 //   - An attempt is stored as a worker's before it is sent, and is never sent
 //     again unless that worker surely did not accept it.
 //   - A result is stored before it is acknowledged. The first one stands.
-//   - A worker that stops answering gets no more work within 10 seconds. The
-//     attempts that it lost fail, and are retried if the job says so.
+//   - A worker that stops answering gets no more work within 10 seconds. A run that
+//     it surely lost starts again, unless the job runs at most once. One that it
+//     may still have fails, and is retried if the job has attempts left.
 //   - An app with a token of its own is out of every other token's reach.
 package center
 
@@ -59,6 +60,8 @@ type Center struct {
 
 	// troubled is when the store last failed a worker or an audit, in Unix seconds.
 	troubled atomic.Int64
+	// returned is when this center started, if workers had runs from the store before.
+	returned time.Time
 
 	ran   atomic.Bool
 	calls sync.WaitGroup // probes, audits and kills under way
@@ -119,6 +122,13 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 	c.directory = newDirectory(scheduler, token, c.transport, c.logger)
 	if err := c.directory.refresh(ctx); err != nil {
 		return nil, fmt.Errorf("reading apps and workers: %w", err)
+	}
+	known, err := scheduler.Records(trustedRecords).List(ctx, jobs.RecordQuery{Limit: 1})
+	if err != nil {
+		return nil, fmt.Errorf("reading apps and workers: %w", err)
+	}
+	if len(known) > 0 {
+		c.returned = time.Now()
 	}
 	if c.webhook != nil {
 		scheduler.OnEnd(c.webhook.enqueue)

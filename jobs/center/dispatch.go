@@ -18,6 +18,9 @@ import (
 const (
 	// workerWait is how long a run waits for its app to have a live worker.
 	workerWait = 10 * time.Second
+	// rejoinWait is that wait just after an outage, which registrations may not have
+	// outlasted: a Java worker's next heartbeat can be 30 s away.
+	rejoinWait = 35 * time.Second
 	// pause is the time between two looks for a worker, or two tries at the store.
 	pause = 100 * time.Millisecond
 	// maxOffers bounds the workers that one attempt is offered to.
@@ -86,7 +89,7 @@ func (c *Center) reserve(ctx context.Context, d *jobs.Dispatch) ([]*worker, erro
 	for waited := time.Duration(0); ; {
 		workers := c.live(d.Run.App, nil)
 		if len(workers) == 0 {
-			if waited += pause; waited > workerWait {
+			if waited += pause; waited > workerWait && !c.rejoining() {
 				return nil, c.noWorker(d.Run.App)
 			}
 			if err := sleep(ctx, pause); err != nil {
@@ -111,6 +114,10 @@ func (c *Center) reserve(ctx context.Context, d *jobs.Dispatch) ([]*worker, erro
 		}
 		release(workers...)
 	}
+}
+
+func (c *Center) rejoining() bool {
+	return time.Since(c.returned) < rejoinWait || time.Since(time.Unix(c.troubled.Load(), 0)) < rejoinWait
 }
 
 // acquire cannot deadlock, because workers are always in the order of address.
@@ -157,6 +164,7 @@ func (c *Center) deliver(ctx context.Context, d *jobs.Dispatch, a jobs.Attempt, 
 	request := runRequest(d, a)
 	var tried []*worker
 	var reasons []string
+	unaccepted := jobs.Failed
 	for {
 		if a.Shards > 1 && (a.Number > 1 || len(tried) > 0) {
 			request.Block = wire.BlockSerial // it may join another shard, which it must not displace
@@ -170,9 +178,12 @@ func (c *Center) deliver(ctx context.Context, d *jobs.Dispatch, a jobs.Attempt, 
 			c.settle(ctx, a, jobs.Skipped, "discarded: the job was still running on "+w.client.Address)
 			return
 		}
+		if (refusal == nil || refusal.Stopping()) && !d.Job.AtMostOnce {
+			unaccepted = jobs.Interrupted // the next attempt waits for a worker to come back
+		}
 		tried, reasons = append(tried, w), append(reasons, fmt.Sprintf("%s: %v", w.client.Address, err))
 		if w = c.next(ctx, d, tried); w == nil {
-			c.settle(ctx, a, jobs.Failed, "no worker accepted the run: "+strings.Join(reasons, "; "))
+			c.settle(ctx, a, unaccepted, "no worker accepted the run: "+strings.Join(reasons, "; "))
 			return
 		}
 		if c.directory.trust(w) != nil || c.scheduler.Reassign(ctx, a.ID, w.client.Address) != nil {

@@ -55,6 +55,7 @@ type health struct {
 	failingSince time.Time
 	probed       time.Time
 	restarted    time.Time // the last sign that it may have
+	gone         time.Time // the last proof that no process was there
 }
 
 func newWorker(key string, client wire.Client, logger *slog.Logger) *worker {
@@ -102,6 +103,9 @@ func (w *worker) note(problem error) {
 	if errors.Is(problem, wire.ErrNotSent) && !errors.Is(problem, context.DeadlineExceeded) {
 		h.restarted = time.Now()
 	}
+	if wire.Gone(problem) {
+		h.gone = time.Now()
+	}
 	h.problem = problem
 	w.down.Store(problem != nil)
 }
@@ -148,7 +152,7 @@ func (w *worker) send(ctx context.Context, run wire.RunRequest) error {
 		w.trigger.Store(!trigger)
 		err = w.client.Run(ctx, runPath(!trigger), run)
 	}
-	if err != nil && asRefusal(err) == nil {
+	if refusal := asRefusal(err); err != nil && (refusal == nil || refusal.Stopping()) {
 		w.note(err)
 	}
 	return err

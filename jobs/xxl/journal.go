@@ -73,7 +73,8 @@ func openJournal(path string, logger *slog.Logger) (*journal, error) {
 	for _, run := range j.held {
 		if !run.finished {
 			j.applyLocked(entry{Finished: &wire.Result{
-				RunKey: run.key, Code: wire.CodeFailure, Message: wire.MessageStopped + " abruptly before this run finished",
+				RunKey: run.key, Code: wire.CodeFailure, Reason: wire.ReasonStopped,
+				Message: "the worker stopped abruptly before this run finished",
 			}})
 		}
 	}

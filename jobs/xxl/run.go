@@ -6,8 +6,6 @@ import (
 	"log/slog"
 	"sync/atomic"
 	"time"
-
-	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 // A Handler does the work of one run. An error or a panic fails the run. The
@@ -18,8 +16,8 @@ type Handler func(ctx context.Context, run Run) error
 var (
 	ErrTimeout  = errors.New("timed out")
 	ErrKilled   = errors.New("killed by the center")
-	ErrReplaced = errors.New(wire.MessageCovered)
-	ErrStopped  = errors.New(wire.MessageStopped)
+	ErrReplaced = errors.New("replaced by a newer run")
+	ErrStopped  = errors.New("the worker stopped")
 )
 
 // Run is one attempt at a job.

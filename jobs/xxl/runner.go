@@ -62,7 +62,7 @@ func (r *runner) accept(request wire.RunRequest, handler Handler) error {
 	case r.journal.knows(a.key()):
 		return nil // a refusal would send the run to another worker
 	case r.draining:
-		return errors.New("the worker is stopping")
+		return wire.ErrStopping
 	case l != nil && a.Block == wire.BlockDiscard:
 		return errDiscarded
 	}
@@ -151,17 +151,22 @@ func await(ctx context.Context, task func(context.Context) error) error {
 }
 
 func (r *runner) report(a *attempt, message string, err error) {
-	code := wire.CodeSuccess
+	code, reason := wire.CodeSuccess, ""
 	if err != nil {
 		code, message = wire.CodeFailure, fmt.Sprint(err) // which survives a nil pointer in an error
 	}
-	if errors.Is(err, ErrTimeout) {
+	switch {
+	case errors.Is(err, ErrTimeout):
 		code = wire.CodeTimeout
+	case errors.Is(err, ErrReplaced):
+		reason = wire.ReasonCovered
+	case errors.Is(err, ErrStopped):
+		reason = wire.ReasonStopped
 	}
 	if len(message) > maxMessage {
 		message = strings.Clone(strings.ToValidUTF8(message[:maxMessage], ""))
 	}
-	r.journal.finish(wire.Result{RunKey: a.key(), Code: code, Message: message})
+	r.journal.finish(wire.Result{RunKey: a.key(), Code: code, Message: message, Reason: reason})
 	r.active.Done()
 }
 

@@ -104,13 +104,13 @@ func TestEveryFiringIsAccountedFor(t *testing.T) {
 	assert.Positive(t, repeated+failed, "no kill hit a run")
 }
 
-const lostPattern = "^(lost by worker|the worker stopped)"
+const lostPattern = "^(lost by worker|the worker stopped|no worker accepted)"
 
 func putJobs(t *testing.T, scheduler *jobs.Scheduler, start time.Time) (names []string) {
 	var all []jobs.Job
 	for i := range jobCount {
 		job := jobs.Job{
-			Name: fmt.Sprint("retried", i), App: "app", Handler: "work", Attempts: 10, Backoff: jobs.Duration(period),
+			Name: fmt.Sprint("retried", i), App: "app", Handler: "work",
 			Missed: jobs.RunAllMissed, Overlap: jobs.AllowOverlap,
 			Triggers: []jobs.Trigger{{Every: jobs.Duration(period), StartAt: start}},
 		}
@@ -129,8 +129,8 @@ func requireLostBetween(t *testing.T, scheduler *jobs.Scheduler, run jobs.Run, t
 	require.NoError(t, err)
 	lost := 0
 	for _, a := range attempts {
-		if a.State == jobs.Failed && a.Worker != "" {
-			assert.Regexp(t, lostPattern+"|^no worker accepted", a.Message)
+		if a.State == jobs.Interrupted && a.Worker != "" {
+			assert.Regexp(t, lostPattern, a.Message)
 			lost++
 		}
 	}

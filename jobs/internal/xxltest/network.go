@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/punctual/punctual/jobs/xxl/wire"
@@ -58,7 +59,7 @@ func (n *Network) dial(ctx context.Context, _, address string) (net.Conn, error)
 		case <-l.closed:
 		}
 	}
-	return nil, fmt.Errorf("dial %s: connection refused", address)
+	return nil, fmt.Errorf("dial %s: %w", address, syscall.ECONNREFUSED)
 }
 
 type listener struct {

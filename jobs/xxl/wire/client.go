@@ -11,6 +11,7 @@ import (
 	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -23,6 +24,16 @@ const (
 
 // ErrNotSent marks a call that failed before there was a connection.
 var ErrNotSent = errors.New("cannot connect")
+
+// ErrStopping is how a Go worker refuses a run while it drains.
+var ErrStopping = errors.New("the worker is stopping")
+
+// Gone reports whether the peer's host answered that nothing listens at its
+// address. Unlike silence, that shows the process to have ended.
+func Gone(err error) bool {
+	const refusedOnWindows = syscall.Errno(10061)
+	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, refusedOnWindows)
+}
 
 // Refusal is a peer's answer that it did not do what was asked. After any error
 // but this and [ErrNotSent], the peer may have acted.
@@ -37,6 +48,9 @@ func (r *Refusal) Error() string { return "refused: " + r.Message }
 func (r *Refusal) UnknownPath() bool {
 	return r.status == http.StatusNotFound || strings.Contains(r.Message, "uri-mapping")
 }
+
+// Stopping reports whether the refusal is [ErrStopping].
+func (r *Refusal) Stopping() bool { return r.Message == ErrStopping.Error() }
 
 // Busy reports whether a run was refused by [BlockDiscard]. The protocol has no
 // code for that, only each worker's wording.

@@ -124,23 +124,24 @@ type Result struct {
 	RunKey
 	Code    int    `json:"handleCode"`
 	Message string `json:"handleMsg,omitempty"`
+	Reason  string `json:"punctual,omitempty"` // from Go workers only
 }
 
-// How a Go worker begins the message of a failure that is not the handler's. The
-// protocol has no codes for these, only each worker's wording.
+// The reasons for a failure that is not the handler's. The protocol has no codes
+// for these, so Java workers are known by their wording.
 const (
-	MessageCovered = "replaced by a newer run"
-	MessageStopped = "the worker stopped"
+	ReasonCovered = "covered"
+	ReasonStopped = "stopped"
 )
 
 // Interrupted reports whether the end of the worker's process ended the run.
 func (r Result) Interrupted() bool {
-	return strings.HasPrefix(r.Message, MessageStopped) || strings.HasPrefix(r.Message, "web container destroy")
+	return r.Reason == ReasonStopped || strings.HasPrefix(r.Message, "web container destroy")
 }
 
 // Covered reports whether [BlockCover] ended the run.
 func (r Result) Covered() bool {
-	return strings.HasPrefix(r.Message, MessageCovered) || strings.HasPrefix(r.Message, "block strategy effect")
+	return r.Reason == ReasonCovered || strings.HasPrefix(r.Message, "block strategy effect")
 }
 
 // spelledResult is a Result with the older spellings beside the new.
@@ -181,6 +182,7 @@ func (c *Callback) UnmarshalJSON(data []byte) error {
 			RunKey:  RunKey{r.RunID, cmp.Or(r.Time, r.OldTime)},
 			Code:    cmp.Or(r.Code, r.OldOutcome.Code),
 			Message: cmp.Or(r.Message, r.OldOutcome.Message),
+			Reason:  r.Reason,
 		}
 	}
 	return err
