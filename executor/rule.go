@@ -42,10 +42,10 @@ func (r *ruleRunner) plan(outcome error) engine.Plan {
 	return engine.Plan{When: engine.When{Time: r.next, Wall: true}, Repeats: true, Finish: r.next.IsZero(), Err: outcome}
 }
 
-func (r *ruleRunner) Run(run *engine.Run) error {
+func (r *ruleRunner) Run(run *engine.Run, replan bool) error {
 	planned := r.next
 	r.next = time.Time{} // ends the series if the rule never returns
-	if run.Replan {
+	if replan {
 		r.next = r.rule.Next(r.now())
 		run.Entry().Plan(r.plan(nil))
 		return nil

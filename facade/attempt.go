@@ -43,8 +43,8 @@ func (a *attempt) replace() {
 var errMissed = fmt.Errorf("%w: it missed its time", executor.ErrCanceled)
 
 // Run is part of engine.Driver.
-func (t *task) Run(run *engine.Run) error {
-	a, patience := t.begin(run)
+func (t *task) Run(run *engine.Run, replan bool) error {
+	a, patience := t.begin(run, replan)
 	if a == nil {
 		return nil
 	}
@@ -80,9 +80,9 @@ func (t *task) withTimeout(ctx context.Context, timeout time.Duration) (context.
 
 // begin picks what run is for, if anything, and says how long that may take
 // before the task is next due.
-func (t *task) begin(run *engine.Run) (a *attempt, patience time.Duration) {
+func (t *task) begin(run *engine.Run, replan bool) (a *attempt, patience time.Duration) {
 	alive := t.change(func(now engine.Instant) {
-		if run.Replan {
+		if replan {
 			t.restart(now)
 		}
 		if a = t.pickLocked(now); a == nil {

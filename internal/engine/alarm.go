@@ -10,7 +10,7 @@ import (
 
 // leastGap is the least time between two alarms on the system clock. Waking a
 // thread costs as much as many runs, so a dense load is served in batches.
-const leastGap = 400 * time.Microsecond
+const leastGap = 450 * time.Microsecond
 
 // alarm is the engine's one timer.
 type alarm struct {
@@ -52,8 +52,9 @@ func (e *Engine) watchLocked() {
 			a.at, a.order = next, order
 			a.event.Set(next, order)
 		}
-	case next <= e.now:
+	case next <= e.now && (!e.solo.on || e.activeLocked() == 0):
 		e.summonLocked()
+	case e.solo.on && e.summoned > 0: // that worker will be here next
 	default:
 		if e.clock.precise {
 			next = max(next, a.rang+leastGap)
@@ -97,6 +98,7 @@ func (e *Engine) ring() {
 	defer e.unlock()
 	e.readClockLocked()
 	e.alarm.at, e.alarm.rang = never, e.now
+	e.reviewSoloLocked()
 	if e.hasWall && e.clock.ticks && len(e.runs) == 0 && e.ready.peek() == nil && e.pendingLocked() == 0 {
 		e.hasWall = false // so that an empty engine stops polling
 	}

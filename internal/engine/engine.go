@@ -57,6 +57,8 @@ type Engine struct {
 	alarm          alarm
 
 	runs           []*Run
+	excused        map[*Run]bool // runs that have called Shutdown
+	solo           solo
 	core, limit    int
 	workers        int
 	idle, summoned int
@@ -72,7 +74,7 @@ func New(config Config) *Engine {
 		config.Clock = clockwork.NewRealClock()
 	}
 	e := &Engine{Config: config, clock: newClock(config.Clock), earliest: never, wake: never}
-	e.rest.L, e.workerIDs = &e.mu, map[goroutine.ID]bool{}
+	e.rest.L, e.workerIDs, e.excused = &e.mu, map[goroutine.ID]bool{}, map[*Run]bool{}
 	e.anchor = &anchor{wall: e.clock.epoch}
 	e.root = e.newGroup(nil, config.Adopt)
 	e.groups = []*Group{e.root}

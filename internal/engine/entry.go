@@ -74,14 +74,16 @@ type extra struct {
 	wall      *time.Time // the due time, if it follows the wall clock
 	done      chan struct{}
 	err       error
-	released  map[*Run]struct{}
+	released  map[*Run]int32 // with their indexes in Engine.runs
 	successor *Entry
 }
 
 // A Driver runs an entry in place of a task and says when it is next due.
 type Driver interface {
-	// Run is the body. Like End, it is called with no lock held.
-	Run(*Run) error
+	// Run is the body. Like End, it is called with no lock held. With replan, the
+	// wall clock was set back: the entry may not be due, and its calendar times
+	// are to be planned again.
+	Run(run *Run, replan bool) error
 	// End hears how Run ended. By now one of the two has called Entry.Plan.
 	End(*Run, error)
 	// Name names the task in errors.

@@ -128,7 +128,9 @@ func (entry *Entry) submit(now time.Duration) error {
 
 func (entry *Entry) submitAndUnlock(now time.Duration) error {
 	e := entry.engine()
-	e.noteTimeLocked(now)
+	if e.noteTimeLocked(now); entry.due <= e.now {
+		e.solo.on = false
+	}
 	if e.fullLocked() && !entry.Group().stopped {
 		e.unlock()
 		return e.overflow(entry)

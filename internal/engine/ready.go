@@ -17,7 +17,10 @@ type readyQueue struct {
 	inLine   int
 	heap     entryHeap
 	sortKeys []uint64
+	warmed   uint8 // keeps warm's reads from being optimized away
 }
+
+const lookAhead = 32
 
 func (e *Entry) before(other *Entry) bool {
 	return e.due < other.due || e.due == other.due && e.order < other.order
@@ -60,10 +63,24 @@ func (q *readyQueue) remove(e *Entry) {
 		return
 	}
 	for q.line[q.front] == nil {
-		q.front++
+		if q.front++; q.front%lookAhead == 0 {
+			q.warm()
+		}
 	}
 	for q.line[len(q.line)-1] == nil {
 		q.line = q.line[:len(q.line)-1]
+	}
+}
+
+// warm reads the entries that come next, so that their cache misses overlap.
+func (q *readyQueue) warm() {
+	for _, e := range q.line[q.front:min(q.front+lookAhead, len(q.line))] {
+		if e != nil {
+			q.warmed += uint8(e.state) // its last byte and its first may be on different lines
+			if e.task == nil {
+				q.warmed++
+			}
+		}
 	}
 }
 
@@ -94,7 +111,7 @@ func (q *readyQueue) pushAll(batch []*Entry) {
 	}
 	// A key is a due time above an index into batch: sorting touches no entry.
 	buffer := slices.Grow(q.sortKeys, 2*len(batch))[:2*len(batch)]
-	if len(batch) <= spareSize {
+	if len(batch) <= keptSize {
 		q.sortKeys = buffer[:0]
 	}
 	keys, tied := buffer[:len(batch)], false

@@ -13,14 +13,6 @@ type Run struct {
 	base   *time.Time // the planned time is base plus offset
 	offset time.Duration
 	inner  atomic.Pointer[cancelable]
-
-	// Guarded by Engine.mu.
-	index                   int32
-	released, excused, over bool
-
-	// Replan says that the wall clock was set back, and that the entry is not
-	// due but should be planned again from the new time.
-	Replan bool
 }
 
 type cancelable struct {
@@ -99,10 +91,18 @@ func (r *Run) Release() {
 	e.mu.Lock()
 	defer e.unlock()
 	if entry.extra.released == nil {
-		entry.extra.released = map[*Run]struct{}{}
+		entry.extra.released = map[*Run]int32{}
 	}
-	r.released, entry.extra.released[r] = true, struct{}{}
+	entry.extra.released[r] = entry.index
 	e.moveOnLocked(entry)
+}
+
+// releasedLocked returns the index in Engine.runs of a released run that goes on.
+func (r *Run) releasedLocked() (index int32, ok bool) {
+	if x := r.entry.extra; x != nil && len(x.released) > 0 {
+		index, ok = x.released[r]
+	}
+	return index, ok
 }
 
 // Sleep waits for d on the clock of the run that ctx belongs to, else on the real one.

@@ -109,7 +109,7 @@ func (g *Group) Shutdown(ctx context.Context) error {
 	e := g.engine
 	e.mu.Lock()
 	finished := g.done
-	if run := RunOf(ctx); run != nil && run.entry.engine() == e && g.contains(run.entry) && !run.over {
+	if run := RunOf(ctx); run != nil && run.entry.engine() == e && g.contains(run.entry) && run.goesOnLocked() {
 		finished = g.quiet
 		run.excuseLocked(true)
 	}
@@ -123,7 +123,7 @@ func (g *Group) Shutdown(ctx context.Context) error {
 	e.mu.Lock()
 	var stuck []Snapshot
 	for _, run := range e.runs {
-		if g.contains(run.entry) && (!run.excused || finished == g.done) {
+		if g.contains(run.entry) && (!e.excused[run] || finished == g.done) {
 			stuck = append(stuck, run.entry.snapshotLocked())
 		}
 	}
@@ -140,15 +140,21 @@ func (g *Group) Shutdown(ctx context.Context) error {
 	return fmt.Errorf("shutdown cut short, with %d queued and %d still running %q: %w", dropped, len(stuck), names, err)
 }
 
+func (r *Run) goesOnLocked() bool { return slices.Contains(r.entry.engine().runs, r) }
+
 func (r *Run) excuseLocked(excused bool) {
-	for g := r.entry.Group(); g != nil && r.excused != excused; g = g.parent {
-		if excused {
-			g.excused++
-		} else {
-			g.excused--
-		}
+	e := r.entry.engine()
+	if e.excused[r] == excused {
+		return
 	}
-	r.excused = excused
+	change := +1
+	if e.excused[r] = true; !excused {
+		change = -1
+		delete(e.excused, r)
+	}
+	for g := r.entry.Group(); g != nil; g = g.parent {
+		g.excused += change
+	}
 }
 
 func isClosed(c <-chan struct{}) bool {

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"math/bits"
+	"slices"
+	"sync"
 	"time"
 )
 
@@ -19,11 +21,11 @@ const (
 	nearby = 2 << tickBits * time.Nanosecond
 	// crowded is the size from which a bucket is worth waking early for.
 	crowded = 256
-	// spareSize is the largest array that a level keeps for its next bucket.
-	spareSize = 2048
+	// keptSize is the largest array that is kept however little of it is used.
+	keptSize = 8192
 )
 
-// wheel is a hierarchical timing wheel. It takes no lock and reads no clock.
+// wheel is a hierarchical timing wheel. It has no lock and reads no clock.
 type wheel struct {
 	cursor time.Duration // never past the start of an occupied slot
 	levels [levels]*level
@@ -37,13 +39,16 @@ type wheel struct {
 type level struct {
 	buckets  [slots]bucket
 	occupied [slots / 64]uint64
-	spare    []*Entry
 }
 
 type bucket struct {
 	entries  []*Entry
 	earliest time.Duration // no entry is due before it
 }
+
+// spares holds the arrays of emptied buckets of the two lowest levels, whose
+// garbage would otherwise keep the collector busy under a dense load.
+var spares [2]sync.Pool
 
 func shift(level int) int { return tickBits + levelBits*level }
 
@@ -89,10 +94,14 @@ func (w *wheel) add(e *Entry, notBefore time.Duration) (time.Duration, bool) {
 	}
 	if len(b.entries) == 0 {
 		l.occupied[i/64] |= 1 << (i % 64)
-		b.entries, b.earliest, l.spare = l.spare, e.due, nil
-		if b.entries == nil {
-			b.entries = make([]*Entry, 0, 4)
+		if b.earliest = e.due; k < len(spares) {
+			if spare, ok := spares[k].Get().(*[]*Entry); ok {
+				b.entries = *spare
+			}
 		}
+	}
+	if n := len(b.entries); n == cap(b.entries) { // append would copy a large bucket five times over
+		b.entries = append(make([]*Entry, 0, max(2*n, 4)), b.entries...)
 	}
 	b.earliest = min(b.earliest, e.due)
 	e.level, e.index = int8(k), int32(len(b.entries))
@@ -122,20 +131,21 @@ func (w *wheel) remove(e *Entry) {
 	last := entries[len(entries)-1]
 	entries[e.index], last.index, e.level = last, e.index, unparked
 	l.truncate(i, len(entries)-1)
+	l.buckets[i].entries = shrunk(l.buckets[i].entries)
 }
 
 func (l *level) truncate(i, size int) {
 	b := &l.buckets[i]
 	clear(b.entries[size:])
-	if b.entries = shrunk(b.entries[:size]); size == 0 {
+	if b.entries = b.entries[:size]; size == 0 {
 		l.occupied[i/64] &^= 1 << (i % 64)
-		l.spare, b.entries = b.entries, nil
+		b.entries = nil
 	}
 }
 
 // shrunk gives back the memory of a large array that is mostly unused.
 func shrunk(entries []*Entry) []*Entry {
-	if cap(entries) <= spareSize || len(entries) > cap(entries)/8 {
+	if cap(entries) <= keptSize || len(entries) > cap(entries)/8 {
 		return entries
 	}
 	return append(make([]*Entry, 0, len(entries)*2), entries...)
@@ -183,13 +193,18 @@ func (w *wheel) pull(now time.Duration, budget int, out []*Entry) []*Entry {
 		if k > 0 && b.earliest>>shift(k) > now>>shift(k) { // level 0 moves whole, to be sorted at once
 			keep = max(len(b.entries)-budget, 0)
 		}
-		budget -= len(b.entries) - keep
+		if budget -= len(b.entries) - keep; k == 0 {
+			out = slices.Grow(out, len(b.entries))
+		}
 		for _, e := range b.entries[keep:] {
 			if _, parked := w.add(e, 0); !parked {
 				e.level, out = unparked, append(out, e)
 			}
 		}
-		w.levels[k].truncate(i, keep)
+		array := b.entries[:0]
+		if w.levels[k].truncate(i, keep); keep == 0 && k < len(spares) {
+			spares[k].Put(new(array))
+		}
 	}
 }
 

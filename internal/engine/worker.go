@@ -46,9 +46,11 @@ func (e *Engine) work() {
 		e.unlock()
 	}()
 	for e.summoned--; e.workers <= e.limit; {
-		if entry := e.dueLocked(); entry != nil {
+		spare := e.solo.on && e.activeLocked()-e.summoned > 1
+		if entry := e.dueLocked(); entry != nil && !spare {
 			e.runLocked(e.claimLocked(entry))
-		} else if e.wake <= e.now {
+			e.paceLocked()
+		} else if e.wake <= e.now && !spare {
 			e.pullLocked() // ahead of need, one step at a time
 			e.mu.Unlock()
 			e.mu.Lock()
@@ -89,13 +91,13 @@ func (e *Engine) claimLocked(entry *Entry) *Run {
 }
 
 func (e *Engine) startLocked(entry *Entry) *Run {
-	run := &Run{entry: entry, index: int32(len(e.runs)), Replan: entry.flags.has(replan)}
+	run := &Run{entry: entry}
 	run.base, run.offset = e.plannedLocked(entry)
 	e.runs = append(e.runs, run)
 	entry.Group().countLocked(0, +1)
 	entry.noteStartLocked()
-	entry.state, entry.index = running, run.index
-	entry.flags &^= again | replan
+	entry.state, entry.index = running, int32(len(e.runs)-1)
+	entry.flags &^= again
 	if entry.flags.has(repeats) {
 		entry.flags |= again | held // until its next time is known
 		if entry.extra.period > 0 && !entry.flags.has(afterEnd) {
@@ -110,7 +112,9 @@ func (e *Engine) runLocked(run *Run) {
 	task, driver := run.entry.task, run.entry.driver()
 	body := task
 	if driver != nil {
-		body = func(context.Context) error { return driver.Run(run) }
+		corrected := run.entry.flags.has(replan)
+		run.entry.flags &^= replan
+		body = func(context.Context) error { return driver.Run(run, corrected) }
 	}
 	e.unlock()
 	errorhandling.Try(run, body, func(err error) {
@@ -143,22 +147,28 @@ func (e *Engine) Report(name string, run *Run, err error) {
 }
 
 func (e *Engine) finishLocked(run *Run, err error) {
-	last := len(e.runs) - 1
-	moved := e.runs[last]
-	e.runs[run.index], moved.index = moved, run.index
-	if !moved.released {
-		moved.entry.index = run.index
+	entry, last := run.entry, len(e.runs)-1
+	index, released := run.releasedLocked()
+	if !released {
+		index = entry.index
 	}
+	moved := e.runs[last]
+	if _, ok := moved.releasedLocked(); ok {
+		moved.entry.extra.released[moved] = index
+	} else {
+		moved.entry.index = index
+	}
+	e.runs[index] = moved
 	e.runs[last], e.runs = nil, e.runs[:last]
 
-	entry := run.entry
 	entry.Group().countLocked(0, -1)
-	run.excuseLocked(false)
-	run.over = true
+	if len(e.excused) > 0 {
+		run.excuseLocked(false)
+	}
 	if e.completed++; err != nil {
 		e.failed++
 	}
-	if run.released {
+	if released {
 		if delete(entry.extra.released, run); entry.state == draining {
 			e.completeLocked(entry)
 		}
