@@ -111,3 +111,28 @@ func TestOneWorkerKeepsExactOrderOnTheRealClock(t *testing.T) {
 	assert.Len(t, order.all(), n)
 	assert.True(t, slices.IsSorted(order.all()))
 }
+
+func TestTasksThatBlockHoldUpNoneOfABurst(t *testing.T) {
+	for _, n := range []int{2, 30_000} {
+		f := onSystemClock(t)
+		due := time.Now().Add(time.Duration(n)*2*time.Microsecond + 5*time.Millisecond)
+		var begun, ended sync.WaitGroup
+		var early atomic.Int32
+		begun.Add(n)
+		ended.Add(n)
+		for i := range n {
+			must(f.Schedule(time.Until(due), func(context.Context) error {
+				defer ended.Done()
+				if time.Now().Before(due) {
+					early.Add(1)
+				}
+				if begun.Done(); i%5000 == 0 {
+					begun.Wait()
+				}
+				return nil
+			}))
+		}
+		ended.Wait()
+		assert.Zero(t, early.Load())
+	}
+}

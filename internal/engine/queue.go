@@ -146,7 +146,12 @@ func (e *Engine) pullLocked() {
 			e.earliest, e.wake = min(e.earliest, s.earliest), min(e.wake, s.wake)
 		}
 	}
-	e.ready.pushAll(batch)
+	unsorted := batch
+	if len(batch) > keptSize && !e.ordered.Load() {
+		e.now = max(e.now, e.clock.elapsed())
+		unsorted = e.ready.pushBurst(batch, e.now)
+	}
+	e.ready.pushAll(unsorted)
 	clear(batch)
 	e.batch = shrunk(batch[:0])
 }

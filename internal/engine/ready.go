@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"time"
 )
 
 // readyQueue orders entries exactly, by due time and then submission. Nearly all
@@ -47,6 +48,10 @@ func (q *readyQueue) push(e *Entry) {
 			e.index = int32(i)
 		}
 	}
+	q.append(e)
+}
+
+func (q *readyQueue) append(e *Entry) {
 	e.index = int32(len(q.line))
 	q.line = append(q.line, e)
 	q.inLine++
@@ -92,6 +97,24 @@ func (q *readyQueue) each(visit func(*Entry)) {
 			}
 		}
 	}
+}
+
+// pushBurst lines up, as they come, those of a batch that are due by now and
+// nearly together, and returns the rest. It is for a pool that promises no order:
+// sorting a burst by nanoseconds would only scatter its memory accesses.
+func (q *readyQueue) pushBurst(batch []*Entry, now time.Duration) []*Entry {
+	if q.inLine > 0 {
+		return batch
+	}
+	from, to := batch[0].due-nearby, min(batch[0].due+nearby, now)
+	q.line = slices.Grow(q.line, len(batch))
+	return slices.DeleteFunc(batch, func(e *Entry) bool {
+		if e.due < from || e.due > to {
+			return false
+		}
+		q.append(e)
+		return true
+	})
 }
 
 // pushAll sorts a batch, which it may reorder, so that it can join the line.
