@@ -18,10 +18,7 @@ type readyQueue struct {
 	inLine   int
 	heap     entryHeap
 	sortKeys []uint64
-	warmed   uint8 // keeps warm's reads from being optimized away
 }
-
-const lookAhead = 32
 
 func (e *Entry) before(other *Entry) bool {
 	return e.due < other.due || e.due == other.due && e.order < other.order
@@ -68,24 +65,10 @@ func (q *readyQueue) remove(e *Entry) {
 		return
 	}
 	for q.line[q.front] == nil {
-		if q.front++; q.front%lookAhead == 0 {
-			q.warm()
-		}
+		q.front++
 	}
 	for q.line[len(q.line)-1] == nil {
 		q.line = q.line[:len(q.line)-1]
-	}
-}
-
-// warm reads the entries that come next, so that their cache misses overlap.
-func (q *readyQueue) warm() {
-	for _, e := range q.line[q.front:min(q.front+lookAhead, len(q.line))] {
-		if e != nil {
-			q.warmed += uint8(e.state) // its last byte and its first may be on different lines
-			if e.task == nil {
-				q.warmed++
-			}
-		}
 	}
 }
 
