@@ -102,7 +102,7 @@ func (a *attempt) execute(ctx context.Context) error {
 		if local {
 			s.emitEnd(event, a.outcome.ended, err)
 			if a.outcome.state == Failed {
-				s.report(event.Run, err)
+				s.report(a.run.ID, event.Run, err)
 			}
 		}
 	})

@@ -72,7 +72,7 @@ const brokenPause = 10 * time.Second
 func (c *claim) fire(j *entry) {
 	if j.broken != nil {
 		j.WakeAt = c.now.Add(brokenPause)
-		c.notify(func() { c.s.report(facade.Run{Task: j.job.Name, Planned: j.NextAt}, j.broken) })
+		c.notify(func() { c.s.report(0, facade.Run{Task: j.job.Name, Planned: j.NextAt}, j.broken) })
 		return
 	}
 	if hasCome(j.RetryAt, c.now) {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "github.com/punctual/punctual/internal/seeded"
 	"github.com/punctual/punctual/jobs"
 )
 

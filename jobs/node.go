@@ -59,6 +59,7 @@ type node struct {
 	unsure                  atomic.Bool     // a claim failed, and may have been committed all the same
 	claiming, storing       sync.Mutex      // held during a transaction, for stop to wait on
 	warnedOfMissed          time.Time       // guarded by claiming
+	unserved                []string        // the queues last warned of; only prune uses it
 	handlers, background    sync.WaitGroup
 	recoveries              chan struct{}
 	stopBackground          context.CancelFunc

@@ -64,7 +64,7 @@ func (l *ledger) notifyRemote(r *openRun, attempt *storage.Attempt, o outcome) {
 		l.s.emit(started)
 		l.s.emitEnd(started, attempt.Ended, err)
 		if o.state == Failed {
-			l.s.report(started.Run, err)
+			l.s.report(r.ID, started.Run, err)
 		}
 	})
 }
@@ -87,8 +87,13 @@ func (s *Scheduler) emitEnd(event facade.Event, ended time.Time, err error) {
 	s.emit(event)
 }
 
-func (s *Scheduler) report(run facade.Run, err error) {
-	s.onError.Report(s.logger, errorhandling.Failure{Task: run.Task, Planned: run.Planned, Attempt: run.Attempt, Err: err})
+// report takes the ID 0 for a failure that has no run.
+func (s *Scheduler) report(runID int64, run facade.Run, err error) {
+	logger := s.logger
+	if runID != 0 {
+		logger = logger.With("run", runID)
+	}
+	s.onError.Report(logger, errorhandling.Failure{Task: run.Task, Planned: run.Planned, Attempt: run.Attempt, Err: err})
 }
 
 // neighbors are the nodes of this process, by the identity of their store. They

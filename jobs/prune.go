@@ -14,7 +14,8 @@ const (
 	hourRollupRetention    = 400 * 24 * time.Hour
 )
 
-// prune deletes one batch of what has expired, and plans the next.
+// prune deletes one batch of what has expired, and plans the next. With the last,
+// it looks for jobs that no node takes.
 func (n *node) prune() {
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
@@ -28,6 +29,9 @@ func (n *node) prune() {
 		})
 		return nil
 	})
+	if !more {
+		n.warnOfUnserved(ctx)
+	}
 	switch n.note("prune history", err); {
 	case more && err == nil:
 		n.prunes.now()

@@ -91,7 +91,7 @@ const jobDeleted = "the job was deleted"
 // giveUp fails a run that no handler has failed, and so none has reported.
 func (l *ledger) giveUp(r *openRun, message string) {
 	l.end(r, Failed, message)
-	l.notify(func() { l.s.report(eventRun(r.Run), errorhandling.Permanent(errors.New(message))) })
+	l.notify(func() { l.s.report(r.ID, eventRun(r.Run), errorhandling.Permanent(errors.New(message))) })
 }
 
 func (l *ledger) retryAt(r *openRun, at time.Time, message string) {

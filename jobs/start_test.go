@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"log/slog"
 	"net/url"
+	"strings"
 	"testing"
 	"time"
 
@@ -57,4 +59,19 @@ func TestSchemasOfOneDatabaseAreApart(t *testing.T) {
 		rigs[i].clock.Advance(time.Hour)
 		assert.Equal(t, want, rigs[i].getRun(id).State)
 	}
+}
+
+func TestLogNamesAMissingHandlerAndAFailedRun(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.stop()
+		r.put(job("typo", "okk", jobs.Cron("0 2 * * *")), job("fine", "ok", jobs.Cron("0 2 * * *")), job("bad", "fail"))
+		var log strings.Builder
+		r.restart(jobs.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+		id := r.runNow("bad").ID
+		r.clock.Advance(day)
+		r.stop()
+		assert.Equal(t, 1, strings.Count(log.String(), "handler="), log.String())
+		assert.Contains(t, log.String(), "handler=okk")
+		assert.Contains(t, log.String(), fmt.Sprintf("run=%d task=bad", id))
+	})
 }

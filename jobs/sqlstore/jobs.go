@@ -34,12 +34,18 @@ func (t *session) FindJobs(q storage.JobFilter) []*storage.Job {
 	return jobTable.find(t, page, " ORDER BY name")
 }
 
-func (t *session) Groups(limit int) []string { return t.distinct("job_group", limit) }
-func (t *session) Apps(limit int) []string   { return t.distinct("app", limit) }
+const liveJobs = "punctual_jobs WHERE deleted = 0"
+
+func (t *session) Groups(limit int) []string { return t.distinct("job_group", liveJobs, limit) }
+func (t *session) Apps(limit int) []string   { return t.distinct("app", liveJobs, limit) }
+
+func (t *session) Queues(limit int) []string {
+	return t.distinct("queue", "punctual_schedules WHERE wake_at IS NOT NULL", limit)
+}
 
 // distinct hops along the column's index from one value to the next.
-func (t *session) distinct(column string, limit int) (names []string) {
-	next := fmt.Sprintf("(SELECT %s FROM punctual_jobs WHERE deleted = 0 AND %[1]s > %%s ORDER BY %[1]s LIMIT 1)", column)
+func (t *session) distinct(column, rows string, limit int) (names []string) {
+	next := fmt.Sprintf("(SELECT %s FROM %s AND %[1]s > %%s ORDER BY %[1]s LIMIT 1)", column, rows)
 	query := "WITH RECURSIVE hop(value) AS (SELECT " + fmt.Sprintf(next, "''") +
 		" UNION ALL SELECT " + fmt.Sprintf(next, "hop.value") + " FROM hop WHERE value IS NOT NULL)" +
 		" SELECT value FROM hop WHERE value IS NOT NULL LIMIT $1"

@@ -118,7 +118,7 @@ func (r *runner) execute(ctx context.Context, a *attempt) (message string, err e
 	}
 	if err := await(ctx, func(ctx context.Context) error { return a.handler(ctx, run) }); err != nil {
 		// The stack goes only to the program's own log, never to the center.
-		errorhandling.Log(r.logger)(errorhandling.Failure{
+		errorhandling.Log(r.logger.With("run", a.RunID))(errorhandling.Failure{
 			Task: cmp.Or(a.Job, a.Handler), Planned: run.Planned, Attempt: max(a.Attempt, 1), Err: err,
 		})
 		run.Log.Error("run failed", "error", fmt.Sprint(err))

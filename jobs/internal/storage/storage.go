@@ -43,6 +43,7 @@ type Reader interface {
 	Schedules(jobIDs []int64) []*Schedule
 	Failing(apps []string, limit int) []*Schedule
 	Upcoming(apps []string, limit int) []*Schedule
+	Queues(limit int) []string    // those that have a wake
 	Wakes(queues []string) []Wake // the first of each queue that has one, earliest first
 
 	OpenRuns(OpenFilter) []*Run
