@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
 )
 
@@ -52,6 +53,10 @@ func (c *apiClient) call(ctx context.Context, method, path string, body, reply a
 		if err := writeJSON(&sent, body, ""); err != nil {
 			return err
 		}
+	}
+	// The center would hang up while it is being sent, and its reason could be lost.
+	if sent.Len() > document.MaxSize {
+		return fmt.Errorf("as JSON this is over %d MiB, the most that a center takes at once: split it", document.MaxSize>>20)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, server+"/api/v1"+path, &sent)
 	if err != nil {

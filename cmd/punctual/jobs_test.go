@@ -217,3 +217,17 @@ func TestJobsWarnsOfAJobThatNothingCanRun(t *testing.T) {
 	assert.Equal(t, noApp+noWorker, warnings("jobs", "apply", file))
 	assert.Equal(t, noApp, warnings("jobs", "run", "a"))
 }
+
+func TestJobsApplyRefusesFilesThatTogetherAreTooLarge(t *testing.T) {
+	serveForJobs(t, "--db", filepath.Join(t.TempDir(), "jobs.db"))
+	args := []string{"jobs", "apply"}
+	for file := range 2 {
+		var text strings.Builder
+		fmt.Fprintf(&text, "x-p: &p %s\njobs:\n", strings.Repeat("p", 60_000))
+		for i := range 300 {
+			fmt.Fprintf(&text, "- {name: job-%d-%d, handler: h, params: *p}\n", file, i)
+		}
+		args = append(args, jobFileOf(t, text.String()))
+	}
+	assert.Contains(t, commandFails(t, args...), "over 32 MiB, the most that a center takes at once")
+}
