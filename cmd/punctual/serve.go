@@ -135,12 +135,26 @@ func serve(ctx context.Context, options serveOptions, out, errOut io.Writer) err
 	}
 
 	_, _ = fmt.Fprintln(out, "Listening on", url)
-	return runBehind(ctx, listener, mux, remote, logger)
+	return runBehind(ctx, listener, mux, logger, func(ctx context.Context) error {
+		return unlessDrained(remote.Run(ctx), scheduler, logger)
+	})
+}
+
+// unlessDrained takes a stop as clean if it only gave back to the store the runs
+// that were still waiting for a worker.
+func unlessDrained(err error, scheduler *jobs.Scheduler, logger *slog.Logger) error {
+	ctx, cancel := context.WithTimeout(context.Background(), monitorTimeout)
+	defer cancel()
+	if !errors.Is(err, context.DeadlineExceeded) || scheduler.Ping(ctx) != nil {
+		return err
+	}
+	logger.Warn("stopped while runs were waiting for a worker", "detail", err)
+	return nil
 }
 
 // runBehind serves handler for as long as the center runs, so that results are
 // still taken while it drains.
-func runBehind(ctx context.Context, listener net.Listener, handler http.Handler, remote *center.Center, logger *slog.Logger) error {
+func runBehind(ctx context.Context, listener net.Listener, handler http.Handler, logger *slog.Logger, runCenter func(context.Context) error) error {
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
@@ -157,7 +171,7 @@ func runBehind(ctx context.Context, listener net.Listener, handler http.Handler,
 		defer stop()
 		served <- server.Serve(listener)
 	}()
-	err := remote.Run(ctx)
+	err := runCenter(ctx)
 
 	closing, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()

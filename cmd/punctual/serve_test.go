@@ -190,3 +190,15 @@ func TestRetentionTakesDays(t *testing.T) {
 		assert.Equal(t, want, time.Duration(flag), text)
 	}
 }
+
+func TestServeStopsCleanlyWhileARunWaitsForAWorker(t *testing.T) {
+	setServeTokens(t, "admin-secret", "worker-secret")
+	c := startServe(t, filepath.Join(t.TempDir(), "center.db"))
+	c.call(t, "PUT", "/api/v1/jobs/report", "admin-secret", `{"app":"deserted","handler":"report"}`)
+	c.call(t, "POST", "/api/v1/jobs/report/run", "admin-secret", "")
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		_, runs := c.call(t, "GET", "/api/v1/runs?job=report", "admin-secret", "")
+		assert.Contains(t, runs, `"state":"running"`)
+	}, 30*time.Second, 20*time.Millisecond)
+	assert.Zero(t, c.stop())
+}
