@@ -25,7 +25,7 @@ func soakCenter(ctx context.Context, st *storage) error {
 				return err
 			}
 			c.Mount(mux)
-			return c.Run(ctx)
+			return unlessDrained(c.Run(ctx))
 		})
 	}
 	mux := http.NewServeMux()

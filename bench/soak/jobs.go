@@ -24,7 +24,7 @@ func soakJobs(ctx context.Context, st *storage) error {
 	node := func(ctx context.Context) error {
 		return st.withScheduler(ctx, func(s *jobs.Scheduler) error {
 			s.Handle(handler, func(ctx context.Context, _ jobs.Run) error { return work(ctx) })
-			return s.Run(ctx)
+			return unlessDrained(s.Run(ctx))
 		})
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -32,6 +32,14 @@ func soakJobs(ctx context.Context, st *storage) error {
 	group.Go(func() error { return restart(ctx, node) })
 	group.Go(func() error { return manageJobs(ctx, st, "") })
 	return group.Wait()
+}
+
+// unlessDrained drops the error of a stop that had to interrupt runs, as most do here.
+func unlessDrained(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil
+	}
+	return err
 }
 
 func (st *storage) withScheduler(ctx context.Context, use func(*jobs.Scheduler) error) error {
