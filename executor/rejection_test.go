@@ -21,12 +21,14 @@ func full(t *testing.T, policy executor.RejectionPolicy) (f *fixture, first, sec
 }
 
 func TestAbort(t *testing.T) {
-	f, first, _ := full(t, nil)
-	_, err := f.Submit(nothing)
-	assert.ErrorIs(t, err, executor.ErrRejected)
-	assert.NotErrorIs(t, err, executor.ErrShutdown)
-	first.Cancel()
-	assert.NoError(t, must(f.Submit(nothing)).Wait(t.Context()))
+	for _, policy := range []executor.RejectionPolicy{nil, executor.Abort} {
+		f, first, _ := full(t, policy)
+		_, err := f.Submit(nothing)
+		assert.ErrorIs(t, err, executor.ErrRejected)
+		assert.NotErrorIs(t, err, executor.ErrShutdown)
+		first.Cancel()
+		assert.NoError(t, must(f.Submit(nothing)).Wait(t.Context()))
+	}
 }
 
 func TestBlock(t *testing.T) {

@@ -68,3 +68,21 @@ func TestShutdownReleasesDescriptors(t *testing.T) {
 		assert.LessOrEqual(t, use(), first)
 	}
 }
+
+// wakeCounter is the real clock, counting how often its timers fire.
+type wakeCounter struct {
+	clockwork.Clock
+	wakes atomic.Int32
+}
+
+func (c *wakeCounter) AfterFunc(d time.Duration, f func()) clockwork.Timer {
+	return c.Clock.AfterFunc(d, func() { c.wakes.Add(1); f() })
+}
+
+func TestAnIdleExecutorWakesAtMostOnceASecond(t *testing.T) {
+	clock, began := &wakeCounter{Clock: clockwork.NewRealClock()}, time.Now()
+	f := onSystemClock(t, executor.WithClock(clock))
+	must(f.ScheduleAt(began.Add(time.Hour), nothing))
+	require.NoError(t, must(f.Schedule(1100*time.Millisecond, nothing)).Wait(t.Context()))
+	assert.LessOrEqual(t, clock.wakes.Load(), 1+int32(time.Since(began)/time.Second))
+}

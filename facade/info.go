@@ -60,6 +60,9 @@ func (s *Schedule) info(h *Handle, snapshot engine.Snapshot) Info {
 		info.Tags, info.Schedule = slices.Clone(t.policy.tags), t.timing.String()
 		info.Paused, info.Running = t.pausedLocked(), t.runningLocked()
 		info.LastRun, info.LastDuration, info.LastError = past.lastStart, past.lastDuration, past.outcome
+		if t.timing.kind == calendar && past.runs > 0 { // as Next is
+			info.LastRun = info.LastRun.In(t.location)
+		}
 		info.Runs, info.Failures, info.Misses, info.Skips = past.runs, past.failures, past.misses, past.skips
 	}
 	return info
