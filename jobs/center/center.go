@@ -63,8 +63,8 @@ type Center struct {
 	// returned is when this center started, if workers had runs from the store before.
 	returned time.Time
 
-	ran   atomic.Bool
-	calls sync.WaitGroup // probes, audits and kills under way
+	ran, stopping atomic.Bool
+	calls         sync.WaitGroup // probes, audits and kills under way
 }
 
 type config struct {
@@ -150,6 +150,7 @@ func (c *Center) Run(ctx context.Context) error {
 		return errors.New("center: Run was called before")
 	}
 	defer c.closeTransport()
+	defer context.AfterFunc(ctx, func() { c.stopping.Store(true) })()
 	if c.webhook != nil {
 		defer c.webhook.start()()
 	}

@@ -89,6 +89,9 @@ func (c *Center) reserve(ctx context.Context, d *jobs.Dispatch) ([]*worker, erro
 	for waited := time.Duration(0); ; {
 		workers := c.live(d.Run.App, nil)
 		if len(workers) == 0 {
+			if c.stopping.Load() {
+				return nil, jobs.Postpone(pause) // for another center, or the next start
+			}
 			if waited += pause; waited > workerWait && !c.rejoining() {
 				return nil, c.noWorker(d.Run.App)
 			}

@@ -104,3 +104,16 @@ func TestHandlersWordingDecidesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestStopLeavesAWaitingRunInTheStore(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.put(jobs.Job{})
+		id, began := r.fire("job"), time.Now()
+		r.stop()
+		assert.Less(r, time.Since(began), time.Second)
+		r.node = r.startCenter("center:1")
+		r.startGoWorker("a:1", workFor(0))
+		r.pass(time.Second)
+		assert.Equal(r, 1, r.requireRun(id, jobs.Succeeded, "").Attempt)
+	})
+}
