@@ -63,6 +63,8 @@ func TestCenterTakesWhatJavaWorkersSend(t *testing.T) {
 					want = jobs.Succeeded
 				} else if e.Case == "block-cover" {
 					want = jobs.Canceled
+				} else if e.Case == "shutdown" {
+					want = jobs.Retrying
 				}
 				r.requireRun(result.RunID, want, strings.TrimSpace(result.Message))
 				checked++
