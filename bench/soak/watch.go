@@ -29,6 +29,7 @@ func watch(l layer) (err error) {
 	fmt.Printf("\n### %s: %s\n\n", l.name, l.about)
 	fmt.Println("| time | runs | live heap, MiB | resident, MiB | goroutines | descriptors | database, MiB | workers' files, MiB |")
 	fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|")
+	time.Sleep(time.Millisecond) // the first timer makes the runtime open its poller, for good
 	before, err := printRow("before", st)
 	if err != nil {
 		return err
