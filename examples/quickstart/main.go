@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log"
 	"os"
@@ -41,7 +40,7 @@ func run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	for _, task := range s.Tasks() {
-		fmt.Fprintf(out, "%-11s %-20s next %s\n", task.Name, task.Schedule, task.Next.Format(time.DateTime))
+		logger.Printf("%-11s %-16s next %s", task.Name, task.Schedule, task.Next.Format(time.DateTime))
 	}
 
 	select {
