@@ -21,7 +21,7 @@ var (
 	robfigParser = robfig.NewParser(robfig.Second | robfig.Minute | robfig.Hour | robfig.Dom | robfig.Month | robfig.Dow)
 
 	// Without its cache, which would make Parse a map look-up.
-	netresearchParser = netresearch.NewParser(netresearch.Second | netresearch.Minute | netresearch.Hour |
+	netresearchParser = netresearch.MustNewParser(netresearch.Second | netresearch.Minute | netresearch.Hour |
 		netresearch.Dom | netresearch.Month | netresearch.Dow | netresearch.Extended)
 )
 
