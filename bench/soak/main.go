@@ -5,6 +5,8 @@
 //	go run ./soak                                  # every layer, in under two minutes
 //	go run ./soak -layer center -for 10m -postgres # one, for longer
 //
+// The default shows a quick leak. Caches and PostgreSQL take minutes to level off.
+//
 // It reads /proc, so it needs Linux. -postgres needs Debian's postgresql.
 package main
 
