@@ -12,12 +12,20 @@ import (
 // thread costs as much as many runs, so a dense load is served in batches.
 const leastGap = 450 * time.Microsecond
 
+// A timer on the system clock fires some tens of microseconds late. It is set
+// early by the least such delay seen lately, and any remainder is spun away.
+const (
+	maxLead  = 50 * time.Microsecond
+	leadStep = 2 * time.Microsecond
+)
+
 // alarm is the engine's one timer.
 type alarm struct {
-	at    time.Duration // never when it is not set
-	rang  time.Duration
-	timer clockwork.Timer
-	nudge nudge
+	at          time.Duration // never when it is not set
+	rang        time.Duration
+	lead, early time.Duration // how early the timer may be set, and how early it is
+	timer       clockwork.Timer
+	nudge       nudge
 
 	event *simtime.Event // in place of timer, under a fakeclock
 	order uint64         // of the entry that event is set for
@@ -71,7 +79,10 @@ func (e *Engine) watchLocked() {
 
 func (e *Engine) setAlarmLocked(at time.Duration, punctual bool) {
 	a := &e.alarm
-	a.at = at
+	if a.at, a.early = at, 0; e.clock.precise && punctual {
+		a.early = max(min(a.lead, at-a.rang-leastGap), 0)
+		at -= a.early
+	}
 	// A fake clock that advances between the reading and the setting would
 	// leave the timer late, so read it again. The tolerance ends the loop for a
 	// clock that always moves.
@@ -97,6 +108,12 @@ func (e *Engine) ring() {
 	e.mu.Lock()
 	defer e.unlock()
 	e.readClockLocked()
+	if a := &e.alarm; e.clock.precise && e.now >= a.at-a.early { // else it was set again meanwhile
+		a.lead = min(e.now-(a.at-a.early), a.lead+leadStep, maxLead)
+		for e.now < a.at {
+			e.now = e.clock.elapsed()
+		}
+	}
 	e.alarm.at, e.alarm.rang = never, e.now
 	e.reviewSoloLocked()
 	if e.hasWall && e.clock.ticks && len(e.runs) == 0 && e.ready.peek() == nil && e.pendingLocked() == 0 {
