@@ -146,12 +146,11 @@ func (e *Engine) pullLocked() {
 			e.earliest, e.wake = min(e.earliest, s.earliest), min(e.wake, s.wake)
 		}
 	}
-	unsorted := batch
 	if len(batch) > keptSize && !e.ordered.Load() {
 		e.now = max(e.now, e.clock.elapsed())
-		unsorted = e.ready.pushBurst(batch, e.now)
+		batch = e.ready.pushBurst(batch, e.now)
 	}
-	e.ready.pushAll(unsorted)
+	e.ready.pushAll(batch)
 	clear(batch)
 	e.batch = shrunk(batch[:0])
 }

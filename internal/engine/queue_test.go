@@ -109,3 +109,20 @@ func TestACrowdedBucketIsEmptiedInStepsAheadOfTime(t *testing.T) {
 	}
 	require.GreaterOrEqual(t, pulls, 2*n/cascadeStep)
 }
+
+func TestABurstLinesUpOnlyWhatIsDue(t *testing.T) {
+	var w wheel
+	var q readyQueue
+	const n, due = 4 * keptSize, time.Second
+	for i := range time.Duration(n) {
+		w.add(&Entry{due: due + i*7%4}, 0)
+	}
+	q.pushAll(q.pushBurst(w.pull(due, cascadeStep, nil), due+1))
+	seen := map[*Entry]bool{}
+	for e := q.peek(); e != nil; e = q.peek() {
+		require.Equal(t, len(seen) < n/2, e.due <= due+1)
+		seen[e] = true
+		q.remove(e)
+	}
+	require.Len(t, seen, n)
+}

@@ -83,21 +83,23 @@ func (q *readyQueue) each(visit func(*Entry)) {
 }
 
 // pushBurst lines up, as they come, those of a batch that are due by now and
-// nearly together, and returns the rest. It is for a pool that promises no order:
+// nearly together, and returns the rest. It may keep the array. It is for a pool that promises no order:
 // sorting a burst by nanoseconds would only scatter its memory accesses.
-func (q *readyQueue) pushBurst(batch []*Entry, now time.Duration) []*Entry {
+func (q *readyQueue) pushBurst(batch []*Entry, now time.Duration) (rest []*Entry) {
 	if q.inLine > 0 {
 		return batch
 	}
 	from, to := batch[0].due-nearby, min(batch[0].due+nearby, now)
-	q.line = slices.Grow(q.line, len(batch))
-	return slices.DeleteFunc(batch, func(e *Entry) bool {
+	q.line = batch[:0]
+	for _, e := range batch {
 		if e.due < from || e.due > to {
-			return false
+			rest = append(rest, e)
+		} else {
+			q.append(e)
 		}
-		q.append(e)
-		return true
-	})
+	}
+	clear(batch[len(q.line):])
+	return rest
 }
 
 // pushAll sorts a batch, which it may reorder, so that it can join the line.

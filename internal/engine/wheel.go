@@ -2,7 +2,6 @@ package engine
 
 import (
 	"math/bits"
-	"slices"
 	"sync"
 	"time"
 )
@@ -193,10 +192,11 @@ func (w *wheel) pull(now time.Duration, budget int, out []*Entry) []*Entry {
 		if k > 0 && b.earliest>>shift(k) > now>>shift(k) { // level 0 moves whole, to be sorted at once
 			keep = max(len(b.entries)-budget, 0)
 		}
-		if budget -= len(b.entries) - keep; k == 0 {
-			out = slices.Grow(out, len(b.entries))
+		moving := b.entries[keep:]
+		if budget -= len(moving); k == 0 && len(out) == 0 && len(moving) > keptSize {
+			out, b.entries = moving[:0], nil // a burst keeps its array
 		}
-		for _, e := range b.entries[keep:] {
+		for _, e := range moving {
 			if _, parked := w.add(e, 0); !parked {
 				e.level, out = unparked, append(out, e)
 			}
