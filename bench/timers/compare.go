@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	rounds = flag.Int("rounds", 3, "alternating runs of which the comparison takes the median")
+	rounds = flag.Int("rounds", 5, "alternating runs of which the comparison takes the median")
 	only   = flag.String("only", "", "compare only the rows that match this expression")
 	noJava = flag.Bool("nojava", false, "leave out the JDK")
 )
