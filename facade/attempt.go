@@ -65,8 +65,8 @@ func (t *task) Run(run *engine.Run, replan bool) error {
 	body := *t.body.Load()
 	ctx, cancel := t.withTimeout(run, a.policy.timeout)
 	defer cancel()
-	if middleware := t.schedule.middleware; len(middleware) > 0 {
-		return Chain(middleware...)(ctx, t.describe(a.planned, a.number), errorhandling.Wrap(body))
+	if around := t.schedule.around; around != nil {
+		return around(ctx, t.describe(a.planned, a.number), errorhandling.Wrap(body))
 	}
 	return body(ctx)
 }

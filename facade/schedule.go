@@ -17,6 +17,7 @@ type Schedule struct {
 	engine *engine.Engine
 	group  *engine.Group
 	paused atomic.Bool
+	around Middleware // the middleware, chained; nil if there is none
 
 	namesMu sync.Mutex // taken last, after any other lock
 	names   map[string]*task
@@ -31,6 +32,9 @@ func New(opts ...Option) *Schedule {
 		}
 	}
 	s.location = cmp.Or(s.location, time.Local)
+	if len(s.middleware) > 0 {
+		s.around = Chain(s.middleware...)
+	}
 	if s.executor == nil {
 		s.engine = engine.New(engine.Config{
 			Clock: s.clock, Workers: s.workers, OnError: s.onError, Logger: s.logger, Adopt: (*adopter)(s),

@@ -67,15 +67,15 @@ func (c *clock) read() (wall time.Time, elapsed time.Duration) {
 
 // await waits until done is closed, which wins if ctx has ended too.
 func (c *clock) await(ctx context.Context, done <-chan struct{}) error {
-	if c.simulated != nil && !isClosed(done) {
+	if c.simulated != nil && !simtime.Closed(done) {
 		c.simulated.Sleep(never, done, ctx.Done())
-	} else if !isClosed(done) {
+	} else if !simtime.Closed(done) {
 		select {
 		case <-done:
 		case <-ctx.Done():
 		}
 	}
-	if isClosed(done) {
+	if simtime.Closed(done) {
 		return nil
 	}
 	return ctx.Err()

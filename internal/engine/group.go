@@ -56,9 +56,6 @@ func (e *Engine) NewGroup(adopt Adopter) *Group {
 	return g
 }
 
-// Engine returns the group's engine.
-func (g *Group) Engine() *Engine { return g.engine }
-
 func (g *Group) countLocked(queued, running int) {
 	for ; g != nil; g = g.parent {
 		g.queued += queued

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/punctual/punctual/internal/simtime"
 )
 
 // Stop refuses new entries and ends those that may not outlive a stop.
@@ -83,7 +85,7 @@ func (e *Engine) finishGroupsLocked() {
 	e.groups = slices.DeleteFunc(e.groups, func(g *Group) bool {
 		// Queued work cannot start while every worker is waiting in Shutdown.
 		stalled := g.queued == 0 || e.root.excused >= e.limit
-		if g.stopped && stalled && g.running == g.excused && !isClosed(g.quiet) {
+		if g.stopped && stalled && g.running == g.excused && !simtime.Closed(g.quiet) {
 			close(g.quiet)
 		}
 		if !g.drained() {
@@ -154,14 +156,5 @@ func (r *Run) excuseLocked(excused bool) {
 	}
 	for g := r.entry.Group(); g != nil; g = g.parent {
 		g.excused += change
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
 	}
 }

@@ -54,7 +54,7 @@ func (t *Timeline) sleepAndUnlock(turn *Turn, d time.Duration, done, canceled <-
 // for them before time moves is what makes a cancellation deterministic.
 func (t *Timeline) wakeReleasedLocked() {
 	for _, s := range t.sleepers {
-		if closed(s.done) || closed(s.canceled) {
+		if Closed(s.done) || Closed(s.canceled) {
 			s.event.setLocked(t.elapsed, s.event.order)
 		}
 	}
@@ -73,7 +73,8 @@ func (t *Timeline) resumeLocked(s *sleeper) {
 	close(s.resumed)
 }
 
-func closed(c <-chan struct{}) bool {
+// Closed reports whether c, on which nothing is ever sent, has been closed.
+func Closed(c <-chan struct{}) bool {
 	select {
 	case <-c:
 		return true
