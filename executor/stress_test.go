@@ -136,3 +136,29 @@ func TestTasksThatBlockHoldUpNoneOfABurst(t *testing.T) {
 		assert.Zero(t, early.Load())
 	}
 }
+
+func TestCancelRacesWithABurst(t *testing.T) {
+	const n = 40_000
+	f := onSystemClock(t)
+	due := time.Now().Add(n*2*time.Microsecond + 5*time.Millisecond)
+	futures, runs, begun := make([]*executor.Future, n), make([]atomic.Int32, n), make(chan struct{})
+	begin := sync.OnceFunc(func() { close(begun) })
+	for i := range n {
+		futures[i] = must(f.Schedule(time.Until(due), func(context.Context) error { runs[i].Add(1); begin(); return nil }))
+	}
+	<-begun
+	prevented := make([]bool, n)
+	for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(n)[:n/2] {
+		prevented[i] = futures[i].Cancel()
+	}
+	for i, future := range futures {
+		if err := future.Wait(t.Context()); prevented[i] {
+			require.ErrorIs(t, err, executor.ErrCanceled)
+			require.Zero(t, runs[i].Load())
+		} else {
+			require.NoError(t, err)
+			require.EqualValues(t, 1, runs[i].Load())
+		}
+	}
+	assert.Zero(t, f.Stats().Pending)
+}

@@ -1,6 +1,9 @@
 package engine
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // An Adopter gives its group's plain one-shots a driver when they need one: when
 // they are controlled, asked about, or fail. Until then they cost what they do in
@@ -31,22 +34,30 @@ func (entry *Entry) adoptable() bool { return entry.Group().adopt != nil && entr
 
 func (entry *Entry) adoptLocked() Driver {
 	if entry.adoptable() {
-		e := entry.engine()
-		wall, offset := e.plannedLocked(entry)
-		past := Past{Task: entry.task, Began: entry.flags.has(began)}
-		past.Time = Instant{Wall: wall.Add(offset), Steady: e.clock.epoch.Add(entry.due)}
-		if entry.state == running {
-			past.Run = e.runs[entry.index]
-		} else if past.Began {
-			past.Took = time.Duration(entry.order)
-		}
-		entry.more().driver, entry.task = entry.Group().adopt.Adopt(entry, past), nil
+		entry.adoptWith(entry.pastLocked())
 	}
 	return entry.driver()
 }
 
+func (entry *Entry) adoptWith(past Past) {
+	entry.more().driver, entry.task = entry.Group().adopt.Adopt(entry, past), nil
+}
+
+func (entry *Entry) pastLocked() Past {
+	e := entry.engine()
+	wall, offset := e.plannedLocked(entry)
+	past := Past{Task: entry.task, Began: entry.flags.has(began)}
+	past.Time = Instant{Wall: wall.Add(offset), Steady: e.clock.epoch.Add(entry.due)}
+	if entry.state == running {
+		past.Run = e.runs[entry.index]
+	} else if past.Began {
+		past.Took = time.Duration(entry.index)
+	}
+	return past
+}
+
 // A one-shot that has begun has no more use for due, nor one that has ended for
-// order, so they hold its start and its duration.
+// index, so they hold its start and its duration.
 
 func (entry *Entry) noteStartLocked() {
 	if !entry.adoptable() {
@@ -61,7 +72,13 @@ func (entry *Entry) noteStartLocked() {
 }
 
 func (entry *Entry) noteEndLocked() {
-	if entry.adoptable() {
-		entry.order = uint64(entry.engine().clock.elapsed() - entry.due)
+	if !entry.adoptable() {
+		return
+	}
+	took := entry.engine().clock.elapsed() - entry.due
+	if entry.state, entry.index = waiting, int32(took); took > math.MaxInt32 {
+		past := entry.pastLocked()
+		past.Took = took
+		entry.adoptWith(past)
 	}
 }

@@ -47,7 +47,7 @@ func (e *Engine) initAlarm() {
 func (e *Engine) watchLocked() {
 	next, order := e.wake, uint64(0)
 	if first := e.ready.peek(); first != nil && first.due < next {
-		next, order = first.due, first.order
+		next, order = first.due, first.order()
 	}
 	a := &e.alarm
 	switch {
@@ -129,7 +129,7 @@ func (e *Engine) takeTurn(turn *simtime.Turn) {
 	e.alarm.at = never
 	if e.readClockLocked(); e.wake <= e.now {
 		e.pullLocked()
-	} else if entry := e.dueLocked(); entry != nil && entry.order == e.alarm.order && len(e.runs) < e.limit {
+	} else if entry := e.dueLocked(); entry != nil && entry.order() == e.alarm.order && len(e.runs) < e.limit {
 		run := e.claimLocked(entry)
 		turn.BusyWith(run)
 		e.runLocked(run)

@@ -57,6 +57,7 @@ type Engine struct {
 	alarm          alarm
 
 	runs           []*Run
+	unusedRuns     []Run
 	excused        map[*Run]bool // runs that have called Shutdown
 	solo           solo
 	core, limit    int

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"time"
+	"unsafe"
 
 	"github.com/punctual/punctual/internal/simtime"
 	"github.com/punctual/punctual/internal/taskname"
@@ -20,16 +21,14 @@ var (
 // Task is the body of a task.
 type Task = func(context.Context) error
 
-// Entry is a scheduled task and its future. It is 48 bytes: whatever a plain
-// one-shot can do without is in extra.
+// Entry is a scheduled task and its future. It is 32 bytes, so it never spans
+// two cache lines: whatever a plain one-shot can do without is in its home.
 type Entry struct {
 	task  Task
-	extra *extra
-	shard *shard        // fixed
-	due   time.Duration // on the monotonic clock; while running, of the next run
-	order uint64        // breaks ties; fixed
-	index int32         // in its bucket, in the ready queue or in Engine.runs
-	level int8          // in the wheel; guarded by the shard's lock
+	where unsafe.Pointer // see home
+	due   time.Duration  // on the monotonic clock; while running, of the next run
+	index int32          // in its bucket, in the ready queue or in Engine.runs
+	level int8           // in the wheel; guarded by the shard's lock
 	state state
 	flags flags
 }
@@ -68,16 +67,6 @@ func (f *flags) set(some flags, on bool) {
 	}
 }
 
-type extra struct {
-	period    time.Duration
-	driver    Driver
-	wall      *time.Time // the due time, if it follows the wall clock
-	done      chan struct{}
-	err       error
-	released  map[*Run]int32 // with their indexes in Engine.runs
-	successor *Entry
-}
-
 // A Driver runs an entry in place of a task and says when it is next due.
 type Driver interface {
 	// Run is the body. Like End, it is called with no lock held. With replan, the
@@ -92,40 +81,14 @@ type Driver interface {
 	Done()
 }
 
-func (entry *Entry) engine() *Engine { return entry.shard.group.engine }
-
-// Group returns the group that the entry was added to.
-func (entry *Entry) Group() *Group { return entry.shard.group }
-
-func (entry *Entry) more() *extra {
-	if entry.extra == nil {
-		entry.extra = new(extra)
-	}
-	return entry.extra
-}
-
-func (entry *Entry) driver() Driver {
-	if entry.extra == nil {
-		return nil
-	}
-	return entry.extra.driver
-}
-
-func (entry *Entry) wall() *time.Time {
-	if entry.extra == nil {
-		return nil
-	}
-	return entry.extra.wall
-}
-
 // lock takes both locks, which makes an entry safe to read wherever it is.
 func (entry *Entry) lock() {
 	entry.engine().mu.Lock()
-	entry.shard.mu.Lock()
+	entry.shard().mu.Lock()
 }
 
 func (entry *Entry) unlock() {
-	entry.shard.mu.Unlock()
+	entry.shard().mu.Unlock()
 	entry.engine().mu.Unlock()
 }
 
@@ -142,8 +105,8 @@ func (entry *Entry) Cancel(interrupt bool) bool {
 	if interrupt && entry.state == running {
 		e.runs[entry.index].Cancel()
 	}
-	if interrupt && entry.extra != nil {
-		for run := range entry.extra.released {
+	if interrupt && entry.extra() != nil {
+		for run := range entry.extra().released {
 			run.Cancel()
 		}
 	}
@@ -183,7 +146,7 @@ func (e *Engine) moveOnLocked(entry *Entry) {
 func (e *Engine) completeLocked(entry *Entry) {
 	entry.task, entry.state = nil, done
 	entry.flags = entry.flags&^again | ending
-	x := entry.extra
+	x := entry.extra()
 	if x == nil {
 		return
 	}
@@ -226,10 +189,10 @@ func (entry *Entry) Wait(ctx context.Context) error {
 	}
 	entry.lock()
 	defer entry.unlock()
-	if err := entry.flags.prevented(); err != nil || entry.extra == nil {
+	if err := entry.flags.prevented(); err != nil || entry.extra() == nil {
 		return err
 	}
-	return entry.extra.err
+	return entry.extra().err
 }
 
 // Prevented returns ErrCanceled or ErrShutdown if either has kept a run from starting.
@@ -276,8 +239,8 @@ func (entry *Entry) Next() time.Time {
 }
 
 func (entry *Entry) snapshotLocked() Snapshot {
-	entry.shard.mu.Lock()
-	defer entry.shard.mu.Unlock()
+	entry.shard().mu.Lock()
+	defer entry.shard().mu.Unlock()
 	s := Snapshot{Driver: entry.driver(), Task: entry.task, Running: entry.state == running, Ending: entry.flags.has(ending)}
 	if entry.flags&(again|held) == again {
 		base, offset := entry.engine().plannedLocked(entry)
@@ -296,6 +259,6 @@ func (s Snapshot) Name() string {
 
 // advanceLocked sets the time of a periodic entry's next run.
 func (e *Engine) advanceLocked(entry *Entry, from time.Duration) {
-	entry.due = simtime.Add(from, entry.extra.period)
+	entry.due = simtime.Add(from, entry.extra().period)
 	entry.flags &^= held
 }

@@ -39,7 +39,7 @@ func (e *Engine) newGroup(parent *Group, adopt Adopter) *Group {
 	}
 	for i := range g.shards {
 		s := &g.shards[i]
-		s.group, s.earliest, s.wake, s.shut = g, never, never, e.Capacity > 0
+		s.group, s.home.shard, s.earliest, s.wake, s.shut = g, s, never, never, e.Capacity > 0
 	}
 	return g
 }
@@ -76,11 +76,11 @@ func (g *Group) membersLocked() []*Group {
 func (g *Group) busyLocked() (entries []*Entry) {
 	seen := map[*Entry]bool{}
 	for _, run := range g.engine.runs {
-		for entry := run.entry; entry != nil && g.contains(entry) && !seen[entry]; entry = entry.extra.successor {
+		for entry := run.entry; entry != nil && g.contains(entry) && !seen[entry]; entry = entry.extra().successor {
 			if seen[entry] = true; entry.state != queued {
 				entries = append(entries, entry)
 			}
-			if entry.extra == nil {
+			if entry.extra() == nil {
 				break
 			}
 		}
@@ -104,7 +104,7 @@ func (g *Group) List() []*Entry {
 	for chunk := range slices.Chunk(entries, cascadeStep) { // so that workers get their turn
 		e.mu.Lock()
 		for _, entry := range chunk {
-			keys = append(keys, key{entry.due, entry.order, entry})
+			keys = append(keys, key{entry.due, entry.order(), entry})
 		}
 		e.mu.Unlock()
 	}

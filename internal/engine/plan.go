@@ -3,8 +3,6 @@ package engine
 import (
 	"fmt"
 	"time"
-
-	"github.com/punctual/punctual/internal/simtime"
 )
 
 // When is a time on the wall clock or on the engine's steady clock.
@@ -31,23 +29,10 @@ type Spec struct {
 	AfterEnd bool          // or with a fixed delay
 }
 
-// New returns an entry that waits for Submit.
-func (g *Group) New(spec Spec) *Entry {
-	both := &struct {
-		Entry
-		extra
-	}{extra: extra{period: spec.Period, driver: spec.Driver}}
-	entry := &both.Entry
-	*entry = Entry{task: spec.Task, extra: &both.extra, shard: &g.shards[0], order: simtime.NextOrder(), level: unparked}
-	entry.flags.set(afterEnd, spec.AfterEnd)
-	g.engine.notePlan(entry, spec.Plan)
-	return entry
-}
-
 // notePlan records a plan in an entry that is not queued. A wall time becomes a
 // due time later, in aimLocked.
 func (e *Engine) notePlan(entry *Entry, plan Plan) {
-	x := entry.extra
+	x := entry.extra()
 	x.wall, x.err = nil, plan.Err
 	entry.flags.set(again, !plan.Finish)
 	entry.flags.set(held, plan.Hold)
@@ -71,7 +56,7 @@ func (entry *Entry) Plan(plan Plan) bool {
 	defer e.unlock()
 	if entry.flags.has(ending) {
 		if entry.state != done {
-			entry.extra.err = plan.Err
+			entry.extra().err = plan.Err
 		}
 		return false
 	}
@@ -114,7 +99,7 @@ func (entry *Entry) Submit(predecessor *Entry) error {
 	}
 	e.aimLocked(entry)
 	if predecessor != nil && predecessor.state != done && !entry.Group().stopped {
-		predecessor.extra.successor = entry
+		predecessor.extra().successor = entry
 		e.unlock()
 		return nil
 	}

@@ -19,13 +19,15 @@ const (
 // shard is a wheel with its own lock.
 type shard struct {
 	group *Group
+	home  home
 
+	_     [64]byte // keeps the above, which workers read, off the lock's cache line
 	mu    sync.Mutex
 	wheel wheel
 	quick int // entries added, less those canceled, without Engine.mu
 
 	// Written under both locks.
-	earliest, wake time.Duration // at most the wheel's bounds
+	earliest, wake time.Duration // at most the wheel's bounds, but see pullLocked
 	shut           bool          // every change must take Engine.mu
 
 	_ [64]byte // keeps neighbors off this cache line
@@ -43,17 +45,10 @@ func (g *Group) ownShard() *shard {
 // entry changes when the engine must next wake.
 func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
 	e := g.engine
-	entry := &Entry{task: task, level: unparked, flags: again}
+	entry := g.newOneShot(task)
 	now := e.clock.elapsed() // after the allocation, whose cache miss it hides
 	entry.due = simtime.Add(now, max(delay, 0))
-	if delay >= nearby {
-		s := &g.shards[0]
-		if e.ordered.Load() {
-			entry.order = simtime.NextOrder()
-		} else {
-			s = g.ownShard()
-		}
-		entry.shard = s
+	if s := entry.shard(); delay >= nearby {
 		s.mu.Lock()
 		if !s.shut && entry.due >= s.earliest {
 			if _, parked := s.wheel.add(entry, s.wake); parked {
@@ -64,8 +59,6 @@ func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
 			}
 		}
 		s.mu.Unlock()
-	} else {
-		entry.shard, entry.order = &g.shards[0], simtime.NextOrder()
 	}
 	if err := entry.submit(now); err != nil {
 		return nil, err
@@ -75,9 +68,9 @@ func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
 
 // cancelParked is the counterpart of After's short cut.
 func (entry *Entry) cancelParked() bool {
-	s := entry.shard
+	s := entry.shard()
 	s.mu.Lock()
-	plain := entry.level != unparked && entry.state == queued && entry.extra == nil && !s.shut
+	plain := entry.level != unparked && entry.state == queued && entry.extra() == nil && !s.shut
 	if plain {
 		s.wheel.discard(entry)
 		s.quick--
@@ -89,7 +82,7 @@ func (entry *Entry) cancelParked() bool {
 
 // enqueueLocked puts an entry into the wheel or the ready queue.
 func (e *Engine) enqueueLocked(entry *Entry) {
-	s := entry.shard
+	s := entry.shard()
 	entry.state = queued
 	s.group.countLocked(+1, 0)
 	// A bounded queue must know its first entry, so it does without wheels.
@@ -114,7 +107,7 @@ func (e *Engine) enqueueLocked(entry *Entry) {
 // dequeueLocked takes a queued entry out of wherever it is. It reports false if
 // cancelParked came first.
 func (e *Engine) dequeueLocked(entry *Entry) bool {
-	s := entry.shard
+	s := entry.shard()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -133,24 +126,29 @@ func (e *Engine) dequeueLocked(entry *Entry) bool {
 // pullLocked moves due and nearby entries from the wheels to the ready queue.
 func (e *Engine) pullLocked() {
 	e.earliest, e.wake = never, never
-	batch := e.batch
+	batch, inSteps, anyBurst := e.batch, !e.ordered.Load(), false
 	for _, g := range e.groups {
 		for i := range g.shards {
 			s := &g.shards[i]
 			if s.wake <= e.now+nearby {
 				s.mu.Lock()
-				batch = s.wheel.pull(e.now, cascadeStep, batch)
-				s.earliest, s.wake = s.wheel.bounds()
+				var burst bool
+				batch, burst = s.wheel.pull(e.now, cascadeStep, inSteps, batch)
+				if s.earliest, s.wake = s.wheel.bounds(); burst {
+					s.earliest += tick // so that this step runs before the next is pulled
+					anyBurst = true
+				}
 				s.mu.Unlock()
 			}
 			e.earliest, e.wake = min(e.earliest, s.earliest), min(e.wake, s.wake)
 		}
 	}
-	if len(batch) > keptSize && !e.ordered.Load() {
+	if anyBurst {
 		e.now = max(e.now, e.clock.elapsed())
-		batch = e.ready.pushBurst(batch, e.now)
+		e.ready.pushBurst(batch, e.now)
+	} else {
+		e.ready.pushAll(batch)
 	}
-	e.ready.pushAll(batch)
 	clear(batch)
 	e.batch = shrunk(batch[:0])
 }

@@ -5,12 +5,19 @@ import (
 	"math/rand/v2"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	_ "github.com/punctual/punctual/internal/seeded"
 )
+
+func entryAt(due time.Duration, order uint64) *Entry {
+	e := newEntry(nil, &home{order: order})
+	e.due = due
+	return &e
+}
 
 // The wheel and the ready queue together must behave as one plain heap.
 func TestQueueAgainstAPlainHeap(t *testing.T) {
@@ -31,11 +38,11 @@ func TestQueueAgainstAPlainHeap(t *testing.T) {
 				base, spread := now+time.Duration(random.Int64N(int64(scale()))), scale()
 				for range rapid.SampledFrom([]int{1, 2, 60, 3 * crowded}).Draw(t, "count") {
 					order++
-					e := &Entry{due: base + time.Duration(random.Int64N(int64(spread))), order: order, level: unparked}
+					e := entryAt(base+time.Duration(random.Int64N(int64(spread))), order)
 					if random.IntN(200) == 0 {
 						e.due = never
 					}
-					twin := new(*e)
+					twin := entryAt(e.due, order)
 					real[twin] = e
 					heap.Push(&oracle, twin)
 					if at, parked := w.add(e, 0); parked {
@@ -65,7 +72,8 @@ func TestQueueAgainstAPlainHeap(t *testing.T) {
 					now += time.Duration(random.Int64N(int64(scale())))
 				}
 				if wake <= now {
-					q.pushAll(w.pull(now, rapid.IntRange(1, cascadeStep).Draw(t, "budget"), nil))
+					pulled, _ := w.pull(now, rapid.IntRange(1, cascadeStep).Draw(t, "budget"), false, nil)
+					q.pushAll(pulled)
 					var earliest time.Duration
 					earliest, wake = w.bounds()
 					require.Greater(t, earliest, now)
@@ -97,32 +105,54 @@ func TestACrowdedBucketIsEmptiedInStepsAheadOfTime(t *testing.T) {
 	var w wheel
 	const n = 20 * cascadeStep
 	for range n {
-		w.add(&Entry{due: time.Minute}, 0)
+		w.add(entryAt(time.Minute, 0), 0)
 	}
 	pulls := 0
 	for earliest, wake := w.bounds(); earliest != never; earliest, wake = w.bounds() {
-		require.Less(t, wake, time.Minute)
-		if out := w.pull(wake, cascadeStep, nil); len(out) > 0 {
+		if out, _ := w.pull(wake, cascadeStep, false, nil); len(out) > 0 {
 			require.Len(t, out, n)
+		} else {
+			require.Less(t, wake, time.Minute)
 		}
 		pulls++
 	}
 	require.GreaterOrEqual(t, pulls, 2*n/cascadeStep)
 }
 
-func TestABurstLinesUpOnlyWhatIsDue(t *testing.T) {
+func TestABurstLeavesTheWheelInStepsOnceItIsDue(t *testing.T) {
 	var w wheel
 	var q readyQueue
-	const n, due = 4 * keptSize, time.Second
+	const n, due = 4 * burstSize, 20 * tick
 	for i := range time.Duration(n) {
-		w.add(&Entry{due: due + i*7%4}, 0)
+		w.add(entryAt(due+i%4, 0), 0)
 	}
-	q.pushAll(q.pushBurst(w.pull(due, cascadeStep, nil), due+1))
-	seen := map[*Entry]bool{}
-	for e := q.peek(); e != nil; e = q.peek() {
-		require.Equal(t, len(seen) < n/2, e.due <= due+1)
-		seen[e] = true
-		q.remove(e)
+	pulled, burst := w.pull(due-1, cascadeStep, true, nil)
+	require.False(t, burst)
+	require.Empty(t, pulled)
+
+	later := entryAt(due+tick, 0)
+	q.push(later)
+	taken := map[*Entry]bool{}
+	take := func(now time.Duration) {
+		for e := q.peek(); e != nil && e.due <= now; e = q.peek() {
+			taken[e] = true
+			q.remove(e)
+		}
 	}
-	require.Len(t, seen, n)
+	for burst = true; burst; take(due + 1) {
+		if pulled, burst = w.pull(due+1, cascadeStep, true, nil); burst {
+			require.Len(t, pulled, cascadeStep)
+			q.pushBurst(pulled, due+1)
+		} else {
+			q.pushAll(pulled)
+		}
+	}
+	require.Len(t, taken, n/2, "none that is due hides behind one that is not")
+	take(due + 3)
+	require.Len(t, taken, n)
+	require.Same(t, later, q.peek())
+}
+
+func TestAnEntryFitsHalfACacheLine(t *testing.T) {
+	require.LessOrEqual(t, unsafe.Sizeof(Entry{}), uintptr(32))
 }

@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// keptSize is the largest array that is kept however little of it is used.
+const keptSize = 8192
+
 // readyQueue orders entries exactly, by due time and then submission. Nearly all
 // arrive in that order and join a plain line; the rest go to a heap. It takes no
 // lock and reads no clock.
@@ -21,7 +24,7 @@ type readyQueue struct {
 }
 
 func (e *Entry) before(other *Entry) bool {
-	return e.due < other.due || e.due == other.due && e.order < other.order
+	return e.due < other.due || e.due == other.due && e.order() < other.order()
 }
 
 func (q *readyQueue) peek() *Entry {
@@ -82,24 +85,21 @@ func (q *readyQueue) each(visit func(*Entry)) {
 	}
 }
 
-// pushBurst lines up, as they come, those of a batch that are due by now and
-// nearly together, and returns the rest. It may keep the array. It is for a pool that promises no order:
-// sorting a burst by nanoseconds would only scatter its memory accesses.
-func (q *readyQueue) pushBurst(batch []*Entry, now time.Duration) (rest []*Entry) {
-	if q.inLine > 0 {
-		return batch
+// pushBurst lines up the due entries of a batch as they come. It is for a pool
+// that promises no order, where sorting a burst by nanoseconds would be waste.
+func (q *readyQueue) pushBurst(batch []*Entry, now time.Duration) {
+	for q.inLine > 0 {
+		e := q.line[q.front]
+		q.remove(e)
+		heap.Push(&q.heap, e)
 	}
-	from, to := batch[0].due-nearby, min(batch[0].due+nearby, now)
-	q.line = batch[:0]
 	for _, e := range batch {
-		if e.due < from || e.due > to {
-			rest = append(rest, e)
-		} else {
+		if e.due <= now {
 			q.append(e)
+		} else {
+			heap.Push(&q.heap, e)
 		}
 	}
-	clear(batch[len(q.line):])
-	return rest
 }
 
 // pushAll sorts a batch, which it may reorder, so that it can join the line.
@@ -110,7 +110,7 @@ func (q *readyQueue) pushAll(batch []*Entry) {
 	}
 	if len(batch) < 48 || last-first > math.MaxUint32 {
 		slices.SortFunc(batch, func(a, b *Entry) int {
-			return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(a.order, b.order))
+			return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(a.order(), b.order()))
 		})
 		for _, e := range batch {
 			q.push(e)
@@ -124,7 +124,7 @@ func (q *readyQueue) pushAll(batch []*Entry) {
 	}
 	keys, tied := buffer[:len(batch)], false
 	for i, e := range batch {
-		keys[i], tied = uint64(e.due-first)<<32|uint64(i), tied || e.order != 0
+		keys[i], tied = uint64(e.due-first)<<32|uint64(i), tied || e.order() != 0
 	}
 	keys = radixSort(keys, buffer[len(batch):], 32, 32+bits.Len64(uint64(last-first)))
 	for start, end := 0, 0; tied && start < len(keys); start = end {
@@ -132,7 +132,7 @@ func (q *readyQueue) pushAll(batch []*Entry) {
 			end++
 		}
 		slices.SortFunc(keys[start:end], func(a, b uint64) int {
-			return cmp.Compare(batch[uint32(a)].order, batch[uint32(b)].order)
+			return cmp.Compare(batch[uint32(a)].order(), batch[uint32(b)].order())
 		})
 	}
 	if q.inLine == 0 {
@@ -162,6 +162,14 @@ func radixSort(keys, scratch []uint64, low, high int) []uint64 {
 		keys, scratch = scratch, keys
 	}
 	return keys
+}
+
+// shrunk gives back the memory of a large array that is mostly unused.
+func shrunk(entries []*Entry) []*Entry {
+	if cap(entries) <= keptSize || len(entries) > cap(entries)/8 {
+		return entries
+	}
+	return append(make([]*Entry, 0, len(entries)*2), entries...)
 }
 
 type entryHeap []*Entry

@@ -15,6 +15,17 @@ type Run struct {
 	inner  atomic.Pointer[cancelable]
 }
 
+// newRunLocked allocates several runs at a time while there is a backlog.
+func (e *Engine) newRunLocked(entry *Entry) *Run {
+	if len(e.unusedRuns) == 0 {
+		e.unusedRuns = make([]Run, min(1+e.ready.inLine, 16))
+	}
+	run := &e.unusedRuns[0]
+	run.entry, e.unusedRuns = entry, e.unusedRuns[1:]
+	run.base, run.offset = e.plannedLocked(entry)
+	return run
+}
+
 type cancelable struct {
 	context.Context
 	cancel context.CancelFunc
@@ -90,16 +101,16 @@ func (r *Run) Release() {
 	e, entry := r.entry.engine(), r.entry
 	e.mu.Lock()
 	defer e.unlock()
-	if entry.extra.released == nil {
-		entry.extra.released = map[*Run]int32{}
+	if entry.extra().released == nil {
+		entry.extra().released = map[*Run]int32{}
 	}
-	entry.extra.released[r] = entry.index
+	entry.extra().released[r] = entry.index
 	e.moveOnLocked(entry)
 }
 
 // releasedLocked returns the index in Engine.runs of a released run that goes on.
 func (r *Run) releasedLocked() (index int32, ok bool) {
-	if x := r.entry.extra; x != nil && len(x.released) > 0 {
+	if x := r.entry.extra(); x != nil && len(x.released) > 0 {
 		index, ok = x.released[r]
 	}
 	return index, ok

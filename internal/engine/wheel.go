@@ -2,7 +2,6 @@ package engine
 
 import (
 	"math/bits"
-	"sync"
 	"time"
 )
 
@@ -16,18 +15,20 @@ const (
 	levels    = 7
 	slots     = 2 << levelBits
 
+	tick = 1 << tickBits * time.Nanosecond
 	// nearby is how soon an entry must be due to leave the wheel.
-	nearby = 2 << tickBits * time.Nanosecond
+	nearby = 2 * tick
 	// crowded is the size from which a bucket is worth waking early for.
 	crowded = 256
-	// keptSize is the largest array that is kept however little of it is used.
-	keptSize = 8192
+	// burstSize is the size from which the entries of one tick are a burst.
+	burstSize = 4096
 )
 
 // wheel is a hierarchical timing wheel. It has no lock and reads no clock.
 type wheel struct {
 	cursor time.Duration // never past the start of an occupied slot
 	levels [levels]*level
+	spares spares
 
 	// Taking an entry out of its bucket misses the cache. Several at once take
 	// little longer than one, so discarded entries wait here.
@@ -39,15 +40,6 @@ type level struct {
 	buckets  [slots]bucket
 	occupied [slots / 64]uint64
 }
-
-type bucket struct {
-	entries  []*Entry
-	earliest time.Duration // no entry is due before it
-}
-
-// spares holds the arrays of emptied buckets of the two lowest levels, whose
-// garbage would otherwise keep the collector busy under a dense load.
-var spares [2]sync.Pool
 
 func shift(level int) int { return tickBits + levelBits*level }
 
@@ -72,7 +64,7 @@ func (w *wheel) bucketAt(k int, due time.Duration) (*level, int) {
 
 // wakeFor returns when a bucket of this size, holding this due time, needs attention.
 func wakeFor(k int, due time.Duration, size int) time.Duration {
-	if size < crowded {
+	if size < crowded || k == 0 {
 		return due
 	}
 	return (due>>shift(k) - 1) << shift(k)
@@ -87,24 +79,16 @@ func (w *wheel) add(e *Entry, notBefore time.Duration) (time.Duration, bool) {
 	}
 	l, i := w.bucketAt(k, e.due)
 	b := &l.buckets[i]
-	wake := wakeFor(k, e.due, len(b.entries)+1)
+	wake := wakeFor(k, e.due, b.size+1)
 	if wake < notBefore {
 		return 0, false
 	}
-	if len(b.entries) == 0 {
+	if b.size == 0 {
 		l.occupied[i/64] |= 1 << (i % 64)
-		if b.earliest = e.due; k < len(spares) {
-			if spare, ok := spares[k].Get().(*[]*Entry); ok {
-				b.entries = *spare
-			}
-		}
+		b.earliest = e.due
 	}
-	if n := len(b.entries); n == cap(b.entries) { // append would copy a large bucket five times over
-		b.entries = append(make([]*Entry, 0, max(2*n, 4)), b.entries...)
-	}
-	b.earliest = min(b.earliest, e.due)
-	e.level, e.index = int8(k), int32(len(b.entries))
-	b.entries = append(b.entries, e)
+	b.earliest, e.level = min(b.earliest, e.due), int8(k)
+	b.push(e, &w.spares)
 	return wake, true
 }
 
@@ -126,28 +110,18 @@ func (w *wheel) flush() {
 
 func (w *wheel) remove(e *Entry) {
 	l, i := w.bucketAt(int(e.level), e.due)
-	entries := l.buckets[i].entries
-	last := entries[len(entries)-1]
-	entries[e.index], last.index, e.level = last, e.index, unparked
-	l.truncate(i, len(entries)-1)
-	l.buckets[i].entries = shrunk(l.buckets[i].entries)
-}
-
-func (l *level) truncate(i, size int) {
 	b := &l.buckets[i]
-	clear(b.entries[size:])
-	if b.entries = b.entries[:size]; size == 0 {
-		l.occupied[i/64] &^= 1 << (i % 64)
-		b.entries = nil
-	}
+	end := b.at(b.size - 1)
+	last := *end
+	*b.at(int(e.index)), last.index, e.level = last, e.index, unparked
+	*end = nil
+	w.trim(l, i, 1)
 }
 
-// shrunk gives back the memory of a large array that is mostly unused.
-func shrunk(entries []*Entry) []*Entry {
-	if cap(entries) <= keptSize || len(entries) > cap(entries)/8 {
-		return entries
+func (w *wheel) trim(l *level, i, count int) {
+	if l.buckets[i].trim(count, &w.spares); l.buckets[i].size == 0 {
+		l.occupied[i/64] &^= 1 << (i % 64)
 	}
-	return append(make([]*Entry, 0, len(entries)*2), entries...)
 }
 
 // first returns the index of the level's earliest occupied bucket, or -1.
@@ -170,8 +144,8 @@ func (w *wheel) bounds() (earliest, wake time.Duration) {
 		if i := w.first(k); i >= 0 {
 			b, following := &l.buckets[i], &l.buckets[(i+1)%slots]
 			earliest = min(earliest, b.earliest)
-			wake = min(wake, wakeFor(k, b.earliest, len(b.entries)))
-			if n := len(following.entries); n > 0 { // if crowded, it opens before b is due
+			wake = min(wake, wakeFor(k, b.earliest, b.size))
+			if n := following.size; n > 0 { // if crowded, it opens before b is due
 				wake = min(wake, wakeFor(k, following.earliest, n))
 			}
 		}
@@ -181,35 +155,51 @@ func (w *wheel) bounds() (earliest, wake time.Duration) {
 
 // pull appends to out, in no order, every entry that is due by now and some
 // that are nearby. Of entries in buckets that could wait, it moves about budget.
-func (w *wheel) pull(now time.Duration, budget int, out []*Entry) []*Entry {
-	for w.flush(); ; {
-		k, i := w.open(now, budget > 0)
+//
+// With inSteps it goes no further than a burst. If that is due, pull takes a
+// budget of it, which then run while they are in the cache, and returns true.
+func (w *wheel) pull(now time.Duration, budget int, inSteps bool, out []*Entry) ([]*Entry, bool) {
+	w.flush()
+	for left := budget; ; {
+		k, i := w.open(now, left > 0)
 		if k < 0 {
-			return out
+			return out, false
 		}
 		b := &w.levels[k].buckets[i]
-		keep := 0
-		if k > 0 && b.earliest>>shift(k) > now>>shift(k) { // level 0 moves whole, to be sorted at once
-			keep = max(len(b.entries)-budget, 0)
-		}
-		moving := b.entries[keep:]
-		if budget -= len(moving); k == 0 && len(out) == 0 && len(moving) > keptSize {
-			out, b.entries = moving[:0], nil // a burst keeps its array
-		}
-		for _, e := range moving {
-			if _, parked := w.add(e, 0); !parked {
-				e.level, out = unparked, append(out, e)
+		count := b.size
+		switch {
+		case inSteps && k == 0 && count >= burstSize:
+			if b.earliest > now {
+				return out, false
 			}
+			return w.lower(k, i, budget, out), true
+		case k > 0 && b.earliest>>shift(k) > now>>shift(k): // level 0 moves whole, to be sorted at once
+			count = min(count, left)
 		}
-		array := b.entries[:0]
-		if w.levels[k].truncate(i, keep); keep == 0 && k < len(spares) {
-			spares[k].Put(new(array))
-		}
+		out, left = w.lower(k, i, count, out), left-count
 	}
 }
 
-// open moves the cursor towards now and returns a bucket that is less than two
-// slots ahead of it, or level -1. Unless early, its slot has begun.
+// lower moves at least count entries of an open bucket to the levels below, or to out.
+func (w *wheel) lower(k, i, count int, out []*Entry) []*Entry {
+	for l := w.levels[k]; count > 0; {
+		moving := l.buckets[i].tail()
+		for _, e := range moving {
+			if e.level = unparked; k == 0 {
+				out = append(out, e)
+			} else if _, parked := w.add(e, 0); !parked {
+				out = append(out, e)
+			}
+		}
+		clear(moving)
+		w.trim(l, i, len(moving))
+		count -= len(moving)
+	}
+	return out
+}
+
+// open moves the cursor towards now and returns the first bucket that is less than
+// two slots ahead of it, or level -1. Unless early, its slot has begun.
 func (w *wheel) open(now time.Duration, early bool) (level, index int) {
 	level = -1
 	soonest := never
@@ -217,7 +207,7 @@ func (w *wheel) open(now time.Duration, early bool) (level, index int) {
 		if i := w.first(k); i >= 0 {
 			slot := l.buckets[i].earliest >> shift(k)
 			ahead := slot - now>>shift(k)
-			if start := slot << shift(k); start < soonest && (ahead <= 0 || early && ahead == 1) {
+			if start := slot << shift(k); start <= soonest && (ahead <= 0 || early && ahead == 1) {
 				level, index, soonest = k, i, start
 			}
 		}
@@ -231,8 +221,8 @@ func (w *wheel) each(visit func(*Entry)) {
 	w.flush()
 	for _, l := range w.levels {
 		for i := 0; l != nil && i < slots; i++ {
-			for _, e := range l.buckets[i].entries {
-				visit(e)
+			for j := range l.buckets[i].size {
+				visit(*l.buckets[i].at(j))
 			}
 		}
 	}

@@ -91,8 +91,7 @@ func (e *Engine) claimLocked(entry *Entry) *Run {
 }
 
 func (e *Engine) startLocked(entry *Entry) *Run {
-	run := &Run{entry: entry}
-	run.base, run.offset = e.plannedLocked(entry)
+	run := e.newRunLocked(entry)
 	e.runs = append(e.runs, run)
 	entry.Group().countLocked(0, +1)
 	entry.noteStartLocked()
@@ -100,7 +99,7 @@ func (e *Engine) startLocked(entry *Entry) *Run {
 	entry.flags &^= again
 	if entry.flags.has(repeats) {
 		entry.flags |= again | held // until its next time is known
-		if entry.extra.period > 0 && !entry.flags.has(afterEnd) {
+		if entry.extra().period > 0 && !entry.flags.has(afterEnd) {
 			e.advanceLocked(entry, entry.due)
 		}
 	}
@@ -152,13 +151,14 @@ func (e *Engine) finishLocked(run *Run, err error) {
 	if !released {
 		index = entry.index
 	}
-	moved := e.runs[last]
-	if _, ok := moved.releasedLocked(); ok {
-		moved.entry.extra.released[moved] = index
-	} else {
-		moved.entry.index = index
+	if moved := e.runs[last]; moved != run {
+		if _, ok := moved.releasedLocked(); ok {
+			moved.entry.extra().released[moved] = index
+		} else {
+			moved.entry.index = index
+		}
+		e.runs[index] = moved
 	}
-	e.runs[index] = moved
 	e.runs[last], e.runs = nil, e.runs[:last]
 
 	entry.Group().countLocked(0, -1)
@@ -169,7 +169,7 @@ func (e *Engine) finishLocked(run *Run, err error) {
 		e.failed++
 	}
 	if released {
-		if delete(entry.extra.released, run); entry.state == draining {
+		if delete(entry.extra().released, run); entry.state == draining {
 			e.completeLocked(entry)
 		}
 		return
