@@ -13,10 +13,11 @@ import (
 const leastGap = 450 * time.Microsecond
 
 // A timer on the system clock fires some tens of microseconds late. It is set
-// early by the least such delay seen lately, and any remainder is spun away.
+// early by the least such delay seen lately, and any remainder is spun away. The
+// lead grows by a share of the time that passes, which bounds the share spent spinning.
 const (
-	maxLead  = 50 * time.Microsecond
-	leadStep = 2 * time.Microsecond
+	maxLead   = 50 * time.Microsecond
+	leadShare = 5000
 )
 
 // alarm is the engine's one timer.
@@ -109,7 +110,7 @@ func (e *Engine) ring() {
 	defer e.unlock()
 	e.readClockLocked()
 	if a := &e.alarm; e.clock.precise && e.now >= a.at-a.early { // else it was set again meanwhile
-		a.lead = min(e.now-(a.at-a.early), a.lead+leadStep, maxLead)
+		a.lead = min(e.now-(a.at-a.early), a.lead+(e.now-a.rang)/leadShare, maxLead)
 		for e.now < a.at {
 			e.now = e.clock.elapsed()
 		}
