@@ -53,7 +53,7 @@ func (r *ruleRunner) Run(run *engine.Run, replan bool) error {
 	decision := missed.Policy{}.Decide(&r.rule, planned, r.now())
 	r.next = decision.Next
 	run.Entry().Plan(r.plan(nil))
-	run.SetPlanned(&decision.Planned)
+	run.SetPlanned(decision.Planned)
 	if decision.Missed > 0 {
 		engine.Warn(r.engine.Logger, "task missed runs", slog.String("task", r.name), slog.Int("missed", decision.Missed))
 	}

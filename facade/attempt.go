@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/jonboulle/clockwork"
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
-	"github.com/punctual/punctual/internal/deadline"
 	"github.com/punctual/punctual/internal/engine"
 )
 
@@ -25,33 +25,40 @@ type attempt struct {
 
 	// Guarded by the task's lock.
 	run      *engine.Run // nil while waiting to try again
-	released bool        // the entry goes on without it
+	taken    time.Time   // by a worker, on the steady clock
+	patience time.Duration
+	watchdog clockwork.Timer
+	released bool // the entry goes on without it
 	replaced bool
 
 	// The running goroutine's own.
-	began    engine.Instant
-	started  bool
-	watchdog clockwork.Timer
+	started     bool
+	interrupted bool
+	began       engine.Instant
 }
 
+// spareAttempts keeps frequent runs from keeping the collector busy.
+var spareAttempts = sync.Pool{New: func() any { return new(attempt) }}
+
 func (a *attempt) replace() {
-	if a.replaced = true; a.run != nil {
-		a.run.Cancel()
-	}
+	a.replaced = true
+	a.run.Cancel()
 }
 
 var errMissed = fmt.Errorf("%w: it missed its time", executor.ErrCanceled)
 
 // Run is part of engine.Driver.
 func (t *task) Run(run *engine.Run, replan bool) error {
-	a, patience := t.begin(run, replan)
+	a := t.begin(run, replan)
 	if a == nil {
 		return nil
 	}
 	if a.released {
 		run.Release()
 	}
-	t.watchForHang(a, patience)
+	if a.patience > 0 {
+		t.schedule.callPatrol()
+	}
 	if a.replica != nil {
 		defer a.replica.release()
 		if !a.replica.acquire(run, t, a) {
@@ -63,24 +70,21 @@ func (t *task) Run(run *engine.Run, replan bool) error {
 	t.announce(a, Started, a.began, nil)
 
 	body := *t.body.Load()
-	ctx, cancel := t.withTimeout(run, a.policy.timeout)
-	defer cancel()
+	if a.policy.timeout > 0 {
+		run.SetTimeout(a.policy.timeout)
+	}
+	defer func() { // at once, or a slow listener could make it time out
+		a.interrupted = errors.Is(run.Err(), context.Canceled)
+		run.Cancel()
+	}()
 	if around := t.schedule.around; around != nil {
-		return around(ctx, t.describe(a.planned, a.number), errorhandling.Wrap(body))
+		return around(run, t.describe(a.planned, a.number), errorhandling.Wrap(body))
 	}
-	return body(ctx)
+	return body(run)
 }
 
-func (t *task) withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	if timeout == 0 {
-		return ctx, func() {}
-	}
-	return deadline.After(ctx, t.schedule.clock, timeout)
-}
-
-// begin picks what run is for, if anything, and says how long that may take
-// before the task is next due.
-func (t *task) begin(run *engine.Run, replan bool) (a *attempt, patience time.Duration) {
+// begin picks what run is for, if anything.
+func (t *task) begin(run *engine.Run, replan bool) (a *attempt) {
 	alive := t.change(func(now engine.Instant) {
 		if replan {
 			t.restart(now)
@@ -88,26 +92,21 @@ func (t *task) begin(run *engine.Run, replan bool) (a *attempt, patience time.Du
 		if a = t.pickLocked(now); a == nil {
 			return
 		}
-		a.run, a.began, a.started = run, now, false
+		a.run, a.taken, a.began, a.started = run, now.Steady, now, false
+		a.patience, a.watchdog = t.patienceLocked(a, now), nil
 		a.released = (t.hasNext || t.awaitsEnd) && (t.policy.overlap == skipOverlap || t.policy.overlap == allowOverlap)
-		run.SetPlanned(&a.planned)
-		if t.hasNext {
-			patience = max(now.Convert(t.due(), false).Sub(now.Steady), 1)
-		} else if t.awaitsEnd {
-			patience = t.timing.period
-		}
+		t.active.start(a)
+		run.SetPlanned(a.planned)
 	})
 	if !alive && t.entry.Prevented() != nil { // since the worker took the entry
-		return nil, 0
+		return nil
 	}
-	return a, patience
+	return a
 }
 
 func (t *task) pickLocked(now engine.Instant) *attempt {
-	for _, a := range t.active {
-		if a.run == nil && !a.due.After(now.Steady) {
-			return a
-		}
+	if a := t.active.dueRetry(now); a != nil {
+		return a
 	}
 	if t.blockedLocked() {
 		return nil
@@ -128,17 +127,17 @@ func (t *task) pickLocked(now engine.Instant) *attempt {
 		t.countRun()
 	}
 	if t.policy.overlap == replaceOverlap {
-		t.active = nil // they only wait to try again
+		t.active.retries = nil
 	}
-	a := &attempt{planned: next.planned, due: next.due, number: 1, policy: t.policy, replica: t.claimLocked(next, manual)}
-	t.active = append(t.active, a)
+	a := spareAttempts.Get().(*attempt)
+	a.planned, a.due, a.number, a.policy, a.replica = next.planned, next.due, 1, t.policy, t.claimLocked(next, manual)
 	return a
 }
 
 // admitLocked reports what a tick leaves out, and whether it gets a run.
 func (t *task) admitLocked(next tick, now engine.Instant) bool {
 	// With no worker free, a time that came during a run is seen only after it.
-	if t.skipsOverlapLocked() && (len(t.active) > 0 || t.history.endedAfter(next.due, now)) {
+	if t.skipsOverlapLocked() && (t.active.count() > 0 || t.history.endedAfter(next.due, now)) {
 		if next.run {
 			next.missed++
 		}
@@ -164,9 +163,9 @@ func (t *task) End(run *engine.Run, err error) {
 		if ended = now; t.broken != nil && !t.history.brokenReported {
 			broken, t.history.brokenReported = t.broken, true
 		}
-		if i := slices.IndexFunc(t.active, func(a *attempt) bool { return a.run == run }); i >= 0 {
-			last = *t.active[i]
-			t.endLocked(t.active[i], err, now)
+		if a := t.active.end(run); a != nil {
+			last = *a
+			t.endLocked(a, err, now)
 		}
 	})
 	if last.watchdog != nil {
@@ -195,9 +194,11 @@ func (t *task) endLocked(a *attempt, err error, now engine.Instant) {
 	} else if a.replica != nil && a.replica.refusal != nil {
 		t.noteLocked(Skipped, a.planned, 1, a.replica.refusal, now)
 	}
-	if again && a.run.Err() == nil {
+	if again && !a.interrupted && !a.replaced {
 		a.run, a.due = nil, now.Steady.Add(wait)
+		t.active.retry(a)
 		return
 	}
-	t.active = slices.DeleteFunc(t.active, func(other *attempt) bool { return other == a })
+	*a = attempt{}
+	spareAttempts.Put(a)
 }

@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/facade"
@@ -55,4 +57,27 @@ func TestAHangIsLoggedOnce(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(f.log.String(), `still running" task=repeats`))
 	assert.Equal(t, 1, strings.Count(f.log.String(), `still running" task=deaf`))
 	f.clock.Advance(2 * time.Hour)
+}
+
+func TestEachHungRunIsLoggedOnTime(t *testing.T) {
+	f := setup(t)
+	must(f.AddEverySecond(25, f.taking(0, time.Hour, 0, time.Hour), facade.AllowOverlap()))
+	for i, at := range []time.Duration{135 * sec, 185 * sec} { // its start, its period and a minute
+		f.clock.Advance(f.clock.Until(start.Add(at)) - 1)
+		assert.Equal(t, i, strings.Count(f.log.String(), "still running"))
+		f.clock.Advance(1)
+		assert.Equal(t, i+1, strings.Count(f.log.String(), "still running"))
+	}
+	f.clock.Advance(2 * time.Hour)
+	assert.Equal(t, 2, strings.Count(f.log.String(), "still running"))
+}
+
+func TestAShutdownLeavesNoTimer(t *testing.T) {
+	clock := clockwork.NewFakeClock()
+	s := facade.New(facade.WithClock(clock))
+	require.NoError(t, must(s.AddDelay(0, nothing, facade.Timeout(sec))).Wait(t.Context()))
+	require.NoError(t, s.Shutdown(t.Context()))
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	assert.Error(t, clock.BlockUntilContext(ended, 1))
 }

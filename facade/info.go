@@ -58,7 +58,7 @@ func (s *Schedule) info(h *Handle, snapshot engine.Snapshot) Info {
 		defer t.mu.Unlock()
 		past := &t.history
 		info.Tags, info.Schedule = slices.Clone(t.policy.tags), t.timing.String()
-		info.Paused, info.Running = t.pausedLocked(), t.runningLocked()
+		info.Paused, info.Running = t.pausedLocked(), t.active.running()
 		info.LastRun, info.LastDuration, info.LastError = past.lastStart, past.lastDuration, past.outcome
 		if t.timing.kind == calendar && past.runs > 0 { // as Next is
 			info.LastRun = info.LastRun.In(t.location)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/internal/deadline"
 	"github.com/punctual/punctual/internal/engine"
 )
 
@@ -103,6 +104,13 @@ func (c *replicaClaim) lockName(ctx context.Context, t *task, run *engine.Run) (
 			return err
 		}
 	}
+}
+
+func (t *task) withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout == 0 {
+		return ctx, func() {}
+	}
+	return deadline.After(ctx, t.schedule.clock, timeout)
 }
 
 func (t *task) canceled() bool { return errors.Is(t.entry.Prevented(), executor.ErrCanceled) }

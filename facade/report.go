@@ -15,13 +15,8 @@ var (
 	ErrPaused  = errors.New("task was paused")
 )
 
-const (
-	// hangAfter is how long a run may outlast its timeout or its task's next time
-	// before that is logged.
-	hangAfter = time.Minute
-	// missedLogGap keeps a task that always overruns from flooding the log.
-	missedLogGap = time.Minute
-)
+// missedLogGap keeps a task that always overruns from flooding the log.
+const missedLogGap = time.Minute
 
 // history is what a task has done.
 type history struct {
@@ -88,18 +83,4 @@ func (t *task) deliver(event Event) {
 
 func (t *task) fail(planned time.Time, attempt int, err error) {
 	t.schedule.onError.Report(t.schedule.logger, errorhandling.Failure{Task: t.Name(), Planned: planned, Attempt: attempt, Err: err})
-}
-
-// watchForHang logs an attempt that outlasts its timeout, or else patience, by
-// far. It uses a timer, as a hung task may hold the last worker.
-func (t *task) watchForHang(a *attempt, patience time.Duration) {
-	if timeout := a.policy.timeout; timeout > 0 && (patience == 0 || timeout < patience) {
-		patience = timeout
-	}
-	if a.watchdog = nil; patience > 0 && patience+hangAfter > 0 {
-		a.watchdog = t.schedule.clock.AfterFunc(patience+hangAfter, func() {
-			engine.Warn(t.schedule.logger, "task is still running",
-				slog.String("task", t.Name()), slog.Time("planned", a.planned), slog.Duration("for", patience+hangAfter))
-		})
-	}
 }

@@ -17,6 +17,7 @@ type Schedule struct {
 	engine *engine.Engine
 	group  *engine.Group
 	paused atomic.Bool
+	patrol patrol
 	around Middleware // the middleware, chained; nil if there is none
 
 	namesMu sync.Mutex // taken last, after any other lock
@@ -71,19 +72,19 @@ func (s *Schedule) Stats() executor.Stats { return executor.Stats(s.engine.Stats
 // Runs under way finish.
 func (s *Schedule) Pause() {
 	s.paused.Store(true)
-	s.eachTask((*task).replan)
+	eachTask(s.group.List(), (*task).replan)
 }
 
 // Resume undoes Pause, with no burst. Tasks paused by their own handles stay paused.
 func (s *Schedule) Resume() {
 	if s.paused.Swap(false) {
-		s.eachTask(func(t *task) { t.change(t.skipPausedLocked) })
+		eachTask(s.group.List(), func(t *task) { t.change(t.skipPausedLocked) })
 	}
 }
 
 // eachTask leaves out plain one-shots, which look at the pause when they are due.
-func (s *Schedule) eachTask(visit func(*task)) {
-	for _, entry := range s.group.List() {
+func eachTask(entries []*engine.Entry, visit func(*task)) {
+	for _, entry := range entries {
 		if t, ok := entry.Snapshot().Driver.(*task); ok {
 			visit(t)
 		}

@@ -26,8 +26,8 @@ type task struct {
 	mu sync.Mutex // taken before the engine's locks
 	series
 	paused   bool
-	requests []request  // extra runs that wait to start
-	active   []*attempt // runs under way, or waiting to try again
+	requests []request // extra runs that wait to start
+	active   active
 	replacer clockwork.Timer
 	history  history
 	outbox   []func() // reports for unlock to make
@@ -50,13 +50,15 @@ type adopter Schedule
 
 func (s *adopter) Watches() bool { return len(s.listeners)+len(s.middleware) > 0 || s.paused.Load() }
 
+func (s *adopter) Done() { s.patrol.stop() }
+
 func (s *adopter) Adopt(entry *engine.Entry, past engine.Past) engine.Driver {
 	t := (*Schedule)(s).newTask(past.Task, defaultPolicy)
 	t.entry, t.next.Time, t.hasNext = entry, past.Time.Steady, !past.Began
 	if past.Began {
 		a := &attempt{number: 1, policy: defaultPolicy, run: past.Run, began: past.Time, started: true}
 		if past.Run != nil {
-			t.active = append(t.active, a)
+			t.active.start(a)
 		} else {
 			t.history.record(a, nil, past.Time.Steady.Add(past.Took))
 		}
@@ -103,15 +105,6 @@ func (t *task) unlock() {
 
 func (t *task) pausedLocked() bool { return t.paused || t.schedule.paused.Load() }
 
-func (t *task) runningLocked() (n int) {
-	for _, a := range t.active {
-		if a.run != nil {
-			n++
-		}
-	}
-	return n
-}
-
 // requestedLocked returns the index of a request that a pause does not hold back, or -1.
 func (t *task) requestedLocked() int {
 	return slices.IndexFunc(t.requests, func(r request) bool { return r.manual || !t.pausedLocked() })
@@ -125,13 +118,13 @@ func (t *task) skipsOverlapLocked() bool {
 
 // blockedLocked reports whether a new run must wait for an earlier one.
 func (t *task) blockedLocked() bool {
-	return t.policy.overlap == waitOverlap && len(t.active) > 0 ||
-		t.policy.overlap == replaceOverlap && t.runningLocked() > 0
+	return t.policy.overlap == waitOverlap && t.active.count() > 0 ||
+		t.policy.overlap == replaceOverlap && t.active.running() > 0
 }
 
 // planLocked says when the task next needs a worker.
 func (t *task) planLocked(now engine.Instant) engine.Plan {
-	if t.awaitsEnd && len(t.active)+len(t.requests) == 0 {
+	if t.awaitsEnd && t.active.count()+len(t.requests) == 0 {
 		t.plan(engine.When{Time: now.Steady.Add(t.timing.period)}, now)
 	}
 	plan := engine.Plan{Repeats: t.timing.repeats(), Hold: true, Err: cmp.Or(t.broken, t.history.outcome)}
@@ -141,7 +134,7 @@ func (t *task) planLocked(now engine.Instant) engine.Plan {
 		}
 	}
 	// While a run holds the entry, the plan only informs Next and Cancel.
-	holdsEntry := slices.ContainsFunc(t.active, func(a *attempt) bool { return a.run != nil && !a.released })
+	holdsEntry := t.active.holder != nil
 	if holdsEntry || !t.blockedLocked() {
 		if i := t.requestedLocked(); i >= 0 {
 			consider(engine.When{Time: t.requests[i].at})
@@ -150,12 +143,10 @@ func (t *task) planLocked(now engine.Instant) engine.Plan {
 			consider(t.due())
 		}
 	}
-	for _, a := range t.active {
-		if a.run == nil {
-			consider(engine.When{Time: a.due})
-		}
+	if retries := t.active.retries; len(retries) > 0 {
+		consider(engine.When{Time: retries[0].due})
 	}
-	plan.Finish = plan.Hold && !t.hasNext && !t.awaitsEnd && len(t.requests) == 0 && (holdsEntry || len(t.active) == 0)
+	plan.Finish = plan.Hold && !t.hasNext && !t.awaitsEnd && len(t.requests) == 0 && (holdsEntry || t.active.count() == 0)
 	t.watchForReplacementLocked(now)
 	return plan
 }
@@ -166,14 +157,12 @@ func (t *task) watchForReplacementLocked(now engine.Instant) {
 		t.replacer.Stop()
 		t.replacer = nil
 	}
-	if t.policy.overlap != replaceOverlap || t.runningLocked() == 0 {
+	if t.policy.overlap != replaceOverlap || t.active.running() == 0 {
 		return
 	}
 	wanted := t.hasNext && !t.pausedLocked()
 	if t.requestedLocked() >= 0 || wanted && t.isDue(now) {
-		for _, a := range t.active {
-			a.replace()
-		}
+		t.active.eachRunning((*attempt).replace)
 	} else if wanted {
 		wait := now.Convert(t.due(), false).Sub(now.Steady)
 		if t.next.Wall {
@@ -198,7 +187,7 @@ func (t *task) skipPausedLocked(now engine.Instant) {
 // requestLocked asks for an extra run, as far as the overlap policy allows.
 func (t *task) requestLocked(now engine.Instant) {
 	p, asked := t.policy, t.requestedLocked() >= 0
-	if p.overlap == skipOverlap && (asked || len(t.active) > 0) ||
+	if p.overlap == skipOverlap && (asked || t.active.count() > 0) ||
 		p.overlap != allowOverlap && p.missed.Mode != missed.RunAll && asked {
 		t.noteLocked(Skipped, now.Wall, 1, ErrOverlap, now)
 		return

@@ -36,6 +36,8 @@ var loads = []struct {
 	{"tasks that each block 100 ms", 1e3, blocking},
 	{"cancel all, in random order", 1e5, cancelAll},
 	{"`fakeclock.Advance` over facade runs", 1e5, advance},
+	{"the same, while all of them overlap in `executor.Sleep`", 3e3, advanceAsleep},
+	{"runs of as many schedules on one executor, and their shutdown", 1e3, manySchedules},
 }
 
 func main() {
@@ -196,4 +198,31 @@ func advance(n int) string {
 		must(s.AddEverySecond(1, nothing))
 	}
 	return timed(n, func() { clock.Advance(time.Duration(n/10) * time.Second) })
+}
+
+func advanceAsleep(n int) string {
+	clock := fakeclock.New(time.Now())
+	s := facade.New(facade.WithClock(clock), facade.WithLogger(slog.New(slog.DiscardHandler)))
+	defer s.Stop()
+	span := time.Duration(n) * time.Second
+	must(s.AddEverySecond(1, func(ctx context.Context) error { return executor.Sleep(ctx, span) },
+		facade.AllowOverlap(), facade.Limit(n), facade.Timeout(2*span)))
+	return timed(n, func() { clock.Advance(2 * span) })
+}
+
+func manySchedules(n int) string {
+	clock := fakeclock.New(time.Now())
+	e := executor.New(executor.WithClock(clock))
+	defer e.Stop()
+	schedules := make([]*facade.Schedule, n)
+	for i := range schedules {
+		schedules[i] = facade.New(facade.WithExecutor(e))
+		must(schedules[i].AddEvery(time.Duration(i+n)*time.Second, nothing))
+	}
+	return timed(n, func() {
+		clock.Advance(time.Duration(2*n-1) * time.Second)
+		for _, s := range schedules {
+			must(0, s.Shutdown(context.Background()))
+		}
+	})
 }

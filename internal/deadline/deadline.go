@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/jonboulle/clockwork"
+
+	"github.com/punctual/punctual/internal/simtime"
 )
 
 // IsSystem reports whether clock is clockwork's real clock, which reads package time.
@@ -22,7 +24,12 @@ func After(parent context.Context, clock clockwork.Clock, d time.Duration) (cont
 		return context.WithTimeout(parent, d)
 	}
 	ctx, cancel := context.WithCancelCause(parent)
-	timer := clock.AfterFunc(d, func() { cancel(context.DeadlineExceeded) })
+	timer := clock.AfterFunc(d, func() {
+		cancel(context.DeadlineExceeded)
+		if timeline := simtime.Of(clock); timeline != nil {
+			timeline.Announce(ctx.Done())
+		}
+	})
 	return &timed{ctx, clock.Now().Add(d)}, func() {
 		timer.Stop()
 		cancel(nil)

@@ -12,6 +12,8 @@ type Adopter interface {
 	Adopt(*Entry, Past) Driver
 	// Watches reports whether one that is about to run needs its driver first.
 	Watches() bool
+	// Done says that the group is done.
+	Done()
 }
 
 // Past is what has happened to a plain one-shot so far.

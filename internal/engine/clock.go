@@ -65,10 +65,24 @@ func (c *clock) read() (wall time.Time, elapsed time.Duration) {
 	}
 }
 
+// close closes a channel for which somebody may be in await.
+func (c *clock) close(done chan struct{}) {
+	if close(done); c.simulated != nil {
+		c.simulated.Announce(done)
+	}
+}
+
+// signal returns the end of ctx, which is announced if it is that of a run.
+func (c *clock) signal(ctx context.Context) simtime.Signal {
+	run := RunOf(ctx)
+	own := run != nil && run.entry.engine().clock.simulated == c.simulated && ctx.Done() == run.Done()
+	return simtime.Signal{C: ctx.Done(), Announced: own}
+}
+
 // await waits until done is closed, which wins if ctx has ended too.
 func (c *clock) await(ctx context.Context, done <-chan struct{}) error {
 	if c.simulated != nil && !simtime.Closed(done) {
-		c.simulated.Sleep(never, done, ctx.Done())
+		c.simulated.Sleep(never, simtime.Signal{C: done, Announced: true}, c.signal(ctx))
 	} else if !simtime.Closed(done) {
 		select {
 		case <-done:
@@ -85,7 +99,7 @@ func (c *clock) sleep(ctx context.Context, d time.Duration) error {
 	switch {
 	case d <= 0 || ctx.Err() != nil:
 	case c.simulated != nil:
-		c.simulated.Sleep(d, nil, ctx.Done())
+		c.simulated.Sleep(d, simtime.Signal{}, c.signal(ctx))
 	default:
 		timer := c.NewTimer(d)
 		defer timer.Stop()

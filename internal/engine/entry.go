@@ -158,7 +158,7 @@ func (e *Engine) completeLocked(entry *Entry) {
 		x.driver.Done()
 	}
 	if x.done != nil {
-		close(x.done)
+		e.clock.close(x.done)
 	}
 	if successor := x.successor; successor != nil {
 		x.successor = nil

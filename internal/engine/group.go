@@ -72,12 +72,19 @@ func (g *Group) membersLocked() []*Group {
 	return []*Group{g}
 }
 
-// busyLocked returns the entries that are running or wait for one that is.
-func (g *Group) busyLocked() (entries []*Entry) {
+// Busy returns the entries that have a run under way or wait for one that has.
+func (g *Group) Busy() []*Entry {
+	g.engine.mu.Lock()
+	defer g.engine.mu.Unlock()
+	return g.busyLocked(true)
+}
+
+// busyLocked is Busy. An entry whose runs are released may be queued as well.
+func (g *Group) busyLocked(withQueued bool) (entries []*Entry) {
 	seen := map[*Entry]bool{}
 	for _, run := range g.engine.runs {
 		for entry := run.entry; entry != nil && g.contains(entry) && !seen[entry]; entry = entry.extra().successor {
-			if seen[entry] = true; entry.state != queued {
+			if seen[entry] = true; withQueued || entry.state != queued {
 				entries = append(entries, entry)
 			}
 			if entry.extra() == nil {
@@ -93,7 +100,7 @@ func (g *Group) List() []*Entry {
 	e := g.engine
 	e.mu.Lock()
 	e.readClockLocked()
-	entries := append(g.queuedLocked(nil), g.busyLocked()...)
+	entries := append(g.queuedLocked(nil), g.busyLocked(false)...)
 	e.unlock()
 	type key struct {
 		due   time.Duration

@@ -87,7 +87,7 @@ func (e *Engine) unblockLocked(all bool) {
 		o, next := place.Value.(*Overflow), place.Next()
 		if o.tryLocked() {
 			e.blocked.Remove(place)
-			close(o.admitted)
+			e.clock.close(o.admitted)
 		} else if !all {
 			return
 		}
@@ -109,7 +109,7 @@ func (o *Overflow) RunNow() error {
 	o.settled = true
 	run, returned := e.startLocked(o.entry), make(chan struct{})
 	go func() { // a goroutine of its own, so that a Goexit cannot end the caller
-		defer close(returned)
+		defer e.clock.close(returned)
 		e.mu.Lock()
 		defer e.unlock()
 		e.runLocked(run)

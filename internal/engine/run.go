@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"github.com/punctual/punctual/internal/deadline"
 )
 
 // Run is one run of an entry, and its context. It is never reused, so it stays
@@ -47,7 +49,28 @@ func RunOf(ctx context.Context) *Run {
 }
 
 // Deadline is part of context.Context.
-func (r *Run) Deadline() (time.Time, bool) { return time.Time{}, false }
+func (r *Run) Deadline() (time.Time, bool) {
+	if inner := r.inner.Load(); inner != nil {
+		return inner.Deadline()
+	}
+	return time.Time{}, false
+}
+
+// SetTimeout gives the context a deadline, far more cheaply than a context
+// derived from it would. Call it before the task sees the context.
+func (r *Run) SetTimeout(d time.Duration) {
+	for {
+		parent, inner := context.Background(), r.inner.Load()
+		if inner != nil {
+			parent = inner
+		}
+		ctx, cancel := deadline.After(parent, r.entry.engine().Clock, d)
+		if r.inner.CompareAndSwap(inner, &cancelable{ctx, cancel}) {
+			return
+		}
+		cancel()
+	}
+}
 
 // Done is part of context.Context.
 func (r *Run) Done() <-chan struct{} {
@@ -82,8 +105,12 @@ func (r *Run) String() string { return r.entry.Snapshot().Name() }
 
 // Cancel cancels the context.
 func (r *Run) Cancel() {
-	if !r.inner.CompareAndSwap(nil, alreadyCanceled) {
-		r.inner.Load().cancel()
+	if r.inner.CompareAndSwap(nil, alreadyCanceled) || r.inner.Load() == alreadyCanceled {
+		return
+	}
+	r.inner.Load().cancel()
+	if timeline := r.entry.engine().clock.simulated; timeline != nil {
+		timeline.Announce(r.Done())
 	}
 }
 
@@ -94,7 +121,11 @@ func (r *Run) Entry() *Entry { return r.entry }
 func (r *Run) Planned() time.Time { return r.base.Add(r.offset) }
 
 // SetPlanned changes that time. Call it before user code sees the context.
-func (r *Run) SetPlanned(planned *time.Time) { r.base, r.offset = planned, 0 }
+func (r *Run) SetPlanned(planned time.Time) {
+	if r.offset = planned.Sub(*r.base); r.Planned() != planned { // != also sees another location
+		r.base, r.offset = new(planned), 0
+	}
+}
 
 // Release lets the entry follow its plan while this run goes on.
 func (r *Run) Release() {

@@ -44,7 +44,7 @@ func (g *Group) stopLocked(abort bool) (dropped []*Entry) {
 	for _, entry := range slices.Backward(dropped) { // so that buckets only lose their last entry
 		e.endLocked(entry, terminated)
 	}
-	for _, entry := range g.busyLocked() {
+	for _, entry := range g.busyLocked(false) {
 		if entry.flags.has(again) && !entry.Group().outlivesStop(entry) {
 			e.endLocked(entry, terminated)
 		}
@@ -86,7 +86,7 @@ func (e *Engine) finishGroupsLocked() {
 		// Queued work cannot start while every worker is waiting in Shutdown.
 		stalled := g.queued == 0 || e.root.excused >= e.limit
 		if g.stopped && stalled && g.running == g.excused && !simtime.Closed(g.quiet) {
-			close(g.quiet)
+			e.clock.close(g.quiet)
 		}
 		if !g.drained() {
 			return false
@@ -98,7 +98,10 @@ func (e *Engine) finishGroupsLocked() {
 			e.closeAlarmLocked()
 		}
 		e.root.stopping--
-		close(g.done)
+		if g.adopt != nil {
+			g.adopt.Done()
+		}
+		e.clock.close(g.done)
 		return true
 	})
 }
@@ -142,7 +145,10 @@ func (g *Group) Shutdown(ctx context.Context) error {
 	return fmt.Errorf("shutdown cut short, with %d queued and %d still running %q: %w", dropped, len(stuck), names, err)
 }
 
-func (r *Run) goesOnLocked() bool { return slices.Contains(r.entry.engine().runs, r) }
+func (r *Run) goesOnLocked() bool {
+	_, released := r.releasedLocked()
+	return released || r.entry.state == running && r.entry.engine().runs[r.entry.index] == r
+}
 
 func (r *Run) excuseLocked(excused bool) {
 	e := r.entry.engine()

@@ -92,7 +92,7 @@ func (e *Engine) stepLocked(wall time.Time, elapsed time.Duration) {
 	}
 	replans := func(entry *Entry) bool { return corrected && entry.flags.has(repeats) && entry.driver() != nil }
 	affected := func(entry *Entry) bool { return entry.wall() != nil || replans(entry) }
-	for _, entry := range append(e.root.queuedLocked(affected), e.root.busyLocked()...) {
+	for _, entry := range append(e.root.queuedLocked(affected), e.root.busyLocked(false)...) {
 		wasQueued := e.dequeueLocked(entry)
 		if e.aimLocked(entry); replans(entry) {
 			entry.flags |= replan

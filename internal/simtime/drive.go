@@ -39,7 +39,7 @@ func (t *Timeline) Advance(d time.Duration) {
 	t.mu.Lock()
 	if turn := t.callerLocked(); turn != nil {
 		t.target = max(t.target, Add(t.elapsed, d))
-		t.sleepAndUnlock(turn, d, nil, nil)
+		t.sleepAndUnlock(turn, d, Signal{}, Signal{})
 		return
 	}
 	t.passGatesLocked()

@@ -2,41 +2,38 @@ package simtime
 
 import "time"
 
-// sleeper is a goroutine that waits for its event, or for done or canceled to close.
+// sleeper is a goroutine that waits for its event, or for a signal.
 type sleeper struct {
-	event          Event
-	turn           *Turn // nil if it is not a callback
-	done, canceled <-chan struct{}
-	resumed        chan struct{}
-	index          int // in Timeline.sleepers, counted from 1; 0 if not there
+	event   Event
+	turn    *Turn // nil if it is not a callback
+	watches []*watch
+	resumed chan struct{}
 }
 
-// Sleep returns after d of simulated time, or once either channel is closed.
-// Both may be nil. A callback that sleeps counts as settled.
-func (t *Timeline) Sleep(d time.Duration, done, canceled <-chan struct{}) {
+// Sleep returns after d of simulated time, or at either signal. A callback that
+// sleeps counts as settled.
+func (t *Timeline) Sleep(d time.Duration, done, canceled Signal) {
 	t.mu.Lock()
 	t.sleepAndUnlock(t.callerLocked(), d, done, canceled)
 }
 
-func (t *Timeline) sleepAndUnlock(turn *Turn, d time.Duration, done, canceled <-chan struct{}) {
-	s := &sleeper{turn: turn, done: done, canceled: canceled, resumed: make(chan struct{})}
+func (t *Timeline) sleepAndUnlock(turn *Turn, d time.Duration, done, canceled Signal) {
+	s := &sleeper{turn: turn, resumed: make(chan struct{})}
 	s.event = Event{timeline: t, sleeper: s}
 	s.event.setLocked(Add(t.elapsed, d), NextOrder())
 	if turn == nil {
 		t.kickLocked() // what it waits for may be due now
 	} else {
-		if done != nil || canceled != nil {
-			t.sleepers = append(t.sleepers, s)
-			s.index = len(t.sleepers)
-		}
+		t.watchForLocked(done, s)
+		t.watchForLocked(canceled, s)
 		t.leaveLocked(turn)
 	}
 	t.mu.Unlock()
 	select {
 	case <-s.resumed:
 		return
-	case <-done:
-	case <-canceled:
+	case <-done.C:
+	case <-canceled.C:
 	}
 	t.mu.Lock()
 	if turn == nil {
@@ -45,40 +42,21 @@ func (t *Timeline) sleepAndUnlock(turn *Turn, d time.Duration, done, canceled <-
 		return
 	}
 	// The driver would find it too, at the same point in the order, but there may be none.
+	t.announceLocked(done.C)
+	t.announceLocked(canceled.C)
 	t.kickLocked()
 	t.mu.Unlock()
 	<-s.resumed
 }
 
-// wakeReleasedLocked queues the sleepers whose channels have closed. Looking
-// for them before time moves is what makes a cancellation deterministic.
-func (t *Timeline) wakeReleasedLocked() {
-	for _, s := range t.sleepers {
-		if Closed(s.done) || Closed(s.canceled) {
-			s.event.setLocked(t.elapsed, s.event.order)
-		}
-	}
-}
-
 func (t *Timeline) resumeLocked(s *sleeper) {
-	if s.index > 0 {
-		last := len(t.sleepers) - 1
-		t.sleepers[last].index = s.index
-		t.sleepers[s.index-1] = t.sleepers[last]
-		t.sleepers[last], t.sleepers = nil, t.sleepers[:last]
+	for _, w := range s.watches {
+		if delete(w.sleepers, s); len(w.sleepers) == 0 && t.watches[w.c] == w {
+			delete(t.watches, w.c)
+		}
 	}
 	if s.turn != nil {
 		t.driver, t.awake[s.turn.goroutine] = s.turn, s.turn
 	}
 	close(s.resumed)
-}
-
-// Closed reports whether c, on which nothing is ever sent, has been closed.
-func Closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

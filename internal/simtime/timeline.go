@@ -42,10 +42,11 @@ type Timeline struct {
 	events    eventHeap
 	observers map[*Event]func() // told of jumps
 	gates     map[*gate]bool
+	watches   map[<-chan struct{}]*watch
+	suspects  []*watch // whose channels may have closed
 
 	driver   *Turn                  // who may fire the next event
 	awake    map[goroutine.ID]*Turn // the driver, and callbacks that were left behind
-	sleepers []*sleeper             // those that something other than time can wake
 	fired    uint64                 // tells progress from a stall
 	settled  chan struct{}          // non-nil while an Advance waits
 	watching bool                   // a look at unattended work is under way
@@ -62,6 +63,7 @@ func New(start time.Time) Link {
 		origin:    start.Round(0),
 		observers: map[*Event]func(){},
 		gates:     map[*gate]bool{},
+		watches:   map[<-chan struct{}]*watch{},
 		awake:     map[goroutine.ID]*Turn{},
 	}}
 }

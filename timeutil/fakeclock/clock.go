@@ -63,6 +63,6 @@ func (c *Clock) Until(t time.Time) time.Duration { return t.Sub(c.Now()) }
 // Sleep returns once the clock has advanced by d.
 func (c *Clock) Sleep(d time.Duration) {
 	if d > 0 {
-		simtime.Of(c).Sleep(d, nil, nil)
+		simtime.Of(c).Sleep(d, simtime.Signal{}, simtime.Signal{})
 	}
 }
