@@ -3,6 +3,7 @@ package facade_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -319,4 +320,28 @@ func TestWhenCancelSaysTrueTheOneShotNeverRuns(t *testing.T) {
 		require.NotEqual(t, prevented, ran.Load())
 	}
 	assert.NoError(t, s.Shutdown(t.Context()))
+}
+
+func TestManySchedulesOnOneExecutorRunAndStopOneByOne(t *testing.T) {
+	f := setup(t)
+	e := executor.New(executor.WithClock(f.clock))
+	defer e.Stop()
+	var schedules []*facade.Schedule
+	var want []float64
+	for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(90) {
+		s := facade.New(facade.WithExecutor(e))
+		must(s.AddDelay(time.Duration(i)*sec, f.taking(sec)))
+		if schedules = append(schedules, s); i%3 == 1 {
+			require.NoError(t, s.Shutdown(t.Context()))
+		} else {
+			want = append(want, float64(i))
+		}
+	}
+	f.clock.Advance(2 * time.Minute)
+	assert.ElementsMatch(t, want, f.began)
+	assert.IsIncreasing(t, f.began)
+	require.NoError(t, e.Shutdown(t.Context()))
+	for _, s := range schedules {
+		assert.True(t, isDone(s.Done()))
+	}
 }

@@ -109,6 +109,9 @@ func (e *Engine) ring() {
 	e.mu.Lock()
 	defer e.unlock()
 	e.readClockLocked()
+	if e.hasWall && e.clock.ticks && e.syncedAt == e.now && e.emptyLocked() {
+		e.hasWall = false // so that an empty engine stops polling
+	}
 	if a := &e.alarm; e.clock.precise && e.now >= a.at-a.early { // else it was set again meanwhile
 		a.lead = min(e.now-(a.at-a.early), a.lead+(e.now-a.rang)/leadShare, maxLead)
 		for e.now < a.at {
@@ -117,9 +120,10 @@ func (e *Engine) ring() {
 	}
 	e.alarm.at, e.alarm.rang = never, e.now
 	e.reviewSoloLocked()
-	if e.hasWall && e.clock.ticks && len(e.runs) == 0 && e.ready.peek() == nil && e.pendingLocked() == 0 {
-		e.hasWall = false // so that an empty engine stops polling
-	}
+}
+
+func (e *Engine) emptyLocked() bool {
+	return len(e.runs) == 0 && e.ready.peek() == nil && e.pendingLocked() == 0
 }
 
 // takeTurn is ring and a worker in one, under a fakeclock: it runs the entry

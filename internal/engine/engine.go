@@ -48,9 +48,11 @@ type Engine struct {
 	hasWall  bool   // some entry may follow the wall clock
 	warn     func() // for unlock to call, as a logger is user code
 
-	groups         []*Group // those not yet done, root first
+	groups         []*Group       // the root, and those not yet done
+	changed        []*Group       // stopped ones that may be done by now
+	armed          heapOf[*shard] // those that will need attention
 	ready          readyQueue
-	earliest, wake time.Duration // the least of the shards'
+	earliest, wake time.Duration // at most the shards'
 	batch          []*Entry      // pullLocked's buffer
 	blocked        list.List     // of *Overflow, waiting for room
 	blockedWorkers int
@@ -146,7 +148,7 @@ func (e *Engine) followUpLocked() {
 	if e.blocked.Len() > 0 {
 		e.unblockLocked(false)
 	}
-	if e.root.stopping > 0 {
+	if len(e.changed) > 0 || e.root.stopped || e.root.excused > 0 {
 		e.finishGroupsLocked()
 	}
 	e.watchLocked()

@@ -19,11 +19,12 @@ type Group struct {
 	_ [64]byte // keeps the above, which every add reads, off the counters' cache line
 
 	// The root's counts include its children's.
-	queued   int // but see shard.quick
-	running  int
-	excused  int // runs that have called Shutdown
-	stopping int // groups that are stopped and not yet done
+	queued  int // but see shard.quick
+	running int
+	excused int // runs that have called Shutdown
 
+	index            int  // in Engine.groups
+	changed          bool // it is in Engine.changed
 	stopped, aborted bool
 	stoppedAt        time.Duration
 }
@@ -49,17 +50,33 @@ func (e *Engine) NewGroup(adopt Adopter) *Group {
 	g := e.newGroup(e.root, adopt)
 	e.mu.Lock()
 	defer e.unlock()
-	e.groups = append(e.groups, g)
+	g.index, e.groups = len(e.groups), append(e.groups, g)
 	if e.root.stopped {
 		g.stopLocked(false)
 	}
 	return g
 }
 
+// leaveLocked makes the engine forget an empty group.
+func (g *Group) leaveLocked() {
+	e := g.engine
+	for i := range g.shards {
+		s := &g.shards[i]
+		s.mu.Lock()
+		e.boundLocked(s, never, never)
+		s.mu.Unlock()
+	}
+	last := len(e.groups) - 1
+	e.groups[g.index], e.groups[last].index = e.groups[last], g.index
+	e.groups[last], e.groups = nil, e.groups[:last]
+}
+
 func (g *Group) countLocked(queued, running int) {
 	for ; g != nil; g = g.parent {
 		g.queued += queued
-		g.running += running
+		if g.running += running; g.stopped {
+			g.noteChangeLocked()
+		}
 	}
 }
 

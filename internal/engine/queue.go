@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"sync"
 	"time"
-	"unsafe"
 
 	"github.com/punctual/punctual/internal/simtime"
 )
@@ -13,33 +11,7 @@ const (
 	// cascadeStep is how many entries move between levels before a worker looks
 	// for due work again.
 	cascadeStep = 256
-	maxShards   = 64
 )
-
-// shard is a wheel with its own lock.
-type shard struct {
-	group *Group
-	home  home
-
-	_     [64]byte // keeps the above, which workers read, off the lock's cache line
-	mu    sync.Mutex
-	wheel wheel
-	quick int // entries added, less those canceled, without Engine.mu
-
-	// Written under both locks.
-	earliest, wake time.Duration // at most the wheel's bounds, but see pullLocked
-	shut           bool          // every change must take Engine.mu
-
-	_ [64]byte // keeps neighbors off this cache line
-}
-
-// ownShard returns the shard that this goroutine keeps coming back to, chosen by
-// where its stack lies. Any shard would be correct.
-func (g *Group) ownShard() *shard {
-	var local byte
-	hash := uint64(uintptr(unsafe.Pointer(&local))>>11) * 0x9E3779B97F4A7C15
-	return &g.shards[(hash>>32)*uint64(len(g.shards))>>32]
-}
 
 // After schedules a plain one-shot. It takes only a shard's lock unless the
 // entry changes when the engine must next wake.
@@ -93,8 +65,7 @@ func (e *Engine) enqueueLocked(entry *Entry) {
 		}
 		wake, parked := s.wheel.add(entry, 0)
 		if parked {
-			s.earliest, s.wake = min(s.earliest, entry.due), min(s.wake, wake)
-			e.earliest, e.wake = min(e.earliest, s.earliest), min(e.wake, s.wake)
+			e.boundLocked(s, min(s.earliest, entry.due), min(s.wake, wake))
 		}
 		s.mu.Unlock()
 		if parked {
@@ -125,23 +96,18 @@ func (e *Engine) dequeueLocked(entry *Entry) bool {
 
 // pullLocked moves due and nearby entries from the wheels to the ready queue.
 func (e *Engine) pullLocked() {
-	e.earliest, e.wake = never, never
+	e.earliest = never
 	batch, inSteps, anyBurst := e.batch, !e.ordered.Load(), false
-	for _, g := range e.groups {
-		for i := range g.shards {
-			s := &g.shards[i]
-			if s.wake <= e.now+nearby {
-				s.mu.Lock()
-				var burst bool
-				batch, burst = s.wheel.pull(e.now, cascadeStep, inSteps, batch)
-				if s.earliest, s.wake = s.wheel.bounds(); burst {
-					s.earliest += tick // so that this step runs before the next is pulled
-					anyBurst = true
-				}
-				s.mu.Unlock()
-			}
-			e.earliest, e.wake = min(e.earliest, s.earliest), min(e.wake, s.wake)
+	for _, s := range e.wakingLocked(0, make([]*shard, 0, maxShards)) {
+		var burst bool
+		s.mu.Lock()
+		batch, burst = s.wheel.pull(e.now, cascadeStep, inSteps, batch)
+		earliest, wake := s.wheel.bounds()
+		if burst {
+			earliest, anyBurst = earliest+tick, true // so that this step runs before the next is pulled
 		}
+		e.boundLocked(s, earliest, wake)
+		s.mu.Unlock()
 	}
 	if anyBurst {
 		e.now = max(e.now, e.clock.elapsed())

@@ -25,7 +25,7 @@ func TestQueueAgainstAPlainHeap(t *testing.T) {
 		var (
 			w      wheel
 			q      readyQueue
-			oracle entryHeap // of twins, as an entry has one index
+			oracle heapOf[*Entry] // of twins, as an entry has one index
 			real   = map[*Entry]*Entry{}
 			now    time.Duration
 			order  uint64

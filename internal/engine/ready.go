@@ -9,9 +9,6 @@ import (
 	"time"
 )
 
-// keptSize is the largest array that is kept however little of it is used.
-const keptSize = 8192
-
 // readyQueue orders entries exactly, by due time and then submission. Nearly all
 // arrive in that order and join a plain line; the rest go to a heap. It takes no
 // lock and reads no clock.
@@ -19,13 +16,15 @@ type readyQueue struct {
 	line     []*Entry // sorted, with nil where one has left; never nil at front or at the end
 	front    int
 	inLine   int
-	heap     entryHeap
+	heap     heapOf[*Entry]
 	sortKeys []uint64
 }
 
 func (e *Entry) before(other *Entry) bool {
 	return e.due < other.due || e.due == other.due && e.order() < other.order()
 }
+
+func (e *Entry) movedTo(index int) { e.index = int32(index) }
 
 func (q *readyQueue) peek() *Entry {
 	if q.inLine > 0 && (len(q.heap) == 0 || q.line[q.front].before(q.heap[0])) {
@@ -162,34 +161,4 @@ func radixSort(keys, scratch []uint64, low, high int) []uint64 {
 		keys, scratch = scratch, keys
 	}
 	return keys
-}
-
-// shrunk gives back the memory of a large array that is mostly unused.
-func shrunk(entries []*Entry) []*Entry {
-	if cap(entries) <= keptSize || len(entries) > cap(entries)/8 {
-		return entries
-	}
-	return append(make([]*Entry, 0, len(entries)*2), entries...)
-}
-
-type entryHeap []*Entry
-
-func (h entryHeap) Len() int           { return len(h) }
-func (h entryHeap) Less(i, j int) bool { return h[i].before(h[j]) }
-
-func (h entryHeap) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].index, h[j].index = int32(i), int32(j)
-}
-
-func (h *entryHeap) Push(e any) {
-	e.(*Entry).index = int32(len(*h))
-	*h = append(*h, e.(*Entry))
-}
-
-func (h *entryHeap) Pop() any {
-	last := len(*h) - 1
-	(*h)[last] = nil
-	*h = shrunk((*h)[:last])
-	return nil // remove knows the entry
 }

@@ -37,7 +37,7 @@ func (g *Group) stopLocked(abort bool) (dropped []*Entry) {
 		if !member.stopped {
 			member.stopped, member.stoppedAt = true, e.now
 			member.shutShardsLocked()
-			e.root.stopping++
+			member.noteChangeLocked()
 		}
 	}
 	dropped = g.queuedLocked(func(entry *Entry) bool { return !entry.Group().outlivesStop(entry) })
@@ -80,30 +80,48 @@ func (g *Group) outlivesStop(entry *Entry) bool {
 	return g.engine.KeepDelayed || entry.due <= g.stoppedAt
 }
 
-// finishGroupsLocked releases whoever waits for a group that has drained.
+func (g *Group) noteChangeLocked() {
+	if !g.changed && g.parent != nil {
+		g.changed, g.engine.changed = true, append(g.engine.changed, g)
+	}
+}
+
 func (e *Engine) finishGroupsLocked() {
-	e.groups = slices.DeleteFunc(e.groups, func(g *Group) bool {
-		// Queued work cannot start while every worker is waiting in Shutdown.
-		stalled := g.queued == 0 || e.root.excused >= e.limit
-		if g.stopped && stalled && g.running == g.excused && !simtime.Closed(g.quiet) {
-			e.clock.close(g.quiet)
+	if e.root.excused >= e.limit {
+		for _, g := range e.groups {
+			g.noteChangeLocked()
 		}
-		if !g.drained() {
-			return false
-		}
-		if g.parent == nil {
-			if e.rouseAllLocked(); e.workers > 0 {
-				return false // the last worker to leave comes back here
-			}
-			e.closeAlarmLocked()
-		}
-		e.root.stopping--
-		if g.adopt != nil {
-			g.adopt.Done()
-		}
-		e.clock.close(g.done)
-		return true
-	})
+	}
+	for _, g := range e.changed {
+		g.changed = false
+		g.finishLocked()
+	}
+	e.changed = nil
+	e.root.finishLocked()
+}
+
+// finishLocked releases whoever waits for the group, if it has drained.
+func (g *Group) finishLocked() {
+	e := g.engine
+	// Queued work cannot start while every worker is waiting in Shutdown.
+	stalled := g.queued == 0 || e.root.excused >= e.limit
+	if g.stopped && stalled && g.running == g.excused && !simtime.Closed(g.quiet) {
+		e.clock.close(g.quiet)
+	}
+	if !g.drained() || simtime.Closed(g.done) {
+		return
+	}
+	if g.parent != nil {
+		g.leaveLocked()
+	} else if e.rouseAllLocked(); e.workers > 0 {
+		return // the last worker to leave comes back here
+	} else {
+		e.closeAlarmLocked()
+	}
+	if g.adopt != nil {
+		g.adopt.Done()
+	}
+	e.clock.close(g.done)
 }
 
 func (g *Group) drained() bool { return g.stopped && g.queued == 0 && g.running == 0 }
@@ -162,5 +180,6 @@ func (r *Run) excuseLocked(excused bool) {
 	}
 	for g := r.entry.Group(); g != nil; g = g.parent {
 		g.excused += change
+		g.noteChangeLocked()
 	}
 }
