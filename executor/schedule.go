@@ -18,8 +18,7 @@ func (e *ScheduledExecutor) Schedule(delay time.Duration, task Task) (*Future, e
 	if err := engine.CheckTask(task); err != nil {
 		return nil, err
 	}
-	entry, err := e.engine().Root().After(delay, task)
-	return (*Future)(entry), err
+	return asFuture(e.engine().Root().After(delay, task))
 }
 
 // ScheduleAt runs task once, when the wall clock reaches at, or at once if it has.
@@ -27,7 +26,7 @@ func (e *ScheduledExecutor) ScheduleAt(at time.Time, task Task) (*Future, error)
 	if err := engine.CheckTask(task); err != nil {
 		return nil, err
 	}
-	return e.add(engine.Spec{Task: task, Plan: engine.Plan{When: engine.When{Time: at, Wall: true}}})
+	return asFuture(e.engine().Root().At(at, task))
 }
 
 // ScheduleAtFixedRate runs task after initialDelay and then every period, with
@@ -46,13 +45,7 @@ func (e *ScheduledExecutor) repeat(initialDelay time.Duration, argument string, 
 		return nil, err
 	}
 	spec.Time, spec.Repeats = e.engine().Steady().Add(max(initialDelay, 0)), true
-	return e.add(spec)
+	return asFuture(e.engine().Root().Add(spec))
 }
 
-func (e *ScheduledExecutor) add(spec engine.Spec) (*Future, error) {
-	entry := e.engine().Root().New(spec)
-	if err := entry.Submit(nil); err != nil {
-		return nil, err
-	}
-	return (*Future)(entry), nil
-}
+func asFuture(entry *engine.Entry, err error) (*Future, error) { return (*Future)(entry), err }

@@ -55,7 +55,7 @@ func (t *task) redefine(timing timing, p *policy, body Task) (replaced bool, err
 	}
 	alive := t.change(func(now engine.Instant) {
 		if err = t.defineLocked(timing, cmp.Or(p, t.policy), p != nil, now); err == nil && body != nil {
-			t.body.Store(&body)
+			t.body.Store(new(body))
 		}
 	})
 	return alive, err

@@ -17,7 +17,14 @@ var ErrEnded = engine.ErrEnded
 type Handle engine.Entry
 
 func (h *Handle) entry() *engine.Entry { return (*engine.Entry)(h) }
-func (h *Handle) task() *task          { return h.entry().Adopt().(*task) }
+
+func (h *Handle) task() *task {
+	t := h.entry().Adopt().(*task)
+	if t.schedule.paused.Load() { // the pause passed it over if it was plain
+		t.replan()
+	}
+	return t
+}
 
 // Cancel lets no further run or retry start, and reports whether that prevented
 // a run. A run under way goes on.

@@ -97,6 +97,10 @@ func (s *Schedule) AddDelay(d time.Duration, task Task, opts ...TaskOption) (*Ha
 
 // AddDelayTask runs task once, when the wall clock reaches at, or at once if it has.
 func (s *Schedule) AddDelayTask(at time.Time, task Task, opts ...TaskOption) (*Handle, error) {
+	if len(opts) == 0 && task != nil {
+		entry, err := s.group.At(at, task)
+		return (*Handle)(entry), err
+	}
 	return s.add(timing{kind: onceAt, rule: instant(at.Round(0))}, nil, task, opts)
 }
 

@@ -48,13 +48,14 @@ func (s *Schedule) newTask(body Task, p *policy) *task {
 // adopter is a schedule as an engine.Adopter.
 type adopter Schedule
 
-func (s *adopter) Watches() bool { return len(s.listeners)+len(s.middleware) > 0 || s.paused.Load() }
-
-func (s *adopter) Done() { s.patrol.stop() }
+func (s *adopter) Watches() bool { return len(s.listeners)+len(s.middleware) > 0 || s.Paused() }
+func (s *adopter) Paused() bool  { return s.paused.Load() }
+func (s *adopter) Done()         { s.patrol.stop() }
 
 func (s *adopter) Adopt(entry *engine.Entry, past engine.Past) engine.Driver {
 	t := (*Schedule)(s).newTask(past.Task, defaultPolicy)
-	t.entry, t.next.Time, t.hasNext = entry, past.Time.Steady, !past.Began
+	t.entry, t.hasNext = entry, !past.Began
+	t.next = engine.When{Time: past.Time.On(past.Dated), Wall: past.Dated}
 	if past.Began {
 		a := &attempt{number: 1, policy: defaultPolicy, run: past.Run, began: past.Time, started: true}
 		if past.Run != nil {

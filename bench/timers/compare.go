@@ -64,6 +64,15 @@ var tables = []table{
 		{"facade cancel + add, 100k (ns)", setup{"churn", 1e5}, "nsPerOp"},
 		{"facade bytes per one-shot", setup{"add", 1e5}, "bytesPerTask"},
 	}},
+	{[]string{"AddDelayTask", "AddEvery"}, []string{"stdlib", "netresearch"}, []row{
+		{"other kinds: add, 100k (ns)", setup{"add", 1e5}, "nsPerOp"},
+		{"other kinds: cancel + add, 100k (ns)", setup{"churn", 1e5}, "nsPerOp"},
+		{"other kinds: bytes per task", setup{"add", 1e5}, "bytesPerTask"},
+	}},
+	{[]string{"facade"}, []string{"stdlib", "netresearch"}, []row{
+		{"facade, 100k each second: CPU per run (ns)", setup{"steady", 1e5}, "cpuNsPerOp"},
+		{"facade, 100k each second: p99 lateness (µs)", setup{"steady", 1e5}, "p99Us"},
+	}},
 	{[]string{"executor", "facade"}, []string{"stdlib"}, []row{
 		{"1k: add (ns)", setup{"add", 1e3}, "nsPerOp"},
 		{"1k: cancel + add (ns)", setup{"churn", 1e3}, "nsPerOp"},

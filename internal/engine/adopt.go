@@ -12,6 +12,8 @@ type Adopter interface {
 	Adopt(*Entry, Past) Driver
 	// Watches reports whether one that is about to run needs its driver first.
 	Watches() bool
+	// Paused reports whether none has a next time for now.
+	Paused() bool
 	// Done says that the group is done.
 	Done()
 }
@@ -20,6 +22,7 @@ type Adopter interface {
 type Past struct {
 	Task  Task
 	Time  Instant // when it is due or, once Began, when it did
+	Dated bool    // it is due by the wall clock
 	Began bool
 	Run   *Run          // if it is running
 	Took  time.Duration // if it has returned, which it did without an error
@@ -48,7 +51,7 @@ func (entry *Entry) adoptWith(past Past) {
 func (entry *Entry) pastLocked() Past {
 	e := entry.engine()
 	wall, offset := e.plannedLocked(entry)
-	past := Past{Task: entry.task, Began: entry.flags.has(began)}
+	past := Past{Task: entry.task, Dated: entry.wall() != nil, Began: entry.flags.has(began)}
 	past.Time = Instant{Wall: wall.Add(offset), Steady: e.clock.epoch.Add(entry.due)}
 	if entry.state == running {
 		past.Run = e.runs[entry.index]
@@ -69,7 +72,9 @@ func (entry *Entry) noteStartLocked() {
 		entry.adoptLocked()
 	} else {
 		entry.due = entry.engine().clock.elapsed()
-		entry.flags |= began
+		if entry.flags |= began; entry.wall() != nil {
+			entry.extra().wall = nil
+		}
 	}
 }
 

@@ -242,7 +242,7 @@ func (entry *Entry) snapshotLocked() Snapshot {
 	entry.shard().mu.Lock()
 	defer entry.shard().mu.Unlock()
 	s := Snapshot{Driver: entry.driver(), Task: entry.task, Running: entry.state == running, Ending: entry.flags.has(ending)}
-	if entry.flags&(again|held) == again {
+	if entry.flags&(again|held) == again && (!entry.adoptable() || !entry.Group().adopt.Paused()) {
 		base, offset := entry.engine().plannedLocked(entry)
 		s.Next = base.Add(offset)
 	}

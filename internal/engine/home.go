@@ -86,6 +86,11 @@ func (entry *Entry) driver() Driver {
 	return nil
 }
 
+func (entry *Entry) unobserved() bool {
+	x := entry.extra()
+	return x == nil || x.driver == nil && x.done == nil
+}
+
 func (entry *Entry) wall() *time.Time {
 	if x := entry.extra(); x != nil {
 		return x.wall

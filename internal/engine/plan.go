@@ -20,7 +20,7 @@ type Plan struct {
 	Err     error // the outcome, with Finish
 }
 
-// Spec is an entry other than a plain delayed one-shot.
+// Spec is an entry other than a one-shot from After.
 type Spec struct {
 	Plan
 	Task     Task
@@ -88,6 +88,20 @@ func (entry *Entry) Closed() error {
 }
 
 var errRefused = fmt.Errorf("%w: %w", ErrRejected, ErrShutdown)
+
+// Add is New and Submit.
+func (g *Group) Add(spec Spec) (*Entry, error) {
+	entry := g.New(spec)
+	if err := entry.Submit(nil); err != nil {
+		return nil, err
+	}
+	return entry, nil
+}
+
+// At schedules a plain one-shot by the wall clock.
+func (g *Group) At(at time.Time, task Task) (*Entry, error) {
+	return g.Add(Spec{Task: task, Plan: Plan{When: When{Time: at, Wall: true}}})
+}
 
 // Submit queues an entry from New. If predecessor is not nil, the entry stays
 // out of the queue until that has completed.

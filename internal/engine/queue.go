@@ -38,11 +38,12 @@ func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
 	return entry, nil
 }
 
-// cancelParked is the counterpart of After's short cut.
+// cancelParked is the counterpart of After's short cut, for an entry whose end
+// nobody has to hear of.
 func (entry *Entry) cancelParked() bool {
 	s := entry.shard()
 	s.mu.Lock()
-	plain := entry.level != unparked && entry.state == queued && entry.extra() == nil && !s.shut
+	plain := entry.level != unparked && entry.state == queued && !s.shut && entry.unobserved()
 	if plain {
 		s.wheel.discard(entry)
 		s.quick--

@@ -92,13 +92,18 @@ func (e *Engine) stepLocked(wall time.Time, elapsed time.Duration) {
 	}
 	replans := func(entry *Entry) bool { return corrected && entry.flags.has(repeats) && entry.driver() != nil }
 	affected := func(entry *Entry) bool { return entry.wall() != nil || replans(entry) }
-	for _, entry := range append(e.root.queuedLocked(affected), e.root.busyLocked(false)...) {
-		wasQueued := e.dequeueLocked(entry)
+	aim := func(entry *Entry) {
 		if e.aimLocked(entry); replans(entry) {
 			entry.flags |= replan
 		}
-		if wasQueued {
+	}
+	for _, entry := range e.root.queuedLocked(affected) {
+		if e.dequeueLocked(entry) {
+			aim(entry)
 			e.moveOnLocked(entry)
 		}
+	}
+	for _, entry := range e.root.busyLocked(false) {
+		aim(entry)
 	}
 }
