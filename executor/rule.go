@@ -22,7 +22,7 @@ func (e *ScheduledExecutor) ScheduleRule(rule timeutil.Rule, task Task) (*Future
 	if r.next, err = r.rule.First(r.now()); err != nil {
 		return nil, err
 	}
-	return asFuture(e.engine().Root().Add(engine.Spec{Driver: r, Plan: r.plan(nil)}))
+	return e.add(engine.Spec{Driver: r, Plan: r.plan(nil)})
 }
 
 // ruleRunner drives a task by a rule. Its runs never overlap, so it needs no lock.

@@ -18,7 +18,8 @@ func (e *ScheduledExecutor) Schedule(delay time.Duration, task Task) (*Future, e
 	if err := engine.CheckTask(task); err != nil {
 		return nil, err
 	}
-	return asFuture(e.engine().Root().After(delay, task))
+	entry, err := e.engine().Root().After(delay, task)
+	return (*Future)(entry), err
 }
 
 // ScheduleAt runs task once, when the wall clock reaches at, or at once if it has.
@@ -26,18 +27,18 @@ func (e *ScheduledExecutor) ScheduleAt(at time.Time, task Task) (*Future, error)
 	if err := engine.CheckTask(task); err != nil {
 		return nil, err
 	}
-	return asFuture(e.engine().Root().At(at, task))
+	return e.add(engine.Spec{Task: task, Plan: engine.Plan{When: engine.When{Time: at, Wall: true}}})
 }
 
 // ScheduleAtFixedRate runs task after initialDelay and then every period, with
 // no drift. It never overlaps itself, and catches up on every run that it missed.
 func (e *ScheduledExecutor) ScheduleAtFixedRate(initialDelay, period time.Duration, task Task) (*Future, error) {
-	return e.repeat(initialDelay, "period", engine.Spec{Task: task, Period: period})
+	return e.repeat(initialDelay, "period", engine.Spec{Task: task, Interval: engine.Interval{Period: period}})
 }
 
 // ScheduleWithFixedDelay runs task after initialDelay, and then delay after each run ends.
 func (e *ScheduledExecutor) ScheduleWithFixedDelay(initialDelay, delay time.Duration, task Task) (*Future, error) {
-	return e.repeat(initialDelay, "delay", engine.Spec{Task: task, Period: delay, AfterEnd: true})
+	return e.repeat(initialDelay, "delay", engine.Spec{Task: task, Interval: engine.Interval{Period: delay, AfterEnd: true}})
 }
 
 func (e *ScheduledExecutor) repeat(initialDelay time.Duration, argument string, spec engine.Spec) (*Future, error) {
@@ -45,7 +46,10 @@ func (e *ScheduledExecutor) repeat(initialDelay time.Duration, argument string, 
 		return nil, err
 	}
 	spec.Time, spec.Repeats = e.engine().Steady().Add(max(initialDelay, 0)), true
-	return asFuture(e.engine().Root().Add(spec))
+	return e.add(spec)
 }
 
-func asFuture(entry *engine.Entry, err error) (*Future, error) { return (*Future)(entry), err }
+func (e *ScheduledExecutor) add(spec engine.Spec) (*Future, error) {
+	entry, err := e.engine().Root().Add(spec)
+	return (*Future)(entry), err
+}

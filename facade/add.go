@@ -13,6 +13,9 @@ func (s *Schedule) add(timing timing, invalid error, body Task, opts []TaskOptio
 	if err = cmp.Or(invalid, engine.CheckTask(body), err); err != nil {
 		return nil, err
 	}
+	if len(opts) == 0 && s.canBePlain(timing) {
+		return s.addPlain(timing, body)
+	}
 	for {
 		var previous *task
 		var predecessor *engine.Entry

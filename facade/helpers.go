@@ -88,7 +88,7 @@ func (s *Schedule) AddDelaySeconds(n int, task Task, opts ...TaskOption) (*Handl
 
 // AddDelay runs task once, after d. A negative d means at once.
 func (s *Schedule) AddDelay(d time.Duration, task Task, opts ...TaskOption) (*Handle, error) {
-	if len(opts) == 0 && task != nil { // no state of its own until it needs some; see adopter
+	if len(opts) == 0 && task != nil { // see addPlain
 		entry, err := s.group.After(d, task)
 		return (*Handle)(entry), err
 	}
@@ -97,10 +97,6 @@ func (s *Schedule) AddDelay(d time.Duration, task Task, opts ...TaskOption) (*Ha
 
 // AddDelayTask runs task once, when the wall clock reaches at, or at once if it has.
 func (s *Schedule) AddDelayTask(at time.Time, task Task, opts ...TaskOption) (*Handle, error) {
-	if len(opts) == 0 && task != nil {
-		entry, err := s.group.At(at, task)
-		return (*Handle)(entry), err
-	}
 	return s.add(timing{kind: onceAt, rule: instant(at.Round(0))}, nil, task, opts)
 }
 

@@ -30,9 +30,10 @@ type Info struct {
 	Skips    int // runs held back by an overlap, a pause or another replica
 }
 
-// Info describes the task, also after it has completed.
+// Info describes the task, also after it has completed. By then, a delayed
+// one-shot with no options may have lost its function's name.
 func (h *Handle) Info() Info {
-	t := h.task()
+	t := h.entry().Peek().(*task)
 	return t.schedule.info(h, engine.Snapshot{Driver: t, Next: h.Next()})
 }
 
@@ -41,7 +42,11 @@ func (s *Schedule) Tasks() []Info {
 	entries := s.group.List()
 	infos := make([]Info, 0, len(entries))
 	for _, entry := range entries {
-		if snapshot := entry.Snapshot(); !snapshot.Ending {
+		snapshot := entry.Snapshot()
+		if snapshot.Driver == nil && snapshot.Repeats { // a plain one-shot has no more to tell
+			snapshot.Driver = entry.Peek()
+		}
+		if !snapshot.Ending {
 			infos = append(infos, s.info((*Handle)(entry), snapshot))
 		}
 	}

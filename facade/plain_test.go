@@ -1,15 +1,21 @@
 package facade_test
 
 import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/timeutil/fakeclock"
 )
 
 func TestAPlainOneShotCanBeAskedAndControlledAtAnyStage(t *testing.T) {
@@ -65,4 +71,67 @@ func TestAPlainDateFollowsTheWallClockWhetherOrNotItIsLookedAt(t *testing.T) {
 	for _, info := range []facade.Info{untouched.Info(), resumed.Info()} {
 		assert.Equal(t, []any{1, at.Add(5 * sec)}, []any{info.Runs, info.LastRun})
 	}
+}
+
+// An option that changes nothing gives a task its full state from the start.
+func TestAPlainTaskIsLikeOneWithState(t *testing.T) {
+	type side struct {
+		*fixture
+		handle *facade.Handle
+	}
+	rapid.Check(t, func(rt *rapid.T) {
+		kind := rapid.IntRange(0, 4).Draw(rt, "kind")
+		takes := rapid.SliceOfN(rapid.SampledFrom([]float64{0, 0, 0.25, 3.25, 12.25, 31.25, 90.25}), 1, 6).Draw(rt, "takes")
+		failsAt := rapid.IntRange(1, 20).Draw(rt, "fails at")
+		var sides []side
+		for _, opts := range [][]facade.TaskOption{nil, {facade.Timeout(0)}} {
+			f := setupUnheard(t, fakeclock.New(start))
+			body := func(ctx context.Context) error {
+				err := f.taking(seconds(takes[len(f.began)%len(takes)]))(ctx)
+				if len(f.began) == failsAt {
+					return errBoom
+				}
+				return err
+			}
+			sides = append(sides, side{f, must([]func() (*facade.Handle, error){
+				func() (*facade.Handle, error) { return f.AddEvery(10*sec, body, opts...) },
+				func() (*facade.Handle, error) { return f.AddEverySecondAfter(25, 10, body, opts...) },
+				func() (*facade.Handle, error) { return f.AddEveryMillisecond(10_000, body, opts...) },
+				func() (*facade.Handle, error) { return f.AddFixedDelay(10*sec, body, opts...) },
+				func() (*facade.Handle, error) { return f.AddDelayTask(start.Add(30*sec), body, opts...) },
+			}[kind]())})
+		}
+		actions := map[string]func(side){
+			"pause all":  func(s side) { s.Pause() },
+			"resume all": func(s side) { s.Resume() },
+			"pause":      func(s side) { s.handle.Pause() },
+			"resume":     func(s side) { s.handle.Resume() },
+			"run now":    func(s side) { _ = s.handle.RunNow() },
+			"same":       func(s side) { _ = s.handle.RescheduleEvery(10 * sec) },
+			"other":      func(s side) { _ = s.handle.RescheduleEvery(7 * sec) },
+			"jump":       func(s side) { s.clock.Jump(time.Hour) },
+			"cancel":     func(s side) { s.handle.Cancel() },
+			"interrupt":  func(s side) { s.handle.Interrupt() },
+			"stop":       func(s side) { s.Stop() },
+		}
+		names := slices.Concat(slices.Sorted(maps.Keys(actions)), make([]string, 20))
+		observe := func(s side) []any {
+			infos := append(s.Tasks(), s.handle.Info())
+			for i := range infos {
+				infos[i].Handle = nil
+			}
+			return []any{s.began, s.planned, s.failures, infos, isDone(s.handle.Done()),
+				strings.Count(s.log.String(), "missed runs"), strings.Count(s.log.String(), "still running")}
+		}
+		for range 12 {
+			wait, name := time.Duration(rapid.IntRange(0, 40).Draw(rt, "wait"))*sec+1, rapid.SampledFrom(names).Draw(rt, "action")
+			for _, s := range sides {
+				if s.clock.Advance(wait); name != "" {
+					actions[name](s)
+				}
+				s.clock.Advance(0)
+			}
+			require.Equal(rt, observe(sides[1]), observe(sides[0]))
+		}
+	})
 }

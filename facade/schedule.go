@@ -82,11 +82,12 @@ func (s *Schedule) Resume() {
 	}
 }
 
-// eachTask leaves out plain one-shots, which look at the pause when they are due.
+// eachTask leaves out plain one-shots, which look at the pause when they are due
+// and have no time by which to end.
 func eachTask(entries []*engine.Entry, visit func(*task)) {
 	for _, entry := range entries {
-		if t, ok := entry.Snapshot().Driver.(*task); ok {
-			visit(t)
+		if snapshot := entry.Snapshot(); snapshot.Driver != nil || snapshot.Repeats {
+			visit(entry.Adopt().(*task))
 		}
 	}
 }

@@ -50,13 +50,18 @@ func setup(t *testing.T, opts ...facade.Option) *fixture {
 	return setupOn(t, fakeclock.New(start), opts...)
 }
 
-func setupOn(t *testing.T, clock *fakeclock.Clock, opts ...facade.Option) *fixture {
+func setupOn(t *testing.T, clock *fakeclock.Clock, opts ...facade.Option) (f *fixture) {
+	listener := facade.WithListener(func(event facade.Event) { f.events = append(f.events, event) })
+	return setupUnheard(t, clock, append([]facade.Option{listener}, opts...)...)
+}
+
+// setupUnheard has no listener, with which no task would run plain.
+func setupUnheard(t *testing.T, clock *fakeclock.Clock, opts ...facade.Option) *fixture {
 	f := &fixture{clock: clock}
 	f.Schedule = facade.New(append([]facade.Option{
 		facade.WithClock(clock), facade.WithLocation(time.UTC),
 		facade.WithLogger(slog.New(slog.NewTextHandler(&f.log, nil))),
 		facade.WithErrorHandler(func(failure errorhandling.Failure) { f.failures = append(f.failures, failure) }),
-		facade.WithListener(func(event facade.Event) { f.events = append(f.events, event) }),
 	}, opts...)...)
 	t.Cleanup(func() {
 		ended, cancel := context.WithCancel(context.Background())

@@ -45,28 +45,6 @@ func (s *Schedule) newTask(body Task, p *policy) *task {
 	return t
 }
 
-// adopter is a schedule as an engine.Adopter.
-type adopter Schedule
-
-func (s *adopter) Watches() bool { return len(s.listeners)+len(s.middleware) > 0 || s.Paused() }
-func (s *adopter) Paused() bool  { return s.paused.Load() }
-func (s *adopter) Done()         { s.patrol.stop() }
-
-func (s *adopter) Adopt(entry *engine.Entry, past engine.Past) engine.Driver {
-	t := (*Schedule)(s).newTask(past.Task, defaultPolicy)
-	t.entry, t.hasNext = entry, !past.Began
-	t.next = engine.When{Time: past.Time.On(past.Dated), Wall: past.Dated}
-	if past.Began {
-		a := &attempt{number: 1, policy: defaultPolicy, run: past.Run, began: past.Time, started: true}
-		if past.Run != nil {
-			t.active.start(a)
-		} else {
-			t.history.record(a, nil, past.Time.Steady.Add(past.Took))
-		}
-	}
-	return t
-}
-
 // Name is part of engine.Driver.
 func (t *task) Name() string {
 	if t.name != "" {
@@ -179,7 +157,7 @@ func (t *task) watchForReplacementLocked(now engine.Instant) {
 
 // skipPausedLocked drops the times that passed during a pause. A one-shot keeps its time.
 func (t *task) skipPausedLocked(now engine.Instant) {
-	if !t.pausedLocked() && t.timing.repeats() && t.isDue(now) {
+	if !t.pausedLocked() && t.timing.repeats() && t.isDue(now) && t.entry.Prevented() == nil {
 		passed := t.take(missed.Policy{}, now)
 		t.noteLocked(Skipped, passed.planned, passed.missed+1, ErrPaused, now)
 	}

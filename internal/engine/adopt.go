@@ -1,31 +1,37 @@
 package engine
 
 import (
-	"math"
 	"time"
+
+	"github.com/punctual/punctual/internal/taskname"
 )
 
-// An Adopter gives its group's plain one-shots a driver when they need one: when
-// they are controlled, asked about, or fail. Until then they cost what they do in
-// a group without one. It must not call the engine.
+// An Adopter gives its group's plain entries a driver when they need one: when
+// they are controlled, fail or miss a run. Until then they cost little more than
+// in a group without one. It must not call the engine.
 type Adopter interface {
 	Adopt(*Entry, Past) Driver
-	// Watches reports whether one that is about to run needs its driver first.
-	Watches() bool
+	// Starting hears that one is about to run, and says if it needs its driver first.
+	Starting(repeats bool) (adopt bool)
 	// Paused reports whether none has a next time for now.
 	Paused() bool
 	// Done says that the group is done.
 	Done()
 }
 
-// Past is what has happened to a plain one-shot so far.
+// Past is what has happened to a plain entry so far. No run of it has failed.
 type Past struct {
-	Task  Task
-	Time  Instant // when it is due or, once Began, when it did
-	Dated bool    // it is due by the wall clock
-	Began bool
-	Run   *Run          // if it is running
-	Took  time.Duration // if it has returned, which it did without an error
+	Task     Task // nil once it is done
+	Function taskname.Function
+	Interval
+	Next When // if it is to run again, and that time is known
+
+	Run   *Run // if it is running,
+	Began Instant
+
+	Runs      int // that have ended
+	LastBegan Instant
+	LastTook  time.Duration
 }
 
 // Adopt returns the entry's driver, asking its group for one if it has none.
@@ -35,57 +41,52 @@ func (entry *Entry) Adopt() Driver {
 	return entry.adoptLocked()
 }
 
-func (entry *Entry) adoptable() bool { return entry.Group().adopt != nil && entry.driver() == nil }
-
-func (entry *Entry) adoptLocked() Driver {
+// Peek is Adopt for reading only: an entry that is plain stays so.
+func (entry *Entry) Peek() Driver {
+	entry.lock()
+	defer entry.unlock()
 	if entry.adoptable() {
-		entry.adoptWith(entry.pastLocked())
+		return entry.Group().adopt.Adopt(entry, entry.pastLocked())
 	}
 	return entry.driver()
 }
 
-func (entry *Entry) adoptWith(past Past) {
-	entry.more().driver, entry.task = entry.Group().adopt.Adopt(entry, past), nil
+func (entry *Entry) adoptable() bool { return entry.Group().adopt != nil && entry.driver() == nil }
+
+func (entry *Entry) adoptLocked() Driver {
+	if entry.adoptable() {
+		driver := entry.Group().adopt.Adopt(entry, entry.pastLocked())
+		x := entry.more()
+		x.driver, x.period, x.record, entry.task = driver, 0, nil, nil
+		entry.flags &^= afterEnd
+	}
+	return entry.driver()
 }
 
 func (entry *Entry) pastLocked() Past {
-	e := entry.engine()
-	wall, offset := e.plannedLocked(entry)
-	past := Past{Task: entry.task, Dated: entry.wall() != nil, Began: entry.flags.has(began)}
-	past.Time = Instant{Wall: wall.Add(offset), Steady: e.clock.epoch.Add(entry.due)}
+	e, r := entry.engine(), entry.recordLocked()
+	past := Past{Task: entry.task, Function: r.function, Runs: r.runs}
+	if entry.task != nil {
+		past.Function = taskname.Of(entry.task)
+	}
+	if x := entry.extra(); x != nil {
+		past.Interval = Interval{x.period, entry.flags.has(afterEnd), entry.flags.has(ownDelay)}
+	}
+	if past.Next.Time = e.clock.epoch.Add(entry.due); entry.wall() != nil {
+		past.Next = When{*entry.wall(), true}
+	}
 	if entry.state == running {
-		past.Run = e.runs[entry.index]
-	} else if past.Began {
-		past.Took = time.Duration(entry.index)
+		past.Run, past.Began = e.runs[entry.index], e.instant(r.began)
+	}
+	if r.runs > 0 {
+		past.LastBegan, past.LastTook = e.instant(r.lastBegan), r.lastTook
 	}
 	return past
 }
 
-// A one-shot that has begun has no more use for due, nor one that has ended for
-// index, so they hold its start and its duration.
-
-func (entry *Entry) noteStartLocked() {
-	if !entry.adoptable() {
-		return
-	}
-	if entry.Group().adopt.Watches() {
-		entry.adoptLocked()
-	} else {
-		entry.due = entry.engine().clock.elapsed()
-		if entry.flags |= began; entry.wall() != nil {
-			entry.extra().wall = nil
-		}
-	}
-}
-
-func (entry *Entry) noteEndLocked() {
-	if !entry.adoptable() {
-		return
-	}
-	took := entry.engine().clock.elapsed() - entry.due
-	if entry.state, entry.index = waiting, int32(took); took > math.MaxInt32 {
-		past := entry.pastLocked()
-		past.Took = took
-		entry.adoptWith(past)
-	}
+// needsDriverLocked reports whether a plain entry that starts now is a case for one.
+func (entry *Entry) needsDriverLocked(now time.Duration) bool {
+	repeats := entry.flags.has(repeats)
+	return entry.Group().adopt.Starting(repeats) ||
+		repeats && !entry.flags.has(afterEnd) && now-entry.due >= entry.extra().period
 }

@@ -59,6 +59,7 @@ type Engine struct {
 	alarm          alarm
 
 	runs           []*Run
+	successors     map[*Entry]*Entry // that wait for these to complete
 	unusedRuns     []Run
 	excused        map[*Run]bool // runs that have called Shutdown
 	solo           solo
@@ -78,6 +79,7 @@ func New(config Config) *Engine {
 	}
 	e := &Engine{Config: config, clock: newClock(config.Clock), earliest: never, wake: never}
 	e.rest.L, e.workerIDs, e.excused = &e.mu, map[goroutine.ID]bool{}, map[*Run]bool{}
+	e.successors = map[*Entry]*Entry{}
 	e.anchor = &anchor{wall: e.clock.epoch}
 	e.root = e.newGroup(nil, config.Adopt)
 	e.groups = []*Group{e.root}

@@ -52,8 +52,9 @@ const (
 	held                         // at no time that is known yet
 	repeats                      // shutdown treats it as periodic
 	afterEnd                     // period counts from the end of a run
+	ownDelay                     // see Interval
 	replan                       // the wall clock was corrected since it was planned
-	began                        // it started to run with no driver
+	began                        // it started to run with no extra; see recordLocked
 	ending                       // nothing can revive it
 	canceled                     // its outcome is ErrCanceled
 	terminated                   // its outcome is ErrShutdown
@@ -144,7 +145,8 @@ func (e *Engine) moveOnLocked(entry *Entry) {
 }
 
 func (e *Engine) completeLocked(entry *Entry) {
-	entry.task, entry.state = nil, done
+	entry.state = done
+	entry.dropTask()
 	entry.flags = entry.flags&^again | ending
 	x := entry.extra()
 	if x == nil {
@@ -160,8 +162,8 @@ func (e *Engine) completeLocked(entry *Entry) {
 	if x.done != nil {
 		e.clock.close(x.done)
 	}
-	if successor := x.successor; successor != nil {
-		x.successor = nil
+	if successor := e.successors[entry]; successor != nil {
+		delete(e.successors, entry)
 		e.moveOnLocked(successor)
 	}
 }
@@ -217,8 +219,9 @@ type Snapshot struct {
 	Driver  Driver
 	Task    Task      // if it has no driver and is not done
 	Next    time.Time // by the wall clock; zero if none is known
-	Running bool      // a run holds it
-	Ending  bool      // no further run will start
+	Repeats bool
+	Running bool // a run holds it
+	Ending  bool // no further run will start
 }
 
 // Snapshot describes the entry.
@@ -241,7 +244,8 @@ func (entry *Entry) Next() time.Time {
 func (entry *Entry) snapshotLocked() Snapshot {
 	entry.shard().mu.Lock()
 	defer entry.shard().mu.Unlock()
-	s := Snapshot{Driver: entry.driver(), Task: entry.task, Running: entry.state == running, Ending: entry.flags.has(ending)}
+	s := Snapshot{Driver: entry.driver(), Task: entry.task, Running: entry.state == running}
+	s.Repeats, s.Ending = entry.flags.has(repeats), entry.flags.has(ending)
 	if entry.flags&(again|held) == again && (!entry.adoptable() || !entry.Group().adopt.Paused()) {
 		base, offset := entry.engine().plannedLocked(entry)
 		s.Next = base.Add(offset)

@@ -100,12 +100,9 @@ func (g *Group) Busy() []*Entry {
 func (g *Group) busyLocked(withQueued bool) (entries []*Entry) {
 	seen := map[*Entry]bool{}
 	for _, run := range g.engine.runs {
-		for entry := run.entry; entry != nil && g.contains(entry) && !seen[entry]; entry = entry.extra().successor {
+		for entry := run.entry; entry != nil && g.contains(entry) && !seen[entry]; entry = g.engine.successors[entry] {
 			if seen[entry] = true; withQueued || entry.state != queued {
 				entries = append(entries, entry)
-			}
-			if entry.extra() == nil {
-				break
 			}
 		}
 	}

@@ -17,13 +17,13 @@ type home struct {
 }
 
 type extra struct {
-	period    time.Duration
-	driver    Driver
-	wall      *time.Time // the due time, if it follows the wall clock
-	done      chan struct{}
-	err       error
-	released  map[*Run]int32 // with their indexes in Engine.runs
-	successor *Entry
+	period   time.Duration
+	driver   Driver
+	wall     *time.Time // the due time, if it follows the wall clock
+	done     chan struct{}
+	err      error
+	released map[*Run]int32 // with their indexes in Engine.runs
+	record   *record        // while it has an adopter and no driver
 }
 
 // newEntry returns an entry that is in no queue. It needs no atomic store, which
@@ -54,6 +54,7 @@ func (g *Group) New(spec Spec) *Entry {
 	all.entry, all.home = newEntry(spec.Task, &all.home), home{&g.shards[0], simtime.NextOrder(), &all.extra}
 	all.extra.period, all.extra.driver = spec.Period, spec.Driver
 	all.entry.flags.set(afterEnd, spec.AfterEnd)
+	all.entry.flags.set(ownDelay, spec.OwnDelay)
 	g.engine.notePlan(&all.entry, spec.Plan)
 	return &all.entry
 }

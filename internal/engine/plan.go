@@ -23,10 +23,16 @@ type Plan struct {
 // Spec is an entry other than a one-shot from After.
 type Spec struct {
 	Plan
-	Task     Task
-	Driver   Driver        // in place of Task
-	Period   time.Duration // repeats Task at a fixed rate,
-	AfterEnd bool          // or with a fixed delay
+	Task   Task
+	Driver Driver // in place of Task
+	Interval
+}
+
+// Interval is how a Task repeats.
+type Interval struct {
+	Period   time.Duration // zero for a one-shot
+	AfterEnd bool          // a fixed delay, not a fixed rate
+	OwnDelay bool          // its first run was not one period away; for the adopter
 }
 
 // notePlan records a plan in an entry that is not queued. A wall time becomes a
@@ -98,11 +104,6 @@ func (g *Group) Add(spec Spec) (*Entry, error) {
 	return entry, nil
 }
 
-// At schedules a plain one-shot by the wall clock.
-func (g *Group) At(at time.Time, task Task) (*Entry, error) {
-	return g.Add(Spec{Task: task, Plan: Plan{When: When{Time: at, Wall: true}}})
-}
-
 // Submit queues an entry from New. If predecessor is not nil, the entry stays
 // out of the queue until that has completed.
 func (entry *Entry) Submit(predecessor *Entry) error {
@@ -113,7 +114,7 @@ func (entry *Entry) Submit(predecessor *Entry) error {
 	}
 	e.aimLocked(entry)
 	if predecessor != nil && predecessor.state != done && !entry.Group().stopped {
-		predecessor.extra().successor = entry
+		e.successors[predecessor] = entry
 		e.unlock()
 		return nil
 	}

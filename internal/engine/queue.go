@@ -47,7 +47,8 @@ func (entry *Entry) cancelParked() bool {
 	if plain {
 		s.wheel.discard(entry)
 		s.quick--
-		entry.task, entry.state, entry.flags = nil, done, ending|canceled
+		entry.state, entry.flags = done, entry.flags&^again|ending|canceled
+		entry.dropTask()
 	}
 	s.mu.Unlock()
 	return plain
