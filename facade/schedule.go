@@ -114,8 +114,10 @@ func (s *Schedule) rename(name string, previous, next *task) bool {
 	if s.names[name] != previous {
 		return false
 	}
-	if s.names[name] = next; next == nil {
+	if next == nil {
 		delete(s.names, name)
+	} else {
+		s.names[name] = next
 	}
 	return true
 }
