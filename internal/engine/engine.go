@@ -14,6 +14,7 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/goroutine"
+	"github.com/punctual/punctual/internal/indexed"
 )
 
 // MaxWorkers is as far as an elastic pool grows.
@@ -48,9 +49,9 @@ type Engine struct {
 	hasWall  bool   // some entry may follow the wall clock
 	warn     func() // for unlock to call, as a logger is user code
 
-	groups         []*Group       // the root, and those not yet done
-	changed        []*Group       // stopped ones that may be done by now
-	armed          heapOf[*shard] // those that will need attention
+	groups         []*Group             // the root, and those not yet done
+	changed        []*Group             // stopped ones that may be done by now
+	armed          indexed.Heap[*shard] // those that will need attention
 	ready          readyQueue
 	earliest, wake time.Duration // at most the shards'
 	batch          []*Entry      // pullLocked's buffer

@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"github.com/punctual/punctual/internal/indexed"
 	"github.com/punctual/punctual/internal/simtime"
 )
 
@@ -118,7 +119,7 @@ func (e *Engine) pullLocked() {
 		e.ready.pushAll(batch)
 	}
 	clear(batch)
-	e.batch = shrunk(batch[:0])
+	e.batch = indexed.Shrunk(batch[:0])
 }
 
 // queuedLocked returns those queued entries of g and its children that match.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/punctual/punctual/internal/indexed"
 	_ "github.com/punctual/punctual/internal/seeded"
 )
 
@@ -25,7 +26,7 @@ func TestQueueAgainstAPlainHeap(t *testing.T) {
 		var (
 			w      wheel
 			q      readyQueue
-			oracle heapOf[*Entry] // of twins, as an entry has one index
+			oracle indexed.Heap[*Entry] // of twins, as an entry has one index
 			real   = map[*Entry]*Entry{}
 			now    time.Duration
 			order  uint64

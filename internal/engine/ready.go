@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"slices"
 	"time"
+
+	"github.com/punctual/punctual/internal/indexed"
 )
 
 // readyQueue orders entries exactly, by due time and then submission. Nearly all
@@ -16,18 +18,20 @@ type readyQueue struct {
 	line     []*Entry // sorted, with nil where one has left; never nil at front or at the end
 	front    int
 	inLine   int
-	heap     heapOf[*Entry]
+	heap     indexed.Heap[*Entry]
 	sortKeys []uint64
 }
 
-func (e *Entry) before(other *Entry) bool {
+// Before is for indexed.Heap.
+func (e *Entry) Before(other *Entry) bool {
 	return e.due < other.due || e.due == other.due && e.order() < other.order()
 }
 
-func (e *Entry) movedTo(index int) { e.index = int32(index) }
+// MovedTo is for indexed.Heap.
+func (e *Entry) MovedTo(index int) { e.index = int32(index) }
 
 func (q *readyQueue) peek() *Entry {
-	if q.inLine > 0 && (len(q.heap) == 0 || q.line[q.front].before(q.heap[0])) {
+	if q.inLine > 0 && (len(q.heap) == 0 || q.line[q.front].Before(q.heap[0])) {
 		return q.line[q.front]
 	}
 	if len(q.heap) > 0 {
@@ -37,7 +41,7 @@ func (q *readyQueue) peek() *Entry {
 }
 
 func (q *readyQueue) push(e *Entry) {
-	if q.inLine > 0 && e.before(q.line[len(q.line)-1]) {
+	if q.inLine > 0 && e.Before(q.line[len(q.line)-1]) {
 		heap.Push(&q.heap, e)
 		return
 	}
@@ -63,7 +67,7 @@ func (q *readyQueue) remove(e *Entry) {
 	}
 	q.line[e.index] = nil
 	if q.inLine--; q.inLine == 0 {
-		q.line, q.front = shrunk(q.line[:0]), 0
+		q.line, q.front = indexed.Shrunk(q.line[:0]), 0
 		return
 	}
 	for q.line[q.front] == nil {
@@ -118,7 +122,7 @@ func (q *readyQueue) pushAll(batch []*Entry) {
 	}
 	// A key is a due time above an index into batch: sorting touches no entry.
 	buffer := slices.Grow(q.sortKeys, 2*len(batch))[:2*len(batch)]
-	if len(batch) <= keptSize {
+	if len(batch) <= indexed.KeptSize {
 		q.sortKeys = buffer[:0]
 	}
 	keys, tied := buffer[:len(batch)], false

@@ -34,8 +34,11 @@ func (g *Group) ownShard() *shard {
 	return &g.shards[(hash>>32)*uint64(len(g.shards))>>32]
 }
 
-func (s *shard) before(other *shard) bool { return s.wake < other.wake }
-func (s *shard) movedTo(index int)        { s.index = index }
+// Before is for indexed.Heap.
+func (s *shard) Before(other *shard) bool { return s.wake < other.wake }
+
+// MovedTo is for indexed.Heap.
+func (s *shard) MovedTo(index int) { s.index = index }
 
 // boundLocked sets a shard's bounds, under both locks.
 func (e *Engine) boundLocked(s *shard, earliest, wake time.Duration) {

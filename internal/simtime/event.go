@@ -34,6 +34,7 @@ func (e *Event) Set(at time.Duration, order uint64) bool {
 func (e *Event) setLocked(at time.Duration, order uint64) (wasSet bool) {
 	if wasSet = e.position > 0; wasSet {
 		heap.Remove(&e.timeline.events, e.position-1)
+		e.position = 0
 	}
 	if e.at, e.order = at, order; at != Never {
 		heap.Push(&e.timeline.events, e)
@@ -52,27 +53,10 @@ func (e *Event) OnJump(jumped func()) {
 	}
 }
 
-type eventHeap []*Event
-
-func (h eventHeap) Len() int { return len(h) }
-
-func (h eventHeap) Less(i, j int) bool {
-	return h[i].at < h[j].at || h[i].at == h[j].at && h[i].order < h[j].order
+// Before is for indexed.Heap.
+func (e *Event) Before(other *Event) bool {
+	return e.at < other.at || e.at == other.at && e.order < other.order
 }
 
-func (h eventHeap) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].position, h[j].position = i+1, j+1
-}
-
-func (h *eventHeap) Push(event any) {
-	*h = append(*h, event.(*Event))
-	event.(*Event).position = len(*h)
-}
-
-func (h *eventHeap) Pop() any {
-	last := len(*h) - 1
-	event := (*h)[last]
-	(*h)[last], *h, event.position = nil, (*h)[:last], 0
-	return event
-}
+// MovedTo is for indexed.Heap.
+func (e *Event) MovedTo(index int) { e.position = index + 1 }

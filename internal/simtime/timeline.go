@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/internal/goroutine"
+	"github.com/punctual/punctual/internal/indexed"
 )
 
 // Never is the end of every timeline.
@@ -39,7 +40,7 @@ type Timeline struct {
 	origin    time.Time     // the wall time at elapsed 0; Jump moves it
 	elapsed   time.Duration // monotonic time
 	target    time.Duration // how far elapsed may move
-	events    eventHeap
+	events    indexed.Heap[*Event]
 	observers map[*Event]func() // told of jumps
 	gates     map[*gate]bool
 	watches   map[<-chan struct{}]*watch

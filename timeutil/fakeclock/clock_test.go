@@ -53,6 +53,43 @@ func TestSleepingTasksAreSettledAndWakeInOrder(t *testing.T) {
 	assert.Len(t, woke, 3)
 }
 
+func TestACanceledSleeperWakesBeforeTimeMovesOn(t *testing.T) {
+	clock := fakeclock.New(start)
+	e := executor.New(executor.WithClock(clock))
+	defer e.Stop()
+	const n = 60
+	cancels, woke := make([]func(), n), make([]time.Duration, n)
+	futures := make([]*executor.Future, n)
+	for i := range n {
+		var err error
+		futures[i], err = e.Submit(func(ctx context.Context) error {
+			own, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer func() { woke[i] = clock.Since(start) }()
+			switch cancels[i] = func() { futures[i].Interrupt() }; i % 4 {
+			case 0:
+				return executor.Sleep(ctx, time.Hour)
+			case 1:
+				return executor.Sleep(own, time.Hour)
+			case 2:
+				cancels[i] = cancel
+				return executor.Sleep(own, time.Hour)
+			}
+			cancels[i] = func() {}
+			return futures[i-1].Wait(ctx)
+		})
+		require.NoError(t, err)
+		clock.AfterFunc(time.Duration(i+1), func() { cancels[i]() })
+	}
+	clock.Advance(time.Minute)
+	for i, at := range woke {
+		if i%4 == 3 {
+			i--
+		}
+		assert.Equal(t, time.Duration(i+1), at)
+	}
+}
+
 func TestATaskMayMoveTheClock(t *testing.T) {
 	clock := fakeclock.New(start)
 	after := on(t, clock)

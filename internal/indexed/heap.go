@@ -1,0 +1,47 @@
+// Package indexed is a heap whose items know their places, so that any one of
+// them can be taken out or moved.
+package indexed
+
+// Heap is for package container/heap to work on.
+type Heap[T interface {
+	Before(T) bool
+	MovedTo(index int)
+}] []T
+
+// Len is part of heap.Interface.
+func (h Heap[T]) Len() int { return len(h) }
+
+// Less is part of heap.Interface.
+func (h Heap[T]) Less(i, j int) bool { return h[i].Before(h[j]) }
+
+// Swap is part of heap.Interface.
+func (h Heap[T]) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].MovedTo(i)
+	h[j].MovedTo(j)
+}
+
+// Push is part of heap.Interface.
+func (h *Heap[T]) Push(item any) {
+	item.(T).MovedTo(len(*h))
+	*h = append(*h, item.(T))
+}
+
+// Pop is part of heap.Interface. It returns nil, as callers know the item.
+func (h *Heap[T]) Pop() any {
+	last := len(*h) - 1
+	clear((*h)[last:])
+	*h = Shrunk((*h)[:last])
+	return nil
+}
+
+// KeptSize is the largest array that is kept however little of it is used.
+const KeptSize = 8192
+
+// Shrunk gives back the memory of a large array that is mostly unused.
+func Shrunk[T any](items []T) []T {
+	if cap(items) <= KeptSize || len(items) > cap(items)/8 {
+		return items
+	}
+	return append(make([]T, 0, len(items)*2), items...)
+}
