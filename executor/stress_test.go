@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -161,4 +163,47 @@ func TestCancelRacesWithABurst(t *testing.T) {
 		}
 	}
 	assert.Zero(t, f.Stats().Pending)
+}
+
+func TestOneWorkerSetDuringABurstKeepsOrderFromThen(t *testing.T) {
+	const n = 20_000
+	f := onSystemClock(t)
+	due := time.Now().Add(n*4*time.Microsecond + 5*time.Millisecond)
+	var mu sync.Mutex
+	var runs sync.WaitGroup
+	var planned []time.Time
+	var others int // runs that had been taken when the pool was fixed
+	runs.Add(n)
+	for i := range time.Duration(n) {
+		must(f.ScheduleAt(due.Add(i*7919%1000), func(ctx context.Context) error {
+			defer runs.Done()
+			mu.Lock()
+			defer mu.Unlock()
+			if planned = append(planned, executor.Planned(ctx)); len(planned) == 1 {
+				f.SetWorkers(1)
+				others = f.Stats().Running
+			}
+			return nil
+		}))
+	}
+	if time.Until(due) <= 0 {
+		due = time.Time{} // the machine stalled, and some were added late
+	}
+	runs.Wait()
+	assert.True(t, due.IsZero() || slices.IsSortedFunc(planned[others:], time.Time.Compare))
+}
+
+func TestAnIdleExecutorKeepsNothingOfItsLastRuns(t *testing.T) {
+	f := onSystemClock(t, executor.WithWorkers(1))
+	gate := make(chan struct{})
+	must(f.Submit(func(context.Context) error { <-gate; return nil }))
+	var futures []weak.Pointer[executor.Future]
+	for range 1000 {
+		futures = append(futures, weak.Make(must(f.Submit(nothing))))
+	}
+	close(gate)
+	assert.Eventually(t, func() bool {
+		runtime.GC()
+		return !slices.ContainsFunc(futures, func(p weak.Pointer[executor.Future]) bool { return p.Value() != nil })
+	}, time.Minute, time.Millisecond)
 }

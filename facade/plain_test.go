@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -134,4 +135,34 @@ func TestAPlainTaskIsLikeOneWithState(t *testing.T) {
 			require.Equal(rt, observe(sides[1]), observe(sides[0]))
 		}
 	})
+}
+
+func TestACallerRunsAPlainTaskWhoeverControlsItMeanwhile(t *testing.T) {
+	e := executor.New(executor.WithCapacity(1), executor.WithRejectionPolicy(executor.CallerRuns))
+	must(e.Schedule(time.Hour, nothing))
+	s := facade.New(facade.WithExecutor(e))
+	var meddler sync.WaitGroup
+	meddler.Go(func() {
+		for !isDone(s.Done()) {
+			s.All().Resume()
+		}
+	})
+	const n = 5000
+	runs := 0
+	for range n {
+		must(s.AddDelay(0, facade.Func(func() { runs++ })))
+	}
+	require.NoError(t, e.Shutdown(t.Context()))
+	meddler.Wait()
+	assert.Equal(t, n, runs)
+}
+
+func TestAShutdownWithAnOldContextRacesWithCancel(t *testing.T) {
+	s, contexts := facade.New(), make(chan context.Context, 1)
+	h := must(s.AddEverySecondAfter(0, 3600, func(ctx context.Context) error { contexts <- ctx; return nil }))
+	old := context.WithoutCancel(<-contexts)
+	require.Eventually(t, func() bool { return s.Stats().Completed == 1 }, time.Minute, time.Millisecond)
+	go h.Cancel()
+	require.NoError(t, s.Shutdown(old))
+	assert.True(t, isDone(s.Done()))
 }

@@ -109,7 +109,8 @@ func (e *Engine) ring() {
 	e.mu.Lock()
 	defer e.unlock()
 	e.readClockLocked()
-	if e.hasWall && e.clock.ticks && e.syncedAt == e.now && e.emptyLocked() {
+	justSynced := e.syncedAt == e.now // which is seldom, and counting looks at every shard
+	if e.hasWall && e.clock.ticks && justSynced && e.emptyLocked() {
 		e.hasWall = false // so that an empty engine stops polling
 	}
 	if a := &e.alarm; e.clock.precise && e.now >= a.at-a.early { // else it was set again meanwhile
@@ -135,7 +136,7 @@ func (e *Engine) takeTurn(turn *simtime.Turn) {
 	if e.readClockLocked(); e.wake <= e.now {
 		e.pullLocked()
 	} else if entry := e.dueLocked(); entry != nil && entry.order() == e.alarm.order && len(e.runs) < e.limit {
-		run := e.claimLocked(entry)
+		run := e.claimLocked(entry, new(Run))
 		turn.BusyWith(run)
 		e.runLocked(run)
 	}

@@ -44,7 +44,8 @@ func (b *bucket) trim(count int, to *spares) {
 	if len(*to) < keptChunks {
 		*to = append(*to, b.chunks[last])
 	}
-	if b.chunks[last], b.chunks = nil, b.chunks[:last]; last == 0 && cap(b.chunks) > keptChunks {
+	b.chunks[last], b.chunks = nil, b.chunks[:last]
+	if last == 0 && cap(b.chunks) > keptChunks {
 		b.chunks = nil
 	}
 }

@@ -53,7 +53,7 @@ type Engine struct {
 	changed        []*Group             // stopped ones that may be done by now
 	armed          indexed.Heap[*shard] // those that will need attention
 	ready          readyQueue
-	earliest, wake time.Duration // at most the shards'
+	earliest, wake time.Duration // no entry in a wheel is due, or needs attention, before these
 	batch          []*Entry      // pullLocked's buffer
 	blocked        list.List     // of *Overflow, waiting for room
 	blockedWorkers int
@@ -61,8 +61,7 @@ type Engine struct {
 
 	runs           []*Run
 	successors     map[*Entry]*Entry // that wait for these to complete
-	unusedRuns     []Run
-	excused        map[*Run]bool // runs that have called Shutdown
+	excused        map[*Run]bool     // runs that have called Shutdown
 	solo           solo
 	core, limit    int
 	workers        int
@@ -99,7 +98,11 @@ func (e *Engine) SetWorkers(n int) {
 	if e.core, e.limit = n, n; n <= 0 {
 		e.core, e.limit = runtime.GOMAXPROCS(0), MaxWorkers
 	}
-	e.ordered.Store(n > 0 || !e.clock.precise)
+	ordered := n > 0 || !e.clock.precise
+	if wasOrdered := e.ordered.Swap(ordered); ordered && !wasOrdered { // a burst may be under way
+		e.ready.dissolveLine()
+		e.pullLocked()
+	}
 	e.rouseAllLocked()
 	e.readClockLocked()
 }

@@ -21,8 +21,9 @@ var (
 // Task is the body of a task.
 type Task = func(context.Context) error
 
-// Entry is a scheduled task and its future. It is 32 bytes, so it never spans
-// two cache lines: whatever a plain one-shot can do without is in its home.
+// Entry is a scheduled task and its future. It is at most 32 bytes, half a cache
+// line: whatever a plain one-shot can do without is in its home. See recordLocked
+// for other uses of due and index.
 type Entry struct {
 	task  Task
 	where unsafe.Pointer // see home

@@ -74,7 +74,8 @@ func (g *Group) leaveLocked() {
 func (g *Group) countLocked(queued, running int) {
 	for ; g != nil; g = g.parent {
 		g.queued += queued
-		if g.running += running; g.stopped {
+		g.running += running
+		if g.stopped {
 			g.noteChangeLocked()
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/punctual/punctual/internal/simtime"
 )
 
-// home is the rest of an entry. It never changes: plain one-shots that need no
-// order share their shard's, and one that comes to need an extra gets a new one.
+// home is the rest of an entry. It is immutable: plain one-shots that need no
+// order share their shard's, and more gives an entry a new one.
 type home struct {
 	shard *shard
 	order uint64 // breaks ties

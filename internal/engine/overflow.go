@@ -107,14 +107,14 @@ func (o *Overflow) RunNow() error {
 		return fmt.Errorf("%w, and the caller runs only one-shots that are due", o.Full())
 	}
 	o.settled = true
-	run, returned := e.startLocked(o.entry), make(chan struct{})
-	go func() { // a goroutine of its own, so that a Goexit cannot end the caller
+	run, returned := e.startLocked(o.entry, new(Run)), make(chan struct{})
+	// A goroutine of its own, so that a Goexit cannot end the caller. It takes over
+	// the lock: an adopter that came in between would think that the body had begun.
+	go func() {
 		defer e.clock.close(returned)
-		e.mu.Lock()
 		defer e.unlock()
 		e.runLocked(run)
 	}()
-	e.unlock()
 	defer e.mu.Lock()
 	return e.clock.await(context.Background(), returned)
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/punctual/punctual/internal/indexed"
 )
 
-// readyQueue orders entries exactly, by due time and then submission. Nearly all
-// arrive in that order and join a plain line; the rest go to a heap. It takes no
-// lock and reads no clock.
+// readyQueue orders entries by due time and then submission: exactly, unless they
+// come by pushBurst. Nearly all arrive in that order and join a plain line; the
+// rest go to a heap. It takes no lock and reads no clock.
 type readyQueue struct {
-	line     []*Entry // sorted, with nil where one has left; never nil at front or at the end
+	line     []*Entry // with nil where one has left; never nil at front or at the end
 	front    int
 	inLine   int
 	heap     indexed.Heap[*Entry]
@@ -91,17 +91,21 @@ func (q *readyQueue) each(visit func(*Entry)) {
 // pushBurst lines up the due entries of a batch as they come. It is for a pool
 // that promises no order, where sorting a burst by nanoseconds would be waste.
 func (q *readyQueue) pushBurst(batch []*Entry, now time.Duration) {
-	for q.inLine > 0 {
-		e := q.line[q.front]
-		q.remove(e)
-		heap.Push(&q.heap, e)
-	}
+	q.dissolveLine()
 	for _, e := range batch {
 		if e.due <= now {
 			q.append(e)
 		} else {
 			heap.Push(&q.heap, e)
 		}
+	}
+}
+
+func (q *readyQueue) dissolveLine() {
+	for q.inLine > 0 {
+		e := q.line[q.front]
+		q.remove(e)
+		heap.Push(&q.heap, e)
 	}
 }
 

@@ -17,14 +17,18 @@ type Run struct {
 	inner  atomic.Pointer[cancelable]
 }
 
-// newRunLocked allocates several runs at a time while there is a backlog.
-func (e *Engine) newRunLocked(entry *Entry) *Run {
-	if len(e.unusedRuns) == 0 {
-		e.unusedRuns = make([]Run, min(1+e.ready.inLine, 16))
+// blankRuns is a worker's supply. Under a large backlog they are allocated 16 at
+// a time, so a context that is kept then keeps as many entries in memory.
+type blankRuns []Run
+
+func (b *blankRuns) take(backlog int) (run *Run) {
+	if len(*b) == 0 {
+		if backlog < cascadeStep/2 {
+			return new(Run)
+		}
+		*b = make([]Run, 16)
 	}
-	run := &e.unusedRuns[0]
-	run.entry, e.unusedRuns = entry, e.unusedRuns[1:]
-	run.base, run.offset = e.plannedLocked(entry)
+	run, *b = &(*b)[0], (*b)[1:]
 	return run
 }
 

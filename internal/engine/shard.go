@@ -43,7 +43,8 @@ func (s *shard) MovedTo(index int) { s.index = index }
 // boundLocked sets a shard's bounds, under both locks.
 func (e *Engine) boundLocked(s *shard, earliest, wake time.Duration) {
 	was := s.wake
-	switch s.earliest, s.wake = earliest, wake; {
+	s.earliest, s.wake = earliest, wake
+	switch {
 	case wake == was:
 	case was == never:
 		heap.Push(&e.armed, s)
@@ -52,7 +53,8 @@ func (e *Engine) boundLocked(s *shard, earliest, wake time.Duration) {
 	default:
 		heap.Fix(&e.armed, s.index)
 	}
-	if e.earliest, e.wake = min(e.earliest, earliest), never; len(e.armed) > 0 {
+	e.earliest, e.wake = min(e.earliest, earliest), never
+	if len(e.armed) > 0 {
 		e.wake = e.armed[0].wake
 	}
 }

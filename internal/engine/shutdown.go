@@ -113,9 +113,11 @@ func (g *Group) finishLocked() {
 	}
 	if g.parent != nil {
 		g.leaveLocked()
-	} else if e.rouseAllLocked(); e.workers > 0 {
-		return // the last worker to leave comes back here
 	} else {
+		e.rouseAllLocked()
+		if e.workers > 0 {
+			return // the last worker to leave comes back here
+		}
 		e.closeAlarmLocked()
 	}
 	if g.adopt != nil {
@@ -164,6 +166,8 @@ func (g *Group) Shutdown(ctx context.Context) error {
 }
 
 func (r *Run) goesOnLocked() bool {
+	r.entry.shard().mu.Lock() // if the run is over, the entry may be parked
+	defer r.entry.shard().mu.Unlock()
 	_, released := r.releasedLocked()
 	return released || r.entry.state == running && r.entry.engine().runs[r.entry.index] == r
 }

@@ -156,7 +156,7 @@ func (w *wheel) bounds() (earliest, wake time.Duration) {
 // pull appends to out, in no order, every entry that is due by now and some
 // that are nearby. Of entries in buckets that could wait, it moves about budget.
 //
-// With inSteps it goes no further than a burst. If that is due, pull takes a
+// But with inSteps it stops at a burst. If that is due, pull takes only a
 // budget of it, which then run while they are in the cache, and returns true.
 func (w *wheel) pull(now time.Duration, budget int, inSteps bool, out []*Entry) ([]*Entry, bool) {
 	w.flush()

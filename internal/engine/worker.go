@@ -45,10 +45,11 @@ func (e *Engine) work() {
 		e.workers--
 		e.unlock()
 	}()
+	var blanks blankRuns
 	for e.summoned--; e.workers <= e.limit; {
 		spare := e.solo.on && e.activeLocked()-e.summoned > 1
 		if entry := e.dueLocked(); entry != nil && !spare {
-			e.runLocked(e.claimLocked(entry))
+			e.runLocked(e.claimLocked(entry, blanks.take(e.ready.inLine)))
 			e.paceLocked()
 		} else if e.wake <= e.now && !spare {
 			e.pullLocked() // ahead of need, one step at a time
@@ -57,6 +58,7 @@ func (e *Engine) work() {
 		} else if e.workers > e.core || e.root.drained() {
 			return
 		} else {
+			blanks = nil
 			e.followUpLocked()
 			e.idle++
 			e.rest.Wait()
@@ -84,14 +86,15 @@ func (e *Engine) dueLocked() *Entry {
 	}
 }
 
-func (e *Engine) claimLocked(entry *Entry) *Run {
+func (e *Engine) claimLocked(entry *Entry, blank *Run) *Run {
 	e.ready.remove(entry)
 	entry.Group().countLocked(-1, 0)
-	return e.startLocked(entry)
+	return e.startLocked(entry, blank)
 }
 
-func (e *Engine) startLocked(entry *Entry) *Run {
-	run := e.newRunLocked(entry)
+func (e *Engine) startLocked(entry *Entry, run *Run) *Run {
+	run.entry = entry
+	run.base, run.offset = e.plannedLocked(entry)
 	e.runs = append(e.runs, run)
 	entry.Group().countLocked(0, +1)
 	entry.noteStartLocked()
