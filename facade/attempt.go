@@ -74,7 +74,7 @@ func (t *task) Run(run *engine.Run, replan bool) error {
 		run.SetTimeout(a.policy.timeout)
 	}
 	defer func() { // at once, or a slow listener could make it time out
-		a.interrupted = errors.Is(run.Err(), context.Canceled)
+		a.interrupted = run.Canceled()
 		run.Cancel()
 	}()
 	if around := t.schedule.around; around != nil {

@@ -280,7 +280,6 @@ func TestSchedulesShareAnExecutor(t *testing.T) {
 	assert.True(t, isDone(facade.New(facade.WithExecutor(e)).Done()))
 }
 
-// With no listener, a one-shot with no options runs with no state of its own.
 func TestWhenCancelSaysTrueTheOneShotNeverRuns(t *testing.T) {
 	s := facade.New()
 	for range 20_000 {

@@ -1,7 +1,9 @@
 package facade
 
 import (
+	"cmp"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -63,13 +65,19 @@ func (t *task) watchForHang() {
 	s := t.schedule
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	var unwatched []*attempt
 	t.active.eachRunning(func(a *attempt) {
-		planned, limit := a.planned, a.patience+hangAfter
-		if a.watchdog == nil && limit > hangAfter {
-			a.watchdog = s.clock.AfterFunc(a.taken.Add(limit).Sub(s.engine.Steady()), func() {
-				engine.Warn(s.logger, "task is still running",
-					slog.String("task", t.Name()), slog.Time("planned", planned), slog.Duration("for", limit))
-			})
+		if a.watchdog == nil && a.patience+hangAfter > hangAfter {
+			unwatched = append(unwatched, a)
 		}
 	})
+	// So that a fake clock gives the same log every time.
+	slices.SortFunc(unwatched, func(a, b *attempt) int { return cmp.Or(a.planned.Compare(b.planned), a.taken.Compare(b.taken)) })
+	for _, a := range unwatched {
+		planned, limit := a.planned, a.patience+hangAfter
+		a.watchdog = s.clock.AfterFunc(a.taken.Add(limit).Sub(s.engine.Steady()), func() {
+			engine.Warn(s.logger, "task is still running",
+				slog.String("task", t.Name()), slog.Time("planned", planned), slog.Duration("for", limit))
+		})
+	}
 }

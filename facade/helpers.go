@@ -88,7 +88,7 @@ func (s *Schedule) AddDelaySeconds(n int, task Task, opts ...TaskOption) (*Handl
 
 // AddDelay runs task once, after d. A negative d means at once.
 func (s *Schedule) AddDelay(d time.Duration, task Task, opts ...TaskOption) (*Handle, error) {
-	if len(opts) == 0 && task != nil { // see addPlain
+	if len(opts) == 0 && task != nil { // the shortest way to a plain task
 		entry, err := s.group.After(d, task)
 		return (*Handle)(entry), err
 	}

@@ -37,7 +37,8 @@ func (h *Handle) Info() Info {
 	return t.schedule.info(h, engine.Snapshot{Driver: t, Next: h.Next()})
 }
 
-// Tasks describes every task that has not ended, soonest first.
+// Tasks describes every task that has not ended, soonest first. Those with no
+// next time come last.
 func (s *Schedule) Tasks() []Info {
 	entries := s.group.List()
 	infos := make([]Info, 0, len(entries))

@@ -3,7 +3,7 @@ package facade
 import "github.com/punctual/punctual/internal/engine"
 
 // A plain task has no options and follows no calendar. The engine runs it as it
-// would for an executor, and it gets a task only when it needs one.
+// would for an executor, and it gets a driver only when it needs one.
 
 func (s *Schedule) canBePlain(timing timing) bool {
 	return !timing.repeats() || timing.kind != calendar && s.locker == nil && s.elector == nil
@@ -39,6 +39,9 @@ func (s *adopter) Adopt(entry *engine.Entry, past engine.Past) engine.Driver {
 	t.entry, t.function, t.location, t.timing = entry, past.Function, s.location, timingOf(past.Interval)
 	t.next, t.awaitsEnd = past.Next, past.AfterEnd && past.Run != nil
 	t.hasNext = !t.awaitsEnd && (t.timing.repeats() || past.Runs == 0 && past.Run == nil)
+	if past.Next.Wall && !t.hasNext {
+		t.floor = past.Next.Time
+	}
 	if past.Runs > 0 {
 		t.history.runs = past.Runs - 1
 		t.history.record(&attempt{began: past.LastBegan}, nil, past.LastBegan.Steady.Add(past.LastTook))
@@ -60,7 +63,7 @@ func timingOf(i engine.Interval) timing {
 		t.kind = fixedDelay
 	}
 	if i.OwnDelay {
-		t.initial = 0
+		t.initial = 0 // by now it only matters that it differs from the period
 	}
 	return t
 }

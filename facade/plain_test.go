@@ -19,6 +19,7 @@ import (
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
 
+// With no listener, a one-shot with no options runs with no state of its own.
 func TestAPlainOneShotCanBeAskedAndControlledAtAnyStage(t *testing.T) {
 	f := setup(t)
 	e := executor.New(executor.WithClock(f.clock))
@@ -29,7 +30,7 @@ func TestAPlainOneShotCanBeAskedAndControlledAtAnyStage(t *testing.T) {
 	failed, held := must(s.AddDelay(sec, f.failing(errBoom))), must(s.AddDelay(20*sec, f.taking()))
 	brief := must(s.AddDelay(0, f.taking(sec/2)))
 	f.clock.Advance(2 * sec)
-	assert.Equal(t, 1, s.Tasks()[0].Running)
+	assert.Equal(t, []int{0, 1, 1}, []int{s.Tasks()[0].Running, s.Tasks()[1].Running, s.Tasks()[2].Running})
 	require.NoError(t, again.RunNow())
 	f.clock.Advance(10 * sec)
 	s.Pause()
@@ -165,4 +166,32 @@ func TestAShutdownWithAnOldContextRacesWithCancel(t *testing.T) {
 	go h.Cancel()
 	require.NoError(t, s.Shutdown(old))
 	assert.True(t, isDone(s.Done()))
+}
+
+func TestAShutdownDoesNotWaitForAPausedPlainTask(t *testing.T) {
+	for _, steps := range [][]func(*facade.Schedule){
+		{(*facade.Schedule).Pause, (*facade.Schedule).Stop},
+		{(*facade.Schedule).Stop, (*facade.Schedule).Pause},
+	} {
+		e := executor.New(executor.WithClock(fakeclock.New(start)), executor.WithDelayedAfterShutdown())
+		s := facade.New(facade.WithExecutor(e))
+		must(s.AddDelay(time.Hour, nothing))
+		must(s.AddDelayTask(start.Add(time.Hour), nothing))
+		steps[0](s)
+		steps[1](s)
+		assert.True(t, isDone(s.Done()))
+		e.Stop()
+	}
+}
+
+func TestARunningPlainDateIsListedLastAndNeverComesAgain(t *testing.T) {
+	f := setupUnheard(t, fakeclock.New(start))
+	h := must(f.AddDelayTask(start.Add(time.Hour), f.taking(sec)))
+	later := must(f.AddDelay(5*time.Hour, nothing))
+	f.clock.Advance(time.Hour)
+	assert.Equal(t, facade.Handles{later, h}, f.All())
+	f.clock.Jump(-time.Minute)
+	require.NoError(t, h.RescheduleCron("0 * * * *"))
+	f.clock.Advance(90 * time.Minute)
+	assert.Equal(t, []float64{3600, 7200}, f.planned)
 }

@@ -283,3 +283,15 @@ func TestPlannedTimesAreExactOnTheRealClock(t *testing.T) {
 	}, facade.StartAt(grid), facade.Limit(3), facade.RunAllMissed()))
 	assert.NoError(t, h.Wait(t.Context()))
 }
+
+func TestAnAttemptThatIsCanceledAfterItsTimeoutIsTheLast(t *testing.T) {
+	f := setup(t)
+	deaf := func(ctx context.Context) error { f.clock.Sleep(10 * sec); return ctx.Err() }
+	h := must(f.AddDelay(0, deaf, facade.Timeout(sec), facade.Retry(2, sec)))
+	f.clock.Advance(5 * sec)
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	require.Error(t, f.Shutdown(ended))
+	f.clock.Advance(time.Minute)
+	assert.ErrorIs(t, h.Wait(t.Context()), context.DeadlineExceeded)
+}

@@ -83,10 +83,10 @@ func (s *Schedule) Resume() {
 }
 
 // eachTask leaves out plain one-shots, which look at the pause when they are due
-// and have no time by which to end.
+// and have no time by which to end. A shutdown must not wait for that, though.
 func eachTask(entries []*engine.Entry, visit func(*task)) {
 	for _, entry := range entries {
-		if snapshot := entry.Snapshot(); snapshot.Driver != nil || snapshot.Repeats {
+		if snapshot := entry.Snapshot(); snapshot.Driver != nil || snapshot.Repeats || entry.Closed() != nil {
 			visit(entry.Adopt().(*task))
 		}
 	}

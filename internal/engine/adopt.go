@@ -7,7 +7,7 @@ import (
 )
 
 // An Adopter gives its group's plain entries a driver when they need one: when
-// they are controlled, fail or miss a run. Until then they cost little more than
+// they fail or miss a run, and when it asks. Until then they cost little more than
 // in a group without one. It must not call the engine.
 type Adopter interface {
 	Adopt(*Entry, Past) Driver
@@ -53,6 +53,11 @@ func (entry *Entry) Peek() Driver {
 
 func (entry *Entry) adoptable() bool { return entry.Group().adopt != nil && entry.driver() == nil }
 
+// heldBack reports whether the entry has no time at which to run.
+func (entry *Entry) heldBack() bool {
+	return entry.flags.has(held) || entry.adoptable() && entry.Group().adopt.Paused()
+}
+
 func (entry *Entry) adoptLocked() Driver {
 	if entry.adoptable() {
 		driver := entry.Group().adopt.Adopt(entry, entry.pastLocked())
@@ -76,7 +81,7 @@ func (entry *Entry) pastLocked() Past {
 		past.Next = When{*entry.wall(), true}
 	}
 	if entry.state == running {
-		past.Run, past.Began = e.runs[entry.index], e.instant(r.began)
+		past.Run, past.Began = entry.holderLocked(), e.instant(r.began)
 	}
 	if r.runs > 0 {
 		past.LastBegan, past.LastTook = e.instant(r.lastBegan), r.lastTook

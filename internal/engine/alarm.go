@@ -54,7 +54,7 @@ func (e *Engine) watchLocked() {
 	switch {
 	case e.root.drained():
 	case a.event != nil:
-		if len(e.runs) >= e.limit {
+		if e.root.running >= e.limit {
 			next = never
 		}
 		if next != a.at || order != a.order {
@@ -124,7 +124,7 @@ func (e *Engine) ring() {
 }
 
 func (e *Engine) emptyLocked() bool {
-	return len(e.runs) == 0 && e.ready.peek() == nil && e.pendingLocked() == 0
+	return e.root.running == 0 && e.ready.peek() == nil && e.pendingLocked() == 0
 }
 
 // takeTurn is ring and a worker in one, under a fakeclock: it runs the entry
@@ -135,7 +135,7 @@ func (e *Engine) takeTurn(turn *simtime.Turn) {
 	e.alarm.at = never
 	if e.readClockLocked(); e.wake <= e.now {
 		e.pullLocked()
-	} else if entry := e.dueLocked(); entry != nil && entry.order() == e.alarm.order && len(e.runs) < e.limit {
+	} else if entry := e.dueLocked(); entry != nil && entry.order() == e.alarm.order && e.root.running < e.limit {
 		run := e.claimLocked(entry, new(Run))
 		turn.BusyWith(run)
 		e.runLocked(run)

@@ -59,7 +59,6 @@ type Engine struct {
 	blockedWorkers int
 	alarm          alarm
 
-	runs           []*Run
 	successors     map[*Entry]*Entry // that wait for these to complete
 	excused        map[*Run]bool     // runs that have called Shutdown
 	solo           solo
@@ -117,7 +116,7 @@ type Stats struct {
 func (e *Engine) Stats() Stats {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	stats := Stats{e.pendingLocked(), len(e.runs), e.workers, e.completed, e.failed}
+	stats := Stats{e.pendingLocked(), e.root.running, e.workers, e.completed, e.failed}
 	if e.clock.simulated != nil {
 		stats.Workers = stats.Running
 	}

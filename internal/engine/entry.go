@@ -28,7 +28,7 @@ type Entry struct {
 	task  Task
 	where unsafe.Pointer // see home
 	due   time.Duration  // on the monotonic clock; while running, of the next run
-	index int32          // in its bucket, in the ready queue or in Engine.runs
+	index int32          // in its bucket, in the ready queue or in Group.runs
 	level int8           // in the wheel; guarded by the shard's lock
 	state state
 	flags flags
@@ -105,7 +105,7 @@ func (entry *Entry) Cancel(interrupt bool) bool {
 	defer e.unlock()
 	prevented := e.endLocked(entry, canceled)
 	if interrupt && entry.state == running {
-		e.runs[entry.index].Cancel()
+		entry.holderLocked().Cancel()
 	}
 	if interrupt && entry.extra() != nil {
 		for run := range entry.extra().released {
@@ -247,7 +247,7 @@ func (entry *Entry) snapshotLocked() Snapshot {
 	defer entry.shard().mu.Unlock()
 	s := Snapshot{Driver: entry.driver(), Task: entry.task, Running: entry.state == running}
 	s.Repeats, s.Ending = entry.flags.has(repeats), entry.flags.has(ending)
-	if entry.flags&(again|held) == again && (!entry.adoptable() || !entry.Group().adopt.Paused()) {
+	if entry.flags.has(again) && !entry.heldBack() {
 		base, offset := entry.engine().plannedLocked(entry)
 		s.Next = base.Add(offset)
 	}

@@ -23,8 +23,9 @@ type Group struct {
 	running int
 	excused int // runs that have called Shutdown
 
-	index            int  // in Engine.groups
-	changed          bool // it is in Engine.changed
+	runs             []*Run // its own
+	index            int    // in Engine.groups
+	changed          bool   // it is in Engine.changed
 	stopped, aborted bool
 	stoppedAt        time.Duration
 }
@@ -90,6 +91,13 @@ func (g *Group) membersLocked() []*Group {
 	return []*Group{g}
 }
 
+func (g *Group) runsLocked() (runs []*Run) {
+	for _, member := range g.membersLocked() {
+		runs = append(runs, member.runs...)
+	}
+	return runs
+}
+
 // Busy returns the entries that have a run under way or wait for one that has.
 func (g *Group) Busy() []*Entry {
 	g.engine.mu.Lock()
@@ -100,8 +108,8 @@ func (g *Group) Busy() []*Entry {
 // busyLocked is Busy. An entry whose runs are released may be queued as well.
 func (g *Group) busyLocked(withQueued bool) (entries []*Entry) {
 	seen := map[*Entry]bool{}
-	for _, run := range g.engine.runs {
-		for entry := run.entry; entry != nil && g.contains(entry) && !seen[entry]; entry = g.engine.successors[entry] {
+	for _, run := range g.runsLocked() {
+		for entry := run.entry; entry != nil && !seen[entry]; entry = g.engine.successors[entry] {
 			if seen[entry] = true; withQueued || entry.state != queued {
 				entries = append(entries, entry)
 			}
@@ -112,17 +120,24 @@ func (g *Group) busyLocked(withQueued bool) (entries []*Entry) {
 
 // List returns the entries that are not done, soonest first.
 func (g *Group) List() []*Entry {
-	e := g.engine
-	e.mu.Lock()
-	e.readClockLocked()
-	entries := append(g.queuedLocked(nil), g.busyLocked(false)...)
-	e.unlock()
 	type key struct {
 		due   time.Duration
 		order uint64
 		entry *Entry
 	}
-	keys := make([]key, 0, len(entries))
+	e := g.engine
+	e.mu.Lock()
+	e.readClockLocked()
+	entries, busy := g.queuedLocked(nil), g.busyLocked(false)
+	keys := make([]key, 0, len(entries)+len(busy))
+	for _, entry := range busy {
+		due := never
+		if entry.flags&(again|held) == again {
+			due = entry.due
+		}
+		keys = append(keys, key{due, entry.order(), entry})
+	}
+	e.unlock()
 	for chunk := range slices.Chunk(entries, cascadeStep) { // so that workers get their turn
 		e.mu.Lock()
 		for _, entry := range chunk {
@@ -131,8 +146,9 @@ func (g *Group) List() []*Entry {
 		e.mu.Unlock()
 	}
 	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(a.order, b.order)) })
-	for i := range keys {
-		entries[i] = keys[i].entry
+	entries = entries[:0]
+	for _, k := range keys {
+		entries = append(entries, k.entry)
 	}
 	return entries
 }

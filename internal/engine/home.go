@@ -22,7 +22,7 @@ type extra struct {
 	wall     *time.Time // the due time, if it follows the wall clock
 	done     chan struct{}
 	err      error
-	released map[*Run]int32 // with their indexes in Engine.runs
+	released map[*Run]int32 // with their indexes in Group.runs
 	record   *record        // while it has an adopter and no driver
 }
 

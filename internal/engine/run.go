@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -34,12 +35,13 @@ func (b *blankRuns) take(backlog int) (run *Run) {
 
 type cancelable struct {
 	context.Context
-	cancel context.CancelFunc
+	cancel   context.CancelFunc
+	canceled atomic.Bool // also if it had timed out by then
 }
 
 func newCancelable() *cancelable {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &cancelable{ctx, cancel}
+	return &cancelable{Context: ctx, cancel: cancel}
 }
 
 var alreadyCanceled = func() *cancelable { c := newCancelable(); c.cancel(); return c }()
@@ -66,10 +68,10 @@ func (r *Run) SetTimeout(d time.Duration) {
 	for {
 		parent, inner := context.Background(), r.inner.Load()
 		if inner != nil {
-			parent = inner
+			parent = inner // a Cancel under way may be about to cancel that one
 		}
 		ctx, cancel := deadline.After(parent, r.entry.engine().Clock, d)
-		if r.inner.CompareAndSwap(inner, &cancelable{ctx, cancel}) {
+		if r.inner.CompareAndSwap(inner, &cancelable{Context: ctx, cancel: cancel}) {
 			return
 		}
 		cancel()
@@ -112,10 +114,18 @@ func (r *Run) Cancel() {
 	if r.inner.CompareAndSwap(nil, alreadyCanceled) || r.inner.Load() == alreadyCanceled {
 		return
 	}
-	r.inner.Load().cancel()
+	inner := r.inner.Load()
+	inner.canceled.Store(true)
+	inner.cancel()
 	if timeline := r.entry.engine().clock.simulated; timeline != nil {
 		timeline.Announce(r.Done())
 	}
+}
+
+// Canceled reports whether Cancel has been called, even after a timeout.
+func (r *Run) Canceled() bool {
+	inner := r.inner.Load()
+	return inner != nil && (inner.canceled.Load() || errors.Is(inner.Err(), context.Canceled))
 }
 
 // Entry returns the entry that the run belongs to.
@@ -143,7 +153,10 @@ func (r *Run) Release() {
 	e.moveOnLocked(entry)
 }
 
-// releasedLocked returns the index in Engine.runs of a released run that goes on.
+// holderLocked returns the run that holds a running entry.
+func (entry *Entry) holderLocked() *Run { return entry.Group().runs[entry.index] }
+
+// releasedLocked returns the index in Group.runs of a released run that goes on.
 func (r *Run) releasedLocked() (index int32, ok bool) {
 	if x := r.entry.extra(); x != nil && len(x.released) > 0 {
 		index, ok = x.released[r]

@@ -49,8 +49,8 @@ func (g *Group) stopLocked(abort bool) (dropped []*Entry) {
 			e.endLocked(entry, terminated)
 		}
 	}
-	for _, run := range e.runs {
-		if abort && g.contains(run.entry) {
+	if abort {
+		for _, run := range g.runsLocked() {
 			run.Cancel()
 		}
 	}
@@ -72,7 +72,7 @@ func (g *Group) outlivesStop(entry *Entry) bool {
 	switch {
 	case g.aborted:
 		return false
-	case entry.flags.has(held) && entry.state != running: // nothing would ever start it
+	case entry.state != running && entry.heldBack(): // nothing would ever start it
 		return false
 	case entry.flags.has(repeats):
 		return g.engine.KeepPeriodic
@@ -147,8 +147,8 @@ func (g *Group) Shutdown(ctx context.Context) error {
 
 	e.mu.Lock()
 	var stuck []Snapshot
-	for _, run := range e.runs {
-		if g.contains(run.entry) && (!e.excused[run] || finished == g.done) {
+	for _, run := range g.runsLocked() {
+		if !e.excused[run] || finished == g.done {
 			stuck = append(stuck, run.entry.snapshotLocked())
 		}
 	}
@@ -169,7 +169,7 @@ func (r *Run) goesOnLocked() bool {
 	r.entry.shard().mu.Lock() // if the run is over, the entry may be parked
 	defer r.entry.shard().mu.Unlock()
 	_, released := r.releasedLocked()
-	return released || r.entry.state == running && r.entry.engine().runs[r.entry.index] == r
+	return released || r.entry.state == running && r.entry.holderLocked() == r
 }
 
 func (r *Run) excuseLocked(excused bool) {

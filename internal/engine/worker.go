@@ -95,10 +95,11 @@ func (e *Engine) claimLocked(entry *Entry, blank *Run) *Run {
 func (e *Engine) startLocked(entry *Entry, run *Run) *Run {
 	run.entry = entry
 	run.base, run.offset = e.plannedLocked(entry)
-	e.runs = append(e.runs, run)
-	entry.Group().countLocked(0, +1)
+	g := entry.Group()
+	g.runs = append(g.runs, run)
+	g.countLocked(0, +1)
 	entry.noteStartLocked()
-	entry.state, entry.index = running, int32(len(e.runs)-1)
+	entry.state, entry.index = running, int32(len(g.runs)-1)
 	entry.flags &^= again
 	if entry.flags.has(repeats) {
 		entry.flags |= again | held // until its next time is known
@@ -149,22 +150,23 @@ func (e *Engine) Report(name string, run *Run, err error) {
 }
 
 func (e *Engine) finishLocked(run *Run, err error) {
-	entry, last := run.entry, len(e.runs)-1
+	entry, g := run.entry, run.entry.Group()
+	last := len(g.runs) - 1
 	index, released := run.releasedLocked()
 	if !released {
 		index = entry.index
 	}
-	if moved := e.runs[last]; moved != run {
+	if moved := g.runs[last]; moved != run {
 		if _, ok := moved.releasedLocked(); ok {
 			moved.entry.extra().released[moved] = index
 		} else {
 			moved.entry.index = index
 		}
-		e.runs[index] = moved
+		g.runs[index] = moved
 	}
-	e.runs[last], e.runs = nil, e.runs[:last]
+	g.runs[last], g.runs = nil, g.runs[:last]
 
-	entry.Group().countLocked(0, -1)
+	g.countLocked(0, -1)
 	if len(e.excused) > 0 {
 		run.excuseLocked(false)
 	}
