@@ -136,7 +136,7 @@ func (e *Engine) takeTurn(turn *simtime.Turn) {
 	if e.readClockLocked(); e.wake <= e.now {
 		e.pullLocked()
 	} else if entry := e.dueLocked(); entry != nil && entry.order() == e.alarm.order && e.root.running < e.limit {
-		run := e.claimLocked(entry, new(Run))
+		run := e.claimLocked(&Run{entry: entry})
 		turn.BusyWith(run)
 		e.runLocked(run)
 	}

@@ -26,22 +26,24 @@ type extra struct {
 	record   *record        // while it has an adopter and no driver
 }
 
-// newEntry returns an entry that is in no queue. It needs no atomic store, which
+// init readies an entry that nobody else has yet. It needs no atomic store, which
 // an atomic.Pointer would, at a tenth of the cost of an add.
-func newEntry(task Task, h *home) Entry {
-	return Entry{task: task, where: unsafe.Pointer(h), level: unparked, flags: again}
+func (entry *Entry) init(task Task, h *home) *Entry {
+	entry.task, entry.where, entry.level, entry.flags = task, unsafe.Pointer(h), unparked, again
+	return entry
 }
 
 func (g *Group) newOneShot(task Task) *Entry {
 	if !g.engine.ordered.Load() {
-		return new(newEntry(task, &g.ownShard().home))
+		shared := &g.ownShard().home
+		return new(Entry).init(task, shared)
 	}
 	both := new(struct {
 		entry Entry
 		home  home
 	})
-	both.entry, both.home = newEntry(task, &both.home), home{shard: &g.shards[0], order: simtime.NextOrder()}
-	return &both.entry
+	both.home = home{shard: &g.shards[0], order: simtime.NextOrder()}
+	return both.entry.init(task, &both.home)
 }
 
 // New returns an entry that waits for Submit.
@@ -51,7 +53,8 @@ func (g *Group) New(spec Spec) *Entry {
 		home  home
 		extra extra
 	})
-	all.entry, all.home = newEntry(spec.Task, &all.home), home{&g.shards[0], simtime.NextOrder(), &all.extra}
+	all.entry.init(spec.Task, &all.home)
+	all.home = home{&g.shards[0], simtime.NextOrder(), &all.extra}
 	all.extra.period, all.extra.driver = spec.Period, spec.Driver
 	all.entry.flags.set(afterEnd, spec.AfterEnd)
 	all.entry.flags.set(ownDelay, spec.OwnDelay)

@@ -107,7 +107,7 @@ func (o *Overflow) RunNow() error {
 		return fmt.Errorf("%w, and the caller runs only one-shots that are due", o.Full())
 	}
 	o.settled = true
-	run, returned := e.startLocked(o.entry, new(Run)), make(chan struct{})
+	run, returned := e.startLocked(&Run{entry: o.entry}), make(chan struct{})
 	// A goroutine of its own, so that a Goexit cannot end the caller. It takes over
 	// the lock: an adopter that came in between would think that the body had begun.
 	go func() {

@@ -15,9 +15,9 @@ import (
 )
 
 func entryAt(due time.Duration, order uint64) *Entry {
-	e := newEntry(nil, &home{order: order})
+	e := new(Entry).init(nil, &home{order: order})
 	e.due = due
-	return &e
+	return e
 }
 
 // The wheel and the ready queue together must behave as one plain heap.

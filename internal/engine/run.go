@@ -18,18 +18,21 @@ type Run struct {
 	inner  atomic.Pointer[cancelable]
 }
 
-// blankRuns is a worker's supply. Under a large backlog they are allocated 16 at
-// a time, so a context that is kept then keeps as many entries in memory.
+// blankRuns is a worker's supply. From when it meets a large backlog until it
+// rests, they are allocated 16 at a time. A context that is kept then keeps as
+// many entries in memory.
 type blankRuns []Run
 
-func (b *blankRuns) take(backlog int) (run *Run) {
+func (b *blankRuns) take(entry *Entry, backlog int) (run *Run) {
 	if len(*b) == 0 {
-		if backlog < cascadeStep/2 {
-			return new(Run)
+		if *b == nil && backlog < cascadeStep/2 {
+			return &Run{entry: entry}
 		}
 		*b = make([]Run, 16)
 	}
+	// Written here, where there is no nil check: a fresh page that is read first faults twice.
 	run, *b = &(*b)[0], (*b)[1:]
+	run.entry = entry
 	return run
 }
 

@@ -49,7 +49,7 @@ func (e *Engine) work() {
 	for e.summoned--; e.workers <= e.limit; {
 		spare := e.solo.on && e.activeLocked()-e.summoned > 1
 		if entry := e.dueLocked(); entry != nil && !spare {
-			e.runLocked(e.claimLocked(entry, blanks.take(e.ready.inLine)))
+			e.runLocked(e.claimLocked(blanks.take(entry, e.ready.inLine)))
 			e.paceLocked()
 		} else if e.wake <= e.now && !spare {
 			e.pullLocked() // ahead of need, one step at a time
@@ -86,14 +86,14 @@ func (e *Engine) dueLocked() *Entry {
 	}
 }
 
-func (e *Engine) claimLocked(entry *Entry, blank *Run) *Run {
-	e.ready.remove(entry)
-	entry.Group().countLocked(-1, 0)
-	return e.startLocked(entry, blank)
+func (e *Engine) claimLocked(run *Run) *Run {
+	e.ready.remove(run.entry)
+	run.entry.Group().countLocked(-1, 0)
+	return e.startLocked(run)
 }
 
-func (e *Engine) startLocked(entry *Entry, run *Run) *Run {
-	run.entry = entry
+func (e *Engine) startLocked(run *Run) *Run {
+	entry := run.entry
 	run.base, run.offset = e.plannedLocked(entry)
 	g := entry.Group()
 	g.runs = append(g.runs, run)
