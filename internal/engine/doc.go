@@ -2,7 +2,7 @@
 //
 // A scheduled task is one [Entry]. Until about two milliseconds before it is
 // due it is parked, unsorted, in the timing wheel of a shard. Then it moves to
-// the exactly ordered ready queue, from which workers claim one entry at a time.
+// the ordered ready queue, from which workers claim one entry at a time.
 //
 // Engine.mu guards everything except a parked entry, which belongs to its
 // shard's lock. So adding or canceling a plain one-shot takes only that lock.
