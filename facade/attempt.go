@@ -118,6 +118,10 @@ func (t *task) pickLocked(now engine.Instant) *attempt {
 		r := t.requests[i]
 		t.requests = slices.Delete(t.requests, i, i+1)
 		next, manual = tick{planned: now.Convert(engine.When{Time: r.at}, true), due: r.at}, r.manual
+		if t.policy.overlap == skipOverlap && t.active.count() > 0 { // a pause held it back until now
+			t.noteLocked(Skipped, next.planned, 1, ErrOverlap, now)
+			return nil
+		}
 	case t.pausedLocked() || !t.isDue(now):
 		return nil
 	default:

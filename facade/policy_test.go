@@ -295,3 +295,15 @@ func TestAnAttemptThatIsCanceledAfterItsTimeoutIsTheLast(t *testing.T) {
 	f.clock.Advance(time.Minute)
 	assert.ErrorIs(t, h.Wait(t.Context()), context.DeadlineExceeded)
 }
+
+func TestAnImmediateRunThatAPauseHeldBackDoesNotOverlap(t *testing.T) {
+	f := setup(t)
+	h := must(f.AddEvery(time.Hour, f.taking(10*sec), facade.Immediately(), facade.SkipOverlap()))
+	h.Pause()
+	require.NoError(t, h.RunNow())
+	f.clock.Advance(sec)
+	h.Resume()
+	f.clock.Advance(time.Hour)
+	assert.Equal(t, []float64{0, 3600}, f.began)
+	assert.Equal(t, 1, h.Info().Skips)
+}
