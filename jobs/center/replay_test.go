@@ -52,6 +52,9 @@ func TestCenterTakesWhatJavaWorkersSend(t *testing.T) {
 			if e.ToWorker() {
 				continue
 			}
+			if e.Case == "shutdown" {
+				r.stop() // or the interrupted run may start again before it is looked at
+			}
 			e.Request = logID.ReplaceAllFunc(e.Request, func(old []byte) []byte { return fmt.Appendf(nil, `"logId":%d`, ids[string(old)]) })
 			reply := e.Play(r.T, r.mux)
 			require.Equal(r, 200, reply.Code, "%s: %s", e.Case, reply.Msg)
