@@ -126,10 +126,10 @@ func (a *attempt) call(ctx context.Context) error {
 		queue = remoteQueue
 	}
 	handler := s.handler(queue)
-	if len(s.middleware) == 0 {
+	if s.around == nil {
 		return handler(ctx, run)
 	}
-	return facade.Chain(s.middleware...)(ctx, eventRun(a.run), errorhandling.Wrap(func(ctx context.Context) error {
+	return s.around(ctx, eventRun(a.run), errorhandling.Wrap(func(ctx context.Context) error {
 		return handler(context.WithValue(ctx, attemptKey{}, a), run)
 	}))
 }

@@ -40,6 +40,7 @@ type Scheduler struct {
 	onError      errorhandling.Handler
 	listeners    []facade.Listener
 	middleware   []facade.Middleware
+	around       facade.Middleware // the middleware, chained; nil if there is none
 	nodeName     string
 	workers      int
 	lease        time.Duration
@@ -75,6 +76,9 @@ func NewScheduler(store Store, opts ...Option) *Scheduler {
 	}
 	if s.clock == nil {
 		s.clock = clockwork.NewRealClock()
+	}
+	if len(s.middleware) > 0 {
+		s.around = facade.Chain(s.middleware...)
 	}
 	_, s.simulated = s.clock.(interface{ Advance(time.Duration) })
 	host, _ := os.Hostname()
