@@ -16,12 +16,12 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"runtime/pprof"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/punctual/punctual/bench/internal/cpuprofile"
 	"github.com/punctual/punctual/internal/pgtest"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/xxl"
@@ -59,17 +59,11 @@ func measureAll() (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.Close()) }()
-	if *profile != "" {
-		file, err := os.Create(*profile)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
+	stopProfile, err := cpuprofile.Start(*profile)
+	if err != nil {
+		return err
 	}
+	defer stopProfile()
 	fmt.Println("| remote runs | runs/s, to the last stored result | median lateness at the handler | p99 |\n|---|--:|--:|--:|")
 	for _, l := range loads {
 		for _, database := range []string{"PostgreSQL", "SQLite"} {

@@ -19,11 +19,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime/pprof"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/punctual/punctual/bench/internal/cpuprofile"
 	"github.com/punctual/punctual/internal/pgtest"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/center"
@@ -142,17 +142,11 @@ func measure(driver, target string) (column []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if *profile != "" {
-		file, err := os.Create(*profile)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return nil, err
-		}
-		defer pprof.StopCPUProfile()
+	stopProfile, err := cpuprofile.Start(*profile)
+	if err != nil {
+		return nil, err
 	}
+	defer stopProfile()
 
 	for _, page := range pages {
 		times := make([]float64, requests)

@@ -16,9 +16,9 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"runtime/pprof"
 	"strings"
 
+	"github.com/punctual/punctual/bench/internal/cpuprofile"
 	"github.com/punctual/punctual/internal/pgtest"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/sqlstore"
@@ -57,17 +57,11 @@ func measure() (err error) {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if *profile != "" {
-		file, err := os.Create(*profile)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
+	stopProfile, err := cpuprofile.Start(*profile)
+	if err != nil {
+		return err
 	}
+	defer stopProfile()
 	files := 0
 	databases := []database{
 		{"PostgreSQL", "pgx", server.NewDatabase},
