@@ -15,6 +15,7 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/internal/simtime"
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
 
@@ -109,14 +110,7 @@ func seconds(counts ...int) (durations []time.Duration) {
 	return durations
 }
 
-func isDone(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
+var isDone = simtime.Closed
 
 type ruleFunc func(time.Time) time.Time
 

@@ -17,14 +17,10 @@ var ErrEnded = engine.ErrEnded
 type Handle engine.Entry
 
 func (h *Handle) entry() *engine.Entry { return (*engine.Entry)(h) }
+func (h *Handle) task() *task          { return h.entry().Adopt().(*task) }
 
-func (h *Handle) task() *task {
-	t := h.entry().Adopt().(*task)
-	if t.schedule.paused.Load() { // the pause passed it over if it was plain
-		t.replan()
-	}
-	return t
-}
+// view is task for a caller that changes nothing.
+func (h *Handle) view() *task { return h.entry().Peek().(*task) }
 
 // Cancel lets no further run or retry start, and reports whether that prevented
 // a run. A run under way goes on.
@@ -87,7 +83,7 @@ func (h *Handle) RescheduleEvery(d time.Duration) error {
 
 // RescheduleCron is Reschedule to the times of [Schedule.AddCron].
 func (h *Handle) RescheduleCron(expr string) error {
-	return h.reschedule(h.task().schedule.byCron(expr))
+	return h.reschedule(h.view().schedule.byCron(expr))
 }
 
 // RescheduleDelay is Reschedule to one run, d from now, as for a deadline that is put off.

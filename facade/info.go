@@ -33,7 +33,7 @@ type Info struct {
 // Info describes the task, also after it has completed. By then, a delayed
 // one-shot with no options may have lost its function's name.
 func (h *Handle) Info() Info {
-	t := h.entry().Peek().(*task)
+	t := h.view()
 	return t.schedule.info(h, engine.Snapshot{Driver: t, Next: h.Next()})
 }
 

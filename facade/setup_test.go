@@ -15,6 +15,7 @@ import (
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/internal/simtime"
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
 
@@ -100,14 +101,7 @@ func (f *fixture) count(kind facade.EventKind) (n int) {
 	return n
 }
 
-func isDone(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
+var isDone = simtime.Closed
 
 type ruleFunc func(time.Time) time.Time
 

@@ -26,9 +26,7 @@ func After(parent context.Context, clock clockwork.Clock, d time.Duration) (cont
 	ctx, cancel := context.WithCancelCause(parent)
 	timer := clock.AfterFunc(d, func() {
 		cancel(context.DeadlineExceeded)
-		if timeline := simtime.Of(clock); timeline != nil {
-			timeline.Announce(ctx.Done())
-		}
+		simtime.Of(clock).Announce(ctx.Done())
 	})
 	return &timed{ctx, clock.Now().Add(d)}, func() {
 		timer.Stop()

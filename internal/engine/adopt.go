@@ -58,6 +58,8 @@ func (entry *Entry) heldBack() bool {
 	return entry.flags.has(held) || entry.adoptable() && entry.Group().adopt.Paused()
 }
 
+func (entry *Entry) hasNext() bool { return entry.flags.has(again) && !entry.heldBack() }
+
 func (entry *Entry) adoptLocked() Driver {
 	if entry.adoptable() {
 		driver := entry.Group().adopt.Adopt(entry, entry.pastLocked())

@@ -67,9 +67,8 @@ func (c *clock) read() (wall time.Time, elapsed time.Duration) {
 
 // close closes a channel for which somebody may be in await.
 func (c *clock) close(done chan struct{}) {
-	if close(done); c.simulated != nil {
-		c.simulated.Announce(done)
-	}
+	close(done)
+	c.simulated.Announce(done)
 }
 
 // signal returns the end of ctx, which is announced if it is that of a run.

@@ -247,7 +247,7 @@ func (entry *Entry) snapshotLocked() Snapshot {
 	defer entry.shard().mu.Unlock()
 	s := Snapshot{Driver: entry.driver(), Task: entry.task, Running: entry.state == running}
 	s.Repeats, s.Ending = entry.flags.has(repeats), entry.flags.has(ending)
-	if entry.flags.has(again) && !entry.heldBack() {
+	if entry.hasNext() {
 		base, offset := entry.engine().plannedLocked(entry)
 		s.Next = base.Add(offset)
 	}

@@ -132,7 +132,7 @@ func (g *Group) List() []*Entry {
 	keys := make([]key, 0, len(entries)+len(busy))
 	for _, entry := range busy {
 		due := never
-		if entry.flags&(again|held) == again {
+		if entry.hasNext() {
 			due = entry.due
 		}
 		keys = append(keys, key{due, entry.order(), entry})

@@ -120,9 +120,7 @@ func (r *Run) Cancel() {
 	inner := r.inner.Load()
 	inner.canceled.Store(true)
 	inner.cancel()
-	if timeline := r.entry.engine().clock.simulated; timeline != nil {
-		timeline.Announce(r.Done())
-	}
+	r.entry.engine().clock.simulated.Announce(r.Done())
 }
 
 // Canceled reports whether Cancel has been called, even after a timeout.

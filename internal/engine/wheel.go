@@ -157,7 +157,7 @@ func (w *wheel) bounds() (earliest, wake time.Duration) {
 // that are nearby. Of entries in buckets that could wait, it moves about budget.
 //
 // But with inSteps it stops at a burst. If that is due, pull takes only a
-// budget of it, which then run while they are in the cache, and returns true.
+// budget of it, to be run while it is in the cache, and returns true.
 func (w *wheel) pull(now time.Duration, budget int, inSteps bool, out []*Entry) ([]*Entry, bool) {
 	w.flush()
 	for left := budget; ; {

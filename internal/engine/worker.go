@@ -156,14 +156,13 @@ func (e *Engine) finishLocked(run *Run, err error) {
 	if !released {
 		index = entry.index
 	}
-	if moved := g.runs[last]; moved != run {
-		if _, ok := moved.releasedLocked(); ok {
-			moved.entry.extra().released[moved] = index
-		} else {
-			moved.entry.index = index
-		}
-		g.runs[index] = moved
+	moved := g.runs[last]
+	if _, ok := moved.releasedLocked(); ok {
+		moved.entry.extra().released[moved] = index
+	} else {
+		moved.entry.index = index
 	}
+	g.runs[index] = moved
 	g.runs[last], g.runs = nil, g.runs[:last]
 
 	g.countLocked(0, -1)

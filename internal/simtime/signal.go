@@ -30,8 +30,11 @@ func (t *Timeline) watchForLocked(signal Signal, s *sleeper) {
 	w.sleepers[s], s.watches = true, append(s.watches, w)
 }
 
-// Announce says that c has been closed.
+// Announce says that c has been closed. A nil timeline has nobody to tell.
 func (t *Timeline) Announce(c <-chan struct{}) {
+	if t == nil {
+		return
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.announceLocked(c)
