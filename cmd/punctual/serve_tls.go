@@ -11,7 +11,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/punctual/punctual/jobs/xxl/wire"
+	"github.com/punctual/punctual/internal/peer"
 )
 
 type tlsOptions struct{ cert, key, workerCA string }
@@ -55,7 +55,7 @@ func (o tlsOptions) serverConfig() (*tls.Config, error) {
 }
 
 func (o tlsOptions) workerTransport() (*http.Transport, error) {
-	transport := wire.NewTransport()
+	transport := peer.NewTransport()
 	if o.workerCA == "" {
 		return transport, nil
 	}

@@ -12,8 +12,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
-	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 const (
@@ -27,7 +27,7 @@ type givenTokens struct{ admin, worker string }
 func tokensFromEnvironment() (given givenTokens, err error) {
 	for name, token := range map[string]*string{adminTokenVariable: &given.admin, workerTokenVariable: &given.worker} {
 		if value := os.Getenv(name); value != "" {
-			if *token, err = wire.CleanToken(value); err != nil {
+			if *token, err = peer.CleanToken(value); err != nil {
 				return given, fmt.Errorf("%s: %w", name, err)
 			}
 		}

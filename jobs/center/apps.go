@@ -13,8 +13,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
-	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 // App is a program whose workers run jobs. It exists from its first worker's
@@ -88,7 +88,7 @@ func (c *Center) PutApp(ctx context.Context, name string, addresses []string) er
 		if strings.TrimSpace(address) == "" {
 			continue
 		}
-		address, err := wire.CleanAddress(address)
+		address, err := peer.CleanAddress(address)
 		if err != nil {
 			return invalid(fmt.Sprintf("addresses[%d]", i), err.Error())
 		}

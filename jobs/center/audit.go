@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs"
-	"github.com/punctual/punctual/jobs/xxl/wire"
+	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
 const (

@@ -31,8 +31,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
-	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 // Limits, past which a registration or a fixed list is refused.
@@ -106,7 +106,7 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 		backlog: newBacklog(crowded, appShare), transport: cfg.transport, closeTransport: func() {},
 	}
 	if c.transport == nil {
-		own := wire.NewTransport()
+		own := peer.NewTransport()
 		c.transport, c.closeTransport = own, own.CloseIdleConnections
 	}
 	var err error

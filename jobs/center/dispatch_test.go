@@ -14,8 +14,8 @@ import (
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/center"
+	"github.com/punctual/punctual/jobs/internal/wire"
 	"github.com/punctual/punctual/jobs/xxl"
-	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 func TestTriggerReachesAGoWorker(t *testing.T) {

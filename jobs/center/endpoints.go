@@ -9,8 +9,9 @@ import (
 	"path"
 	"time"
 
+	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
-	"github.com/punctual/punctual/jobs/xxl/wire"
+	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
 const (
@@ -76,7 +77,7 @@ func withRegistration(store func(context.Context, string, registration) error) f
 		if !in.permit(r.App) {
 			return invalid("registryKey", fmt.Sprintf("the access token is not that of app %q", r.App))
 		}
-		if r.Address, err = wire.CleanAddress(message.Address); err != nil {
+		if r.Address, err = peer.CleanAddress(message.Address); err != nil {
 			return invalid("registryValue", err.Error())
 		}
 		return store(ctx, in.token, r)

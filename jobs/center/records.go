@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
-	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 // The center's namespaces among the scheduler's records.
@@ -69,7 +69,7 @@ func readAll[T any](ctx context.Context, records jobs.Records) (map[string]T, er
 // sharedToken returns the given token, else the stored one, else a new one.
 func (c *Center) sharedToken(ctx context.Context, given string) (string, error) {
 	if given != "" {
-		return wire.CleanToken(given)
+		return peer.CleanToken(given)
 	}
 	const key = "worker-token"
 	secrets, token := c.scheduler.Records(secretRecords), rand.Text()

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/wire"
 	"github.com/punctual/punctual/jobs/internal/xxltest"
-	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 func replay(t *testing.T, test func(r *rig, recording []xxltest.Exchange)) {

@@ -20,10 +20,10 @@ import (
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/center"
+	"github.com/punctual/punctual/jobs/internal/wire"
 	"github.com/punctual/punctual/jobs/internal/xxltest"
 	"github.com/punctual/punctual/jobs/sqlstore"
 	"github.com/punctual/punctual/jobs/xxl"
-	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -8,7 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/punctual/punctual/jobs/xxl/wire"
+	"github.com/punctual/punctual/internal/peer"
+	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
 const (
@@ -30,7 +31,7 @@ func newCenters(config Config, address string) *centers {
 	c := &centers{address: address, logger: config.Logger, close: func() {}}
 	transport := config.Transport
 	if transport == nil {
-		own := wire.NewTransport()
+		own := peer.NewTransport()
 		transport, c.close = own, own.CloseIdleConnections
 	}
 	for _, center := range config.Centers {

@@ -16,7 +16,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/punctual/punctual/jobs/xxl/wire"
+	"github.com/punctual/punctual/internal/peer"
 )
 
 // Config describes a worker. App, Token and Centers are required.
@@ -56,7 +56,7 @@ func (c Config) clean() (Config, error) {
 	if c.App = strings.TrimSpace(c.App); c.App == "" || strings.ContainsFunc(c.App, unicode.IsControl) {
 		return c, fmt.Errorf("Config.App: %q is not a name", c.App)
 	}
-	if c.Token, err = wire.CleanToken(c.Token); err != nil {
+	if c.Token, err = peer.CleanToken(c.Token); err != nil {
 		return c, fmt.Errorf("Config.Token: %w", err)
 	}
 	if len(c.Centers) == 0 {
@@ -64,13 +64,13 @@ func (c Config) clean() (Config, error) {
 	}
 	centers := make([]string, len(c.Centers))
 	for i, center := range c.Centers {
-		if centers[i], err = wire.CleanAddress(center); err != nil {
+		if centers[i], err = peer.CleanAddress(center); err != nil {
 			return c, fmt.Errorf("Config.Centers[%d]: %w", i, err)
 		}
 	}
 	c.Centers = centers
 	if c.Address != "" {
-		if c.Address, err = wire.CleanAddress(c.Address); err != nil {
+		if c.Address, err = peer.CleanAddress(c.Address); err != nil {
 			return c, fmt.Errorf("Config.Address: %w", err)
 		}
 	}
@@ -99,7 +99,7 @@ func (c Config) advertised(listening net.Addr) (string, error) {
 	if c.TLS != nil {
 		scheme = "https://"
 	}
-	return wire.CleanAddress(scheme + net.JoinHostPort(host, port))
+	return peer.CleanAddress(scheme + net.JoinHostPort(host, port))
 }
 
 // hostFacing returns the local address that routes to center. Connecting a UDP

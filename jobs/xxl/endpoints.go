@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"path"
 
-	"github.com/punctual/punctual/jobs/xxl/wire"
+	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
 const maxRequest = 5 << 20 // as on a Java worker

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/punctual/punctual/jobs/xxl/wire"
+	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
 const (

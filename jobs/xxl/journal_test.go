@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	_ "github.com/punctual/punctual/internal/seeded"
-	"github.com/punctual/punctual/jobs/xxl/wire"
+	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
 // However restarts fall, each run is accepted once and delivered once.

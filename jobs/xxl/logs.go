@@ -17,7 +17,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/punctual/punctual/jobs/xxl/wire"
+	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
 const (

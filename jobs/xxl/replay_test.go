@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/punctual/punctual/jobs/internal/wire"
 	"github.com/punctual/punctual/jobs/internal/xxltest"
-	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 // The worker gets each request that a Java worker got, at the same moment, and

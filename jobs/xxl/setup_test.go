@@ -18,9 +18,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/punctual/punctual/jobs/internal/wire"
 	"github.com/punctual/punctual/jobs/internal/xxltest"
 	"github.com/punctual/punctual/jobs/xxl"
-	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/punctual/punctual/jobs/internal/wire"
 	"github.com/punctual/punctual/jobs/internal/xxltest"
 	"github.com/punctual/punctual/jobs/xxl"
-	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 func TestRegistersAndWithdraws(t *testing.T) {

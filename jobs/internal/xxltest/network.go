@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/punctual/punctual/jobs/xxl/wire"
+	"github.com/punctual/punctual/internal/peer"
 )
 
 // Network connects HTTP clients and servers through pipes, so that they can run
@@ -25,7 +25,7 @@ type Network struct {
 
 // NewNetwork returns a network that lasts until the test ends.
 func NewNetwork(t *testing.T) *Network {
-	n := &Network{Transport: wire.NewTransport(), t: t}
+	n := &Network{Transport: peer.NewTransport(), t: t}
 	n.Transport.DialContext = n.dial
 	t.Cleanup(n.Transport.CloseIdleConnections)
 	return n

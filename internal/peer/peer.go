@@ -1,10 +1,14 @@
-package wire
+// Package peer holds what a center, a worker and the command need to reach one
+// another: addresses, tokens and the HTTP transport.
+package peer
 
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
+	"time"
 )
 
 // Limits on what names a peer.
@@ -50,4 +54,16 @@ func CleanToken(token string) (string, error) {
 		return "", errors.New("the token may hold only printable ASCII")
 	}
 	return token, nil
+}
+
+// NewTransport returns a transport that uses no proxy and keeps enough
+// connections to each peer for a burst.
+func NewTransport() *http.Transport {
+	return &http.Transport{
+		MaxIdleConnsPerHost:    256,
+		IdleConnTimeout:        30 * time.Second, // well before a Java worker's 90 s
+		TLSHandshakeTimeout:    10 * time.Second,
+		MaxResponseHeaderBytes: 64 << 10,
+		DisableCompression:     true,
+	}
 }

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
-	"time"
 )
 
 const (
@@ -58,23 +57,11 @@ func (r *Refusal) Busy() bool {
 	return strings.HasPrefix(r.Message, "block strategy") || r.Message == "There are tasks running"
 }
 
-// NewTransport returns a transport that uses no proxy and keeps enough
-// connections to each peer for a burst.
-func NewTransport() *http.Transport {
-	return &http.Transport{
-		MaxIdleConnsPerHost:    256,
-		IdleConnTimeout:        30 * time.Second, // well before a Java worker's 90 s
-		TLSHandshakeTimeout:    10 * time.Second,
-		MaxResponseHeaderBytes: maxReply,
-		DisableCompression:     true,
-	}
-}
-
 // Client calls one peer. It follows no redirect and never repeats a call that
 // may have arrived. Each call's context must carry its time limit.
 type Client struct {
 	Transport http.RoundTripper
-	Address   string // from CleanAddress
+	Address   string // from peer.CleanAddress
 	App       string
 	Token     string
 }

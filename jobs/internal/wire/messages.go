@@ -3,9 +3,6 @@
 //
 // It covers releases 2.2 to 3.4 and the 3.5 development branch. Where these
 // spell a field differently, it writes every spelling and reads any.
-//
-// Applications do not need it: they use package xxl to be a worker and package
-// center to be a center.
 package wire
 
 import (

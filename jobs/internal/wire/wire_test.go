@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/punctual/punctual/jobs/internal/wire"
 	"github.com/punctual/punctual/jobs/internal/xxltest"
-	"github.com/punctual/punctual/jobs/xxl/wire"
 )
 
 func clientOf(t *testing.T, peer http.HandlerFunc) wire.Client {
@@ -100,23 +100,6 @@ func TestCallbackReachesEveryRelease(t *testing.T) {
 			wire.Reply(w, err)
 		})
 		assert.NoError(t, client.Callback(t.Context(), []wire.Result{{RunKey: wire.RunKey{RunID: 7, Time: 9}, Code: 200, Message: "ok"}}))
-	}
-}
-
-func TestCleanAddress(t *testing.T) {
-	for typed, want := range map[string]string{
-		"10.0.0.5:9999":             "http://10.0.0.5:9999/",
-		" HTTP://Host:1/Prefix//\r": "http://host:1/Prefix/",
-		"https://[::1]:1":           "https://[::1]:1/",
-	} {
-		got, err := wire.CleanAddress(typed)
-		require.NoError(t, err)
-		assert.Equal(t, want, got)
-	}
-	for _, typed := range []string{"", "file:///tmp", "host:port", "http://user:s3cret@host", "host/?a", "a b", strings.Repeat("a", 256)} {
-		_, err := wire.CleanAddress(typed)
-		require.Error(t, err, typed)
-		assert.NotContains(t, err.Error(), "s3cret")
 	}
 }
 
