@@ -99,10 +99,18 @@ func (c *Center) PutApp(ctx context.Context, name string, addresses []string) er
 	return c.changeApp(ctx, name, func(app *appRecord) { app.Addresses = fixed })
 }
 
+// WorkerToken returns the token that an app's workers need now, for a worker in
+// the center's own program.
+func (c *Center) WorkerToken(app string) string {
+	c.directory.mu.RLock()
+	defer c.directory.mu.RUnlock()
+	return c.directory.tokenLocked(strings.TrimSpace(app))
+}
+
 // RotateToken gives an app a new token of its own, creating the app if need be.
-// No other method returns it. The token before stops working for the app at once,
-// and on other centers within a second: its workers must register anew, and the
-// runs that they hold meanwhile are lost.
+// The token before stops working for the app at once, and on other centers within
+// a second: its workers must register anew, and the runs that they hold meanwhile
+// are lost.
 func (c *Center) RotateToken(ctx context.Context, app string) (string, error) {
 	token := rand.Text()
 	if err := c.changeApp(ctx, app, func(app *appRecord) { app.Token = token }); err != nil {

@@ -3,6 +3,7 @@ package xxl
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -34,7 +35,16 @@ type Run struct {
 	// Log writes to this run's own log, which the center can page.
 	Log *slog.Logger
 
+	lines   io.Writer // what Log writes to
 	message *atomic.Pointer[string]
+}
+
+// Print adds a line to the run's log as it is, with no time, level or quotes.
+// It suits the output of another program.
+func (r Run) Print(line string) {
+	if r.lines != nil { // nil in a Run that a test made
+		_, _ = io.WriteString(r.lines, line+"\n") // the log reports its own troubles
+	}
 }
 
 // SetMessage sets the text that the center shows for a successful run, such as

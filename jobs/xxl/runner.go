@@ -114,6 +114,7 @@ func (r *runner) execute(ctx context.Context, a *attempt) (message string, err e
 		ID: a.RunID, JobID: int(a.JobID), Job: a.Job, Planned: time.UnixMilli(cmp.Or(a.Planned, a.Time)), Attempt: a.Attempt,
 		Params: a.Params, Shard: int(a.Shard), Shards: max(int(a.Shards), 1),
 		Log:     slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
+		lines:   log,
 		message: new(atomic.Pointer[string]),
 	}
 	if err := await(ctx, func(ctx context.Context) error { return a.handler(ctx, run) }); err != nil {

@@ -52,6 +52,14 @@ func (w *Worker) Handle(name string, handler Handler) {
 	w.handlers[name] = handler
 }
 
+// Remove withdraws a handler. Runs that were accepted finish, and later ones are
+// refused, so that the center can try another worker.
+func (w *Worker) Remove(name string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.handlers, strings.TrimSpace(name))
+}
+
 func (w *Worker) handler(name string) Handler {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
