@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
 	"log/slog"
 	"net/http"
 	"path"
@@ -14,6 +13,8 @@ import (
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/center"
 	"github.com/punctual/punctual/jobs/console/internal/account"
+	"github.com/punctual/punctual/jobs/console/internal/ops"
+	"github.com/punctual/punctual/jobs/console/internal/web"
 )
 
 // User is someone who is signed in. It has the fields Name, Role, and either
@@ -33,14 +34,10 @@ const (
 
 // Console is the [http.Handler] for the pages and the JSON API.
 type Console struct {
-	scheduler    *jobs.Scheduler
-	accounts     *account.Accounts
-	center       *center.Center
-	prefix       string
-	logger       *slog.Logger
-	isAdminToken func(ctx context.Context, token string) bool
-	authenticate func(*http.Request) (User, bool)
-	mux          *http.ServeMux
+	site   web.Site
+	center *center.Center
+	logger *slog.Logger
+	mux    *http.ServeMux
 }
 
 // Option configures a [Console].
@@ -54,7 +51,7 @@ func WithCenter(remote *center.Center) Option {
 // WithPrefix serves the console under a path such as "/ops". Mount it there as
 // it is, without [http.StripPrefix].
 func WithPrefix(prefix string) Option {
-	return func(c *Console) { c.prefix = strings.TrimSuffix(path.Join("/", prefix), "/") }
+	return func(c *Console) { c.site.Prefix = strings.TrimSuffix(path.Join("/", prefix), "/") }
 }
 
 // WithLogger sets where failures and refused logins go. The default is [slog.Default].
@@ -75,25 +72,25 @@ func WithAdminToken(token string) Option {
 // WithTokenCheck is [WithAdminToken] for a program that checks tokens itself.
 // isAdmin is never given an empty one.
 func WithTokenCheck(isAdmin func(ctx context.Context, token string) bool) Option {
-	return func(c *Console) { c.isAdminToken = isAdmin }
+	return func(c *Console) { c.site.IsAdminToken = isAdmin }
 }
 
 // WithAuthenticator replaces the console's own login and users with those of
 // the program. A request for which it returns false is refused.
 func WithAuthenticator(authenticate func(*http.Request) (User, bool)) Option {
-	return func(c *Console) { c.authenticate = authenticate }
+	return func(c *Console) { c.site.Authenticate = authenticate }
 }
 
 // New returns a console for the scheduler. Nobody can use it until there is a
 // user ([Console.EnsureAdmin]), a token or an authenticator.
 func New(s *jobs.Scheduler, opts ...Option) *Console {
-	c := &Console{scheduler: s, accounts: account.New(s), mux: http.NewServeMux()}
+	c := &Console{mux: http.NewServeMux()}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(c)
 		}
 	}
-	c.logger = cmp.Or(c.logger, slog.Default())
+	c.site.Service = ops.New(s, c.center, cmp.Or(c.logger, slog.Default()))
 	c.mount()
 	return c
 }
@@ -101,35 +98,15 @@ func New(s *jobs.Scheduler, opts ...Option) *Console {
 // EnsureAdmin creates the user "admin" if the store has no users, and returns
 // its password, which is stored only as a hash. Otherwise it returns "".
 func (c *Console) EnsureAdmin(ctx context.Context) (password string, err error) {
-	if users, err := c.accounts.List(ctx); err != nil || len(users) > 0 {
-		return "", err
-	}
-	password, err = c.createAdmin(ctx)
-	if errors.Is(err, jobs.ErrConflict) {
-		return "", nil // another center was first
-	}
-	return password, err
+	return c.site.Service.EnsureAdmin(ctx)
 }
 
 // ResetPassword gives a user a new random password, and ends the user's
 // sessions. The user "admin" is created again if it was deleted.
 func (c *Console) ResetPassword(ctx context.Context, name string) (password string, err error) {
-	name, password = account.Canonical(name), account.NewPassword()
-	err = c.accounts.SetPassword(ctx, name, password)
-	if errors.Is(err, jobs.ErrNotFound) && name == account.FirstAdmin {
-		return c.createAdmin(ctx)
-	}
-	if err != nil {
-		return "", err
-	}
-	c.as(systemUser, "").record(ctx, "reset password", name, "")
-	return password, nil
+	return c.site.Service.ResetPassword(ctx, name)
 }
 
-func (c *Console) createAdmin(ctx context.Context) (password string, err error) {
-	password = account.NewPassword()
-	if _, err := c.as(systemUser, "").createUser(ctx, User{Name: account.FirstAdmin, Role: Admin}, password); err != nil {
-		return "", err
-	}
-	return password, nil
-}
+// Status is the one word that the console shows for a job: the first that
+// applies of "paused", "failing", "running", "idle" (no time is planned) and "active".
+func Status(job jobs.JobInfo) string { return ops.Status(job) }

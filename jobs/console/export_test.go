@@ -10,17 +10,7 @@ type Route struct {
 // Routes lists all that the console serves.
 func (c *Console) Routes() (all []Route) {
 	for _, r := range c.routes() {
-		method, path, params := r.parts()
-		all = append(all, Route{method, path, params, r.role})
+		all = append(all, Route{r.Method, r.Path, r.Params, r.Role})
 	}
 	return all
 }
-
-type AuditEntry = auditEntry
-
-var Span, Relative = span, relative
-
-type (
-	Change    = change
-	QueuedRun = queuedRun
-)

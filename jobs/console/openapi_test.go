@@ -19,10 +19,12 @@ import (
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/center"
 	"github.com/punctual/punctual/jobs/console"
+	"github.com/punctual/punctual/jobs/console/internal/api"
+	"github.com/punctual/punctual/jobs/console/internal/ops"
 )
 
 func loadOpenAPI(t *testing.T) *openapi3.T {
-	spec, err := openapi3.NewLoader().LoadFromFile("openapi.yaml")
+	spec, err := openapi3.NewLoader().LoadFromFile("internal/api/openapi.yaml")
 	require.NoError(t, err)
 	require.NoError(t, spec.Validate(t.Context()))
 	return spec
@@ -56,10 +58,10 @@ func TestOpenAPIListsTheFieldsThatThereAre(t *testing.T) {
 		Password string `json:"password"`
 	}
 	for name, value := range map[string]any{
-		"Job": jobs.JobInfo{}, "Trigger": jobs.Trigger{}, "Change": console.Change{}, "Preview": jobs.Preview{}, "Calendar": jobs.Calendar{},
-		"Run": console.QueuedRun{}, "Attempt": jobs.Attempt{}, "Counts": jobs.Counts{}, "Bucket": jobs.Bucket{}, "Node": jobs.Node{},
+		"Job": jobs.JobInfo{}, "Trigger": jobs.Trigger{}, "Change": api.Change{}, "Preview": jobs.Preview{}, "Calendar": jobs.Calendar{},
+		"Run": api.QueuedRun{}, "Attempt": jobs.Attempt{}, "Counts": jobs.Counts{}, "Bucket": jobs.Bucket{}, "Node": jobs.Node{},
 		"FieldError": jobs.FieldError{}, "App": center.App{}, "Worker": center.Worker{}, "Log": center.LogPage{},
-		"User": userWithPassword{}, "AuditEntry": console.AuditEntry{},
+		"User": userWithPassword{}, "AuditEntry": ops.AuditEntry{},
 	} {
 		var fields []string
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {
@@ -156,7 +158,7 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 	assert.Empty(t, untried)
 
 	var actions []string
-	for _, entry := range decoded[struct{ Entries []console.AuditEntry }](r.api.get("/api/v1/audit")).Entries {
+	for _, entry := range decoded[struct{ Entries []ops.AuditEntry }](r.api.get("/api/v1/audit")).Entries {
 		actions = append(actions, entry.Action)
 	}
 	slices.Reverse(actions)

@@ -1,0 +1,156 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/console/internal/account"
+	"github.com/punctual/punctual/jobs/console/internal/ops"
+	"github.com/punctual/punctual/jobs/console/internal/web"
+)
+
+var jobRoutes = []route{
+	{"GET /jobs?search&group&app&paused&failing&after&limit", account.Viewer, listJobs},
+	{"POST /jobs?dryRun&createOnly", account.Operator, applyJobs},
+	{"GET /jobs/{name}", account.Viewer, getJob},
+	{"PUT /jobs/{name}?dryRun&createOnly", account.Operator, putJob},
+	{"DELETE /jobs/{name}", account.Operator, deleteJob},
+	{"POST /jobs/{name}/pause", account.Operator, pauseJob},
+	{"POST /jobs/{name}/resume", account.Operator, resumeJob},
+	{"POST /jobs/{name}/run", account.Operator, runJob},
+	{"POST /batch/pause", account.Operator, batch(ops.Actor.PauseJobs)},
+	{"POST /batch/resume", account.Operator, batch(ops.Actor.ResumeJobs)},
+	{"POST /batch/delete", account.Operator, batch(ops.Actor.DeleteJobs)},
+	{"POST /preview?count", account.Viewer, previewTrigger},
+	{"GET /groups", account.Viewer, listGroups},
+	{"POST /groups/{name}/pause", account.Operator, pauseGroup},
+	{"POST /groups/{name}/resume", account.Operator, resumeGroup},
+}
+
+func listJobs(q *request) (any, error) {
+	f := q.query()
+	query := f.JobQuery()
+	if err := f.Err(); err != nil {
+		return nil, err
+	}
+	page, err := q.ListJobs(q.Ctx, query)
+	page.Jobs = orEmpty(page.Jobs)
+	return page, err
+}
+
+func getJob(q *request) (any, error) { return q.Job(q.Ctx, q.Name()) }
+
+func (q *request) putOptions() (jobs.PutOptions, error) {
+	f := q.query()
+	options := jobs.PutOptions{DryRun: web.Scalar[bool](f, "dryRun"), CreateOnly: web.Scalar[bool](f, "createOnly")}
+	return options, f.Err()
+}
+
+// Change is what became of a job, and why it cannot run now, if so.
+type Change struct {
+	jobs.Change
+	Warning string `json:"warning,omitempty"`
+}
+
+func putJob(q *request) (any, error) {
+	var body jobs.JobInfo // so that what GET gave can be put back
+	options, err := q.putOptions()
+	if err := cmp.Or(err, q.readJSON(&body), q.nameFromPath(&body.Name)); err != nil {
+		return nil, err
+	}
+	done, err := q.PutJob(q.Ctx, options, body.Job)
+	if err != nil {
+		return nil, err
+	}
+	return Change{done, q.StrandedCheck(q.Ctx)(body.Job)}, nil
+}
+
+func applyJobs(q *request) (any, error) {
+	var body struct {
+		Jobs []jobs.JobInfo `json:"jobs"`
+	}
+	options, err := q.putOptions()
+	if err := errors.Join(err, q.readJSON(&body)); err != nil {
+		return nil, err
+	}
+	if len(body.Jobs) == 0 {
+		return nil, &jobs.FieldError{Field: "jobs", Problem: "must list at least one job"}
+	}
+	list := make([]jobs.Job, len(body.Jobs))
+	for i, info := range body.Jobs {
+		list[i] = info.Job
+	}
+	done, err := q.ApplyJobs(q.Ctx, options, list)
+	if err != nil {
+		return nil, err
+	}
+	changes, stranded := make([]Change, len(done)), q.StrandedCheck(q.Ctx)
+	for i := range done {
+		changes[i] = Change{done[i], stranded(list[i])}
+	}
+	return listOf("changes", changes), nil
+}
+
+func deleteJob(q *request) (any, error)   { return nil, q.DeleteJobs(q.Ctx, q.Name()) }
+func pauseJob(q *request) (any, error)    { return nil, q.PauseJobs(q.Ctx, q.Name()) }
+func resumeJob(q *request) (any, error)   { return nil, q.ResumeJobs(q.Ctx, q.Name()) }
+func pauseGroup(q *request) (any, error)  { return nil, q.PauseGroup(q.Ctx, q.Name()) }
+func resumeGroup(q *request) (any, error) { return nil, q.ResumeGroup(q.Ctx, q.Name()) }
+
+// batch makes a call of an operation on many jobs.
+func batch(operation func(ops.Actor, context.Context, ...string) error) func(*request) (any, error) {
+	return func(q *request) (any, error) {
+		var body struct {
+			Names []string `json:"names"`
+		}
+		if err := q.readJSON(&body); err != nil {
+			return nil, err
+		}
+		if len(body.Names) == 0 {
+			return nil, &jobs.FieldError{Field: "names", Problem: "must list at least one job"}
+		}
+		return nil, operation(q.Actor, q.Ctx, body.Names...)
+	}
+}
+
+// QueuedRun is a run that was asked for, and why it cannot start now, if so.
+type QueuedRun struct {
+	jobs.Run
+	Warning string `json:"warning,omitempty"`
+}
+
+func runJob(q *request) (any, error) {
+	var body struct {
+		Params *string `json:"params"`
+	}
+	if err := q.readJSON(&body); err != nil {
+		return nil, err
+	}
+	run, err := q.RunJob(q.Ctx, q.Name(), body.Params)
+	if err != nil {
+		return nil, err
+	}
+	return QueuedRun{run, q.StrandedCheck(q.Ctx)(jobs.Job{App: run.App, Handler: run.Handler})}, nil
+}
+
+// previewTimes is how many of a trigger's times are shown unless more are asked for.
+const previewTimes = 5
+
+func previewTrigger(q *request) (any, error) {
+	var trigger jobs.Trigger
+	f := q.query()
+	count := min(cmp.Or(f.Natural("count"), previewTimes), jobs.MaxPage)
+	if err := errors.Join(f.Err(), q.readJSON(&trigger)); err != nil {
+		return nil, err
+	}
+	preview, err := q.Preview(q.Ctx, trigger, count)
+	preview.Times = orEmpty(preview.Times)
+	return preview, err
+}
+
+func listGroups(q *request) (any, error) {
+	groups, err := q.Groups(q.Ctx)
+	return listOf("groups", groups), err
+}

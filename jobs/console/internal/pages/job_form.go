@@ -1,0 +1,162 @@
+package pages
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/punctual/punctual/internal/document"
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/console/internal/web"
+)
+
+// The inputs of the job form are named as the job's fields are in JSON. A
+// trigger has kind and when in place of cron, every, fixedDelay and at.
+
+var triggerInputs = []string{"kind", "when", "zone", "dialect", "startAt", "endAt", "limit", "priority", "calendar"}
+
+func triggerPrefix(i int) string { return fmt.Sprintf("triggers[%d].", i) }
+
+func formOf(job jobs.Job) *form {
+	f := newForm(url.Values{})
+	for name, value := range map[string]string{
+		"name": job.Name, "group": job.Group, "description": job.Description,
+		"app": job.App, "handler": job.Handler, "params": job.Params,
+		"missed": string(job.Missed), "missedThreshold": unlessZero(job.MissedThreshold), "overlap": string(job.Overlap),
+		"timeout": unlessZero(job.Timeout), "attempts": unlessZero(job.Attempts), "backoff": unlessZero(job.Backoff),
+		"atMostOnce": unlessZero(job.AtMostOnce), "children": strings.Join(job.Children, "\n"),
+		"routing": string(job.Routing), "block": string(job.Block), "version": unlessZero(job.Version),
+	} {
+		f.Set(name, value)
+	}
+	for _, trigger := range job.Triggers {
+		f.addTrigger(trigger)
+	}
+	return f
+}
+
+func unlessZero[T comparable](value T) string {
+	var zero T
+	if value == zero {
+		return ""
+	}
+	return fmt.Sprint(value)
+}
+
+func (f *form) triggerCount() (n int) {
+	for f.Has(triggerPrefix(n) + "kind") {
+		n++
+	}
+	return n
+}
+
+func (f *form) addTrigger(t jobs.Trigger) {
+	zone, _ := time.LoadLocation(t.Zone)
+	kind, when := "cron", t.Cron
+	switch {
+	case t.Every != 0:
+		kind, when = "every", t.Every.String()
+	case t.FixedDelay != 0:
+		kind, when = "fixedDelay", t.FixedDelay.String()
+	case !t.At.IsZero():
+		kind, when = "at", wallTime(t.At, zone)
+	}
+	prefix := triggerPrefix(f.triggerCount())
+	for name, value := range map[string]string{
+		"kind": kind, "when": when, "zone": t.Zone, "dialect": t.Dialect,
+		"startAt": wallTime(t.StartAt, zone), "endAt": wallTime(t.EndAt, zone),
+		"limit": unlessZero(t.Limit), "priority": unlessZero(t.Priority), "calendar": t.Calendar,
+	} {
+		f.Set(prefix+name, value)
+	}
+}
+
+// wallTime writes t as the clocks of zone show it, with an offset only where
+// that alone would read back as another time.
+func wallTime(t time.Time, zone *time.Location) string {
+	if t.IsZero() {
+		return ""
+	}
+	zone = cmp.Or(zone, time.UTC)
+	text := t.In(zone).Format("2006-01-02 15:04:05.999999999")
+	if back, err := document.ParseTime(text, zone); err != nil || !back.Equal(t) {
+		return t.In(zone).Format(time.RFC3339Nano)
+	}
+	return text
+}
+
+func (f *form) removeTrigger(index string) {
+	i, err := strconv.Atoi(index)
+	last := f.triggerCount() - 1
+	if err != nil || i < 0 || i > last {
+		return
+	}
+	for _, name := range triggerInputs {
+		for j := i; j < last; j++ {
+			f.Set(triggerPrefix(j)+name, f.Get(triggerPrefix(j+1)+name))
+		}
+		f.Del(triggerPrefix(last) + name)
+	}
+}
+
+// job reads the form. stored is the job that it was made from, if any.
+func (f *form) job(stored jobs.Job) jobs.Job {
+	job := jobs.Job{
+		Name: f.Text("name"), Group: f.Text("group"), Description: f.areaOr("description", stored.Description),
+		App: f.Text("app"), Handler: f.Text("handler"), Params: f.areaOr("params", stored.Params),
+		Missed: jobs.MissedPolicy(f.Text("missed")), Overlap: jobs.OverlapPolicy(f.Text("overlap")),
+		Timeout: web.Scalar[jobs.Duration](f.Form, "timeout"), Attempts: web.Scalar[int](f.Form, "attempts"), Backoff: web.Scalar[jobs.Duration](f.Form, "backoff"),
+		AtMostOnce: web.Scalar[bool](f.Form, "atMostOnce"), Children: f.lines("children"),
+		Paused: web.Scalar[bool](f.Form, "paused"), Version: web.Scalar[int64](f.Form, "version"),
+	}
+	for _, required := range []string{"name", "handler"} {
+		if f.Text(required) == "" {
+			f.Refuse(required, "this is required") // here too, so that a blank form is refused only once
+		}
+	}
+	// The page hides these inputs where they do not apply.
+	if job.Missed == jobs.SkipMissed {
+		job.MissedThreshold = web.Scalar[jobs.Duration](f.Form, "missedThreshold")
+	}
+	if job.App != "" {
+		job.Routing, job.Block = jobs.Routing(f.Text("routing")), jobs.Block(f.Text("block"))
+	}
+	for i := range f.triggerCount() {
+		job.Triggers = append(job.Triggers, f.trigger(triggerPrefix(i)))
+	}
+	return job
+}
+
+func (f *form) trigger(prefix string) jobs.Trigger {
+	t := jobs.Trigger{
+		Zone: f.Text(prefix + "zone"), Calendar: f.Text(prefix + "calendar"),
+		Limit: web.Scalar[int](f.Form, prefix+"limit"), Priority: web.Scalar[int](f.Form, prefix+"priority"),
+	}
+	zone, unknownZone := time.LoadLocation(t.Zone)
+	timeIn := func(input string) time.Time {
+		if unknownZone != nil && f.Text(input) != "" {
+			f.Refuse(prefix+"zone", "is not a zone such as Europe/Berlin")
+		}
+		return f.Time(input, cmp.Or(zone, time.UTC))
+	}
+	t.StartAt, t.EndAt = timeIn(prefix+"startAt"), timeIn(prefix+"endAt")
+
+	when := prefix + "when"
+	if f.Text(when) == "" {
+		f.Refuse(when, "say when, or remove this trigger")
+	}
+	switch f.Get(prefix + "kind") {
+	case "every":
+		t.Every = web.Scalar[jobs.Duration](f.Form, when)
+	case "fixedDelay":
+		t.FixedDelay = web.Scalar[jobs.Duration](f.Form, when)
+	case "at":
+		t.At = timeIn(when)
+	default:
+		t.Cron, t.Dialect = f.Text(when), f.Text(prefix+"dialect")
+	}
+	return t
+}

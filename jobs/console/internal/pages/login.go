@@ -1,0 +1,58 @@
+package pages
+
+import (
+	"errors"
+	"net/url"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/console/internal/account"
+	"github.com/punctual/punctual/jobs/console/internal/web"
+)
+
+var loginRoutes = []route{
+	{"GET /login", web.Anyone, loginPage},
+	{"POST /login", web.Anyone, submitLogin},
+	{"POST /logout", account.Viewer, submitLogout},
+	{"GET /account", account.Viewer, accountPage},
+	{"POST /account", account.Viewer, submitPassword},
+}
+
+func loginPage(q *request) error { return q.show("login", newForm(q.R.Form)) }
+
+func submitLogin(q *request) error {
+	f := newForm(q.R.PostForm)
+	if err := q.signIn(f.Get("name"), f.Get("password")); err != nil {
+		return q.showAgain("login", f, f, err)
+	}
+	return q.finish(nil, q.ownPage(f.Get("next")), "")
+}
+
+func (q *request) signIn(name, password string) error {
+	token, err := q.SignIn(q.Ctx, name, password)
+	if err == nil {
+		q.SetCookie(web.SessionCookie, token, account.SessionLife)
+	}
+	return err
+}
+
+func submitLogout(q *request) error {
+	q.SetCookie(web.SessionCookie, "", web.RemoveCookie)
+	return q.finish(q.SignOut(q.Ctx, q.Cookie(web.SessionCookie)), q.url("login"), "")
+}
+
+func accountPage(q *request) error { return q.show("account", newForm(url.Values{})) }
+
+func submitPassword(q *request) error {
+	f := newForm(q.R.PostForm)
+	var err error = &jobs.FieldError{Field: "again", Problem: "differs from the new password"}
+	if f.Get("again") == f.Get("password") {
+		err = q.ChangeOwnPassword(q.Ctx, f.Get("current"), f.Get("password"))
+	}
+	if errors.Is(err, account.ErrWrongPassword) {
+		err = &jobs.FieldError{Field: "current", Problem: "this is not your password"}
+	}
+	if err != nil {
+		return q.showAgain("account", f, f, err)
+	}
+	return q.finish(q.signIn(q.User.Name, f.Get("password")), q.url("account"), "Changed your password, and signed you out everywhere else.")
+}

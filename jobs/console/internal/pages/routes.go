@@ -1,0 +1,49 @@
+// Package pages is the console as a browser sees it.
+package pages
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/punctual/punctual/jobs/console/internal/account"
+	"github.com/punctual/punctual/jobs/console/internal/ops"
+	"github.com/punctual/punctual/jobs/console/internal/web"
+)
+
+// route is a page, or what one of its forms is sent to.
+type route struct {
+	pattern string // as for http.ServeMux, without the site's prefix
+	role    account.Role
+	handle  func(*request) error
+}
+
+type request struct{ *web.Request }
+
+// Routes lists the pages that a site has.
+func Routes(site *web.Site) (all []web.Route) {
+	routes := slices.Concat(
+		staticRoutes,
+		overviewRoutes,
+		jobRoutes,
+		jobEditorRoutes,
+		runRoutes,
+		workerRoutes,
+		auditRoutes,
+		zoneRoutes,
+	)
+	if site.Service.HasCenter() {
+		routes = slices.Concat(routes, appRoutes, logRoutes)
+	}
+	if site.OwnsLogin() {
+		routes = slices.Concat(routes, loginRoutes, userRoutes)
+	}
+	for _, r := range routes {
+		method, path, _ := strings.Cut(r.pattern, " ")
+		handle := func(q *web.Request) error { return r.handle(&request{q}) }
+		all = append(all, web.Route{Method: method, Path: path, Role: r.role, Handle: handle, Fail: Fail})
+	}
+	return all
+}
+
+// Fail answers a request that was refused.
+func Fail(q *web.Request, failure ops.Failure) { (&request{q}).failPage(failure) }

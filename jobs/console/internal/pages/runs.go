@@ -1,0 +1,91 @@
+package pages
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/console/internal/account"
+	"github.com/punctual/punctual/jobs/console/internal/ops"
+	"github.com/punctual/punctual/jobs/console/internal/web"
+)
+
+var runRoutes = []route{
+	{"GET /runs", account.Viewer, runsPage},
+	{"GET /runs/{id}", account.Viewer, runPage},
+	{"POST /runs/{id}/cancel", account.Operator, submitCancel},
+	{"POST /runs/{id}/rerun", account.Operator, submitRerun},
+}
+
+type runList struct {
+	jobs.RunPage
+	Filter       *form
+	States, Apps []option
+	Filtered     bool
+}
+
+func runsPage(q *request) error {
+	f := newForm(q.R.Form)
+	query := f.RunQuery(q.zone())
+	apps, err := q.AppNames(q.Ctx)
+	if err != nil {
+		return err
+	}
+	data := runList{
+		Filter:   f,
+		States:   options("", "Any", "running,retrying", "In progress"),
+		Apps:     optionsOf("All apps", apps),
+		Filtered: query.Job+query.After != "" || query.Apps != nil || query.States != nil || !query.From.IsZero() || !query.To.IsZero(),
+	}
+	for _, state := range jobs.States() {
+		data.States = append(data.States, option{string(state), capital(string(state))})
+	}
+	if f.Err() != nil {
+		return q.show("runs", data)
+	}
+	if data.RunPage, err = q.ListRuns(q.Ctx, query); err != nil {
+		return err
+	}
+	return q.show("runs", data)
+}
+
+type runDetail struct {
+	jobs.Run
+	Late      time.Duration
+	Attempts  []jobs.Attempt
+	JobExists bool
+	Log       *jobs.Attempt // whose log is shown, if any has one
+}
+
+func runPage(q *request) error {
+	run, err := q.Run(q.Ctx, q.ID)
+	if err != nil {
+		return err
+	}
+	data := runDetail{Run: run, Late: run.Started.Sub(run.Planned)}
+	if data.Attempts, err = q.Attempts(q.Ctx, q.ID); err != nil {
+		return err
+	}
+	if _, err = q.Job(q.Ctx, run.Job); err != nil && !errors.Is(err, jobs.ErrNotFound) {
+		return err
+	}
+	data.JobExists = err == nil
+	if attempt, ok := ops.LogAttempt(data.Attempts, web.Scalar[int64](newForm(q.R.Form).Form, "attempt")); ok && q.HasCenter() {
+		data.Log = &attempt
+	}
+	return q.show("run", data)
+}
+
+func submitCancel(q *request) error {
+	err, notice := q.CancelRun(q.Ctx, q.ID), fmt.Sprintf("Asked run %d to stop.", q.ID)
+	if errors.Is(err, jobs.ErrEnded) {
+		err, notice = nil, fmt.Sprintf("Run %d had already ended.", q.ID)
+	}
+	return q.finish(err, q.back(), notice)
+}
+
+func submitRerun(q *request) error {
+	run, err := q.Rerun(q.Ctx, q.ID)
+	return q.finish(err, q.frame().RunURL(run.ID), "")
+}
