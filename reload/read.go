@@ -13,6 +13,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Limits of a directory, which also end a loop of symbolic links.
@@ -96,7 +99,11 @@ func (r *reading) addFile(name string) error {
 	if r.size += int64(len(data)); r.size > r.maxSize {
 		return fmt.Errorf("%w: over %d bytes (see reload.WithMaxSize)", ErrTooLarge, r.maxSize)
 	}
-	r.files[name] = bytes.TrimPrefix(data, []byte("\ufeff")) // Windows editors add it, and encoding/json refuses it
+	if err != nil {
+		return err
+	}
+	// Windows saves text with a byte order mark, or as UTF-16, and decoders refuse both.
+	r.files[name], _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return err
 }
 

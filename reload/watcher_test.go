@@ -291,8 +291,14 @@ func TestDirectory(t *testing.T) {
 func TestAByteOrderMarkDoesNotReachTheDecoder(t *testing.T) {
 	f := setUp(t)
 	w := f.watch()
-	f.write("n", "\ufeff2")
-	f.polls(2)
-	assert.Equal(t, 2, w.Get())
+	for text, want := range map[string]int{
+		"\ufeff2":            2,
+		"\xff\xfe3\x004\x00": 34, // UTF-16, as PowerShell writes it
+		"\xfe\xff\x005\x006": 56,
+	} {
+		f.write("n", text)
+		f.polls(2)
+		assert.Equal(t, want, w.Get())
+	}
 	assert.Empty(t, f.failures)
 }
