@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/punctual/punctual/internal/human"
 	"github.com/punctual/punctual/timeutil"
 	"github.com/punctual/punctual/timeutil/cron"
 )
@@ -43,8 +44,8 @@ func newNextCommand() *cobra.Command {
 			return errors.Join(printForecasts(cmd.OutOrStdout(), forecasts, flags.json), err)
 		},
 	}
-	cmd.Flags().StringVar(&flags.zone, "zone", "", "IANA zone, such as Europe/Berlin (default: the expression's CRON_TZ, else local)")
-	cmd.Flags().StringVar(&flags.dialect, "dialect", "", "unix, spring or quartz (default: whichever fits)")
+	cmd.Flags().StringVar(&flags.zone, "zone", "", "a zone, such as Europe/Berlin or UTC+8 (default: the expression's CRON_TZ, else local)")
+	cmd.Flags().StringVar(&flags.dialect, "dialect", "", "unix, spring, quartz or robfig (default: whichever fits)")
 	cmd.Flags().StringVar(&flags.from, "from", "", "list times after this one, as 2027-03-13, 2027-03-13T09:00 or RFC 3339 (default: now)")
 	cmd.Flags().IntVarP(&flags.count, "count", "n", 5, "how many times to list")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
@@ -91,18 +92,15 @@ func (f nextFlags) readings(text string) ([]*cron.Expression, error) {
 
 // location reconciles --zone with the zone that the expression names, if any.
 func (f nextFlags) location(bound *time.Location) (*time.Location, error) {
-	name := strings.TrimSpace(f.zone)
-	switch {
-	case name == "" && bound == nil:
-		return time.Local, nil
-	case bound != nil && (name == "" || name == bound.String()):
-		return bound, nil
-	case bound != nil:
-		return nil, fmt.Errorf("--zone is %q but the expression names %s: drop one of them", name, bound)
+	if strings.TrimSpace(f.zone) == "" {
+		return cmp.Or(bound, time.Local), nil
 	}
-	loc, err := time.LoadLocation(name)
+	loc, err := human.Zone(f.zone)
 	if err != nil {
-		return nil, fmt.Errorf("--zone is %q, want an IANA name with its capitals, such as Europe/Berlin", name)
+		return nil, fmt.Errorf("--zone %w", err)
+	}
+	if bound != nil && bound.String() != loc.String() {
+		return nil, fmt.Errorf("--zone is %q but the expression names %s: drop one of them", f.zone, bound)
 	}
 	return loc, nil
 }

@@ -75,15 +75,15 @@ func TestNextShowsBothReadings(t *testing.T) {
 
 func TestNextRefusesInOneLine(t *testing.T) {
 	for want, args := range map[string][]string{
-		`hour field has "61"`: {"0 61 * * *"},
-		"never fires":         {"0 0 30 2 *"},
-		"in quotes":           {"0", "9", "a.txt", "b.txt", "1"},
-		"--zone is":           {"@daily", "--zone", "Berlin"},
-		"drop one":            {"TZ=UTC @daily", "--zone", "Asia/Tokyo"},
-		"--from is":           {"@daily", "--from", "03/04/2027"},
-		"-n is 0":             {"@daily", "-n", "0"},
-		`dialect is "vixie"`:  {"@daily", "--dialect", "vixie"},
-		"unknown flag":        {"@daily", "--soon"},
+		`hour field has "61"`:        {"0 61 * * *"},
+		"never fires":                {"0 0 30 2 *"},
+		"in quotes":                  {"0", "9", "a.txt", "b.txt", "1"},
+		`--zone "Berlin" is unknown`: {"@daily", "--zone", "Berlin"},
+		"drop one":                   {"TZ=UTC @daily", "--zone", "Asia/Tokyo"},
+		"--from is":                  {"@daily", "--from", "03/04/2027"},
+		"-n is 0":                    {"@daily", "-n", "0"},
+		`dialect is "vixie"`:         {"@daily", "--dialect", "vixie"},
+		"unknown flag":               {"@daily", "--soon"},
 	} {
 		out, errs, status := runNext(t, args...)
 		assert.Equal(t, 1, status, want)

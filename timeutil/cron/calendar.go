@@ -1,7 +1,6 @@
 package cron
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/punctual/punctual/timeutil"
@@ -10,21 +9,21 @@ import (
 
 // Exclude returns the calendar that excludes each second that an expression
 // matches, as Quartz's CronCalendar does: "* * 0-7 ? * *" excludes the hours
-// before 08:00. In a Unix expression, which has no seconds, each matching
+// before 08:00. In an expression of five fields, with no seconds, each matching
 // minute is excluded whole. The arguments are those of [Parse]; @every is refused.
 func Exclude(expr string, opts ...Option) (timeutil.Calendar, error) {
 	e, err := Parse(expr, opts...)
 	if err != nil {
 		return nil, err
 	}
-	if e.period > 0 {
-		return nil, fmt.Errorf("%w: cron calendar is %.80q, want an expression with fields", timeutil.ErrInvalid, expr)
+	if e.period > 0 || e.off {
+		return nil, invalidf("cron calendar is %.80q, want an expression with fields", expr)
 	}
-	if e.dialect == Unix {
+	if !e.hasSeconds {
 		e.times.seconds = allSixty
 	}
 	if e.dates.daily && e.times == (times{allSixty, allSixty, allHours}) {
-		return nil, fmt.Errorf("%w: cron calendar is %.80q, want some time left over", timeutil.ErrInvalid, expr)
+		return nil, invalidf("cron calendar is %.80q, want some time left over", expr)
 	}
 	return calendar{e}, nil
 }

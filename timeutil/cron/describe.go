@@ -17,7 +17,7 @@ func (e *Expression) Describe() string {
 	if e.period > 0 {
 		return "every " + describeDuration(e.period)
 	}
-	if e.dialect == "" {
+	if e.dialect == "" || e.off {
 		return "never"
 	}
 	when, listed := e.times.describe()
@@ -34,6 +34,8 @@ func (e *Expression) Describe() string {
 
 func describeDuration(d time.Duration) string {
 	switch {
+	case d%(24*time.Hour) == 0 && d > 24*time.Hour:
+		return units(int64(d/(24*time.Hour)), "day")
 	case d%time.Hour == 0:
 		return units(int64(d/time.Hour), "hour")
 	case d%time.Minute == 0:

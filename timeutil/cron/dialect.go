@@ -1,14 +1,11 @@
 package cron
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
-
-	"github.com/punctual/punctual/timeutil"
 )
 
 // Dialect is a system's way of reading an expression. The zero value stands
@@ -20,6 +17,7 @@ const (
 	Unix   Dialect = "unix"   // crontab: five fields, Sunday is 0 or 7
 	Spring Dialect = "spring" // @Scheduled: six fields, Sunday is 0 or 7
 	Quartz Dialect = "quartz" // Quartz and xxl-job: six or seven fields, Sunday is 1
+	Robfig Dialect = "robfig" // robfig/cron and gocron: five or six fields; taken only when named
 )
 
 // ParseDialect reads a dialect's name in any case. "" and "auto" give the zero Dialect.
@@ -27,30 +25,14 @@ func ParseDialect(name string) (Dialect, error) {
 	switch d := Dialect(strings.ToLower(strings.TrimSpace(name))); d {
 	case "", "auto":
 		return "", nil
-	case Unix, Spring, Quartz:
+	case Unix, Spring, Quartz, Robfig:
 		return d, nil
 	}
-	return "", fmt.Errorf("%w: dialect is %.40q, want unix, spring or quartz", timeutil.ErrInvalid, name)
+	return "", invalidf("dialect is %.40q, want unix, spring, quartz or robfig", name)
 }
 
 // title is the name as it is written in a sentence.
 func (d Dialect) title() string { return strings.ToUpper(string(d[:1])) + string(d[1:]) }
-
-// ErrAmbiguous marks an expression that Spring and Quartz read differently.
-var ErrAmbiguous = errors.New("ambiguous cron expression")
-
-// AmbiguousError holds both readings of an expression. It is [ErrAmbiguous]
-// and [timeutil.ErrInvalid].
-type AmbiguousError struct{ Spring, Quartz *Expression }
-
-func (e *AmbiguousError) Error() string {
-	return fmt.Sprintf("%v %.80q: in Spring it means %q, in Quartz %q; "+
-		`choose a dialect (cron.WithDialect, or add " (Spring)" or " (Quartz)"), or name weekdays, as in MON`,
-		ErrAmbiguous, e.Spring.fieldText(), e.Spring.Describe(), e.Quartz.Describe())
-}
-
-// Unwrap returns [ErrAmbiguous] and [timeutil.ErrInvalid].
-func (*AmbiguousError) Unwrap() []error { return []error{ErrAmbiguous, timeutil.ErrInvalid} }
 
 // detect reads the fields in the dialect that fits them.
 func (e *Expression) detect(fields []string) error {

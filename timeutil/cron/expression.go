@@ -16,6 +16,9 @@ type Expression struct {
 	period  time.Duration // of @every, which has no times or dates
 	times   times
 	dates   dates
+
+	hasSeconds bool // the text has a field for them
+	off        bool
 }
 
 // Next returns the first firing strictly later than after, or the zero time if
@@ -39,6 +42,10 @@ func (e *Expression) Matches(t time.Time) bool {
 // Period returns the duration of an @every expression, and zero for any other.
 func (e *Expression) Period() time.Duration { return e.period }
 
+// Off reports whether the expression is a lone "-", Spring's way to switch a
+// schedule off. It never fires, but unlike 30 February it is not a mistake.
+func (e *Expression) Off() bool { return e.off }
+
 // Dialect returns the dialect in which the expression was read. A macro is
 // Unix, and six fields that mean the same in Spring and Quartz are Quartz.
 func (e *Expression) Dialect() Dialect { return e.dialect }
@@ -51,7 +58,7 @@ func (e *Expression) Location() *time.Location { return e.loc }
 func (e *Expression) String() string {
 	text := e.fieldText()
 	plain := Expression{text: text}
-	if e.dialect != "" && (plain.parse() != nil || !plain.dates.same(&e.dates)) {
+	if e.dialect != "" && (plain.parse() != nil || plain.period != e.period || !plain.dates.same(&e.dates)) {
 		text += " (" + e.dialect.title() + ")"
 	}
 	if e.loc != nil {
@@ -60,10 +67,12 @@ func (e *Expression) String() string {
 	return text
 }
 
-func (e *Expression) fieldText() string {
+func (e *Expression) fields() []string {
 	_, fields, _ := takeApart(split(e.text, nil))
-	return strings.Join(fields, " ")
+	return fields
 }
+
+func (e *Expression) fieldText() string { return strings.Join(e.fields(), " ") }
 
 func (e *Expression) zone(t time.Time) *time.Location {
 	if e.loc != nil {

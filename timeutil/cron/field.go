@@ -45,11 +45,11 @@ var (
 	monthField  = &field{"month", 1, 12, monthNames, "1-12 or JAN-DEC"}
 	yearField   = &field{"year", minYear, maxYear, nil, "1970-2199"}
 
-	unixDayField   = &field{"day", 1, 31, nil, "1-31, L or LW (Unix has no ?, L-n or nW)"}
+	unixDayField   = &field{"day", 1, 31, nil, "1-31, L, LW, or ? alone (Unix has no L-n or nW)"}
 	springDayField = &field{"day", 1, 31, nil, "1-31, L, L-n (n up to 30), LW, nW, or ? alone"}
 	quartzDayField = &field{"day", 1, 31, nil, "1-31, L, L-n (n up to 30), LW, nW, L-nW, or ? alone"}
 
-	unixWeekdayField   = &field{"weekday", 0, 7, weekdayNames, "0-7 (0 and 7 are Sunday), SUN-SAT, or one of those with L or #1-#5 (Unix has no ?)"}
+	unixWeekdayField   = &field{"weekday", 0, 7, weekdayNames, "0-7 (0 and 7 are Sunday), SUN-SAT, one of those with L or #1-#5, or ? alone"}
 	springWeekdayField = &field{"weekday", 0, 7, weekdayNames, "0-7 (0 and 7 are Sunday), SUN-SAT, one of those with L or #1-#5, or ? alone"}
 	quartzWeekdayField = &field{"weekday", 1, 7, weekdayNames, "1-7 (in Quartz 1 is Sunday), SUN-SAT, one of those with L or #1-#5, or ? alone"}
 )
@@ -115,7 +115,11 @@ func (f *field) parseRun(d Dialect, token string) (run, error) {
 		return r, f.refuse(token, f.want)
 	}
 	if stepped {
-		if r.step, ok = number(step); !ok || r.step == 0 {
+		r.step, ok = number(step)
+		if _, single := number(base); ok && r.step == 0 && single && d == Quartz {
+			return run{r.first, r.first, 1}, nil // xxl-job and Quartz 2.3 take n/0 as n
+		}
+		if !ok || r.step == 0 {
 			return r, f.refuse(token, "a step of 1 or more after /")
 		}
 		if d == Quartz && !ranged && r.step > f.max {
@@ -164,6 +168,9 @@ func (f *field) value(text string) (int, bool) {
 }
 
 func (f *field) refuse(token, want string) error {
+	if token == "" {
+		return fmt.Errorf(`%s field has "" beside a comma: remove the comma, or add a value`, f.name)
+	}
 	return fmt.Errorf("%s field has %.40q, want %s", f.name, token, want)
 }
 

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/punctual/punctual/timeutil"
+	"github.com/punctual/punctual/internal/human"
 )
 
 // MaxLength is the length, in bytes, of the longest expression.
@@ -29,21 +29,32 @@ func WithLocation(loc *time.Location) Option { return func(e *Expression) { e.lo
 // is not an error here: its Next returns the zero time.
 func Parse(expr string, opts ...Option) (*Expression, error) {
 	if len(expr) > MaxLength {
-		return nil, fmt.Errorf("%w: cron expression is %d bytes long, want at most %d", timeutil.ErrInvalid, len(expr), MaxLength)
+		return nil, invalidf("cron expression is %d bytes long, want at most %d", len(expr), MaxLength)
 	}
-	e := &Expression{text: expr}
+	e := newExpression(expr, opts)
+	err := e.parse()
+	// Only text that cannot be read is tidied, so tidying never changes a meaning.
+	if err != nil && !errors.Is(err, ErrAmbiguous) {
+		e = newExpression(strings.Join(tidy(expr), " "), opts)
+		err = e.parse()
+	}
+	switch {
+	case err == nil:
+		return e, nil
+	case errors.Is(err, ErrAmbiguous):
+		return nil, err
+	}
+	return nil, invalidf("cron expression %.80q: %v", expr, explain(e.fields(), err))
+}
+
+func newExpression(text string, opts []Option) *Expression {
+	e := &Expression{text: text}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(e)
 		}
 	}
-	if err := e.parse(); err != nil {
-		if errors.Is(err, timeutil.ErrInvalid) {
-			return nil, err
-		}
-		return nil, fmt.Errorf("%w: cron expression %.80q: %w", timeutil.ErrInvalid, expr, err)
-	}
-	return e, nil
+	return e
 }
 
 func (e *Expression) parse() (err error) {
@@ -58,11 +69,14 @@ func (e *Expression) parse() (err error) {
 		}
 	}
 	if zone != "" {
-		if e.loc, err = loadZone(zone); err != nil {
+		if err = e.readZone(zone); err != nil {
 			return err
 		}
 	}
 	switch {
+	case len(fields) == 1 && fields[0] == "-":
+		e.dialect, e.off = Spring, true
+		return nil
 	case len(fields) > 0 && fields[0][0] == '@':
 		return e.readMacro(fields)
 	case e.dialect == "":
@@ -96,62 +110,23 @@ func takeApart(words []string) (zone string, fields []string, dialect string) {
 		zone, words = words[0], words[1:]
 	}
 	if n := len(words) - 1; n > 0 {
-		if last := words[n]; len(last) > 2 && last[0] == '(' && last[len(last)-1] == ')' {
+		if last := words[n]; len(last) > 2 && last[0] == '(' && last[len(last)-1] == ')' && unicode.IsLetter(rune(last[1])) {
 			dialect, words = last[1:len(last)-1], words[:n]
 		}
 	}
 	return zone, words, dialect
 }
 
-func loadZone(prefix string) (*time.Location, error) {
+func (e *Expression) readZone(prefix string) (err error) {
 	key, name, _ := strings.Cut(prefix, "=")
 	if !strings.EqualFold(key, "CRON_TZ") && !strings.EqualFold(key, "TZ") {
-		return nil, fmt.Errorf("prefix %.40q: want CRON_TZ= or TZ=", prefix)
+		return fmt.Errorf("prefix %.40q: want CRON_TZ= or TZ=", prefix)
 	}
-	name = strings.Trim(name, `"'`)
-	loc, err := time.LoadLocation(name)
-	if err != nil || name == "" {
-		return nil, fmt.Errorf("zone %.40q is unknown: want an IANA name with its capitals, such as Europe/Berlin", name)
+	if name == "" && e.dialect == Robfig {
+		name = "UTC"
 	}
-	return loc, nil
-}
-
-var macros = map[string][]string{
-	"@yearly":   {"0", "0", "1", "1", "*"},
-	"@annually": {"0", "0", "1", "1", "*"},
-	"@monthly":  {"0", "0", "1", "*", "*"},
-	"@weekly":   {"0", "0", "*", "*", "0"},
-	"@daily":    {"0", "0", "*", "*", "*"},
-	"@midnight": {"0", "0", "*", "*", "*"},
-	"@hourly":   {"0", "*", "*", "*", "*"},
-}
-
-func (e *Expression) readMacro(words []string) error {
-	name, rest := strings.ToLower(words[0]), strings.Join(words[1:], " ")
-	if name == "@every" {
-		return e.readPeriod(words[1:])
-	}
-	fields, ok := macros[name]
-	if !ok {
-		return fmt.Errorf("macro %.40q: want @yearly, @annually, @monthly, @weekly, @daily, @midnight, @hourly or @every", words[0])
-	}
-	if rest != "" {
-		return fmt.Errorf("%.40q after %s: want nothing there", rest, name)
-	}
-	return e.read(Unix, fields)
-}
-
-func (e *Expression) readPeriod(words []string) error {
-	e.dialect = Unix
-	for _, word := range words {
-		part, err := time.ParseDuration(strings.ToLower(word))
-		if e.period += part; err != nil || part < 0 || e.period < 0 {
-			e.period = 0
-			break
-		}
-	}
-	if e.period == 0 {
-		return fmt.Errorf("@every %.40q: want a positive duration in h, m, s or ms, such as 1h30m", strings.Join(words, " "))
+	if e.loc, err = human.Zone(unquote(name)); err != nil {
+		return fmt.Errorf("zone %w", err)
 	}
 	return nil
 }
@@ -162,7 +137,11 @@ func (e *Expression) read(d Dialect, fields []string) (err error) {
 		return err
 	}
 	e.dialect, e.times, e.dates = d, times{seconds: 1}, dates{}
-	if d != Unix {
+	e.hasSeconds = len(fields) > 5
+	if d == Robfig {
+		return e.readRobfig(fields)
+	}
+	if e.hasSeconds {
 		if e.times.seconds, err = secondField.parse(d, fields[0]); err != nil {
 			return err
 		}
@@ -186,6 +165,8 @@ func (d Dialect) checkCount(n int) error {
 		return fmt.Errorf("has %d fields, Spring wants 6: second, %s", n, five)
 	case d == Quartz && n != 6 && n != 7:
 		return fmt.Errorf("has %d fields, Quartz wants 6 or 7: second, %s and perhaps year", n, five)
+	case d == Robfig && n != 5 && n != 6:
+		return fmt.Errorf("has %d fields, Robfig wants 5 or 6: perhaps second, then %s", n, five)
 	}
 	return nil
 }

@@ -25,17 +25,25 @@ func (s *dates) parse(d Dialect, fields []string) (err error) {
 			return err
 		}
 	}
-	s.either = d == Unix && day[0] != '*' && weekday[0] != '*'
 	s.skipFinalSunday = d == Spring && s.nearest != 0
-	if s.either && (s.days == allDays || s.weekdays == allWeekdays) {
-		s.either, s.days, s.weekdays = false, allDays, allWeekdays
-	}
-	s.daily = s.days == allDays && s.weekdays == allWeekdays && s.months == allMonths && !s.hasYears
+	s.combine(d == Unix && restricts(day) && restricts(weekday))
 	return nil
 }
 
+// restricts is crontab's test of a day field: it looks at the first character only.
+func restricts(field string) bool { return field[0] != '*' && field[0] != '?' }
+
+// combine says whether a match of either day field will do, or both must match.
+func (s *dates) combine(either bool) {
+	s.either = either
+	if either && (s.days == allDays || s.weekdays == allWeekdays) {
+		s.either, s.days, s.weekdays = false, allDays, allWeekdays
+	}
+	s.daily = s.days == allDays && s.weekdays == allWeekdays && s.months == allMonths && !s.hasYears
+}
+
 func (s *dates) parseDays(d Dialect, text string) error {
-	if text == "*" || text == "?" && d != Unix {
+	if text == "*" || text == "?" {
 		s.days = allDays
 		return nil
 	}
@@ -88,7 +96,7 @@ func (s *dates) addSpecialDay(d Dialect, token string) bool {
 func (s *dates) parseWeekdays(d Dialect, text string) error {
 	f := quartzWeekdayField
 	switch {
-	case text == "*" || text == "?" && d != Unix:
+	case text == "*" || text == "?":
 		s.weekdays = allWeekdays
 		return nil
 	case d == Unix:

@@ -92,7 +92,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"1,,2 * * * *":                 `minute field has ""`,
 		"*/0 * * * *":                  `"*/0", want a step of 1 or more`,
 		"0 22-2 * * *":                 `hour field has "22-2", want a range from low to high`,
-		"0 0 ? * *":                    "Unix has no ?",
+		"0 0 ?,1 * *":                  "or ? alone",
 		"0 0 * JU *":                   `month field has "JU", want 1-12 or JAN-DEC`,
 		"0 0 9 ? * 0 *":                "in Quartz 1 is Sunday",
 		"0 0 9 * * * *":                "exactly one of the day and weekday fields must be ?",
@@ -105,7 +105,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"@reboot":                      `macro "@reboot"`,
 		"@daily 5":                     `"5" after @daily`,
 		"@every":                       "want a positive duration",
-		"@every 1d":                    "in h, m, s or ms",
+		"@every 1mo":                   "give days",
 		"@every 2h -1h":                "want a positive duration",
 		"@every 2000000h 2000000h":     "want a positive duration",
 		strings.Repeat("1,", 1<<20):    "want at most 4096",
@@ -163,13 +163,13 @@ func FuzzParse(f *testing.F) {
 		"*/5 1-3,7 L JAN-MAR 5#2", "0 0 22-2/2 L-3W,15W * ? 2030/4", "0 0 9 ? * 6L (Quartz)", "0 0 9 ? * SUN-SAT/2",
 		"CRON_TZ=Pacific/Apia 0 * 30 12 *", "@every 1h30m", "@daily", "0\t0\t0\t31W\t*\t?",
 	} {
-		for dialect := range uint8(4) {
+		for dialect := range uint8(5) {
 			f.Add(expr, dialect, uint32(1325000000))
 		}
 	}
 	newYork := zone(f, "America/New_York")
 	f.Fuzz(func(t *testing.T, expr string, dialect uint8, seconds uint32) {
-		e, err := cron.Parse(expr, cron.WithDialect([]cron.Dialect{"", cron.Unix, cron.Spring, cron.Quartz}[dialect%4]))
+		e, err := cron.Parse(expr, cron.WithDialect([]cron.Dialect{"", cron.Unix, cron.Spring, cron.Quartz, cron.Robfig}[dialect%5]))
 		if err != nil {
 			require.ErrorIs(t, err, timeutil.ErrInvalid)
 			require.NotContains(t, err.Error(), "\n")
