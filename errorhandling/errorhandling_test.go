@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/guard"
 )
 
 var errBoom = errors.New("boom")
@@ -33,7 +34,7 @@ func TestWrapKeepsTheValueAndTheStack(t *testing.T) {
 
 func TestTrySeesAGoexit(t *testing.T) {
 	outcome := make(chan error)
-	go errorhandling.Try(t.Context(), func(context.Context) error { runtime.Goexit(); return nil }, func(err error) { outcome <- err })
+	go guard.Try(t.Context(), func(context.Context) error { runtime.Goexit(); return nil }, func(err error) { outcome <- err })
 	assert.ErrorIs(t, <-outcome, errorhandling.ErrGoexit)
 }
 

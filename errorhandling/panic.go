@@ -8,16 +8,21 @@ package errorhandling
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"runtime/debug"
 
+	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/taskname"
 )
 
 // ErrGoexit is the failure of a task that called [runtime.Goexit], as
 // testing.T's FailNow does.
-var ErrGoexit = errors.New("task called runtime.Goexit")
+var ErrGoexit = errGoexit()
+
+func errGoexit() error { return guard.ErrGoexit }
+
+func init() {
+	guard.PanicAsError = func(value any, stack []byte) error { return &PanicError{Value: value, Stack: stack} }
+}
 
 // PanicError is the failure of a task that panicked.
 type PanicError struct {
@@ -38,30 +43,10 @@ func Wrap(task func(context.Context) error) func(context.Context) error {
 	if task == nil {
 		return nil // so that scheduling it is refused
 	}
-	return taskname.Alias(func(ctx context.Context) error { return call(ctx, task) }, task)
+	return taskname.Alias(func(ctx context.Context) error { return guard.Call(ctx, task) }, task)
 }
 
-// Try runs task and passes its outcome to then, exactly once: its error, a
-// *[PanicError] or [ErrGoexit]. Nothing can stop a Goexit, so in that case the
-// goroutine ends after then, and Try does not return.
+// Try is on its way out: use guard.Try.
 func Try(ctx context.Context, task func(context.Context) error, then func(error)) {
-	err := ErrGoexit
-	defer func() { then(err) }()
-	err = call(ctx, task)
-}
-
-func call(ctx context.Context, task func(context.Context) error) (err error) {
-	// A flag, because recover returns nil for panic(nil) under GODEBUG=panicnil=1.
-	returned := false
-	defer func() {
-		if !returned {
-			err = &PanicError{Value: recover(), Stack: debug.Stack()}
-		}
-	}()
-	if err = task(ctx); err != nil {
-		// An error's methods are the task's code too, and panic on a typed nil.
-		_, _ = err.Error(), errors.Is(err, ErrGoexit)
-	}
-	returned = true
-	return err
+	guard.Try(ctx, task, then)
 }

@@ -1,18 +1,11 @@
 package facade
 
 import (
-	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/engine"
-)
-
-// The reasons in a [Skipped] event, beside the errors of a locker or an elector.
-var (
-	ErrOverlap = errors.New("an earlier run is still going")
-	ErrPaused  = errors.New("task was paused")
 )
 
 // missedLogGap keeps a task that always overruns from flooding the log.
