@@ -2,33 +2,106 @@ package sqlstore
 
 import (
 	"context"
+	"database/sql"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/punctual/punctual/internal/pgtest"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
 
-func schemaOf(t *testing.T, s *Store) map[string]int {
-	reader := &session{store: s, ctx: ctx, db: s.reader}
-	schema := reader.tally("SELECT sql, 1 FROM sqlite_schema WHERE sql IS NOT NULL")
-	require.NoError(t, reader.err)
+// testdata/v1.db and v1.sql were written with schema version 1, from Monday
+// 2027-01-04 to Wednesday. They are never made again: every later release must
+// carry on from them.
+func onVersion1(t *testing.T, test func(t *testing.T, target, empty string)) {
+	t.Parallel()
+	t.Run("sqlite", func(t *testing.T) {
+		dir := t.TempDir()
+		require.NoError(t, os.CopyFS(dir, os.DirFS("testdata")))
+		test(t, filepath.Join(dir, "v1.db"), filepath.Join(dir, "new.db"))
+	})
+	t.Run("postgres", func(t *testing.T) {
+		dump, err := os.ReadFile("testdata/v1.sql")
+		require.NoError(t, err)
+		target := pgtest.URL(t)
+		_, err = connect(t, target).ExecContext(ctx, string(dump))
+		require.NoError(t, err)
+		test(t, target, pgtest.URL(t))
+	})
+}
+
+func isPostgres(target string) bool { return strings.HasPrefix(target, "postgres:") }
+
+// connect reaches a database as another application would.
+func connect(t *testing.T, target string) *sql.DB {
+	driver := "sqlite"
+	if isPostgres(target) {
+		driver = "pgx"
+	}
+	db, err := sql.Open(driver, target)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+	return db
+}
+
+func rowsOf(t *testing.T, db *sql.DB, query string) (columns []string, all [][]sql.NullString) {
+	rows, err := db.QueryContext(ctx, query)
+	require.NoError(t, err)
+	defer rows.Close()
+	columns, err = rows.Columns()
+	require.NoError(t, err)
+	for rows.Next() {
+		row, dest := make([]sql.NullString, len(columns)), make([]any, len(columns))
+		for i := range row {
+			dest[i] = &row[i]
+		}
+		require.NoError(t, rows.Scan(dest...))
+		all = append(all, row)
+	}
+	require.NoError(t, rows.Err())
+	return columns, all
+}
+
+func schemaOf(t *testing.T, target string) [][]sql.NullString {
+	query := "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL"
+	if isPostgres(target) {
+		query = `SELECT indexdef FROM pg_indexes WHERE schemaname = 'public' UNION ALL
+			SELECT concat_ws(' ', table_name, column_name, data_type, is_nullable, collation_name, column_default)
+			FROM information_schema.columns WHERE table_schema = 'public'`
+	}
+	_, schema := rowsOf(t, connect(t, target), query)
 	return schema
 }
 
-// testdata/v1.db was written with schema version 1, from Monday 2027-01-04 to
-// Wednesday. It is never made again: every later release must carry on from it.
-func TestUpgradeFromVersion1(t *testing.T) {
-	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata")))
-	store := open(t, filepath.Join(dir, "v1.db"))
-	assert.Equal(t, schemaOf(t, open(t, filepath.Join(dir, "new.db"))), schemaOf(t, store), "a released migration was edited")
+func TestUpgradeKeepsEveryValue(t *testing.T) {
+	onVersion1(t, func(t *testing.T, target, empty string) {
+		db, before := connect(t, target), map[string][][]sql.NullString{}
+		for _, table := range []string{"jobs", "schedules", "open_runs", "runs", "attempts", "rollups", "records"} {
+			columns, rows := rowsOf(t, db, "SELECT * FROM punctual_"+table)
+			require.NotEmpty(t, rows, table)
+			before["SELECT "+strings.Join(columns, ", ")+" FROM punctual_"+table] = rows
+		}
+		open(t, target)
+		for query, rows := range before {
+			_, after := rowsOf(t, db, query)
+			assert.Subset(t, after, rows, query)
+		}
+		open(t, empty)
+		assert.ElementsMatch(t, schemaOf(t, empty), schemaOf(t, target), "a released migration was edited")
+	})
+}
 
+func TestUpgradeFromVersion1(t *testing.T) { onVersion1(t, carryOnFromVersion1) }
+
+func carryOnFromVersion1(t *testing.T, target, _ string) {
+	store := open(t, target)
 	clock := fakeclock.New(time.Date(2027, 1, 6, 0, 0, 0, 0, time.UTC))
 	s := jobs.NewScheduler(store, jobs.WithClock(clock))
 	for _, handler := range []string{"ok", "fail"} {

@@ -1,0 +1,315 @@
+-- Written by the first release, and dumped by pg_dump --no-owner --inserts.
+
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+
+SET default_tablespace = '';
+
+SET default_table_access_method = heap;
+
+CREATE TABLE public.punctual_attempts (
+    id bigint NOT NULL,
+    run_id bigint NOT NULL,
+    number bigint NOT NULL,
+    shard bigint NOT NULL,
+    started_at bigint,
+    ended_at bigint,
+    state text NOT NULL,
+    node text NOT NULL,
+    worker text NOT NULL,
+    message text NOT NULL
+);
+
+CREATE SEQUENCE public.punctual_job_ids
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+CREATE TABLE public.punctual_jobs (
+    id bigint NOT NULL,
+    name text NOT NULL COLLATE pg_catalog."C",
+    job_group text NOT NULL COLLATE pg_catalog."C",
+    app text NOT NULL COLLATE pg_catalog."C",
+    paused bigint NOT NULL,
+    group_paused bigint NOT NULL,
+    deleted bigint NOT NULL,
+    version bigint NOT NULL,
+    created_at bigint,
+    updated_at bigint,
+    search text NOT NULL COLLATE pg_catalog."C",
+    refs text NOT NULL COLLATE pg_catalog."C",
+    spec text NOT NULL
+);
+
+CREATE TABLE public.punctual_locks (
+    name text NOT NULL COLLATE pg_catalog."C",
+    token text NOT NULL COLLATE pg_catalog."C",
+    expires_at bigint NOT NULL
+);
+
+CREATE TABLE public.punctual_nodes (
+    id text NOT NULL COLLATE pg_catalog."C",
+    name text NOT NULL,
+    queues text NOT NULL,
+    started_at bigint NOT NULL,
+    seen_at bigint NOT NULL,
+    expires_at bigint NOT NULL,
+    draining bigint NOT NULL,
+    dead bigint NOT NULL
+);
+
+CREATE TABLE public.punctual_open_runs (
+    id bigint NOT NULL,
+    job_id bigint NOT NULL,
+    job text NOT NULL COLLATE pg_catalog."C",
+    app text NOT NULL COLLATE pg_catalog."C",
+    state text NOT NULL COLLATE pg_catalog."C",
+    planned_at bigint NOT NULL,
+    started_at bigint,
+    attempt bigint NOT NULL,
+    shards bigint NOT NULL,
+    last_id bigint NOT NULL,
+    owner text NOT NULL COLLATE pg_catalog."C",
+    due_at bigint,
+    attempt_at bigint,
+    canceling bigint NOT NULL,
+    retries bigint NOT NULL,
+    interruptions bigint NOT NULL,
+    cause text NOT NULL,
+    handler text NOT NULL,
+    node text NOT NULL,
+    worker text NOT NULL,
+    parts text NOT NULL,
+    message text NOT NULL,
+    params text NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+
+CREATE TABLE public.punctual_records (
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    name text NOT NULL COLLATE pg_catalog."C",
+    version bigint NOT NULL,
+    expires_at bigint,
+    value bytea
+);
+
+CREATE TABLE public.punctual_rollups (
+    width bigint NOT NULL,
+    app text NOT NULL COLLATE pg_catalog."C",
+    start_at bigint NOT NULL,
+    succeeded bigint NOT NULL,
+    failed bigint NOT NULL,
+    canceled bigint NOT NULL,
+    skipped bigint NOT NULL,
+    missed bigint NOT NULL,
+    started bigint NOT NULL,
+    lateness_sum bigint NOT NULL,
+    lateness_max bigint NOT NULL
+);
+
+CREATE SEQUENCE public.punctual_run_ids
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+CREATE TABLE public.punctual_runs (
+    id bigint NOT NULL,
+    job_id bigint NOT NULL,
+    job text NOT NULL COLLATE pg_catalog."C",
+    app text NOT NULL COLLATE pg_catalog."C",
+    state text NOT NULL COLLATE pg_catalog."C",
+    planned_at bigint NOT NULL,
+    started_at bigint,
+    ended_at bigint NOT NULL,
+    attempt bigint NOT NULL,
+    shards bigint NOT NULL,
+    last_id bigint NOT NULL,
+    times bigint NOT NULL,
+    cause text NOT NULL,
+    handler text NOT NULL,
+    node text NOT NULL,
+    worker text NOT NULL,
+    message text NOT NULL,
+    params text NOT NULL
+);
+
+CREATE TABLE public.punctual_schedules (
+    job_id bigint NOT NULL,
+    revision bigint NOT NULL,
+    queue text NOT NULL COLLATE pg_catalog."C",
+    app text NOT NULL COLLATE pg_catalog."C",
+    wake_at bigint,
+    priority bigint NOT NULL,
+    next_at bigint,
+    latest bigint,
+    running bigint NOT NULL,
+    queued bigint NOT NULL,
+    queued_at bigint,
+    retry_at bigint,
+    busy_at bigint,
+    replacing bigint NOT NULL,
+    failures bigint NOT NULL,
+    failed_at bigint,
+    cursors text NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+
+CREATE TABLE public.punctual_schema_versions (
+    id integer NOT NULL,
+    version_id bigint NOT NULL,
+    is_applied boolean NOT NULL,
+    tstamp timestamp without time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE public.punctual_schema_versions ALTER COLUMN id ADD GENERATED BY DEFAULT AS IDENTITY (
+    SEQUENCE NAME public.punctual_schema_versions_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+INSERT INTO public.punctual_attempts VALUES (1, 1, 1, 0, 1799020800000000000, 1799020800000000000, 'failed', 'one', '', 'boom');
+
+INSERT INTO public.punctual_jobs VALUES (1, 'nightly', '', '', 0, 0, 0, 1, 1799020800000000000, 1799020800000000000, 'nightly
+
+ok
+
+', '
+child child
+
+calendar weekend
+', '{"handler":"ok","params":"eu","triggers":[{"cron":"0 2 * * *","zone":"Europe/Berlin","calendar":"weekend"}],"children":["child"]}');
+INSERT INTO public.punctual_jobs VALUES (2, 'child', '', '', 0, 0, 0, 1, 1799020800000000000, 1799020800000000000, 'child
+
+ok
+
+', '', '{"handler":"ok"}');
+INSERT INTO public.punctual_jobs VALUES (4, 'flaky', '', '', 0, 0, 0, 1, 1799020800000000000, 1799020800000000000, 'flaky
+
+fail
+
+', '', '{"handler":"fail","attempts":2,"backoff":"72h"}');
+INSERT INTO public.punctual_jobs VALUES (5, 'wide', '', 'billing', 0, 0, 0, 1, 1799020800000000000, 1799020800000000000, 'wide
+
+x
+billing
+', '', '{"handler":"x","app":"billing","routing":"broadcast"}');
+INSERT INTO public.punctual_jobs VALUES (3, 'held', 'old', '', 0, 1, 0, 1, 1799020800000000000, 1799020800000000000, 'held
+old
+ok
+
+', '', '{"group":"old","handler":"ok","triggers":[{"every":"1h"}]}');
+
+INSERT INTO public.punctual_open_runs VALUES (1, 4, 'flaky', '', 'retrying', 1799020800000000000, 1799020800000000000, 1, 0, 0, '', 1799297567565029972, 1799020800000000000, 0, 1, 0, 'manual', 'fail', 'one', '', '', 'boom', '');
+INSERT INTO public.punctual_open_runs VALUES (2, 5, 'wide', 'billing', 'running', 1799020800000000000, 1799020800000000000, 1, 3, 2, '', 1799020800000000000, 1799020800000000000, 0, 0, 0, 'manual', 'x', 'one', '', '[{"shard":0,"seq":0,"worker":"w0","state":"running"},{"shard":1,"seq":1,"worker":"w1","state":"running"},{"shard":2,"seq":2,"worker":"w2","state":"running"}]', '', '');
+
+INSERT INTO public.punctual_records VALUES ('	calendars', 'weekend', 1, NULL, '\x7b226e616d65223a227765656b656e64222c227765656b64617973223a5b22736174222c2273756e225d7d');
+INSERT INTO public.punctual_records VALUES ('	paused-groups', 'old', 1, NULL, NULL);
+INSERT INTO public.punctual_records VALUES ('users', 'admin', 1, NULL, '\x6b657074');
+
+INSERT INTO public.punctual_rollups VALUES (60000000000, '', 1799024400000000000, 2, 0, 0, 0, 0, 2, 0, 0);
+INSERT INTO public.punctual_rollups VALUES (60000000000, ' ', 1799024400000000000, 2, 0, 0, 0, 0, 2, 0, 0);
+INSERT INTO public.punctual_rollups VALUES (3600000000000, '', 1799024400000000000, 2, 0, 0, 0, 0, 2, 0, 0);
+INSERT INTO public.punctual_rollups VALUES (3600000000000, ' ', 1799024400000000000, 2, 0, 0, 0, 0, 2, 0, 0);
+INSERT INTO public.punctual_rollups VALUES (60000000000, '', 1799110800000000000, 2, 0, 0, 0, 0, 2, 0, 0);
+INSERT INTO public.punctual_rollups VALUES (60000000000, ' ', 1799110800000000000, 2, 0, 0, 0, 0, 2, 0, 0);
+INSERT INTO public.punctual_rollups VALUES (3600000000000, '', 1799110800000000000, 2, 0, 0, 0, 0, 2, 0, 0);
+INSERT INTO public.punctual_rollups VALUES (3600000000000, ' ', 1799110800000000000, 2, 0, 0, 0, 0, 2, 0, 0);
+
+INSERT INTO public.punctual_runs VALUES (3, 1, 'nightly', '', 'succeeded', 1799024400000000000, 1799024400000000000, 1799024400000000000, 1, 0, 0, 0, 'trigger', 'ok', 'one', '', '', 'eu');
+INSERT INTO public.punctual_runs VALUES (4, 2, 'child', '', 'succeeded', 1799024400000000000, 1799024400000000000, 1799024400000000000, 1, 0, 0, 0, 'parent', 'ok', 'one', '', '', '');
+INSERT INTO public.punctual_runs VALUES (5, 1, 'nightly', '', 'succeeded', 1799110800000000000, 1799110800000000000, 1799110800000000000, 1, 0, 0, 0, 'trigger', 'ok', 'one', '', '', 'eu');
+INSERT INTO public.punctual_runs VALUES (6, 2, 'child', '', 'succeeded', 1799110800000000000, 1799110800000000000, 1799110800000000000, 1, 0, 0, 0, 'parent', 'ok', 'one', '', '', '');
+
+INSERT INTO public.punctual_schedules VALUES (3, 2, 'ok', '', NULL, 0, NULL, NULL, 0, 0, NULL, NULL, NULL, 0, 0, NULL, '1799024400000000000,1799024400000000000,,0;');
+INSERT INTO public.punctual_schedules VALUES (4, 1, 'fail', '', 1799297567565029972, 0, NULL, NULL, 1, 0, NULL, 1799297567565029972, 1799020800000000000, 0, 0, NULL, '');
+INSERT INTO public.punctual_schedules VALUES (5, 1, ' remote', 'billing', NULL, 0, NULL, NULL, 1, 0, NULL, NULL, 1799020800000000000, 0, 0, NULL, '');
+INSERT INTO public.punctual_schedules VALUES (1, 1, 'ok', '', 1799197200000000000, 0, 1799197200000000000, 1799110800000000000, 0, 0, NULL, NULL, 1799110800000000000, 0, 0, NULL, '1799197200000000000,,,2;');
+INSERT INTO public.punctual_schedules VALUES (2, 1, 'ok', '', NULL, 0, NULL, NULL, 0, 0, NULL, NULL, 1799110800000000000, 0, 0, NULL, '');
+
+INSERT INTO public.punctual_schema_versions VALUES (1, 0, true, '2027-01-04 12:36:56.268029');
+INSERT INTO public.punctual_schema_versions VALUES (2, 1, true, '2027-01-04 12:36:56.273578');
+
+SELECT pg_catalog.setval('public.punctual_job_ids', 5, true);
+
+SELECT pg_catalog.setval('public.punctual_run_ids', 6, true);
+
+SELECT pg_catalog.setval('public.punctual_schema_versions_id_seq', 2, true);
+
+ALTER TABLE ONLY public.punctual_attempts
+    ADD CONSTRAINT punctual_attempts_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.punctual_jobs
+    ADD CONSTRAINT punctual_jobs_name_key UNIQUE (name);
+
+ALTER TABLE ONLY public.punctual_jobs
+    ADD CONSTRAINT punctual_jobs_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.punctual_locks
+    ADD CONSTRAINT punctual_locks_pkey PRIMARY KEY (name);
+
+ALTER TABLE ONLY public.punctual_nodes
+    ADD CONSTRAINT punctual_nodes_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.punctual_open_runs
+    ADD CONSTRAINT punctual_open_runs_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.punctual_records
+    ADD CONSTRAINT punctual_records_pkey PRIMARY KEY (namespace, name);
+
+ALTER TABLE ONLY public.punctual_rollups
+    ADD CONSTRAINT punctual_rollups_pkey PRIMARY KEY (width, app, start_at);
+
+ALTER TABLE ONLY public.punctual_runs
+    ADD CONSTRAINT punctual_runs_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.punctual_schedules
+    ADD CONSTRAINT punctual_schedules_pkey PRIMARY KEY (job_id);
+
+ALTER TABLE ONLY public.punctual_schema_versions
+    ADD CONSTRAINT punctual_schema_versions_pkey PRIMARY KEY (id);
+
+CREATE INDEX punctual_attempts_run ON public.punctual_attempts USING btree (run_id);
+
+CREATE INDEX punctual_jobs_app ON public.punctual_jobs USING btree (app, name, deleted, paused, group_paused);
+
+CREATE INDEX punctual_jobs_group ON public.punctual_jobs USING btree (job_group, name);
+
+CREATE INDEX punctual_jobs_refs ON public.punctual_jobs USING btree (name) WHERE (refs <> ''::text);
+
+CREATE INDEX punctual_locks_expiry ON public.punctual_locks USING btree (expires_at);
+
+CREATE INDEX punctual_open_runs_canceling ON public.punctual_open_runs USING btree (id) WHERE (canceling = 1);
+
+CREATE INDEX punctual_open_runs_job ON public.punctual_open_runs USING btree (job_id, state, due_at);
+
+CREATE INDEX punctual_records_expiry ON public.punctual_records USING btree (expires_at) WHERE (expires_at IS NOT NULL);
+
+CREATE INDEX punctual_rollups_start ON public.punctual_rollups USING btree (width, start_at);
+
+CREATE INDEX punctual_runs_app ON public.punctual_runs USING btree (app, state, planned_at, id) WHERE (app <> ''::text);
+
+CREATE INDEX punctual_runs_job ON public.punctual_runs USING btree (job, state, planned_at, id);
+
+CREATE INDEX punctual_runs_state ON public.punctual_runs USING btree (state, planned_at, id);
+
+CREATE INDEX punctual_schedules_failed ON public.punctual_schedules USING btree (failed_at, app) WHERE (failed_at IS NOT NULL);
+
+CREATE INDEX punctual_schedules_next ON public.punctual_schedules USING btree (next_at, app) WHERE (next_at IS NOT NULL);
+
+CREATE INDEX punctual_schedules_wake ON public.punctual_schedules USING btree (queue, wake_at, priority DESC, job_id) WHERE (wake_at IS NOT NULL);
+
