@@ -35,5 +35,5 @@
 // # Remote runs
 //
 // A job with an App runs on other programs. Package center sends such runs to
-// xxl-job workers; [Scheduler.HandleRemote] is for writing something like it.
+// xxl-job workers.
 package jobs

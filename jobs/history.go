@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
@@ -29,18 +32,18 @@ const pageMark = "%d_%d" // a run's planned time and ID
 
 // Runs returns a page of runs, open and ended.
 func (s *Scheduler) Runs(ctx context.Context, query RunQuery) (RunPage, error) {
-	states, limit := mapped(query.States, keyword), pageSize(query.Limit)
+	states, limit := each.Map(query.States, check.Keyword), check.PageSize(query.Limit)
 	for _, state := range states {
 		if !slices.Contains(States(), state) {
-			return RunPage{}, invalid("state", "is %.40q; it must be one of %q", state, States())
+			return RunPage{}, check.Invalid("state", "is %.40q; it must be one of %q", state, States())
 		}
 	}
 	filter := runFilter(states)
-	filter.Job, filter.Apps, filter.From, filter.To, filter.Limit = lookup(query.Job), lookups(query.Apps), query.From, query.To, limit+1
+	filter.Job, filter.Apps, filter.From, filter.To, filter.Limit = check.Lookup(query.Job), check.Lookups(query.Apps), query.From, query.To, limit+1
 	if query.After != "" {
 		var planned, id int64
 		if _, err := fmt.Sscanf(query.After, pageMark, &planned, &id); err != nil {
-			return RunPage{}, invalid("after", "%.50q is not the mark of a page of runs", query.After)
+			return RunPage{}, check.Invalid("after", "%.50q is not the mark of a page of runs", query.After)
 		}
 		filter.After = &storage.RunKey{Planned: time.Unix(0, planned), ID: id}
 	}
@@ -69,20 +72,20 @@ func runFilter(states []State) (filter storage.RunFilter) {
 }
 
 func readRuns(r storage.Reader, keys []storage.RunKey) []Run {
-	ids := mapped(keys, func(key storage.RunKey) int64 { return key.ID })
-	return mapped(inOrder(ids, r.Runs(ids), func(row *storage.Run) int64 { return row.ID }), publicRun)
+	ids := each.Map(keys, func(key storage.RunKey) int64 { return key.ID })
+	return each.Map(inOrder(ids, r.Runs(ids), func(row *storage.Run) int64 { return row.ID }), publicRun)
 }
 
 // RecentRuns gives the latest n runs of each job, the latest first.
 func (s *Scheduler) RecentRuns(ctx context.Context, names []string, n int) (map[string][]Run, error) {
-	if fault := checkCount("names", len(names), MaxPage); fault != nil {
+	if fault := check.Count("names", len(names), MaxPage); fault != nil {
 		return nil, fault
 	}
 	return read(ctx, s, func(r storage.Reader) (map[string][]Run, error) {
 		filter := runFilter(nil)
-		filter.Limit = pageSize(n)
+		filter.Limit = check.PageSize(n)
 		var keys []storage.RunKey
-		for _, filter.Job = range slices.Compact(slices.Sorted(slices.Values(lookups(names)))) {
+		for _, filter.Job = range slices.Compact(slices.Sorted(slices.Values(check.Lookups(names)))) {
 			if filter.Job != "" {
 				keys = append(keys, r.FindRuns(filter)...)
 			}
@@ -98,22 +101,21 @@ func (s *Scheduler) RecentRuns(ctx context.Context, names []string, n int) (map[
 // GetRun returns a run, or [ErrNotFound].
 func (s *Scheduler) GetRun(ctx context.Context, id int64) (Run, error) {
 	return read(ctx, s, func(r storage.Reader) (Run, error) {
-		rows := r.Runs([]int64{id})
-		if len(rows) == 0 {
-			return Run{}, noSuchRun(id)
+		row, err := ledger.StoredRun(r, id)
+		if err != nil {
+			return Run{}, err
 		}
-		return publicRun(rows[0]), nil
+		return publicRun(row), nil
 	})
 }
 
 // Attempts lists a run's attempts and shards, the oldest first.
 func (s *Scheduler) Attempts(ctx context.Context, runID int64) ([]Attempt, error) {
 	return read(ctx, s, func(r storage.Reader) ([]Attempt, error) {
-		rows := r.Runs([]int64{runID})
-		if len(rows) == 0 {
-			return nil, noSuchRun(runID)
+		run, err := ledger.StoredRun(r, runID)
+		if err != nil {
+			return nil, err
 		}
-		run := rows[0]
 		ended := r.Attempts(runID)
 		if len(ended) == 0 && run.Attempt > 0 && !State(run.State).Open() {
 			ended = append(ended, &storage.Attempt{
@@ -121,46 +123,22 @@ func (s *Scheduler) Attempts(ctx context.Context, runID int64) ([]Attempt, error
 				State: run.State, Message: run.Message, Started: run.Started, Ended: run.Ended,
 			})
 		}
-		attempts := mapped(ended, func(a *storage.Attempt) Attempt { return publicAttempt(run, a) })
-		if run.State == string(Running) {
-			attempts = append(attempts, openAttempts(run, decodeParts(run.Parts))...)
-		}
+		attempts := each.Map(append(ended, ledger.UnderWay(run)...), func(a *storage.Attempt) Attempt { return publicAttempt(run, a) })
 		// One that ended between the two reads is there twice, and first as ended.
-		slices.SortStableFunc(attempts, func(a, b Attempt) int { return int(a.ID>>runIDBits - b.ID>>runIDBits) })
+		slices.SortStableFunc(attempts, func(a, b Attempt) int { return int(a.ID>>ledger.RunIDBits - b.ID>>ledger.RunIDBits) })
 		return slices.CompactFunc(attempts, func(a, b Attempt) bool { return a.ID == b.ID }), nil
 	})
 }
 
 // GetAttempt returns an attempt or a shard, or [ErrNotFound].
 func (s *Scheduler) GetAttempt(ctx context.Context, id int64) (Attempt, error) {
-	attempts, err := s.Attempts(ctx, runOf(id))
+	attempts, err := s.Attempts(ctx, ledger.RunOf(id))
 	if err != nil {
 		return Attempt{}, err
 	}
 	i := slices.IndexFunc(attempts, func(a Attempt) bool { return a.ID == id })
 	if i < 0 {
-		return Attempt{}, refuse(ErrNotFound, "there is no attempt %d", id)
+		return Attempt{}, check.Refuse(ErrNotFound, "there is no attempt %d", id)
 	}
 	return attempts[i], nil
-}
-
-func publicRun(r *storage.Run) Run {
-	run := Run{
-		ID: r.ID, Job: r.Job, App: r.App, Handler: r.Handler, Params: r.Params, Cause: Cause(r.Cause),
-		Planned: r.Planned, Started: r.Started, Ended: r.Ended, Attempt: r.Attempt, State: State(r.State), Message: r.Message,
-		Node: r.Node, Worker: r.Worker, Shards: r.Shards, Count: max(r.Count, 1), Canceling: r.Canceling,
-	}
-	if run.State == Retrying {
-		run.RetryAt = r.DueAt
-	}
-	return run
-}
-
-func publicAttempt(run *storage.Run, a *storage.Attempt) Attempt {
-	return Attempt{
-		ID: a.ID, RunID: run.ID, JobID: shortID(run.JobID), Job: run.Job, App: run.App,
-		Number: a.Number, Shard: a.Shard, Shards: max(run.Shards, 1), Node: a.Node, Worker: a.Worker,
-		Started: a.Started, Ended: a.Ended, State: State(a.State), Message: a.Message,
-		Canceling: run.Canceling && a.State == string(Running),
-	}
 }

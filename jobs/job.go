@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/punctual/punctual/jobs/internal/when"
 )
 
 // Job says what to run and when. Only Name and Handler are required; a job
@@ -118,16 +120,7 @@ const (
 type Duration time.Duration
 
 // String leaves out trailing zero units: "1h", not "1h0m0s".
-func (d Duration) String() string {
-	text := time.Duration(d).String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
-}
+func (d Duration) String() string { return when.Format(time.Duration(d)) }
 
 // MarshalText implements [encoding.TextMarshaler].
 func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }

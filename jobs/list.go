@@ -7,19 +7,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/trigger"
 )
 
 // Get returns a job, or [ErrNotFound].
 func (s *Scheduler) Get(ctx context.Context, name string) (JobInfo, error) {
 	return read(ctx, s, func(r storage.Reader) (JobInfo, error) {
-		rows, err := namedJobs(r, name)
+		rows, err := ledger.NamedJobs(r, name)
 		if err != nil {
 			return JobInfo{}, err
 		}
-		infos, err := describeJobs(rows, r.Schedules(jobIDs(rows)))
+		infos, err := describeJobs(rows, r.Schedules(ledger.JobIDs(rows)))
 		if len(infos) == 0 {
-			return JobInfo{}, cmp.Or(err, noSuchJob(name))
+			return JobInfo{}, cmp.Or(err, check.NoSuchJob(name))
 		}
 		return infos[0], nil
 	})
@@ -44,47 +48,45 @@ type JobPage struct {
 
 // List returns a page of jobs.
 func (s *Scheduler) List(ctx context.Context, query JobQuery) (JobPage, error) {
-	limit := pageSize(query.Limit)
+	limit := check.PageSize(query.Limit)
 	return read(ctx, s, func(r storage.Reader) (page JobPage, err error) {
 		rows := r.FindJobs(storage.JobFilter{
-			Search: strings.ToLower(lookup(query.Search)), Group: lookup(query.Group), Apps: lookups(query.Apps),
-			Paused: query.Paused, Failing: query.Failing, After: lookup(query.After), Limit: limit + 1,
+			Search: strings.ToLower(check.Lookup(query.Search)), Group: check.Lookup(query.Group), Apps: check.Lookups(query.Apps),
+			Paused: query.Paused, Failing: query.Failing, After: check.Lookup(query.After), Limit: limit + 1,
 		})
 		if len(rows) > limit {
 			rows, page.Next = rows[:limit], rows[limit-1].Name
 		}
-		page.Jobs, err = describeJobs(rows, r.Schedules(jobIDs(rows)))
+		page.Jobs, err = describeJobs(rows, r.Schedules(ledger.JobIDs(rows)))
 		return page, err
 	})
 }
-
-func pageSize(limit int) int { return min(cmp.Or(max(limit, 0), DefaultPage), MaxPage) }
 
 // Failing lists the jobs that have failed since their last success, the latest
 // failure first. apps is as in [JobQuery].
 func (s *Scheduler) Failing(ctx context.Context, apps []string, limit int) ([]JobInfo, error) {
 	return read(ctx, s, func(r storage.Reader) ([]JobInfo, error) {
-		return describeSchedules(r, r.Failing(lookups(apps), pageSize(limit)))
+		return describeSchedules(r, r.Failing(check.Lookups(apps), check.PageSize(limit)))
 	})
 }
 
 // Upcoming lists jobs by their next time. apps is as in [JobQuery].
 func (s *Scheduler) Upcoming(ctx context.Context, apps []string, limit int) ([]JobInfo, error) {
 	return read(ctx, s, func(r storage.Reader) ([]JobInfo, error) {
-		return describeSchedules(r, r.Upcoming(lookups(apps), pageSize(limit)))
+		return describeSchedules(r, r.Upcoming(check.Lookups(apps), check.PageSize(limit)))
 	})
 }
 
 // describeSchedules keeps the order of the schedules.
 func describeSchedules(r storage.Reader, schedules []*storage.Schedule) ([]JobInfo, error) {
-	ids := mapped(schedules, func(s *storage.Schedule) int64 { return s.JobID })
+	ids := each.Map(schedules, func(s *storage.Schedule) int64 { return s.JobID })
 	return describeJobs(inOrder(ids, r.Jobs(ids), func(row *storage.Job) int64 { return row.ID }), schedules)
 }
 
 // inOrder returns the rows that have the given IDs, in their order.
 func inOrder[R any](ids []int64, rows []*R, id func(*R) int64) []*R {
 	byID := indexed(rows, id)
-	return slices.DeleteFunc(mapped(ids, func(id int64) *R { return byID[id] }), func(row *R) bool { return row == nil })
+	return slices.DeleteFunc(each.Map(ids, func(id int64) *R { return byID[id] }), func(row *R) bool { return row == nil })
 }
 
 func indexed[R any](rows []*R, id func(*R) int64) map[int64]*R {
@@ -105,7 +107,7 @@ func describeJobs(rows []*storage.Job, schedules []*storage.Schedule) ([]JobInfo
 		}
 		if s := byID[row.ID]; s != nil && !row.Deleted {
 			infos = append(infos, JobInfo{
-				Job: job, ID: shortID(row.ID), Created: row.Created, Updated: row.Updated, GroupPaused: row.GroupPaused,
+				Job: job, ID: ledger.ShortID(row.ID), Created: row.Created, Updated: row.Updated, GroupPaused: row.GroupPaused,
 				Next: s.NextAt, Running: s.Running, Queued: s.Queued, Failures: s.Failures, LastFailure: s.FailedAt,
 			})
 		}
@@ -135,7 +137,7 @@ type Counts struct {
 // Counts counts jobs and open runs. apps is as in [JobQuery].
 func (s *Scheduler) Counts(ctx context.Context, apps []string) (Counts, error) {
 	return read(ctx, s, func(r storage.Reader) (Counts, error) {
-		c := r.Counts(lookups(apps))
+		c := r.Counts(check.Lookups(apps))
 		return Counts{
 			Jobs: c.Jobs, Paused: c.Paused, Failing: c.Failing,
 			Running: c.OpenRuns[string(Running)] + c.OpenRuns[string(Retrying)], Queued: c.OpenRuns[string(Queued)],
@@ -150,25 +152,26 @@ type Preview struct {
 }
 
 // Preview checks a trigger and gives its next n times. A fault is a *[FieldError].
-func (s *Scheduler) Preview(ctx context.Context, trigger Trigger, n int) (Preview, error) {
-	p, fault := newPlan(trigger.tidy())
+func (s *Scheduler) Preview(ctx context.Context, t Trigger, n int) (Preview, error) {
+	p, fault := trigger.NewPlan(t.tidy().spec())
 	if fault != nil {
 		return Preview{}, fault
 	}
 	return read(ctx, s, func(r storage.Reader) (Preview, error) {
-		if fault := (&almanac{reader: r}).attach(&p); fault != nil {
+		if fault := ledger.NewCalendars(r).Attach(&p); fault != nil {
 			return Preview{}, fault
 		}
 		now := s.Now()
-		preview, c := Preview{Description: p.describe(), Times: []time.Time{}}, p.begin(now, time.Time{})
-		if c.next.IsZero() {
-			return Preview{}, p.neverFires(now)
+		preview, c := Preview{Description: p.Describe(), Times: []time.Time{}}, p.Begin(now, time.Time{})
+		if c.Next.IsZero() {
+			return Preview{}, p.NeverFires(now)
 		}
-		for len(preview.Times) < min(n, MaxPage) && !c.next.IsZero() {
-			at := c.next
-			preview.Times = append(preview.Times, at.In(p.zone))
-			if p.pass(&c, at, at, true); p.FixedDelay != 0 {
-				p.delay(&c, at)
+		for len(preview.Times) < min(n, MaxPage) && !c.Next.IsZero() {
+			at := c.Next
+			preview.Times = append(preview.Times, at.In(p.Location))
+			p.Pass(&c, at, at, true)
+			if p.FixedDelay != 0 {
+				p.Delay(&c, at)
 			}
 		}
 		return preview, nil

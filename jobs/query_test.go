@@ -11,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/records"
+	"github.com/punctual/punctual/jobs/internal/remote"
 )
 
 func names(infos []jobs.JobInfo, _ error) []string {
@@ -54,7 +56,7 @@ func TestListingJobs(t *testing.T) {
 
 func TestRunQueriesAgreeWithFilteringEverything(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
-		r.HandleRemote(handOff)
+		remote.For(r.Scheduler).Handle(handOff)
 		r.put(
 			job("ok", "ok", hourly...), job("fail", "fail", hourly...),
 			jobs.Job{Name: "a", App: "a", Handler: "x", Triggers: hourly, Overlap: jobs.SkipOverlap},
@@ -131,27 +133,27 @@ func TestRetention(t *testing.T) {
 
 func TestRecords(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
-		users := r.Records("users")
-		put := func(record jobs.Record) error { _, err := users.Put(ctx, record); return err }
-		require.NoError(t, put(jobs.Record{Key: "a/1", Value: []byte{0, 255}}))
-		assert.ErrorIs(t, put(jobs.Record{Key: "a/1"}), jobs.ErrConflict)
+		users := records.In(r.Scheduler, "users")
+		put := func(record records.Record) error { _, err := users.Put(ctx, record); return err }
+		require.NoError(t, put(records.Record{Key: "a/1", Value: []byte{0, 255}}))
+		assert.ErrorIs(t, put(records.Record{Key: "a/1"}), jobs.ErrConflict)
 		record, err := users.Get(ctx, "a/1")
 		require.NoError(t, err)
-		assert.Equal(t, jobs.Record{Key: "a/1", Value: []byte{0, 255}, Version: 1}, record)
+		assert.Equal(t, records.Record{Key: "a/1", Value: []byte{0, 255}, Version: 1}, record)
 		require.NoError(t, put(record))
 		assert.ErrorIs(t, put(record), jobs.ErrConflict)
 		for _, key := range []string{"a/语", "a/Z", "a0", "a"} {
-			require.NoError(t, users.Set(ctx, jobs.Record{Key: key}))
+			require.NoError(t, users.Set(ctx, records.Record{Key: key}))
 		}
-		require.NoError(t, users.Set(ctx, jobs.Record{Key: "a/brief", Expires: start.Add(time.Minute)}))
-		require.NoError(t, r.Records("other").Set(ctx, jobs.Record{Key: "a/2"}))
-		keys := func(query jobs.RecordQuery) []string {
-			records, err := users.List(ctx, query)
+		require.NoError(t, users.Set(ctx, records.Record{Key: "a/brief", Expires: start.Add(time.Minute)}))
+		require.NoError(t, records.In(r.Scheduler, "other").Set(ctx, records.Record{Key: "a/2"}))
+		keys := func(query records.Query) []string {
+			stored, err := users.List(ctx, query)
 			require.NoError(t, err)
-			return each(records, func(r jobs.Record) string { return r.Key })
+			return each(stored, func(r records.Record) string { return r.Key })
 		}
-		assert.Equal(t, []string{"a/1", "a/Z", "a/brief", "a/语"}, keys(jobs.RecordQuery{Prefix: "a/"}))
-		assert.Equal(t, []string{"a/Z", "a/1"}, keys(jobs.RecordQuery{After: "a/brief", Reverse: true, Limit: 2}))
+		assert.Equal(t, []string{"a/1", "a/Z", "a/brief", "a/语"}, keys(records.Query{Prefix: "a/"}))
+		assert.Equal(t, []string{"a/Z", "a/1"}, keys(records.Query{After: "a/brief", Reverse: true, Limit: 2}))
 
 		r.clock.Advance(time.Minute)
 		require.NoError(t, users.Delete(ctx, "a/Z"))
@@ -159,6 +161,6 @@ func TestRecords(t *testing.T) {
 			_, err = users.Get(ctx, key)
 			assert.ErrorIs(t, err, jobs.ErrNotFound)
 		}
-		assert.NoError(t, put(jobs.Record{Key: "a/brief"}), "an expired record is as good as absent")
+		assert.NoError(t, put(records.Record{Key: "a/brief"}), "an expired record is as good as absent")
 	})
 }

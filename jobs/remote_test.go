@@ -11,11 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/remote"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
 // handOff gives broadcasts to three workers, and anything else to one.
-func handOff(ctx context.Context, d *jobs.Dispatch) (err error) {
+func handOff(ctx context.Context, d *remote.Dispatch) (err error) {
 	if d.Job.Routing == jobs.RouteBroadcast {
 		_, err = d.HandOffShards(ctx, []string{"w0", "w1", "w2"})
 	} else {
@@ -24,16 +25,16 @@ func handOff(ctx context.Context, d *jobs.Dispatch) (err error) {
 	return err
 }
 
-func (r *rig) handedOff(query jobs.HandedOffQuery) []jobs.Attempt {
+func (r *rig) handedOff(query remote.HandedOffQuery) []jobs.Attempt {
 	r.t.Helper()
-	attempts, err := r.HandedOff(ctx, query)
+	attempts, err := remote.For(r.Scheduler).HandedOff(ctx, query)
 	require.NoError(r.t, err)
 	return attempts
 }
 
-func (r *rig) complete(results ...jobs.Result) []bool {
+func (r *rig) complete(results ...remote.Result) []bool {
 	r.t.Helper()
-	counted, err := r.Complete(ctx, results...)
+	counted, err := remote.For(r.Scheduler).Complete(ctx, results...)
 	require.NoError(r.t, err)
 	r.clock.Advance(time.Minute)
 	return counted
@@ -41,36 +42,36 @@ func (r *rig) complete(results ...jobs.Result) []bool {
 
 func TestHandedOffAttemptOutlivesItsNode(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
-		r.HandleRemote(handOff)
+		remote.For(r.Scheduler).Handle(handOff)
 		r.put(jobs.Job{Name: "report", App: "billing", Handler: "x", Attempts: 2, Children: []string{"child"}}, job("child", "ok"))
 		id := r.runNow("report").ID
 		r.down(day)
-		r.HandleRemote(handOff)
+		remote.For(r.Scheduler).Handle(handOff)
 		waiting := r.runNow("report")
-		first := r.handedOff(jobs.HandedOffQuery{Worker: "w0"})
+		first := r.handedOff(remote.HandedOffQuery{Worker: "w0"})
 		require.Len(t, first, 1)
 		assert.Equal(t, []any{id, r.get("report").ID, 1}, []any{first[0].ID, first[0].JobID, first[0].Shards})
-		assert.Empty(t, r.handedOff(jobs.HandedOffQuery{Worker: "w1"}))
-		require.NoError(t, r.Reassign(ctx, id, "w1"))
+		assert.Empty(t, r.handedOff(remote.HandedOffQuery{Worker: "w1"}))
+		require.NoError(t, remote.For(r.Scheduler).Reassign(ctx, id, "w1"))
 
 		assert.Equal(t, []bool{false, false, false, false, true, false}, r.complete(
-			jobs.Result{AttemptID: -1, State: jobs.Succeeded},
-			jobs.Result{AttemptID: waiting.ID, State: jobs.Succeeded},
-			jobs.Result{AttemptID: id, Permit: only("other"), State: jobs.Succeeded},
-			jobs.Result{AttemptID: id, Worker: "w0", State: jobs.Succeeded},
-			jobs.Result{AttemptID: id, Permit: only("billing"), State: jobs.Interrupted, InDoubt: true, Message: "lost"},
-			jobs.Result{AttemptID: id, State: jobs.Succeeded},
+			remote.Result{AttemptID: -1, State: jobs.Succeeded},
+			remote.Result{AttemptID: waiting.ID, State: jobs.Succeeded},
+			remote.Result{AttemptID: id, Permit: only("other"), State: jobs.Succeeded},
+			remote.Result{AttemptID: id, Worker: "w0", State: jobs.Succeeded},
+			remote.Result{AttemptID: id, Permit: only("billing"), State: jobs.Interrupted, InDoubt: true, Message: "lost"},
+			remote.Result{AttemptID: id, State: jobs.Succeeded},
 		))
-		second := r.handedOff(jobs.HandedOffQuery{})[0]
+		second := r.handedOff(remote.HandedOffQuery{})[0]
 		assert.Equal(t, []bool{false, true}, r.complete(
-			jobs.Result{AttemptID: id, State: jobs.Succeeded, Message: "late"},
-			jobs.Result{AttemptID: second.ID, State: jobs.Succeeded, Message: "12 rows"},
+			remote.Result{AttemptID: id, State: jobs.Succeeded, Message: "late"},
+			remote.Result{AttemptID: second.ID, State: jobs.Succeeded, Message: "12 rows"},
 		))
 		assert.Equal(t, []string{"w1 failed lost", "w0 succeeded 12 rows"},
 			each(r.attempts(id), func(a jobs.Attempt) string { return a.Worker + " " + string(a.State) + " " + a.Message }))
 		assert.Len(t, r.runs("child"), 1)
 		assert.Equal(t, jobs.Running, r.getRun(waiting.ID).State)
-		assert.ErrorIs(t, r.Reassign(ctx, id, "w2"), jobs.ErrEnded)
+		assert.ErrorIs(t, remote.For(r.Scheduler).Reassign(ctx, id, "w2"), jobs.ErrEnded)
 		stored, err := r.GetAttempt(ctx, second.ID)
 		require.NoError(t, err)
 		assert.Equal(t, second.Started, stored.Started)
@@ -79,11 +80,11 @@ func TestHandedOffAttemptOutlivesItsNode(t *testing.T) {
 
 func TestResultBeforeTheHandlerReturns(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
-		r.HandleRemote(func(ctx context.Context, d *jobs.Dispatch) error {
+		remote.For(r.Scheduler).Handle(func(ctx context.Context, d *remote.Dispatch) error {
 			attempt, err := d.HandOff(ctx, "w0")
 			assert.NoError(t, err)
 			if d.Run.Job == "quick" {
-				_, err = r.Complete(ctx, jobs.Result{AttemptID: attempt.ID, State: jobs.Succeeded})
+				_, err = remote.For(r.Scheduler).Complete(ctx, remote.Result{AttemptID: attempt.ID, State: jobs.Succeeded})
 				assert.NoError(t, err)
 			}
 			return errBoom
@@ -101,21 +102,21 @@ func TestShards(t *testing.T) {
 		var mu sync.Mutex
 		var ended []jobs.Run
 		r.OnEnd(func(run jobs.Run) { mu.Lock(); defer mu.Unlock(); ended = append(ended, run) })
-		r.HandleRemote(handOff)
+		remote.For(r.Scheduler).Handle(handOff)
 		r.put(jobs.Job{Name: "wide", App: "a", Handler: "x", Routing: "BROADCAST", Attempts: 2})
 		for _, last := range []jobs.State{jobs.Succeeded, jobs.Failed} {
 			id := r.runNow("wide").ID
-			shards := r.handedOff(jobs.HandedOffQuery{})
+			shards := r.handedOff(remote.HandedOffQuery{})
 			require.Len(t, shards, 3)
-			r.complete(jobs.Result{AttemptID: shards[1].ID, State: jobs.Failed}, jobs.Result{AttemptID: shards[0].ID, State: jobs.Succeeded})
-			assert.Equal(t, shards[2:], r.handedOff(jobs.HandedOffQuery{}))
-			r.complete(jobs.Result{AttemptID: shards[2].ID, State: jobs.Succeeded})
+			r.complete(remote.Result{AttemptID: shards[1].ID, State: jobs.Failed}, remote.Result{AttemptID: shards[0].ID, State: jobs.Succeeded})
+			assert.Equal(t, shards[2:], r.handedOff(remote.HandedOffQuery{}))
+			r.complete(remote.Result{AttemptID: shards[2].ID, State: jobs.Succeeded})
 
-			again := r.handedOff(jobs.HandedOffQuery{})
+			again := r.handedOff(remote.HandedOffQuery{})
 			require.Len(t, again, 1)
 			assert.Equal(t, []any{2, 1, 3, "w1"}, []any{again[0].Number, again[0].Shard, again[0].Shards, again[0].Worker})
 			assert.Equal(t, []bool{false, true}, r.complete(
-				jobs.Result{AttemptID: shards[1].ID, State: jobs.Succeeded}, jobs.Result{AttemptID: again[0].ID, State: last, Message: "disk"}))
+				remote.Result{AttemptID: shards[1].ID, State: jobs.Succeeded}, remote.Result{AttemptID: again[0].ID, State: last, Message: "disk"}))
 			assert.Equal(t, last, r.getRun(id).State)
 			assert.Len(t, r.attempts(id), 4)
 		}
@@ -126,14 +127,14 @@ func TestShards(t *testing.T) {
 
 func TestReplacingARemoteRun(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
-		r.HandleRemote(handOff)
+		remote.For(r.Scheduler).Handle(handOff)
 		r.put(jobs.Job{Name: "report", App: "a", Handler: "x", Triggers: hourly, Overlap: jobs.ReplaceOverlap, Attempts: 5})
 		r.clock.Advance(time.Hour)
-		assert.Empty(t, r.handedOff(jobs.HandedOffQuery{Canceling: true}))
+		assert.Empty(t, r.handedOff(remote.HandedOffQuery{Canceling: true}))
 		r.clock.Advance(61 * time.Minute)
-		toKill := r.handedOff(jobs.HandedOffQuery{Canceling: true})
+		toKill := r.handedOff(remote.HandedOffQuery{Canceling: true})
 		require.Len(t, toKill, 1)
-		r.complete(jobs.Result{AttemptID: toKill[0].ID, State: jobs.Failed, Message: "killed"})
+		r.complete(remote.Result{AttemptID: toKill[0].ID, State: jobs.Failed, Message: "killed"})
 		r.expect("report", "1h canceled", "2h running from 2h1m")
 	})
 }
@@ -142,7 +143,7 @@ func only(app string) func(string) bool { return func(other string) bool { retur
 
 func TestPostponeUsesNoAttempt(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
-		r.HandleRemote(func(ctx context.Context, d *jobs.Dispatch) error {
+		remote.For(r.Scheduler).Handle(func(ctx context.Context, d *remote.Dispatch) error {
 			if r.Now().Before(start.Add(150 * time.Minute)) {
 				return jobs.Postpone(10 * time.Minute)
 			}
@@ -162,18 +163,18 @@ func TestPostponeUsesNoAttempt(t *testing.T) {
 
 func TestLostShardStartsAgainUnlessCanceled(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
-		r.HandleRemote(handOff)
+		remote.For(r.Scheduler).Handle(handOff)
 		r.put(jobs.Job{Name: "wide", App: "a", Handler: "x", Routing: jobs.RouteBroadcast})
 		id := r.runNow("wide").ID
-		shards := r.handedOff(jobs.HandedOffQuery{})
-		r.complete(jobs.Result{AttemptID: shards[0].ID, State: jobs.Succeeded},
-			jobs.Result{AttemptID: shards[1].ID, State: jobs.Interrupted}, jobs.Result{AttemptID: shards[2].ID, State: jobs.Interrupted})
-		again := r.handedOff(jobs.HandedOffQuery{})
+		shards := r.handedOff(remote.HandedOffQuery{})
+		r.complete(remote.Result{AttemptID: shards[0].ID, State: jobs.Succeeded},
+			remote.Result{AttemptID: shards[1].ID, State: jobs.Interrupted}, remote.Result{AttemptID: shards[2].ID, State: jobs.Interrupted})
+		again := r.handedOff(remote.HandedOffQuery{})
 		require.Equal(t, []int{1, 2}, each(again, func(a jobs.Attempt) int { return a.Shard }))
 
-		r.complete(jobs.Result{AttemptID: again[0].ID, State: jobs.Interrupted})
+		r.complete(remote.Result{AttemptID: again[0].ID, State: jobs.Interrupted})
 		require.NoError(t, r.Cancel(ctx, id))
-		r.complete(jobs.Result{AttemptID: again[1].ID, State: jobs.Succeeded})
+		r.complete(remote.Result{AttemptID: again[1].ID, State: jobs.Succeeded})
 		run := r.getRun(id)
 		assert.Equal(t, []any{jobs.Canceled, 2}, []any{run.State, run.Attempt})
 	})
@@ -197,7 +198,7 @@ func TestUnconfirmedHandOffLosesNoRun(t *testing.T) {
 		store := &muteStore{Store: r.store}
 		r.store = store
 		r.restart()
-		r.HandleRemote(func(ctx context.Context, d *jobs.Dispatch) error {
+		remote.For(r.Scheduler).Handle(func(ctx context.Context, d *remote.Dispatch) error {
 			store.armed.Store(d.Run.Attempt == 1)
 			return handOff(ctx, d)
 		})
@@ -206,7 +207,7 @@ func TestUnconfirmedHandOffLosesNoRun(t *testing.T) {
 			r.put(jobs.Job{Name: string(routing), App: string(routing), Handler: "x", Routing: routing, AtMostOnce: true})
 			run := r.getRun(r.runNow(string(routing)).ID)
 			assert.Equal(t, []any{jobs.Running, 2}, []any{run.State, run.Attempt}, run.Message)
-			assert.Len(t, r.handedOff(jobs.HandedOffQuery{App: run.App}), shards)
+			assert.Len(t, r.handedOff(remote.HandedOffQuery{App: run.App}), shards)
 		}
 	})
 }

@@ -1,6 +1,10 @@
 package jobs
 
-import "time"
+import (
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/ledger"
+)
 
 // State is how far a run or an attempt has come.
 type State string
@@ -26,7 +30,7 @@ func States() []State {
 }
 
 // Open reports whether the outcome is still to come.
-func (s State) Open() bool { return s == Queued || s == Running || s == Retrying }
+func (s State) Open() bool { return ledger.State(s).Open() }
 
 // Cause is why a run exists.
 type Cause string

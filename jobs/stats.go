@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
@@ -34,14 +36,14 @@ const maxBuckets = 10_000
 func (s *Scheduler) Stats(ctx context.Context, query StatsQuery) ([]Bucket, error) {
 	step, to := cmp.Or(query.Step, time.Hour), cmp.Or(query.To, s.Now().Add(1)).UTC()
 	if step < 0 || step%time.Minute != 0 {
-		return nil, invalid("step", "is %v; it must be whole minutes or hours", step)
+		return nil, check.Invalid("step", "is %v; it must be whole minutes or hours", step)
 	}
 	from := cmp.Or(query.From, to.Add(-24*time.Hour)).UTC().Truncate(step)
 	span := to.Sub(from)
-	if span < 0 || span/step >= maxBuckets || span > time.Duration(maxDuration) {
-		return nil, invalid("from", "must be before to, by less than %d steps and 100 years", maxBuckets)
+	if span < 0 || span/step >= maxBuckets || span > check.MaxDuration {
+		return nil, check.Invalid("from", "must be before to, by less than %d steps and 100 years", maxBuckets)
 	}
-	width, apps := time.Minute, lookups(query.Apps)
+	width, apps := time.Minute, check.Lookups(query.Apps)
 	if step%time.Hour == 0 {
 		width = time.Hour
 	}
@@ -51,7 +53,7 @@ func (s *Scheduler) Stats(ctx context.Context, query StatsQuery) ([]Bucket, erro
 	return read(ctx, s, func(r storage.Reader) ([]Bucket, error) {
 		sums := make([]storage.Rollup, (span+step-1)/step)
 		for _, rollup := range r.Rollups(width, apps, from, to) {
-			addRollup(&sums[rollup.Start.Sub(from)/step], rollup)
+			ledger.AddRollup(&sums[rollup.Start.Sub(from)/step], rollup)
 		}
 		buckets := make([]Bucket, len(sums))
 		for i, sum := range sums {
@@ -64,59 +66,4 @@ func (s *Scheduler) Stats(ctx context.Context, query StatsQuery) ([]Bucket, erro
 		}
 		return buckets, nil
 	})
-}
-
-func addRollup(sum, r *storage.Rollup) {
-	sum.Succeeded += r.Succeeded
-	sum.Failed += r.Failed
-	sum.Canceled += r.Canceled
-	sum.Skipped += r.Skipped
-	sum.Missed += r.Missed
-	sum.Started += r.Started
-	sum.LatenessSum += r.LatenessSum
-	sum.LatenessMax = max(sum.LatenessMax, r.LatenessMax)
-}
-
-// maxLateness keeps sums from overflowing when one-off times are long past.
-const maxLateness = 24 * time.Hour
-
-// rollUp sums ended runs by minute and by hour, for each app and for all.
-func rollUp(runs []*storage.Run, now time.Time) (rollups []*storage.Rollup) {
-	byApp := map[string]*storage.Rollup{}
-	for _, run := range runs {
-		one := rollupOf(run)
-		for _, app := range [...]string{run.App, storage.AllApps} {
-			if byApp[app] == nil {
-				byApp[app] = &storage.Rollup{App: app}
-			}
-			addRollup(byApp[app], &one)
-		}
-	}
-	for _, sum := range byApp {
-		for _, sum.Width = range [...]time.Duration{time.Minute, time.Hour} {
-			sum.Start = now.Truncate(sum.Width)
-			rollups = append(rollups, new(*sum))
-		}
-	}
-	return rollups
-}
-
-func rollupOf(run *storage.Run) (r storage.Rollup) {
-	switch count := int64(max(run.Count, 1)); State(run.State) {
-	case Succeeded:
-		r.Succeeded = count
-	case Failed:
-		r.Failed = count
-	case Canceled:
-		r.Canceled = count
-	case Skipped:
-		r.Skipped = count
-	default:
-		r.Missed = count
-	}
-	if !run.Started.IsZero() {
-		lateness := min(max(run.Started.Sub(run.Planned), 0), maxLateness).Microseconds()
-		r.Started, r.LatenessSum, r.LatenessMax = 1, lateness, lateness
-	}
-	return r
 }

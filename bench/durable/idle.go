@@ -19,7 +19,7 @@ func idleCost(target string) (time.Duration, error) {
 	}
 	var busy, spent atomic.Int64
 	s := jobs.NewScheduler(newTimed(store, store.Read, store.Write, store.WriteLease, &busy))
-	s.HandleRemote(func(context.Context, *jobs.Dispatch) error { return nil })
+	s.Handle("idle", func(context.Context, jobs.Run) error { return nil })
 	err = runUntil(s, func() {
 		time.Sleep(settle)
 		before := busy.Load()

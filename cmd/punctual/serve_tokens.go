@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/console"
 )
 
 const (
@@ -57,14 +56,7 @@ func loadAdminToken(ctx context.Context, scheduler *jobs.Scheduler, given string
 	if given != "" {
 		return hashToken(given), "", nil
 	}
-	const key = "admin-token"
-	secrets, token := scheduler.Records("serve.secrets"), rand.Text()
-	_, err := secrets.Put(ctx, jobs.Record{Key: key, Value: hashToken(token)})
-	if errors.Is(err, jobs.ErrConflict) {
-		stored, err := secrets.Get(ctx, key)
-		return stored.Value, "", err
-	}
-	return hashToken(token), token, err
+	return console.StoredAdminToken(ctx, scheduler)
 }
 
 func (t adminToken) matches(_ context.Context, token string) bool {

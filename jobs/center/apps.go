@@ -15,6 +15,7 @@ import (
 
 	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/records"
 )
 
 // App is a program whose workers run jobs. It exists from its first worker's
@@ -133,11 +134,11 @@ func (c *Center) DeleteApp(ctx context.Context, name string) error {
 		return fmt.Errorf("%w: job %q still uses app %q", jobs.ErrConflict, page.Jobs[0].Name, app.Name)
 	}
 	for _, w := range c.directory.workersOf(app.Name) {
-		if err := c.scheduler.Records(workerRecords).Delete(ctx, w.key); err != nil {
+		if err := records.In(c.scheduler, workerRecords).Delete(ctx, w.key); err != nil {
 			return err
 		}
 	}
-	if err := c.scheduler.Records(appRecords).Delete(ctx, app.Name); err != nil {
+	if err := records.In(c.scheduler, appRecords).Delete(ctx, app.Name); err != nil {
 		return err
 	}
 	return c.directory.refresh(ctx)
@@ -148,10 +149,10 @@ func (c *Center) changeApp(ctx context.Context, name string, change func(*appRec
 	if err != nil {
 		return err
 	}
-	records := c.scheduler.Records(appRecords)
+	stored := records.In(c.scheduler, appRecords)
 	for {
 		var app appRecord
-		record, err := records.Get(ctx, name)
+		record, err := stored.Get(ctx, name)
 		if err == nil {
 			err = json.Unmarshal(record.Value, &app)
 		}
@@ -163,7 +164,7 @@ func (c *Center) changeApp(ctx context.Context, name string, change func(*appRec
 			return err
 		}
 		record.Key = name
-		if _, err = records.Put(ctx, record); err == nil {
+		if _, err = stored.Put(ctx, record); err == nil {
 			return c.directory.refresh(ctx)
 		} else if !errors.Is(err, jobs.ErrConflict) {
 			return err

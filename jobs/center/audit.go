@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/records"
+	"github.com/punctual/punctual/jobs/internal/remote"
 	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
@@ -22,15 +24,15 @@ const (
 	idleGraceRestarted = 4 * time.Second
 )
 
-func (c *Center) handedOff(ctx context.Context, query jobs.HandedOffQuery) ([]jobs.Attempt, error) {
+func (c *Center) handedOff(ctx context.Context, query remote.HandedOffQuery) ([]jobs.Attempt, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	return c.scheduler.HandedOff(ctx, query)
+	return c.gateway.HandedOff(ctx, query)
 }
 
 // auditAll starts an audit of each worker that has held an attempt for a while.
 func (c *Center) auditAll(ctx context.Context) error {
-	attempts, err := c.handedOff(ctx, jobs.HandedOffQuery{Before: c.scheduler.Now().Add(-callTimeout)})
+	attempts, err := c.handedOff(ctx, remote.HandedOffQuery{Before: c.scheduler.Now().Add(-callTimeout)})
 	if err != nil {
 		c.troubled.Store(time.Now().Unix())
 		return err
@@ -79,12 +81,12 @@ func inDoubt(jobs.Attempt) bool { return false }
 
 // settleLost lets only the attempts that are surely over start again for free.
 func (c *Center) settleLost(ctx context.Context, lost []jobs.Attempt, why string, surelyOver func(jobs.Attempt) bool) {
-	results := make([]jobs.Result, len(lost))
+	results := make([]remote.Result, len(lost))
 	for i, a := range lost {
 		message := fmt.Sprintf("lost by worker %s: %s", a.Worker, why)
-		results[i] = jobs.Result{AttemptID: a.ID, Worker: a.Worker, State: jobs.Interrupted, InDoubt: !surelyOver(a), Message: message}
+		results[i] = remote.Result{AttemptID: a.ID, Worker: a.Worker, State: jobs.Interrupted, InDoubt: !surelyOver(a), Message: message}
 	}
-	if _, err := c.scheduler.Complete(ctx, results...); err != nil && ctx.Err() == nil {
+	if _, err := c.gateway.Complete(ctx, results...); err != nil && ctx.Err() == nil {
 		c.logger.Warn("cannot store lost runs; retrying", "error", err)
 	}
 }
@@ -159,15 +161,15 @@ func (w *worker) longIdle(ctx context.Context, suspects []jobs.Attempt, now time
 
 // killAll tells workers to stop the attempts that were canceled, until they have.
 func (c *Center) killAll(ctx context.Context) error {
-	attempts, err := c.handedOff(ctx, jobs.HandedOffQuery{Canceling: true})
+	attempts, err := c.handedOff(ctx, remote.HandedOffQuery{Canceling: true})
 	for _, a := range attempts {
 		w, holderErr := c.directory.holder(ctx, a)
 		if holderErr != nil || w.down.Load() {
 			continue // the audit settles it
 		}
 		// A Java worker kills by job, so another center's late kill could hit the next run.
-		turn := jobs.Record{Key: strconv.FormatInt(a.ID, 10), Expires: c.scheduler.Now().Add(killEvery)}
-		if _, err := c.scheduler.Records(killRecords).Put(ctx, turn); errors.Is(err, jobs.ErrConflict) {
+		turn := records.Record{Key: strconv.FormatInt(a.ID, 10), Expires: c.scheduler.Now().Add(killEvery)}
+		if _, err := records.In(c.scheduler, killRecords).Put(ctx, turn); errors.Is(err, jobs.ErrConflict) {
 			continue
 		} else if err != nil {
 			return err

@@ -33,6 +33,8 @@ import (
 
 	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/records"
+	"github.com/punctual/punctual/jobs/internal/remote"
 )
 
 // Limits, past which a registration or a fixed list is refused.
@@ -48,6 +50,7 @@ var ErrWorker = errors.New("the worker is not available")
 // any goroutine.
 type Center struct {
 	scheduler      *jobs.Scheduler
+	gateway        *remote.Gateway
 	logger         *slog.Logger
 	transport      http.RoundTripper
 	closeTransport func()
@@ -102,7 +105,7 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 		}
 	}
 	c := &Center{
-		scheduler: scheduler, logger: cmp.Or(cfg.logger, slog.Default()), router: newRouter(),
+		scheduler: scheduler, gateway: remote.For(scheduler), logger: cmp.Or(cfg.logger, slog.Default()), router: newRouter(),
 		backlog: newBacklog(crowded, appShare), transport: cfg.transport, closeTransport: func() {},
 	}
 	if c.transport == nil {
@@ -123,7 +126,7 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 	if err := c.directory.refresh(ctx); err != nil {
 		return nil, fmt.Errorf("reading apps and workers: %w", err)
 	}
-	known, err := scheduler.Records(trustedRecords).List(ctx, jobs.RecordQuery{Limit: 1})
+	known, err := records.In(scheduler, trustedRecords).List(ctx, records.Query{Limit: 1})
 	if err != nil {
 		return nil, fmt.Errorf("reading apps and workers: %w", err)
 	}
@@ -133,7 +136,7 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 	if c.webhook != nil {
 		scheduler.OnEnd(c.webhook.enqueue)
 	}
-	scheduler.HandleRemote(c.dispatch)
+	c.gateway.Handle(c.dispatch)
 	return c, nil
 }
 

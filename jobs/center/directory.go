@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/records"
 	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
@@ -55,11 +56,11 @@ func (d *directory) refresh(ctx context.Context) error {
 	defer cancel()
 	d.storing.Lock()
 	defer d.storing.Unlock()
-	apps, err := readAll[appRecord](ctx, d.scheduler.Records(appRecords))
+	apps, err := readAll[appRecord](ctx, records.In(d.scheduler, appRecords))
 	if err != nil {
 		return err
 	}
-	registrations, err := readAll[registration](ctx, d.scheduler.Records(workerRecords))
+	registrations, err := readAll[registration](ctx, records.In(d.scheduler, workerRecords))
 	if err != nil {
 		return err
 	}
@@ -139,7 +140,7 @@ func (d *directory) register(ctx context.Context, token string, r registration) 
 		return err
 	}
 	key := workerKey(r.App, r.Address, token)
-	err = d.scheduler.Records(workerRecords).Set(ctx, jobs.Record{Key: key, Value: value, Expires: r.Heartbeat.Add(registrationLife)})
+	err = records.In(d.scheduler, workerRecords).Set(ctx, records.Record{Key: key, Value: value, Expires: r.Heartbeat.Add(registrationLife)})
 	if err != nil {
 		return err
 	}
@@ -172,7 +173,7 @@ func (d *directory) deregister(ctx context.Context, token string, r registration
 	d.storing.RLock()
 	defer d.storing.RUnlock()
 	key := workerKey(r.App, r.Address, token)
-	if err := d.scheduler.Records(workerRecords).Delete(ctx, key); err != nil {
+	if err := records.In(d.scheduler, workerRecords).Delete(ctx, key); err != nil {
 		return err
 	}
 	d.mu.Lock()
@@ -206,7 +207,7 @@ func (d *directory) holder(ctx context.Context, a jobs.Attempt) (*worker, error)
 	known := d.workers[key] != nil
 	d.mu.RUnlock()
 	if !known {
-		if _, err := d.scheduler.Records(trustedRecords).Get(ctx, key); errors.Is(err, jobs.ErrNotFound) {
+		if _, err := records.In(d.scheduler, trustedRecords).Get(ctx, key); errors.Is(err, jobs.ErrNotFound) {
 			return nil, errUntrusted
 		} else if err != nil {
 			return nil, err
@@ -231,7 +232,7 @@ func (d *directory) trust(workers ...*worker) error {
 			ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 			defer cancel()
 			expires := d.scheduler.Now().Add(jobs.DefaultRetention + trustEvery)
-			return nil, d.scheduler.Records(trustedRecords).Set(ctx, jobs.Record{Key: w.key, Expires: expires})
+			return nil, records.In(d.scheduler, trustedRecords).Set(ctx, records.Record{Key: w.key, Expires: expires})
 		})
 		if err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/remote"
 	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
@@ -28,7 +29,7 @@ const (
 )
 
 // dispatch is the scheduler's handler for every job with an app.
-func (c *Center) dispatch(ctx context.Context, d *jobs.Dispatch) error {
+func (c *Center) dispatch(ctx context.Context, d *remote.Dispatch) error {
 	if !c.backlog.enter(d.Run.App) {
 		return jobs.Postpone(postponeFor + rand.N(postponeFor))
 	}
@@ -68,7 +69,7 @@ func (c *Center) dispatch(ctx context.Context, d *jobs.Dispatch) error {
 	return nil
 }
 
-func (c *Center) handOff(ctx context.Context, d *jobs.Dispatch, workers []*worker) ([]jobs.Attempt, error) {
+func (c *Center) handOff(ctx context.Context, d *remote.Dispatch, workers []*worker) ([]jobs.Attempt, error) {
 	if err := c.directory.trust(workers...); err != nil {
 		return nil, err
 	}
@@ -85,7 +86,7 @@ func (c *Center) handOff(ctx context.Context, d *jobs.Dispatch, workers []*worke
 
 // reserve chooses the run's workers and takes a place at each. All waiting is
 // done here, before the hand-off, while another center could still take over.
-func (c *Center) reserve(ctx context.Context, d *jobs.Dispatch) ([]*worker, error) {
+func (c *Center) reserve(ctx context.Context, d *remote.Dispatch) ([]*worker, error) {
 	for waited := time.Duration(0); ; {
 		workers := c.live(d.Run.App, nil)
 		if len(workers) == 0 {
@@ -163,7 +164,7 @@ func (c *Center) noWorker(app string) error {
 
 // deliver sends an attempt to w, and on to other workers for as long as each
 // surely did not accept it.
-func (c *Center) deliver(ctx context.Context, d *jobs.Dispatch, a jobs.Attempt, w *worker) {
+func (c *Center) deliver(ctx context.Context, d *remote.Dispatch, a jobs.Attempt, w *worker) {
 	request := runRequest(d, a)
 	var tried []*worker
 	var reasons []string
@@ -189,14 +190,14 @@ func (c *Center) deliver(ctx context.Context, d *jobs.Dispatch, a jobs.Attempt, 
 			c.settle(ctx, a, unaccepted, "no worker accepted the run: "+strings.Join(reasons, "; "))
 			return
 		}
-		if c.directory.trust(w) != nil || c.scheduler.Reassign(ctx, a.ID, w.client.Address) != nil {
+		if c.directory.trust(w) != nil || c.gateway.Reassign(ctx, a.ID, w.client.Address) != nil {
 			return // it has ended, or the audit will find that no worker has it
 		}
 	}
 }
 
 // next returns the worker to try after those that refused, or nil.
-func (c *Center) next(ctx context.Context, d *jobs.Dispatch, tried []*worker) *worker {
+func (c *Center) next(ctx context.Context, d *remote.Dispatch, tried []*worker) *worker {
 	workers := c.live(d.Run.App, tried)
 	if len(workers) == 0 || len(tried) >= maxOffers {
 		return nil
@@ -212,12 +213,12 @@ func (c *Center) next(ctx context.Context, d *jobs.Dispatch, tried []*worker) *w
 var orderedRoutings = []jobs.Routing{jobs.RouteFirst, jobs.RouteLast, jobs.RouteConsistentHash, jobs.RouteFailover, jobs.RouteBusyover}
 
 func (c *Center) settle(ctx context.Context, a jobs.Attempt, state jobs.State, message string) {
-	if _, err := c.scheduler.Complete(ctx, jobs.Result{AttemptID: a.ID, State: state, Message: message}); err != nil {
+	if _, err := c.gateway.Complete(ctx, remote.Result{AttemptID: a.ID, State: state, Message: message}); err != nil {
 		c.logger.Warn("cannot store a refused run; it will count as lost", "run", a.RunID, "error", err)
 	}
 }
 
-func runRequest(d *jobs.Dispatch, a jobs.Attempt) wire.RunRequest {
+func runRequest(d *remote.Dispatch, a jobs.Attempt) wire.RunRequest {
 	block := wire.BlockSerial
 	switch d.Job.Block {
 	case jobs.BlockDiscard:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/remote"
 	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
@@ -91,14 +92,14 @@ func (c *Center) callback(ctx context.Context, in call) error {
 	if err != nil {
 		return invalid("request", err.Error())
 	}
-	results := make([]jobs.Result, 0, len(batch))
+	results := make([]remote.Result, 0, len(batch))
 	for _, sent := range batch {
 		if sent.Code != 0 { // xxl-job's "no outcome yet"
 			state, message := outcomeOf(sent)
-			results = append(results, jobs.Result{AttemptID: sent.RunID, Permit: in.permit, State: state, Message: message})
+			results = append(results, remote.Result{AttemptID: sent.RunID, Permit: in.permit, State: state, Message: message})
 		}
 	}
-	_, err = c.scheduler.Complete(ctx, results...)
+	_, err = c.gateway.Complete(ctx, results...)
 	return err
 }
 

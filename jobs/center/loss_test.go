@@ -10,13 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/remote"
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
 func TestRunOutlastsACenterThatNeverSentIt(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.startGoWorker("a:1", workFor(0))
-		r.scheduler.HandleRemote(func(ctx context.Context, d *jobs.Dispatch) error {
+		remote.For(r.scheduler).Handle(func(ctx context.Context, d *remote.Dispatch) error {
 			_, err := d.HandOff(ctx, "http://a:1/")
 			return err
 		})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/records"
 )
 
 // The center's namespaces among the scheduler's records.
@@ -46,10 +47,10 @@ func workerKey(app, address, token string) string {
 }
 
 // readAll decodes every record of a namespace.
-func readAll[T any](ctx context.Context, records jobs.Records) (map[string]T, error) {
+func readAll[T any](ctx context.Context, stored records.Table) (map[string]T, error) {
 	all := map[string]T{}
-	for query := (jobs.RecordQuery{Limit: jobs.MaxPage}); ; {
-		page, err := records.List(ctx, query)
+	for query := (records.Query{Limit: jobs.MaxPage}); ; {
+		page, err := stored.List(ctx, query)
 		if err != nil {
 			return nil, err
 		}
@@ -72,8 +73,8 @@ func (c *Center) sharedToken(ctx context.Context, given string) (string, error) 
 		return peer.CleanToken(given)
 	}
 	const key = "worker-token"
-	secrets, token := c.scheduler.Records(secretRecords), rand.Text()
-	_, err := secrets.Put(ctx, jobs.Record{Key: key, Value: []byte(token)})
+	secrets, token := records.In(c.scheduler, secretRecords), rand.Text()
+	_, err := secrets.Put(ctx, records.Record{Key: key, Value: []byte(token)})
 	if errors.Is(err, jobs.ErrConflict) {
 		stored, err := secrets.Get(ctx, key)
 		return string(stored.Value), err

@@ -14,6 +14,8 @@ import (
 
 	"github.com/punctual/punctual/internal/pgtest"
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/records"
+	"github.com/punctual/punctual/jobs/internal/remote"
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
 
@@ -111,11 +113,11 @@ func carryOnFromVersion1(t *testing.T, target, _ string) {
 	done := make(chan error)
 	go func() { done <- s.Run(running) }()
 	require.NoError(t, s.WaitStarted(ctx))
-	shards, err := s.HandedOff(ctx, jobs.HandedOffQuery{App: "billing"})
+	shards, err := remote.For(s).HandedOff(ctx, remote.HandedOffQuery{App: "billing"})
 	require.NoError(t, err)
 	require.Len(t, shards, 3)
 	for _, shard := range shards {
-		_, err := s.Complete(ctx, jobs.Result{AttemptID: shard.ID, State: jobs.Succeeded})
+		_, err := remote.For(s).Complete(ctx, remote.Result{AttemptID: shard.ID, State: jobs.Succeeded})
 		require.NoError(t, err)
 	}
 	clock.Advance(5 * 24 * time.Hour)
@@ -129,7 +131,7 @@ func carryOnFromVersion1(t *testing.T, target, _ string) {
 		successes[run.Job]++
 	}
 	assert.Equal(t, map[string]int{"nightly": 5, "child": 5, "flaky": 1, "wide": 1}, successes)
-	record, err := s.Records("users").Get(ctx, "admin")
+	record, err := records.In(s, "users").Get(ctx, "admin")
 	require.NoError(t, err)
 	assert.Equal(t, "kept", string(record.Value))
 }

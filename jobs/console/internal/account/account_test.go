@@ -13,6 +13,7 @@ import (
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console/internal/account"
+	"github.com/punctual/punctual/jobs/internal/records"
 	"github.com/punctual/punctual/jobs/sqlstore"
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
@@ -78,11 +79,11 @@ func TestTheStoreHoldsNoSecret(t *testing.T) {
 	accounts, scheduler, _ := setup(t)
 	token := signIn(t, accounts)
 	for _, namespace := range []string{"console.users", "console.sessions"} {
-		records, err := scheduler.Records(namespace).List(t.Context(), jobs.RecordQuery{})
+		stored, err := records.In(scheduler, namespace).List(t.Context(), records.Query{})
 		require.NoError(t, err)
-		require.Len(t, records, 1)
-		assert.NotContains(t, records[0].Key+string(records[0].Value), token)
-		assert.NotContains(t, string(records[0].Value), "horse")
+		require.Len(t, stored, 1)
+		assert.NotContains(t, stored[0].Key+string(stored[0].Value), token)
+		assert.NotContains(t, string(stored[0].Value), "horse")
 	}
 }
 

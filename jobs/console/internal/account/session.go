@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/records"
 )
 
 // SessionLife is how long a login lasts.
@@ -76,7 +77,7 @@ func (a *Accounts) SignIn(ctx context.Context, name, password, address string) (
 		return "", err
 	}
 	token = rand.Text()
-	return token, a.sessions.Set(ctx, jobs.Record{Key: sessionKey(token), Value: value, Expires: a.scheduler.Now().Add(SessionLife)})
+	return token, a.sessions.Set(ctx, records.Record{Key: sessionKey(token), Value: value, Expires: a.scheduler.Now().Add(SessionLife)})
 }
 
 // SignOut ends a session.

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/records"
 )
 
 // Role says what a user may do.
@@ -67,13 +68,13 @@ type stored struct {
 // Accounts are the users and sessions of one store.
 type Accounts struct {
 	scheduler       *jobs.Scheduler
-	users, sessions jobs.Records
+	users, sessions records.Table
 	throttle        throttle
 }
 
 // New returns the accounts in the scheduler's store.
 func New(s *jobs.Scheduler) *Accounts {
-	return &Accounts{scheduler: s, users: s.Records("console.users"), sessions: s.Records("console.sessions")}
+	return &Accounts{scheduler: s, users: records.In(s, "console.users"), sessions: records.In(s, "console.sessions")}
 }
 
 // Get returns one user, or [jobs.ErrNotFound].
@@ -85,12 +86,12 @@ func (a *Accounts) Get(ctx context.Context, name string) (User, error) {
 // List returns all users, by name.
 func (a *Accounts) List(ctx context.Context) ([]User, error) {
 	users := []User{}
-	for query := (jobs.RecordQuery{Limit: jobs.MaxPage}); ; {
-		records, err := a.users.List(ctx, query)
+	for query := (records.Query{Limit: jobs.MaxPage}); ; {
+		stored, err := a.users.List(ctx, query)
 		if err != nil {
 			return nil, err
 		}
-		for _, record := range records {
+		for _, record := range stored {
 			var user User
 			if err := json.Unmarshal(record.Value, &user); err != nil {
 				return nil, err
@@ -98,7 +99,7 @@ func (a *Accounts) List(ctx context.Context) ([]User, error) {
 			users = append(users, user)
 			query.After = record.Key
 		}
-		if len(records) < query.Limit {
+		if len(stored) < query.Limit {
 			return users, nil
 		}
 	}
@@ -147,7 +148,7 @@ func (a *Accounts) Delete(ctx context.Context, name string) error {
 
 func (a *Accounts) load(ctx context.Context, name string) (stored, error) {
 	name = Canonical(name)
-	record, err := jobs.Record{}, jobs.ErrNotFound
+	record, err := records.Record{}, jobs.ErrNotFound
 	if validName.MatchString(name) {
 		record, err = a.users.Get(ctx, name)
 	}
@@ -178,7 +179,7 @@ func (a *Accounts) save(ctx context.Context, s stored, password string) (User, e
 	}
 	value, err := json.Marshal(s)
 	if err == nil {
-		_, err = a.users.Put(ctx, jobs.Record{Key: s.Name, Value: value, Version: s.version})
+		_, err = a.users.Put(ctx, records.Record{Key: s.Name, Value: value, Version: s.version})
 	}
 	return s.User, err
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/records"
 )
 
 const (
@@ -43,7 +44,7 @@ func (a Actor) record(ctx context.Context, action, subject, detail string) {
 	value, err := json.Marshal(AuditEntry{now, a.User.Name, a.Address, action, subject, detail})
 	if err == nil {
 		key := fmt.Sprintf("%016x%016x%.8s", now.UnixNano(), auditSequence.Add(1), rand.Text())
-		err = a.scheduler.Records(auditNamespace).Set(ctx, jobs.Record{Key: key, Value: value, Expires: now.Add(auditRetention)})
+		err = records.In(a.scheduler, auditNamespace).Set(ctx, records.Record{Key: key, Value: value, Expires: now.Add(auditRetention)})
 	}
 	if err != nil {
 		a.Logger.ErrorContext(ctx, "audit entry not stored", "entry", string(value), "error", err)
@@ -64,18 +65,18 @@ func (a Actor) Audit(ctx context.Context, after string, limit int) (AuditTrail, 
 		limit = jobs.DefaultPage
 	}
 	limit = min(limit, jobs.MaxPage-1)
-	records, err := a.scheduler.Records(auditNamespace).List(ctx, jobs.RecordQuery{After: after, Reverse: true, Limit: limit + 1})
+	stored, err := records.In(a.scheduler, auditNamespace).List(ctx, records.Query{After: after, Reverse: true, Limit: limit + 1})
 	if err != nil {
 		return AuditTrail{}, err
 	}
-	trail := AuditTrail{Entries: make([]AuditEntry, min(len(records), limit))}
+	trail := AuditTrail{Entries: make([]AuditEntry, min(len(stored), limit))}
 	for i := range trail.Entries {
-		if err := json.Unmarshal(records[i].Value, &trail.Entries[i]); err != nil {
+		if err := json.Unmarshal(stored[i].Value, &trail.Entries[i]); err != nil {
 			return AuditTrail{}, err
 		}
 	}
-	if len(records) > limit {
-		trail.Next = records[limit-1].Key
+	if len(stored) > limit {
+		trail.Next = stored[limit-1].Key
 	}
 	return trail, nil
 }

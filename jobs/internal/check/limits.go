@@ -1,0 +1,50 @@
+package check
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/when"
+)
+
+// Limits that package jobs exports and explains.
+const (
+	MaxName       = 200
+	MaxMessage    = 16 << 10
+	MaxTriggers   = 1000
+	MaxExclusions = 10_000
+	MaxQueued     = 10_000
+	MaxPage       = 1000
+	DefaultPage   = 50
+	MaxParams     = 64 << 10
+)
+
+// The range of every period, timeout and wait.
+const (
+	MinPeriod   = time.Millisecond
+	MaxDuration = 100 * 365 * 24 * time.Hour
+)
+
+func PageSize(limit int) int { return min(cmp.Or(max(limit, 0), DefaultPage), MaxPage) }
+
+func Duration(field string, d time.Duration) *FieldError {
+	if d == 0 || MinPeriod <= d && d <= MaxDuration {
+		return nil
+	}
+	return Invalid(field, "is %v; it must be from 1ms to 100 years", when.Format(d))
+}
+
+func Time(field string, t time.Time) *FieldError {
+	if t.IsZero() || t.Unix() >= 0 && t.Before(storage.MaxTime) {
+		return nil
+	}
+	return Invalid(field, "is in the year %d; it must be from 1970 to %d", t.Year(), storage.MaxTime.Year()-1)
+}
+
+func Count(field string, n, limit int) *FieldError {
+	if 0 <= n && n <= limit {
+		return nil
+	}
+	return Invalid(field, "%d is out of range; it must be from 0 to %d", n, limit)
+}

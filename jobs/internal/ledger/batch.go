@@ -1,0 +1,129 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+const (
+	BatchSize = 1000
+	// WriteTimeout ends a transaction of the scheduler's own on a dead connection.
+	WriteTimeout = 20 * time.Second
+)
+
+// A Step is a change to one run or one job that can share a transaction with
+// others. apply may be called more than once, and finds them in the ledger
+// unless the run has ended or the job is gone.
+type Step struct {
+	RunID, jobID int64
+	Apply        func(*Ledger)
+}
+
+// openRun is nil unless the run is open.
+func (l *Ledger) openRun(id int64) *Run {
+	if r := l.runs[id]; r != nil && State(r.State).Open() {
+		return r
+	}
+	return nil
+}
+
+var errMoreLocks = errors.New("more jobs must be locked")
+
+// Commit applies steps in one transaction.
+func (b *Book) Commit(steps []Step) error {
+	ctx, cancel := context.WithTimeout(context.Background(), WriteTimeout)
+	defer cancel()
+	var runs, jobs []int64
+	for _, step := range steps {
+		if step.RunID != 0 {
+			runs = append(runs, step.RunID)
+		} else if step.jobID != 0 {
+			jobs = append(jobs, step.jobID)
+		}
+	}
+	for {
+		_, err := b.Update(ctx, func(l *Ledger) error {
+			l.lock(append(l.Tx.JobsOfOpenRuns(runs), jobs...))
+			if len(runs) > 0 {
+				l.load(storage.OpenFilter{IDs: runs})
+			}
+			l.readClock()
+			for _, step := range steps {
+				step.Apply(l)
+			}
+			// Locking children only now could deadlock, so start again with them.
+			if unlocked := l.startChildren(); len(unlocked) > 0 {
+				jobs = append(jobs, unlocked...)
+				return errMoreLocks
+			}
+			return nil
+		})
+		if !errors.Is(err, errMoreLocks) {
+			return err
+		}
+	}
+}
+
+// A batcher lets the callers who arrive during one transaction share the next.
+type batcher struct {
+	mu      sync.Mutex
+	waiting []*submission
+	busy    bool
+}
+
+type submission struct {
+	ctx   context.Context
+	steps []Step
+	done  chan error
+}
+
+// Submit commits steps along with those of other callers. After an error they
+// may yet be applied, so the caller must not read what they write.
+func (b *Book) Submit(ctx context.Context, steps ...Step) error {
+	r := &submission{ctx, steps, make(chan error, 1)}
+	q := &b.batcher
+	q.mu.Lock()
+	q.waiting = append(q.waiting, r)
+	if !q.busy {
+		q.busy = true
+		go q.serve(b.Commit)
+	}
+	q.mu.Unlock()
+	select {
+	case err := <-r.done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (b *batcher) serve(commit func([]Step) error) {
+	for {
+		requests, steps := b.take()
+		if len(requests) == 0 {
+			return
+		}
+		err := commit(steps)
+		for _, r := range requests {
+			r.done <- err
+		}
+	}
+}
+
+func (b *batcher) take() (requests []*submission, steps []Step) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	taken := 0
+	for ; taken < len(b.waiting) && len(steps) < BatchSize; taken++ {
+		if r := b.waiting[taken]; r.ctx.Err() == nil {
+			requests, steps = append(requests, r), append(steps, r.steps...)
+		}
+	}
+	b.waiting, b.busy = slices.Delete(b.waiting, 0, taken), len(requests) > 0
+	return requests, steps
+}

@@ -1,0 +1,83 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// checkChildren refuses children that do not exist or that lead back to their parent.
+func (p *Put) checkChildren(l *Ledger) {
+	children := p.loadFamily(l)
+	const onPath, finished = 1, 2
+	visited := map[string]int{}
+	var path []string
+	var visit func(name string)
+	visit = func(name string) {
+		visited[name], path = onPath, append(path, name)
+		for i, child := range children[name] {
+			if _, exists := children[child]; !exists {
+				p.Fail(name, check.Invalid(check.ChildField(i), "there is no job %q", child))
+			} else if visited[child] == onPath {
+				p.failCycle(path[slices.Index(path, child):])
+			} else if visited[child] != finished {
+				visit(child)
+			}
+		}
+		visited[name], path = finished, path[:len(path)-1]
+	}
+	for _, d := range p.definitions {
+		if len(d.Spec.Children) > 0 && visited[d.Spec.Name] == 0 {
+			visit(d.Spec.Name)
+		}
+	}
+}
+
+// failCycle blames a job that is being put: the stored ones have no cycle among them.
+func (p *Put) failCycle(cycle []string) {
+	first := max(slices.IndexFunc(cycle, func(name string) bool { return p.byName[name] != nil }), 0)
+	cycle = slices.Concat(cycle[first:], cycle[:first+1])
+	index := slices.Index(cmp.Or(p.byName[cycle[0]], &Definition{}).Spec.Children, cycle[1])
+	p.Fail(cycle[0], check.Invalid(check.ChildField(index), "makes a cycle: %.500s", strings.Join(cycle, " → ")))
+}
+
+// loadFamily maps each job that can be reached from those being put to its children.
+func (p *Put) loadFamily(l *Ledger) map[string][]string {
+	children := map[string][]string{}
+	var wanted []string
+	for _, d := range p.definitions {
+		children[d.Spec.Name], wanted = d.Spec.Children, append(wanted, d.Spec.Children...)
+	}
+	for len(wanted) > 0 {
+		rows := l.Tx.JobsByName(slices.DeleteFunc(wanted, func(name string) bool { _, known := children[name]; return known }))
+		wanted = nil
+		for _, row := range rows {
+			if job, _ := l.book.Decode(row); !row.Deleted {
+				children[row.Name], wanted = job.Children, append(wanted, job.Children...)
+			}
+		}
+	}
+	return children
+}
+
+func (l *Ledger) checkOrphans(deleted []*entry) error {
+	ref, gone := "\nchild ", map[string]bool{}
+	for _, j := range deleted {
+		gone[j.Spec.Name] = true
+	}
+	if len(deleted) == 1 {
+		ref = childRef(deleted[0].Spec.Name)
+	}
+	for _, row := range l.Tx.FindJobs(storage.JobFilter{Ref: ref}) {
+		parent, _ := l.book.Decode(row)
+		for _, child := range parent.Children {
+			if gone[child] && !gone[parent.Name] {
+				return check.Refuse(check.ErrConflict, "job %q is a child of job %q: take it off that job first", child, parent.Name)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,69 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// A Claim starts what is due on behalf of one node.
+type Claim struct {
+	*Ledger
+	Owner  string   // the node's ID
+	Room   int      // how many more runs it may start or record
+	Missed []string // the jobs for which it has recorded missed times
+}
+
+// claimBudget bounds the time that a claim computes while it holds locks.
+const claimBudget = 500 * time.Millisecond
+
+// TakeDue shares the room among the queues that are due, so that a backlog in
+// one does not hold up the others.
+func (c *Claim) TakeDue(queues []string) error {
+	c.readClock()
+	due := slices.DeleteFunc(c.Tx.Wakes(queues), func(w storage.Wake) bool { return w.At.After(c.Now) })
+	if len(due) == 0 {
+		return nil
+	}
+	if !c.Tx.HoldNode(c.Owner, false) {
+		return check.ErrLeaseLost
+	}
+	var schedules []*storage.Schedule
+	for i, wake := range due {
+		if left := c.Room - len(schedules); left > 0 {
+			schedules = append(schedules, c.Tx.LockDue(wake.Queue, c.Now, max(left/(len(due)-i), 1))...)
+		}
+	}
+	entries, began := c.admit(schedules), time.Now()
+	for i, j := range entries {
+		// A job with a backlog leaves room for one run of each job after it.
+		reserved := len(entries) - 1 - i
+		c.Room -= reserved
+		c.fire(j)
+		c.Room += reserved
+		if time.Since(began) > claimBudget {
+			break
+		}
+	}
+	return nil
+}
+
+// Adopt finds the runs of a claim that was committed though it reported an error.
+func (c *Claim) Adopt(held func(*storage.Run) bool) error {
+	if !c.Tx.HoldNode(c.Owner, true) {
+		return check.ErrLeaseLost
+	}
+	var runs, jobs []int64
+	for _, row := range c.Tx.OpenRuns(storage.OpenFilter{Owner: &c.Owner}) {
+		if !held(row) {
+			runs, jobs = append(runs, row.ID), append(jobs, row.JobID)
+		}
+	}
+	c.lock(jobs)
+	if len(runs) > 0 {
+		c.Started = c.load(storage.OpenFilter{IDs: runs, Owner: &c.Owner})
+	}
+	return nil
+}

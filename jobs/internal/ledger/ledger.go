@@ -1,0 +1,234 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/trigger"
+)
+
+// A Ledger is one transaction's view of some jobs and their open runs. Every
+// change of state is made here, in memory, and then written in one go: that is
+// what lets a transaction serve hundreds of runs.
+type Ledger struct {
+	book      *Book
+	Tx        storage.Tx
+	Now       time.Time
+	calendars calendars
+	lastQuery time.Time // in real time
+
+	jobs     map[int64]*entry
+	runs     map[int64]*Run
+	Entries  []*entry // in the order of locking
+	touched  []*Run   // in the order of loading or making
+	attempts []*storage.Attempt
+
+	// What is to happen after the commit.
+	Started  []*Run
+	canceled []int64
+	notices  []func()
+}
+
+// An Entry is a locked job.
+type entry struct {
+	storage.Schedule
+	*Definition
+	cursors       []trigger.Cursor
+	stored        storage.Schedule
+	isNew, edited bool
+}
+
+// An Run is a run that was open when the ledger met it, or that it made.
+type Run struct {
+	*storage.Run
+	Entry   *entry
+	shards  []shard
+	isNew   bool
+	changed bool
+}
+
+// Update runs change in a transaction and, once that is committed, tells
+// whoever should know. change may be called more than once.
+func (b *Book) Update(ctx context.Context, change func(*Ledger) error) (*Ledger, error) {
+	var l *Ledger
+	err := b.Store.Write(ctx, func(tx storage.Tx) error {
+		l = &Ledger{book: b, Tx: tx, calendars: calendars{reader: tx}, jobs: map[int64]*entry{}, runs: map[int64]*Run{}}
+		if err := change(l); err != nil {
+			return err
+		}
+		l.save()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	b.Announce(l.news())
+	return l, nil
+}
+
+// editCatalog is update for changes to jobs, calendars and groups.
+func (b *Book) editCatalog(ctx context.Context, change func(*Ledger) error) error {
+	_, err := b.Update(ctx, func(l *Ledger) error {
+		l.Tx.LockCatalog()
+		l.readClock()
+		return change(l)
+	})
+	if errors.Is(err, errDryRun) {
+		return nil
+	}
+	return err
+}
+
+var errDryRun = errors.New("dry run")
+
+func (l *Ledger) readClock() { l.Now, l.lastQuery = l.book.NowIn(l.Tx), time.Now() }
+
+// keepAlive goes between steps of long work, so that the database does not take
+// this node for frozen.
+func (l *Ledger) keepAlive() {
+	if time.Since(l.lastQuery) > time.Second/2 {
+		l.Tx.Now()
+		l.lastQuery = time.Now()
+	}
+}
+
+func (l *Ledger) lock(jobIDs []int64) []*entry { return l.admit(l.Tx.LockSchedules(jobIDs)) }
+
+// maxCachedSpec keeps jobs with large parameters out of the cache, which counts
+// Entries and not bytes.
+const maxCachedSpec = 2048
+
+// admit adds locked schedules to the ledger, with their definitions.
+func (l *Ledger) admit(schedules []*storage.Schedule) []*entry {
+	entries := make([]*entry, len(schedules))
+	var unknown []int64
+	for i, schedule := range schedules {
+		j := &entry{Schedule: *schedule, stored: *schedule}
+		if j.Definition, _ = l.book.definitions.Get(definitionKey{j.JobID, j.Revision}); j.Definition == nil {
+			unknown = append(unknown, j.JobID)
+		}
+		entries[i], l.jobs[j.JobID] = j, j
+	}
+	for _, row := range l.Tx.Jobs(unknown) {
+		j := l.jobs[row.ID]
+		j.Definition = l.book.loadDefinition(row, &l.calendars)
+		if j.broken == nil && len(row.Spec) <= maxCachedSpec {
+			l.book.definitions.Add(definitionKey{j.JobID, j.Revision}, j.Definition)
+		}
+		l.keepAlive()
+	}
+	for _, j := range entries {
+		if j.Definition == nil { // only after an error
+			j.Definition = &Definition{broken: check.NoSuchJob("")}
+		}
+		j.cursors = trigger.DecodeCursors(j.Cursors, len(j.plans))
+	}
+	l.Entries = append(l.Entries, entries...)
+	return entries
+}
+
+// edit makes the entry's definition its own to change.
+func (j *entry) edit() {
+	if !j.edited {
+		j.Definition = new(*j.Definition)
+		j.plans = slices.Clone(j.plans)
+		j.edited = true
+		j.Revision++
+	}
+}
+
+// load returns the matching open runs of locked jobs, as the ledger now has them.
+func (l *Ledger) load(filter storage.OpenFilter) (runs []*Run) {
+	for _, row := range l.Tx.OpenRuns(filter) {
+		r := l.runs[row.ID]
+		if r == nil {
+			if l.jobs[row.JobID] == nil {
+				continue
+			}
+			r = &Run{Run: row, Entry: l.jobs[row.JobID], shards: decodeShards(row.Parts)}
+			l.runs[row.ID], l.touched = r, append(l.touched, r)
+		}
+		if filter.State == "" || filter.State == r.State {
+			runs = append(runs, r)
+		}
+	}
+	return runs
+}
+
+// newRun makes a run that has no state yet, and no ID until the ledger is saved.
+func (l *Ledger) newRun(j *entry, cause Cause, planned time.Time) *Run {
+	r := &Run{Entry: j, isNew: true, Run: &storage.Run{
+		JobID: j.JobID, Job: j.Spec.Name, App: j.Spec.App, Handler: j.Spec.Handler, Params: j.Spec.Params,
+		Cause: string(cause), Planned: planned, DueAt: planned, Count: 1,
+	}}
+	l.touched = append(l.touched, r)
+	return r
+}
+
+func (r *Run) is(state State) bool { return r.State == string(state) }
+
+func (r *Run) set(state State) { r.State, r.changed = string(state), true }
+
+func (l *Ledger) save() {
+	changes := storage.Changes{Attempts: l.attempts}
+	for _, j := range l.Entries {
+		j.save(&changes)
+		l.keepAlive()
+	}
+	newRuns := 0
+	for _, r := range l.touched {
+		if r.isNew {
+			newRuns++
+		}
+	}
+	ids := l.Tx.NewRunIDs(newRuns)
+	for _, r := range l.touched {
+		if r.isNew {
+			r.ID, ids = ids[0], ids[1:]
+		}
+		r.save(&changes)
+	}
+	changes.Rollups = rollUp(changes.EndedRuns, l.Now)
+	l.Tx.Save(&changes)
+}
+
+func (j *entry) save(changes *storage.Changes) {
+	if j.row.Deleted && j.Running == 0 {
+		changes.DeletedJobs = append(changes.DeletedJobs, j.JobID)
+		return
+	}
+	j.planWake()
+	switch {
+	case j.isNew:
+		changes.NewJobs = append(changes.NewJobs, &j.row)
+		changes.NewSchedules = append(changes.NewSchedules, &j.Schedule)
+		return
+	case j.edited:
+		changes.Jobs = append(changes.Jobs, &j.row)
+	}
+	if j.Schedule != j.stored {
+		changes.Schedules = append(changes.Schedules, &j.Schedule)
+	}
+}
+
+func (r *Run) save(changes *storage.Changes) {
+	if !r.changed {
+		return
+	}
+	r.Parts = encodeShards(r.shards)
+	switch open := State(r.State).Open(); {
+	case open && r.isNew:
+		changes.NewOpenRuns = append(changes.NewOpenRuns, r.Run)
+	case open:
+		changes.OpenRuns = append(changes.OpenRuns, r.Run)
+	default:
+		changes.EndedRuns = append(changes.EndedRuns, r.Run)
+		if !r.isNew {
+			changes.ClosedRuns = append(changes.ClosedRuns, r.ID)
+		}
+	}
+}

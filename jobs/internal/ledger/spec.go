@@ -1,0 +1,34 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/missed"
+	"github.com/punctual/punctual/jobs/internal/trigger"
+)
+
+// Spec is what running a job depends on, with the defaults filled in. jobs.Job
+// explains the fields.
+type Spec struct {
+	Name, Handler, Params string
+	Triggers              []trigger.Spec
+	Missed                missed.Policy
+	Overlap               Overlap
+	Timeout               time.Duration
+	Retry                 errorhandling.Retry
+	AtMostOnce            bool
+	Children              []string
+	App, Routing, Block   string
+}
+
+// Overlap is jobs.OverlapPolicy.
+type Overlap string
+
+// The overlap policies.
+const (
+	waitOverlap    Overlap = "wait"
+	skipOverlap    Overlap = "skip"
+	allowOverlap   Overlap = "allow"
+	replaceOverlap Overlap = "replace"
+)

@@ -1,0 +1,75 @@
+package node
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/punctual/punctual/executor"
+)
+
+// An alarm runs a function on an executor by the earliest time asked for, and never
+// twice at once. It stands in for a goroutine with a timer, which a fake clock
+// could not wait for.
+type alarm struct {
+	executor *executor.ScheduledExecutor
+	clock    clockwork.Clock
+	work     func()
+
+	mu      sync.Mutex
+	at      time.Time // of the next run; zero if none is wanted
+	future  *executor.Future
+	arming  int // tells the latest future from one that was canceled too late
+	running bool
+}
+
+func (a *alarm) now() { a.by(a.clock.Now()) }
+
+func (a *alarm) by(at time.Time) {
+	at = at.UTC() // without a monotonic reading, so that all times compare alike
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.at.IsZero() && !at.Before(a.at) {
+		return
+	}
+	a.at = at
+	if !a.running {
+		a.armLocked()
+	}
+}
+
+func (a *alarm) armLocked() {
+	if a.future != nil {
+		a.future.Cancel()
+	}
+	a.arming++
+	arming := a.arming
+	task := func(context.Context) error { a.run(arming); return nil }
+	// An error means that the node has stopped.
+	if now := a.clock.Now(); a.at.After(now) {
+		a.future, _ = a.executor.ScheduleAt(a.at, task)
+	} else {
+		a.future, _ = a.executor.Submit(task)
+	}
+}
+
+func (a *alarm) run(arming int) {
+	a.mu.Lock()
+	if arming != a.arming {
+		a.mu.Unlock()
+		return
+	}
+	a.at, a.future, a.running = time.Time{}, nil, true
+	a.mu.Unlock()
+	defer func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.running = false
+		if !a.at.IsZero() {
+			a.armLocked()
+		}
+	}()
+	a.work()
+}

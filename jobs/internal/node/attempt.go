@@ -1,0 +1,207 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/internal/deadline"
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/when"
+)
+
+// An Attempt is a claimed run in the hands of this node.
+type Attempt struct {
+	node       *node
+	Run        *storage.Run // as claimed
+	Definition *ledger.Definition
+	message    atomic.Pointer[string]
+	HandedOff  atomic.Bool
+
+	// Guarded by the node's mutex.
+	cause  error // why it is to stop
+	cancel context.CancelCauseFunc
+	done   bool
+
+	// Set before it is among the finished.
+	started time.Time
+	outcome ledger.Outcome
+}
+
+type attemptKey struct{}
+
+func attemptOf(ctx context.Context) *Attempt {
+	a, _ := ctx.Value(attemptKey{}).(*Attempt)
+	return a
+}
+
+func (a *Attempt) id() int64 { return ledger.AttemptID(a.Run.ID, a.Run.LastID) }
+
+// maxSkewWait is how far behind the database's clock this node's may be for a
+// handler to wait until both have reached its planned time.
+const maxSkewWait = 2 * time.Second
+
+func (n *node) launch(runs []*ledger.Run) {
+	attempts := each.Map(runs, func(r *ledger.Run) *Attempt { return &Attempt{node: n, Run: r.Run, Definition: r.Entry.Definition} })
+	n.mu.Lock()
+	for _, a := range attempts {
+		n.held[a.id()] = a
+	}
+	n.mu.Unlock()
+	n.handlers.Add(len(attempts))
+	now := n.host.Clock.Now()
+	for _, a := range attempts {
+		at := a.Run.Planned
+		if at.Sub(now) > maxSkewWait {
+			at = now
+		}
+		// The executor has no capacity, and stops only after the handlers.
+		_, _ = n.workers.ScheduleAt(at, a.execute)
+	}
+}
+
+func (a *Attempt) execute(ctx context.Context) error {
+	n, h := a.node, a.node.host
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, attemptKey{}, a))
+	defer cancel(nil)
+	if cause := a.begin(cancel); cause != nil {
+		a.outcome = ledger.Outcome{State: ledger.Interrupted, Message: cause.Error(), Unstarted: true}
+		n.finish(a)
+		return nil
+	}
+	local, timeout := a.Run.App == "", a.Definition.Spec.Timeout
+	if local && timeout > 0 {
+		var release context.CancelFunc
+		ctx, release = deadline.After(ctx, h.Clock, timeout)
+		defer release()
+	}
+	a.started = when.Latest(n.storeTime(), a.Run.AttemptAt)
+	event := facade.Event{Run: ledger.EventRun(a.Run), Kind: facade.Started, Time: a.started, Lateness: a.started.Sub(a.Run.DueAt), Count: 1}
+	errorhandling.Try(ctx, func(ctx context.Context) error {
+		if local {
+			h.Emit(event)
+		}
+		return a.call(ctx)
+	}, func(err error) {
+		defer n.finish(a)
+		a.outcome = ledger.Outcome{State: ledger.Failed, Ended: when.Latest(n.storeTime(), a.started)} // should the error's own methods panic
+		a.judge(ctx, err)
+		if local {
+			h.EmitEnd(event, a.outcome.Ended, err)
+			if a.outcome.State == ledger.Failed {
+				h.Report(a.Run.ID, event.Run, err)
+			}
+		}
+	})
+	return nil
+}
+
+// begin returns why the handler must not be called, if it must not.
+func (a *Attempt) begin(cancel context.CancelCauseFunc) error {
+	if id, valid := a.node.lease.current(); !valid || id != a.Run.Owner {
+		return check.ErrLeaseLost
+	}
+	a.node.mu.Lock()
+	defer a.node.mu.Unlock()
+	a.cancel = cancel
+	return a.cause
+}
+
+func (a *Attempt) call(ctx context.Context) error {
+	h, queue := a.node.host, a.Run.Handler
+	if a.Run.App != "" {
+		queue = ledger.RemoteQueue
+	}
+	handler := h.handler(queue)
+	if h.around == nil {
+		return handler(ctx, a)
+	}
+	return h.around(ctx, ledger.EventRun(a.Run), errorhandling.Wrap(func(ctx context.Context) error {
+		return handler(context.WithValue(ctx, attemptKey{}, a), a)
+	}))
+}
+
+// judge turns what the handler returned into the attempt's outcome.
+func (a *Attempt) judge(ctx context.Context, err error) {
+	o := &a.outcome
+	if err == nil {
+		o.State = ledger.Succeeded
+		if a.message.Load() != nil {
+			o.Message = *a.message.Load()
+		}
+		return
+	}
+	if d, ok := errors.AsType[Postponement](err); ok && a.Run.App != "" && !a.HandedOff.Load() {
+		o.Postpone = time.Duration(d)
+		return
+	}
+	message := fmt.Sprint(err)
+	if p, ok := errors.AsType[*errorhandling.PanicError](err); ok {
+		message += "\n\n" + string(p.Stack)
+	}
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, check.ErrCanceled):
+		o.State = ledger.Canceled
+	case errors.Is(cause, check.ErrLeaseLost), errors.Is(cause, executor.ErrShutdown):
+		o.State, message = ledger.Interrupted, fmt.Sprintf("interrupted on node %s: %v", a.Run.Node, cause)
+		o.Unstarted = a.Run.App != ""
+	case errors.Is(cause, context.DeadlineExceeded):
+		message = fmt.Sprintf("timed out after %v: %s", when.Format(a.Definition.Spec.Timeout), message)
+	}
+	o.Err, o.Message, o.Permanent = err, check.Clip(message, check.MaxMessage), errorhandling.IsPermanent(err)
+}
+
+// interrupt cancels the matching attempts that are under way, and returns the
+// names of their jobs.
+func (n *node) interrupt(cause error, matches func(*Attempt) bool) (names []string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, a := range n.held {
+		if !a.done && matches(a) {
+			a.stopLocked(cause)
+			names = append(names, a.Run.Job)
+		}
+	}
+	return names
+}
+
+// cancelAttempts spares those that are handed off: stopping them is up to the
+// remote handler's owner, who finds them with HandedOff.
+func (n *node) cancelAttempts(ids []int64) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, id := range ids {
+		if a := n.held[id]; a != nil && !a.HandedOff.Load() {
+			a.stopLocked(check.ErrCanceled)
+		}
+	}
+}
+
+func (a *Attempt) stopLocked(cause error) {
+	if a.cause == nil {
+		a.cause = cause
+		if a.cancel != nil {
+			a.cancel(cause)
+		}
+	}
+}
+
+// SetMessage sets what a success of the attempt in ctx records.
+func SetMessage(ctx context.Context, message string) {
+	if a := attemptOf(ctx); a != nil {
+		a.message.Store(new(check.Clip(message, check.MaxMessage)))
+	}
+}
+
+// Postponement is the error with which a handler asks to be called later.
+type Postponement time.Duration
+
+func (p Postponement) Error() string { return "postponed by " + when.Format(time.Duration(p)) }

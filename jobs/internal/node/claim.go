@@ -1,0 +1,144 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/when"
+)
+
+const (
+	// pollInterval is how soon a node sees what another process has changed.
+	pollInterval = 200 * time.Millisecond
+	// contendedPause is the wait when all that is due is locked by others.
+	contendedPause = 10 * time.Millisecond
+	// maxUnstored is how many outcomes may wait before claiming does. A crash
+	// would repeat their runs.
+	maxUnstored = 2 * ledger.BatchSize
+)
+
+// claim starts one batch of what is due, and plans the next claim. After an
+// error, the poll does that.
+func (n *node) claim() {
+	n.claiming.Lock()
+	defer n.claiming.Unlock()
+	owner, valid := n.lease.current()
+	room := n.room()
+	if n.draining() || !valid || room == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), ledger.WriteTimeout)
+	defer cancel()
+	var held map[int64]*Attempt
+	unsure := n.unsure.Load()
+	if unsure {
+		// Before the transaction, so that a run which ends meanwhile is not taken for lost.
+		n.mu.Lock()
+		held = maps.Clone(n.held)
+		n.mu.Unlock()
+	}
+	var c *ledger.Claim
+	_, err := n.host.Update(ctx, func(l *ledger.Ledger) error {
+		c = &ledger.Claim{Ledger: l, Owner: owner, Room: room}
+		if unsure {
+			return c.Adopt(func(row *storage.Run) bool {
+				a := held[ledger.AttemptID(row.ID, row.LastID)]
+				return a != nil && a.Run.AttemptAt.Equal(row.AttemptAt)
+			})
+		}
+		return c.TakeDue(n.host.queues())
+	})
+	if errors.Is(err, check.ErrLeaseLost) {
+		return
+	}
+	n.unsure.Store(err != nil)
+	if err != nil || !unsure {
+		n.note("claim runs", err)
+	}
+	if err != nil {
+		return
+	}
+	n.launch(c.Started)
+	if len(c.Missed) > 0 && c.Now.Sub(n.warnedOfMissed) >= time.Minute {
+		n.warnedOfMissed = c.Now
+		n.log(slog.LevelWarn, "jobs: planned times were missed; the history lists all", "job", c.Missed[0])
+	}
+	switch {
+	case c.Room <= 0 || unsure:
+		n.claims.now()
+	case len(c.Entries) == 0:
+		n.lookAhead(ctx, contendedPause)
+	default:
+		n.lookAhead(ctx, 0)
+	}
+}
+
+func (n *node) room() int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	room := max(min(n.host.Workers-len(n.held), ledger.BatchSize), 0)
+	if len(n.finished) > maxUnstored {
+		room = 0
+	}
+	n.starved = room == 0
+	return room
+}
+
+// lookAhead plans a claim for when the first job is due, or after pause if one is.
+func (n *node) lookAhead(ctx context.Context, pause time.Duration) {
+	wakes, err := ledger.Read(ctx, n.host.Book, func(r storage.Reader) ([]storage.Wake, error) { return r.Wakes(n.host.queues()), nil })
+	n.note("read the store", err)
+	if len(wakes) == 0 {
+		return
+	}
+	if now := n.storeTime(); when.HasCome(wakes[0].At, now) {
+		wakes[0].At = now.Add(pause)
+	}
+	n.wakeAt(wakes[0].At)
+}
+
+// watch looks for what other processes have changed, and takes up whatever an
+// error has left undone.
+func (n *node) watch(ctx context.Context) {
+	ticker := time.NewTicker(pollInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			n.poll(ctx)
+		}
+	}
+}
+
+func (n *node) poll(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, n.host.Lease)
+	defer cancel()
+	n.mu.Lock()
+	holding, unstored := len(n.held) > 0, len(n.finished) > 0
+	n.mu.Unlock()
+	if unstored {
+		n.results.now()
+	}
+	if n.unsure.Load() {
+		n.claims.now()
+	}
+	if !n.draining() {
+		n.lookAhead(ctx, 0)
+	}
+	if holding {
+		// An error here is also that of lookAhead or of the lease, which log it.
+		canceled, _ := ledger.Read(ctx, n.host.Book, func(r storage.Reader) ([]*storage.Run, error) {
+			return r.OpenRuns(storage.OpenFilter{Canceling: true, Owner: new(n.lease.holder())}), nil
+		})
+		n.cancelAttempts(each.Map(canceled, func(r *storage.Run) int64 { return ledger.AttemptID(r.ID, r.LastID) }))
+	}
+}

@@ -1,0 +1,203 @@
+package node
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// A lease is a node's claim to be alive. With the default of five seconds, it is
+// renewed every second, and the node gives up its work half a second before
+// others may take it.
+type lease struct {
+	mu       sync.Mutex
+	id       string    // a node that was declared dead joins again under a new one
+	lapses   time.Time // on this machine's clock; zero if it cannot
+	watchdog *time.Timer
+
+	// Only renew uses these.
+	renewed, seen time.Time // when it last did, on this machine's clock and the database's
+	steadySince   time.Time
+}
+
+func (l *lease) current() (id string, valid bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.id, l.lapses.IsZero() || time.Now().Before(l.lapses)
+}
+
+func (l *lease) holder() string {
+	id, _ := l.current()
+	return id
+}
+
+func (l *lease) stopWatchdog() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.watchdog != nil {
+		l.watchdog.Stop()
+	}
+}
+
+func (n *node) keepLease(ctx context.Context) {
+	interval, timeout := n.host.Lease/5, ledger.WriteTimeout
+	if n.host.Store.IsServer() {
+		timeout = 2 * interval // leaves time to try a new connection
+	}
+	for timer := time.NewTimer(interval); ; {
+		select {
+		case <-ctx.Done():
+			timer.Stop()
+			return
+		case <-timer.C:
+		}
+		began := time.Now()
+		err := n.renew(ctx, timeout)
+		n.note("renew the lease", err)
+		if err != nil {
+			timer.Reset(min(pollInterval, interval))
+		} else {
+			timer.Reset(interval - time.Since(began))
+		}
+	}
+}
+
+// renew joins the cluster or extends the lease, and declares dead the nodes that
+// have not. After a gap in its own renewals, or a step of the database's clock,
+// a node first gives the others time to renew: they will have had the gap too.
+func (n *node) renew(ctx context.Context, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	l, length, began := &n.lease, n.host.Lease, time.Now()
+	oldID := l.holder()
+	var row storage.Node
+	var steady, anyDead bool
+	err := n.host.Store.WriteLease(ctx, func(tx storage.Tx) error {
+		now := tx.Now()
+		if n.host.FollowsServer() && tx.Err() == nil {
+			n.setOffset(now, time.Since(began))
+		}
+		row = storage.Node{
+			ID: oldID, Name: n.host.NodeName, Queues: strings.Join(n.host.queues(), "\n"),
+			Started: now, Seen: now, Expires: now.Add(length), Draining: n.draining(),
+		}
+		if !tx.RenewNode(&row) {
+			row.ID = rand.Text()[:16]
+			tx.AddNode(&row)
+		}
+		steady = time.Since(l.renewed) < length/2 && now.Sub(l.seen).Abs() < length/2
+		if steady && time.Since(l.steadySince) > length/2 {
+			tx.DeclareDead(now)
+		}
+		anyDead = slices.ContainsFunc(tx.Nodes(), func(other *storage.Node) bool { return other.Dead })
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	l.renewed, l.seen = began, row.Seen
+	if !steady {
+		l.steadySince = time.Now()
+	}
+	n.extend(row.ID, began.Add(length-length/10))
+	if oldID != "" && row.ID != oldID {
+		n.log(slog.LevelWarn, "jobs: this node was declared dead, and has joined again")
+		n.interrupt(check.ErrLeaseLost, func(a *Attempt) bool { return a.Run.Owner != row.ID && !a.HandedOff.Load() })
+	}
+	if anyDead {
+		select {
+		case n.recoveries <- struct{}{}:
+		default:
+		}
+	}
+	return nil
+}
+
+// setOffset takes a reading of the database's clock that is up to age old. It
+// keeps the offset if the reading fits it, as a slow reading is a poor one.
+func (n *node) setOffset(reading time.Time, age time.Duration) {
+	least := reading.Sub(n.host.Clock.Now())
+	n.offset.Store(int64(min(max(time.Duration(n.offset.Load()), least), least+age)))
+}
+
+// extend sets the lease's end. With SQLite it has none: whatever keeps this node
+// from the file keeps the others from it too.
+func (n *node) extend(id string, until time.Time) {
+	l := &n.lease
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.id = id
+	if !n.host.Store.IsServer() {
+		return
+	}
+	l.lapses = until
+	if l.watchdog != nil {
+		l.watchdog.Stop()
+	}
+	l.watchdog = time.AfterFunc(time.Until(until), func() {
+		if names := n.interrupt(check.ErrLeaseLost, func(a *Attempt) bool { return !a.HandedOff.Load() }); len(names) > 0 {
+			n.log(slog.LevelWarn, "jobs: the lease could not be renewed in time; canceling this node's runs", "runs", len(names))
+		}
+	})
+}
+
+func (n *node) recoverDead(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-n.recoveries:
+		}
+		nodes, err := ledger.Read(ctx, n.host.Book, func(r storage.Reader) ([]*storage.Node, error) { return r.Nodes(), nil })
+		for _, other := range nodes {
+			if other.Dead && err == nil {
+				n.log(slog.LevelWarn, "jobs: recovering the runs of a dead node", "dead", other.Name)
+				err = n.release(ctx, other.ID, ledger.Outcome{State: ledger.Interrupted, Message: "node " + other.Name + " stopped answering"})
+			}
+		}
+		n.note("recover runs", err)
+	}
+}
+
+// release settles the runs of a node that will claim no more, and then forgets it.
+func (n *node) release(ctx context.Context, id string, o ledger.Outcome) error {
+	ctx, cancel := context.WithTimeout(ctx, ledger.WriteTimeout)
+	defer cancel()
+	for {
+		rows, err := ledger.Read(ctx, n.host.Book, func(r storage.Reader) ([]*storage.Run, error) {
+			return r.OpenRuns(storage.OpenFilter{Owner: &id, Limit: ledger.BatchSize}), nil
+		})
+		if err != nil {
+			return err
+		}
+		if len(rows) == 0 {
+			return n.host.Store.Write(ctx, func(tx storage.Tx) error { tx.DeleteNode(id); return nil })
+		}
+		err = n.host.Commit(each.Map(rows, func(row *storage.Run) ledger.Step {
+			return ledger.Step{RunID: row.ID, Apply: func(l *ledger.Ledger) { l.Abandon(row.ID, id, o) }}
+		}))
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// LiveNodes lists the nodes whose lease has not expired.
+func LiveNodes(r storage.Reader) []*storage.Node {
+	now := r.Now()
+	return slices.DeleteFunc(r.Nodes(), func(row *storage.Node) bool { return row.Dead || row.Expires.Before(now) })
+}
+
+// QueuesOf lists the queues that a node takes.
+func QueuesOf(row *storage.Node) []string {
+	return slices.DeleteFunc(strings.Split(row.Queues, "\n"), func(queue string) bool { return queue == "" })
+}

@@ -1,0 +1,44 @@
+package node
+
+import (
+	"context"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+const (
+	pruneInterval          = time.Minute
+	simulatedPruneInterval = time.Hour // so that a simulated year stays quick
+	minuteRollupRetention  = 48 * time.Hour
+	hourRollupRetention    = 400 * 24 * time.Hour
+)
+
+// prune deletes one batch of what has expired, and plans the next. With the last,
+// it looks for jobs that no node takes.
+func (n *node) prune() {
+	ctx, cancel := context.WithTimeout(context.Background(), ledger.WriteTimeout)
+	defer cancel()
+	h := n.host
+	var more bool
+	err := h.Store.Write(ctx, func(tx storage.Tx) error {
+		now := h.NowIn(tx)
+		more = tx.Prune(storage.Expiry{
+			Now: now, EndedStates: ledger.EveryState().EndedStates, RunsBefore: now.Add(-h.Retention), KeepRuns: int64(h.RetainedRuns),
+			Rollups: map[time.Duration]time.Time{time.Minute: now.Add(-minuteRollupRetention), time.Hour: now.Add(-hourRollupRetention)},
+		})
+		return nil
+	})
+	if !more {
+		n.warnOfUnserved(ctx)
+	}
+	switch n.note("prune history", err); {
+	case more && err == nil:
+		n.prunes.now()
+	case h.Simulated:
+		n.prunes.by(h.Clock.Now().Add(simulatedPruneInterval))
+	default:
+		n.prunes.by(h.Clock.Now().Add(pruneInterval))
+	}
+}

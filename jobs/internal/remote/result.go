@@ -1,0 +1,58 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/ledger"
+)
+
+// Result is the outcome of an attempt that was handed off.
+type Result struct {
+	AttemptID int64
+	Permit    func(app string) bool // if set, says whose attempts the result may count for; it must not block
+	Worker    string                // if set, only while the attempt is this worker's
+
+	// State is Succeeded, Failed, Canceled, Skipped or Interrupted. The last says
+	// that the worker lost the attempt: as when a node dies, another starts, unless
+	// the job runs at most once. After Cancel, a failure counts as Canceled.
+	State     jobs.State
+	Message   string
+	Permanent bool // a failure that is not worth retrying
+	// InDoubt says that an interrupted attempt may still be running, or may have
+	// finished. It counts as a failure, which an at-most-once job does not retry.
+	InDoubt bool
+}
+
+// Complete stores results, on any node, and reports for each whether it counted:
+// unknown, foreign and repeated ones do not. Concurrent calls share a transaction.
+func (g *Gateway) Complete(ctx context.Context, results ...Result) ([]bool, error) {
+	counted, steps := make([]bool, len(results)), make([]ledger.Step, len(results))
+	for i, result := range results {
+		if !slices.Contains([]jobs.State{jobs.Succeeded, jobs.Failed, jobs.Canceled, jobs.Skipped, jobs.Interrupted}, result.State) {
+			return nil, check.Invalid(fmt.Sprintf("results[%d].state", i), "%.40q is not an outcome", result.State)
+		}
+		result.Message = check.Clip(result.Message, check.MaxMessage)
+		steps[i] = ledger.Step{RunID: ledger.RunOf(result.AttemptID), Apply: func(l *ledger.Ledger) { counted[i] = l.Complete(result.AttemptID, result.judge) }}
+	}
+	for chunk := range slices.Chunk(steps, ledger.BatchSize) {
+		if err := g.Host.Submit(ctx, chunk...); err != nil {
+			return nil, err
+		}
+	}
+	return counted, nil
+}
+
+func (result Result) judge(r *ledger.Run, worker string) (o ledger.Outcome, counts bool) {
+	if result.Permit != nil && !result.Permit(r.App) || result.Worker != "" && result.Worker != worker {
+		return o, false
+	}
+	o = ledger.Outcome{State: ledger.State(result.State), Message: result.Message, Permanent: result.Permanent}
+	if result.State == jobs.Interrupted && result.InDoubt {
+		o.State, o.Permanent = ledger.Failed, o.Permanent || r.Entry.Spec.AtMostOnce
+	}
+	return o, true
+}

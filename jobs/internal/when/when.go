@@ -1,0 +1,37 @@
+// Package when compares times of which the zero value means never, and words durations.
+package when
+
+import (
+	"strings"
+	"time"
+)
+
+// Earliest takes the zero time to mean never.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func Latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// HasCome takes the zero time to mean never.
+func HasCome(t, now time.Time) bool { return !t.IsZero() && !t.After(now) }
+
+// Format leaves out trailing zero units: "1h", not "1h0m0s".
+func Format(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
