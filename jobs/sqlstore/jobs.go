@@ -151,6 +151,6 @@ func (t *session) Save(c *storage.Changes) {
 	attemptTable.insert(t, c.Attempts)
 	t.addRollups(c.Rollups) // last, as every node wants the same rows
 	if t.store.dialect == postgres {
-		t.store.vacuum.count(t.store.reader, len(c.Schedules))
+		t.store.vacuum.count(t.store, len(c.Schedules))
 	}
 }

@@ -2,13 +2,10 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
-
-	"github.com/pressly/goose/v3"
 )
 
 // A migration's version is its place among the files. Released ones never change.
@@ -16,63 +13,57 @@ import (
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
+// versionTable has a row for each applied migration, in the layout of goose.
 const versionTable = "punctual_schema_versions"
 
 // ErrNewerSchema is why Open refuses a database that a later release has upgraded.
 var ErrNewerSchema = errors.New("the database was upgraded by a newer release of Punctual")
 
-var errAppliedElsewhere = errors.New("another process applied the migration first")
-
-func (s *Store) migrate(ctx context.Context, db *sql.DB) (err error) {
-	defer func() {
-		if err != nil {
-			err = s.describe(err)
-		}
-	}()
-	names, err := fs.Glob(migrationFiles, "migrations/*.sql")
+// migrate applies all migrations that are due in one transaction. A database
+// that is up to date is only read.
+func (s *Store) migrate(ctx context.Context) error {
+	files, err := fs.Glob(migrationFiles, "migrations/*.sql")
 	if err != nil {
 		return err
 	}
-	migrations := make([]*goose.Migration, len(names))
-	for i, name := range names {
-		migrations[i] = s.migration(int64(i+1), name)
+	var version int
+	err = s.read(ctx, func(t *session) error {
+		version = t.schemaVersion()
+		return nil
+	})
+	if err == nil && version < len(files) {
+		err = s.transact(ctx, s.writer, func(t *session) error {
+			t.LockCatalog()
+			version = t.schemaVersion() // another process may have been first
+			return t.upgrade(version, files)
+		})
 	}
-	gooseDialect := goose.DialectSQLite3
-	if s.IsServer() {
-		gooseDialect = goose.DialectPostgres
+	if err == nil && version > len(files) {
+		return s.describe(fmt.Errorf("%w: it has schema version %d, and this program knows up to %d", ErrNewerSchema, version, len(files)))
 	}
-	provider, err := goose.NewProvider(gooseDialect, db, nil, goose.WithTableName(versionTable),
-		goose.WithGoMigrations(migrations...), goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return err
-	}
-	for {
-		current, known, err := provider.GetVersions(ctx)
-		switch {
-		case err != nil || current == known:
-			return err
-		case current > known:
-			return fmt.Errorf("%w: it has schema version %d, and this program knows up to %d", ErrNewerSchema, current, known)
-		}
-		if _, err := provider.Up(ctx); err != nil && !errors.Is(err, errAppliedElsewhere) {
-			return err
-		}
-	}
+	return err
 }
 
-// migration locks for itself, since goose has no lock for SQLite.
-func (s *Store) migration(version int64, file string) *goose.Migration {
-	return goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
-		script, err := migrationFiles.ReadFile(file)
-		if err != nil {
-			return err
+// schemaVersion is -1 if not even the table of versions exists.
+func (t *session) schemaVersion() int {
+	if t.number(t.store.dialect.countTables, versionTable) == 0 {
+		return -1
+	}
+	return int(t.number("SELECT coalesce(max(version_id), 0) FROM " + versionTable))
+}
+
+func (t *session) upgrade(from int, files []string) error {
+	for version := from + 1; version <= len(files) && t.err == nil; version++ {
+		script := t.store.dialect.createVersions
+		if version > 0 {
+			text, err := migrationFiles.ReadFile(files[version-1])
+			if err != nil {
+				return err
+			}
+			script = t.store.dialect.schema.Replace(string(text))
 		}
-		t := &session{store: s, ctx: ctx, db: tx}
-		t.LockCatalog()
-		if t.number("SELECT count(*) FROM "+versionTable+" WHERE version_id = $1", version) > 0 {
-			return errAppliedElsewhere
-		}
-		t.exec(s.dialect.schema.Replace(string(script)))
-		return t.err
-	}}, nil)
+		_, t.err = t.db.ExecContext(t.ctx, script) // not by exec, which would keep it prepared
+		t.exec("INSERT INTO "+versionTable+" (version_id, is_applied) VALUES ($1, true)", version)
+	}
+	return nil
 }

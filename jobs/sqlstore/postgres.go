@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 const (
@@ -20,23 +20,26 @@ const (
 	postgresLeases  = 1
 	connectTimeout  = 10 * time.Second
 
-	// Sorting is allowed, but a bitmap scan would read a whole range first, and
-	// never marks dead index entries.
-	readerSettings = "SET jit = off; SET enable_bitmapscan = off;"
+	// Every setting ends with its transaction, because a pooler then gives the
+	// connection to someone else. Sorting is allowed, but a bitmap scan would
+	// read a whole range first, and never marks dead index entries.
+	beginAny = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL jit = off; SET LOCAL enable_bitmapscan = off;"
+
+	// What is best for a filter depends on its values, so readers plan each time.
+	beginRead = beginAny + "SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL idle_in_transaction_session_timeout = '1min';"
 
 	// The timeouts are below the lease, so that a frozen node loses its row locks
 	// before its runs are recovered. Every statement here has an index, and the
 	// tables swing between empty and full faster than statistics follow, so the
 	// planner gets no other choice.
-	writerSettings = readerSettings + `
-		SET idle_in_transaction_session_timeout = '3s'; SET tcp_user_timeout = '4s';
-		SET default_transaction_isolation = 'read committed';
-		SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
-		SET enable_material = off; SET plan_cache_mode = force_generic_plan;`
+	beginWrite = beginAny + `
+		SET LOCAL idle_in_transaction_session_timeout = '3s'; SET LOCAL tcp_user_timeout = '4s';
+		SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;
+		SET LOCAL enable_material = off; SET LOCAL plan_cache_mode = force_generic_plan;`
 )
 
-func openPostgres(ctx context.Context, url string) (*Store, error) {
-	config, err := pgx.ParseConfig(url)
+func openPostgres(ctx context.Context, address string) (*Store, error) {
+	config, err := pgx.ParseConfig(address)
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: %w", err)
 	}
@@ -46,43 +49,64 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "punctual"
 	}
-	pool := func(size int, settings string) *sql.DB {
-		db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-			_, err := conn.Exec(ctx, settings)
-			return err
-		}))
+	setPath := takeSearchPath(config)
+	server := newServer(config)
+	pool := func(size int, begin string, writes bool) *sql.DB {
+		db := sql.OpenDB(&connector{server: server, begin: begin + setPath, writes: writes})
 		limitPool(db, size)
 		return db
 	}
-	name := fmt.Sprintf("database %s at %s:%d", config.Database, config.Host, config.Port)
 	s := &Store{
-		dialect: postgres, name: name,
-		// What is best for a filter depends on its values, so readers plan each time.
-		reader: pool(postgresReaders, readerSettings+"SET plan_cache_mode = force_custom_plan;"),
-		writer: pool(postgresWriters, writerSettings),
-		lease:  pool(postgresLeases, writerSettings),
+		dialect: postgres,
+		name:    fmt.Sprintf("database %s at %s:%d", config.Database, config.Host, config.Port),
+		reader:  pool(postgresReaders, beginRead, false),
+		writer:  pool(postgresWriters, beginWrite, true),
+		lease:   pool(postgresLeases, beginWrite, true),
 	}
-	if err := s.migrate(ctx, s.writer); err != nil {
+	var schema sql.NullString
+	err = s.read(ctx, func(t *session) error {
+		t.scan("SELECT current_schema()", nil, []any{&schema}, func() {})
+		return nil
+	})
+	if err != nil {
 		return s, err
 	}
-	// Each schema counts its runs from 1, so a cancellation must not reach another's.
-	var schema string
-	if err := s.reader.QueryRowContext(ctx, "SELECT current_schema()").Scan(&schema); err != nil {
-		return s, s.describe(err)
+	if !schema.Valid {
+		return s, s.describe(errors.New("no schema of the search_path exists for this user: CREATE SCHEMA first"))
 	}
-	s.identity = name + ", schema " + schema
-	return s, nil
+	s.schema = pgx.Identifier{schema.String}.Sanitize() + "."
+	s.identity = s.name + ", schema " + schema.String
+	return s, s.migrate(ctx)
 }
 
-// worthRetrying reports whether err is a deadlock or a broken connection. After
-// a restart of the server, each one in a pool fails once.
+// takeSearchPath turns search_path from a parameter of the connection, which
+// poolers refuse or ignore, into a statement for each transaction.
+func takeSearchPath(config *pgx.ConnConfig) (statement string) {
+	path, given := config.RuntimeParams["search_path"]
+	if !given {
+		return ""
+	}
+	delete(config.RuntimeParams, "search_path")
+	literal := strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(path)
+	return "SELECT set_config('search_path', E'" + literal + "', true);"
+}
+
+// PostgreSQL's error codes.
+const (
+	codeReadOnly      = "25006"
+	codeDeadlock      = "40P01"
+	codeAdminShutdown = "57P01"
+	codeCrashShutdown = "57P02"
+)
+
+// worthRetrying reports whether err is a deadlock or a connection that is of no
+// more use. After a restart or a failover, each one in a pool fails once.
 func worthRetrying(err error) bool {
 	if _, unreachable := errors.AsType[*pgconn.ConnectError](err); unreachable {
 		return false
 	}
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		const deadlock, adminShutdown, crashShutdown = "40P01", "57P01", "57P02"
-		return e.Code == deadlock || e.Code == adminShutdown || e.Code == crashShutdown
+		return e.Code == codeDeadlock || e.Code == codeAdminShutdown || e.Code == codeCrashShutdown || e.Code == codeReadOnly
 	}
 	_, broken := errors.AsType[*net.OpError](err)
 	return broken || errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.ErrUnexpectedEOF)

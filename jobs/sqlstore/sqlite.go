@@ -22,9 +22,6 @@ const (
 )
 
 func openSQLite(ctx context.Context, path string) (*Store, error) {
-	if path == "" || path == ":memory:" || strings.HasPrefix(path, "file:") || strings.Contains(path, "dbname=") || strings.Contains(path, "password=") {
-		return nil, errors.New("sqlstore: the database must be a plain file path, such as jobs.db, or a postgres:// URL")
-	}
 	absolute, err := filepath.Abs(path)
 	if err == nil {
 		err = createPrivately(absolute)
@@ -32,11 +29,9 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: %w", err)
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/")}
 	pool := func(size int, wait time.Duration, pragmas ...string) *sql.DB {
-		pragmas = append(pragmas, fmt.Sprintf("busy_timeout(%d)", wait.Milliseconds()), "temp_store(memory)", "synchronous(full)")
-		uri.RawQuery = url.Values{"_pragma": pragmas, "_txlock": {"immediate"}}.Encode()
-		db, _ := sql.Open("sqlite", uri.String()) // fails only for an unknown driver
+		pragmas = append(pragmas, busyPragma(wait), "temp_store(memory)", "synchronous(full)")
+		db := openFile(absolute, url.Values{"_pragma": pragmas, "_txlock": {"immediate"}})
 		limitPool(db, size)
 		return db
 	}
@@ -51,7 +46,18 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	if err := whileBusy(func() error { _, err := setup.ExecContext(ctx, "PRAGMA journal_mode = WAL"); return err }); err != nil {
 		return s, s.describe(err)
 	}
-	return s, s.migrate(ctx, setup)
+	s.checkpoints.plan(s.reader) // the last process may have died before its own
+	return s, s.migrate(ctx)
+}
+
+func openFile(absolute string, options url.Values) *sql.DB {
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), RawQuery: options.Encode()}
+	db, _ := sql.Open("sqlite", uri.String()) // fails only for an unknown driver
+	return db
+}
+
+func busyPragma(wait time.Duration) string {
+	return fmt.Sprintf("busy_timeout(%d)", wait.Milliseconds())
 }
 
 // createPrivately makes the file for its owner alone, as it will hold parameters

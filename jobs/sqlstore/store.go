@@ -14,8 +14,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
+	"time"
 
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
@@ -26,33 +26,39 @@ type Store struct {
 	dialect  *dialect
 	name     string // for messages: holds no password
 	identity string
+	schema   string // qualifies a table outside the store's own transactions: `"public".`, or empty
 
 	reader, writer, lease *sql.DB
 	statements            sync.Map   // SQL text to *sql.Stmt of the writer, if the dialect prepares
 	turns                 *turnstile // nil unless writers must take turns
 	locks                 lockKeeper
 	vacuum                vacuum
+	checkpoints           checkpointer
+	probes                chan time.Time // holds one value, which is the turn to check the health
 }
 
-// Open opens a SQLite file, which it creates if need be, or a postgres:// URL.
-// It brings the tables up to date, and refuses those of a newer release. Any
-// number of processes may do so at once.
+// Open opens a SQLite file, which it creates if need be, or PostgreSQL, given as
+// a postgres:// URL or as "host=db user=app dbname=app". It brings the tables up
+// to date, and refuses those of a newer release. Any number of processes may do
+// so at once.
 func Open(ctx context.Context, target string) (*Store, error) {
-	target = strings.TrimSpace(target)
-	open := openSQLite
-	if scheme, rest, isURL := strings.Cut(target, "://"); isURL {
-		if scheme = strings.ToLower(scheme); scheme != "postgres" && scheme != "postgresql" {
-			return nil, fmt.Errorf("sqlstore: %.20q URLs are not supported: give a file path or a postgres:// URL", scheme)
-		}
-		open, target = openPostgres, scheme+"://"+rest
+	d, address, err := parseTarget(target)
+	if err != nil {
+		return nil, err
 	}
-	s, err := open(ctx, target)
+	open := openSQLite
+	if d == postgres {
+		open = openPostgres
+	}
+	s, err := open(ctx, address)
 	if err != nil {
 		if s != nil {
 			s.Close()
 		}
 		return nil, err
 	}
+	s.probes = make(chan time.Time, 1)
+	s.probes <- time.Time{}
 	return s, nil
 }
 
@@ -61,6 +67,7 @@ func Open(ctx context.Context, target string) (*Store, error) {
 func (s *Store) Close() error {
 	s.locks.close()
 	s.vacuum.close()
+	s.checkpoints.close()
 	return errors.Join(s.reader.Close(), s.lease.Close(), s.writer.Close())
 }
 
@@ -72,7 +79,14 @@ func (s *Store) Identity() string { return s.identity }
 
 // Read serves package jobs.
 func (s *Store) Read(ctx context.Context, read func(storage.Reader) error) error {
+	return s.read(ctx, func(t *session) error { return read(t) })
+}
+
+func (s *Store) read(ctx context.Context, read func(*session) error) error {
 	return s.retry(ctx, func(t *session) error {
+		if s.dialect == postgres {
+			return t.transact(s.reader, read) // for the settings; each statement sees the latest commits
+		}
 		t.db = s.reader
 		return read(t)
 	})
@@ -80,6 +94,9 @@ func (s *Store) Read(ctx context.Context, read func(storage.Reader) error) error
 
 // Write serves package jobs.
 func (s *Store) Write(ctx context.Context, write func(storage.Tx) error) error {
+	if s.dialect == sqlite {
+		defer s.checkpoints.plan(s.reader)
+	}
 	return s.transact(ctx, s.writer, func(t *session) error { return write(t) })
 }
 

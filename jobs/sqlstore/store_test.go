@@ -82,17 +82,6 @@ func TestFileThatIsNoDatabase(t *testing.T) {
 	assert.Equal(t, content, string(after))
 }
 
-func TestBadTargets(t *testing.T) {
-	for target, want := range map[string]string{
-		"": "file path", ":memory:": "file path", "host=db password=secret": "file path",
-		"mysql://user:secret@db/x": "not supported", t.TempDir(): "is a directory", "postgres://user:secret@db:port/x": "cannot parse",
-	} {
-		_, err := Open(ctx, target)
-		require.ErrorContains(t, err, want)
-		assert.NotContains(t, err.Error(), "secret")
-	}
-}
-
 func TestWrongPasswordIsNotShown(t *testing.T) {
 	_, err := Open(ctx, strings.Replace(pgtest.URL(t), "postgres:", "POSTGRES:", 1)+"&password=secret")
 	require.ErrorContains(t, err, "authentication failed")

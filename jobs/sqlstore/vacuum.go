@@ -2,7 +2,7 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
+	"fmt"
 	"sync"
 	"time"
 )
@@ -23,7 +23,7 @@ type vacuum struct {
 	done   sync.WaitGroup
 }
 
-func (v *vacuum) count(db *sql.DB, rows int) {
+func (v *vacuum) count(s *Store, rows int) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.rows += rows; v.rows < rowsPerVacuum || v.stop != nil || v.closed {
@@ -35,7 +35,7 @@ func (v *vacuum) count(db *sql.DB, rows int) {
 		defer stop()
 		began := time.Now()
 		// If it fails, autovacuum will do it.
-		_, _ = db.ExecContext(ctx, "VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) punctual_schedules, punctual_open_runs")
+		_, _ = s.reader.ExecContext(ctx, fmt.Sprintf("VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) %spunctual_schedules, %[1]spunctual_open_runs", s.schema))
 		select {
 		case <-ctx.Done():
 		case <-time.After(vacuumRest * time.Since(began)):

@@ -13,7 +13,7 @@ import (
 // DB is an open database. Each method returns the first error of the database,
 // else that of its function.
 type DB interface {
-	// Read calls read outside any transaction, perhaps more than once.
+	// Read calls read, perhaps more than once. Each query sees the latest commits.
 	Read(ctx context.Context, read func(Reader) error) error
 	// Write commits what write does, or nothing. It may call write more than
 	// once. After an error of the database, the commit may still have happened.
@@ -25,6 +25,10 @@ type DB interface {
 	IsServer() bool
 	// Identity is the same for two stores that were opened on the same database.
 	Identity() string
+	// CheckWritable commits a small write.
+	CheckWritable(ctx context.Context) error
+	// Blocker finds the oldest transaction that is open in the database.
+	Blocker(ctx context.Context) (Blocker, error)
 }
 
 // Reader reads rows. After an error every method returns zero values, so
@@ -159,6 +163,13 @@ type Expiry struct {
 	RunsBefore  time.Time
 	KeepRuns    int64
 	Rollups     map[time.Duration]time.Time // by width, the earliest to keep
+}
+
+// Blocker keeps PostgreSQL from removing the old versions of rows.
+type Blocker struct {
+	Name    string        // empty if there is none
+	Commits int64         // how many transactions have written since it began
+	Age     time.Duration // zero if the database does not tell
 }
 
 // Wake is when a queue next needs a node.
