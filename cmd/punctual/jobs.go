@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/text/width"
 
+	"github.com/punctual/punctual/cmd/punctual/internal/settings"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console"
 )
@@ -30,7 +31,8 @@ PUNCTUAL_ADMIN_TOKEN holds the center's admin token.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.PersistentFlags().StringVar(&client.server, "server", "", "the center's `URL` (default $PUNCTUAL_SERVER, or "+defaultServer+")")
+	cmd.PersistentFlags().StringVar(&client.server, "server", defaultServer, "the center's `URL`")
+	settings.Share(cmd.PersistentFlags())
 	cmd.AddCommand(
 		newListCommand(client),
 		newApplyCommand(client),
@@ -167,18 +169,14 @@ func scheduleOf(triggers []jobs.Trigger) string {
 
 func newRunCommand(client *apiClient) *cobra.Command {
 	var (
-		params string
-		wait   bool
+		body = map[string]string{}
+		wait bool
 	)
 	cmd := &cobra.Command{
 		Use:   "run NAME",
 		Short: "Run a job now",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			body := map[string]string{}
-			if cmd.Flags().Changed("params") {
-				body["params"] = params
-			}
 			var queued struct {
 				jobs.Run
 				Warning string
@@ -208,7 +206,10 @@ func newRunCommand(client *apiClient) *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&params, "params", "", "the parameters of this run, in place of the job's")
+	cmd.Flags().Func("params", "the `text` of this run's parameters, in place of the job's", func(text string) error {
+		body["params"] = text
+		return nil
+	})
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the run to end, and fail unless it succeeds")
 	return cmd
 }

@@ -10,11 +10,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/punctual/punctual/cmd/punctual/internal/settings"
 	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
 )
@@ -40,11 +40,11 @@ var apiHTTP = &http.Client{
 
 // call sends body, unless it is nil, and fills reply, unless it is nil.
 func (c *apiClient) call(ctx context.Context, method, path string, body, reply any) error {
-	token := strings.TrimSpace(os.Getenv(adminTokenVariable))
-	if token == "" {
-		return errors.New("set " + adminTokenVariable + " to the center's admin token")
+	token, err := settings.RequiredToken(settings.AdminToken, "the center's admin token")
+	if err != nil {
+		return err
 	}
-	server := strings.TrimRight(strings.TrimSpace(cmp.Or(c.server, os.Getenv("PUNCTUAL_SERVER"), defaultServer)), "/")
+	server := strings.TrimRight(strings.TrimSpace(cmp.Or(c.server, defaultServer)), "/")
 	if !strings.Contains(server, "://") {
 		server = "http://" + server
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/punctual/punctual/cmd/punctual/internal/settings"
 	"github.com/punctual/punctual/jobs"
 )
 
@@ -30,7 +31,7 @@ type servedForJobs struct {
 }
 
 func serveForJobs(t *testing.T, args ...string) (s servedForJobs) {
-	t.Setenv(adminTokenVariable, "the-admin-token-of-this-test")
+	t.Setenv(settings.AdminToken, "the-admin-token-of-this-test")
 	ctx, cancel := context.WithCancel(context.Background())
 	printed, out := io.Pipe()
 	status := make(chan int, 1)
@@ -74,11 +75,7 @@ func commandFails(t *testing.T, args ...string) string {
 	return errs.String()
 }
 
-func jobFileOf(t *testing.T, text string) string {
-	name := filepath.Join(t.TempDir(), "jobs.yaml")
-	require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
-	return name
-}
+func jobFileOf(t *testing.T, text string) string { return fileOf(t, "jobs.yaml", text) }
 
 const twoJobs = `jobs:
   - name: nightly
@@ -149,11 +146,11 @@ func TestJobsSaysWhyItCannotReachTheCenter(t *testing.T) {
 	defer redirecting.Close()
 	assert.Contains(t, commandFails(t, "jobs", "list", "--server", redirecting.URL), "302 Found: is that the center's address?")
 
-	t.Setenv(adminTokenVariable, "another")
+	t.Setenv(settings.AdminToken, "another")
 	assert.Contains(t, commandFails(t, "jobs", "list", "--server", strings.TrimPrefix(s.url, "http://")+"/"), "the token is wrong")
 	s.stop()
 	assert.Contains(t, commandFails(t, "jobs", "list"), "no answer from the center")
-	t.Setenv(adminTokenVariable, "")
+	t.Setenv(settings.AdminToken, "")
 	assert.Contains(t, commandFails(t, "jobs", "list"), "set PUNCTUAL_ADMIN_TOKEN")
 }
 
@@ -193,7 +190,7 @@ func TestTheDemoRunsJobsAndLeavesNothing(t *testing.T) {
 	commandPrints(t, "jobs", "run", "export-ledger")
 	require.Eventually(t, func() bool {
 		var page jobs.RunPage
-		err := new(apiClient).call(t.Context(), http.MethodGet, "/runs?job=export-ledger&state=running", nil, &page)
+		err := (&apiClient{demo.url}).call(t.Context(), http.MethodGet, "/runs?job=export-ledger&state=running", nil, &page)
 		return err == nil && len(page.Runs) > 0 && page.Runs[0].Worker != ""
 	}, 30*time.Second, 10*time.Millisecond)
 	demo.stop() // cleanly, in the middle of that run

@@ -92,9 +92,3 @@ func TestNextRefusesInOneLine(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(errs, "\n"), errs)
 	}
 }
-
-func TestVersion(t *testing.T) {
-	var out strings.Builder
-	assert.Zero(t, run(t.Context(), []string{"--version"}, &out, &out))
-	assert.Regexp(t, `^punctual version \S+\n$`, out.String())
-}

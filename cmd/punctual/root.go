@@ -4,42 +4,51 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/punctual/punctual/cmd/punctual/internal/settings"
 )
 
 // run executes a command line and returns its exit status.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root := newRootCommand()
+	log := new(settings.Log)
+	root := newRootCommand(log)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	if err := root.ExecuteContext(ctx); err != nil {
+	err := root.ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case log.JSON:
+		log.To(stderr).Error("punctual failed", "error", err)
+	default:
 		_, _ = fmt.Fprintln(stderr, "punctual:", err)
-		return 1
 	}
-	return 0
+	return 1
 }
 
-func newRootCommand() *cobra.Command {
+func newRootCommand(log *settings.Log) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "punctual",
-		Short:         "A scheduler that is never early, never runs twice and never dies of one bad task",
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	root.AddCommand(newNextCommand())
-	root.AddCommand(newServeCommand())
-	root.AddCommand(newJobsCommand())
-	root.AddCommand(newResetPasswordCommand())
-	return root
-}
+		Use:   "punctual",
+		Short: "A scheduler that is never early, never runs twice and never dies of one bad task",
+		Long: `A scheduler that is never early, never runs twice and never dies of one bad task.
 
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+Every flag can be a variable. Settings have the short ones that their help shows,
+such as PUNCTUAL_DB; the others include the command, as in PUNCTUAL_NEXT_ZONE.
+For a token, a database or a webhook, VARIABLE_FILE names a file that holds it.`,
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return settings.FillFlags(cmd) },
 	}
-	return "(devel)"
+	root.AddCommand(
+		newNextCommand(),
+		newServeCommand(log),
+		newWorkerCommand(log),
+		newJobsCommand(),
+		newResetPasswordCommand(),
+	)
+	return root
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +21,7 @@ func showFirstPassword(ctx context.Context, out io.Writer, pages *console.Consol
 }
 
 func newResetPasswordCommand() *cobra.Command {
-	var db string
+	var db database
 	cmd := &cobra.Command{
 		Use:   "reset-password [USER]",
 		Short: "Give a user of the console a new password",
@@ -34,13 +32,7 @@ works on the database, so the center may be running or not.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := append(args, "admin")[0]
-			// Opening a mistyped path would create a database, and reset a password that nobody needs.
-			if source := databaseSource(db); !strings.Contains(source, "://") {
-				if _, err := os.Stat(source); err != nil {
-					return fmt.Errorf("name the center's database with --db: %w", err)
-				}
-			}
-			store, err := openDatabase(cmd.Context(), db)
+			store, err := db.openExisting(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -53,6 +45,6 @@ works on the database, so the center may be running or not.`,
 			return nil
 		},
 	}
-	addDatabaseFlag(cmd, &db)
+	db.addTo(cmd.Flags())
 	return cmd
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/punctual/punctual/cmd/punctual/internal/settings"
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
@@ -35,11 +36,15 @@ func (o *serveOutput) Write(p []byte) (int, error) {
 	return o.text.Write(p)
 }
 
-// after returns the word that follows prefix, or "".
-func (o *serveOutput) after(prefix string) string {
+func (o *serveOutput) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return strings.TrimPrefix(regexp.MustCompile(prefix+`\S+`).FindString(o.text.String()), prefix)
+	return o.text.String()
+}
+
+// after returns the word that follows prefix, or "".
+func (o *serveOutput) after(prefix string) string {
+	return strings.TrimPrefix(regexp.MustCompile(prefix+`\S+`).FindString(o.String()), prefix)
 }
 
 type servedCenter struct {
@@ -50,8 +55,8 @@ type servedCenter struct {
 }
 
 func setServeTokens(t *testing.T, admin, worker string) {
-	t.Setenv(adminTokenVariable, admin)
-	t.Setenv(workerTokenVariable, worker)
+	t.Setenv(settings.AdminToken, admin)
+	t.Setenv(settings.WorkerToken, worker)
 	t.Setenv("PUNCTUAL_WEBHOOK", "")
 }
 
@@ -86,7 +91,7 @@ func TestServeGeneratesTokensOnce(t *testing.T) {
 	setServeTokens(t, "", "")
 	db := filepath.Join(t.TempDir(), "center.db")
 	first := startServe(t, db)
-	admin, worker := first.after(adminTokenVariable+"="), first.after(workerTokenVariable+"=")
+	admin, worker := first.after(settings.AdminToken+"="), first.after(settings.WorkerToken+"=")
 	require.Zero(t, first.stop())
 	stored, err := os.ReadFile(db)
 	require.NoError(t, err)
@@ -165,7 +170,7 @@ func TestServeRefusesBadSettings(t *testing.T) {
 		"go together":         {flag: "--tls-cert=cert.pem"},
 		"--worker-ca":         {flag: "--worker-ca=" + db + ".absent"},
 		"a host and a port":   {flag: "--listen="},
-		"such as 30d":         {flag: "--retention=1.5d"},
+		"--retention":         {flag: "--retention=1 month"},
 		"must be positive":    {flag: "--retention=0"},
 		"http:// or https://": {flag: "--webhook=hooks"},
 	} {
@@ -180,14 +185,6 @@ func TestServeRefusesBadSettings(t *testing.T) {
 		cancel()
 		assert.Contains(t, stderr.String(), want)
 		assert.Empty(t, stdout.String(), "no token is spent on a start that fails")
-	}
-}
-
-func TestRetentionTakesDays(t *testing.T) {
-	for text, want := range map[string]time.Duration{"30d": 720 * time.Hour, " 7D": 168 * time.Hour, "90m": 90 * time.Minute} {
-		var flag daysFlag
-		require.NoError(t, flag.Set(text))
-		assert.Equal(t, want, time.Duration(flag), text)
 	}
 }
 

@@ -7,32 +7,25 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 
-	"github.com/punctual/punctual/internal/peer"
+	"github.com/punctual/punctual/cmd/punctual/internal/settings"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console"
-)
-
-const (
-	adminTokenVariable  = "PUNCTUAL_ADMIN_TOKEN"
-	workerTokenVariable = "PUNCTUAL_WORKER_TOKEN"
 )
 
 // givenTokens are empty where the environment has none.
 type givenTokens struct{ admin, worker string }
 
 func tokensFromEnvironment() (given givenTokens, err error) {
-	for name, token := range map[string]*string{adminTokenVariable: &given.admin, workerTokenVariable: &given.worker} {
-		if value := os.Getenv(name); value != "" {
-			if *token, err = peer.CleanToken(value); err != nil {
-				return given, fmt.Errorf("%s: %w", name, err)
-			}
-		}
+	if given.admin, err = settings.Token(settings.AdminToken); err != nil {
+		return given, err
+	}
+	if given.worker, err = settings.Token(settings.WorkerToken); err != nil {
+		return given, err
 	}
 	if given.admin != "" && given.admin == given.worker {
-		return given, fmt.Errorf("%s and %s must differ, or every worker is an administrator", adminTokenVariable, workerTokenVariable)
+		return given, fmt.Errorf("%s and %s must differ, or every worker is an administrator", settings.AdminToken, settings.WorkerToken)
 	}
 	return given, nil
 }

@@ -1,0 +1,47 @@
+// Package demo fills a center with workers and jobs to look at.
+package demo
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/center"
+	"github.com/punctual/punctual/jobs/xxl"
+)
+
+// Demo works beside one center. Everything that it starts listens on loopback.
+type Demo struct {
+	dir     string
+	workers []xxl.Config
+}
+
+// New returns a demo whose workers keep their files in dir.
+func New(dir string) *Demo { return &Demo{dir: dir} }
+
+// Prepare stores the demo's apps and jobs.
+func (d *Demo) Prepare(ctx context.Context, scheduler *jobs.Scheduler, remote *center.Center) error {
+	for app, count := range map[string]int{"billing": 2, "search": 3} {
+		token, err := remote.RotateToken(ctx, app)
+		if err != nil {
+			return err
+		}
+		for i := range count {
+			d.workers = append(d.workers, xxl.Config{App: app, Token: token, Dir: filepath.Join(d.dir, fmt.Sprint(app, i))})
+		}
+	}
+	return scheduler.Put(ctx, demoJobs(scheduler.Now())...)
+}
+
+// Run keeps the workers going for the center at url, until ctx ends.
+func (d *Demo) Run(ctx context.Context, url string) error {
+	running, ctx := errgroup.WithContext(ctx)
+	for _, config := range d.workers {
+		config.Centers = []string{url}
+		running.Go(func() error { return runWorker(ctx, config) })
+	}
+	return running.Wait()
+}

@@ -1,0 +1,46 @@
+package worker
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+
+	"github.com/punctual/punctual/cmd/punctual/internal/workerfile"
+	"github.com/punctual/punctual/jobs/xxl"
+)
+
+// Check lists the handlers, and fails if a command's user, folder or program is
+// missing on this machine. It runs nothing.
+func (w *Worker) Check(out io.Writer) error {
+	file := w.file.Get()
+	var problems error
+	_, _ = fmt.Fprintln(out, "app", file.App)
+	for _, name := range slices.Sorted(maps.Keys(file.Handlers)) {
+		handler, _ := file.Handler(name)
+		_, _ = fmt.Fprintf(out, "  %s: %s\n", name, describe(handler))
+		if handler.HTTP != nil {
+			continue
+		}
+		if _, err := prepare(handler, filepath.Dir(w.path), xxl.Run{}); err != nil {
+			problems = errors.Join(problems, fmt.Errorf("handler %s: %w", name, err))
+		}
+	}
+	return problems
+}
+
+// describe leaves out variables, headers and most of a URL, which may hold secrets.
+func describe(handler workerfile.Handler) string {
+	switch {
+	case handler.HTTP != nil:
+		u, _ := url.Parse(handler.HTTP.URL) // as Parse has checked
+		return cmp.Or(handler.HTTP.Method, "GET or POST") + " to " + u.Host
+	case handler.Command.Script != "":
+		return fmt.Sprintf("%s -c %q", cmp.Or(handler.Shell, defaultShell), handler.Command.Script)
+	}
+	return fmt.Sprintf("%q", handler.Command.Args)
+}

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/punctual/punctual/cmd/punctual/internal/settings"
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/center"
+	"github.com/punctual/punctual/jobs/console"
+	"github.com/punctual/punctual/metrics"
+)
+
+// drainTimeout bounds each step of a stop: runs that wait for a worker go back to
+// the store, and then open requests are cut off.
+const drainTimeout = 5 * time.Second
+
+// A companion works beside a center, in its process: its own worker, or the demo.
+type companion interface {
+	// Prepare is called before the center takes requests.
+	Prepare(context.Context, *jobs.Scheduler, *center.Center) error
+	// Run works until its context ends. The center listens at url, on loopback.
+	Run(ctx context.Context, url string) error
+}
+
+// runCenter puts the center together, and runs it until ctx ends. Inside may be nil.
+func runCenter(ctx context.Context, options serveOptions, inside companion, out io.Writer, logger *slog.Logger) error {
+	given, err := tokensFromEnvironment()
+	if err != nil {
+		return err
+	}
+	transport, err := options.tls.transport()
+	if err != nil {
+		return err
+	}
+	defer transport.CloseIdleConnections()
+	listener, url, err := listenAsCenter(options.listen, options.tls, logger)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	store, err := options.db.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+
+	collector := metrics.NewCollector()
+	scheduler := jobs.NewScheduler(store, jobs.WithLogger(logger), jobs.WithListener(collector.Listen),
+		jobs.WithRetention(options.retention, 0), jobs.WithDrainTimeout(drainTimeout))
+	remote, err := center.New(ctx, scheduler, center.WithLogger(logger), center.WithTransport(transport),
+		center.WithWorkerToken(given.worker), center.WithWebhook(options.webhook))
+	if err != nil {
+		return err
+	}
+	showOnce(out, settings.WorkerToken, remote.GeneratedToken())
+	admin, generated, err := loadAdminToken(ctx, scheduler, given.admin)
+	if err != nil {
+		return err
+	}
+	showOnce(out, settings.AdminToken, generated)
+
+	mux := http.NewServeMux()
+	remote.Mount(mux)
+	mux.Handle("GET /healthz", healthHandler(ctx, scheduler))
+	mux.Handle("GET /metrics", admin.guard(metricsHandler(collector, scheduler, remote)))
+	pages := console.New(scheduler, console.WithCenter(remote), console.WithTokenCheck(admin.matches), console.WithLogger(logger))
+	mux.Handle("/", pages)
+	if err := showFirstPassword(ctx, out, pages); err != nil {
+		return err
+	}
+
+	work := func(ctx context.Context) error { return unlessDrained(remote.Run(ctx), scheduler, logger) }
+	if inside != nil {
+		if err := inside.Prepare(ctx, scheduler, remote); err != nil {
+			return err
+		}
+		work = withCompanion(work, inside, remote, logger)
+	}
+	_, _ = fmt.Fprintln(out, "Listening on", url)
+	logger.Info("the center has started", "url", url, "version", version())
+	return serveDuring(ctx, listener, mux, logger, work)
+}
+
+// withCompanion stops the center only after the companion, whose workers must
+// report and leave. If either fails, both stop.
+func withCompanion(runCenter func(context.Context) error, inside companion, remote *center.Center, logger *slog.Logger) func(context.Context) error {
+	return func(ctx context.Context) error {
+		// A port of its own, since the center's may be HTTPS under a public name.
+		listener, err := listenOn("127.0.0.1:0")
+		if err != nil {
+			return err
+		}
+		mux := http.NewServeMux()
+		remote.Mount(mux)
+
+		ctx, stopCompanion := context.WithCancel(ctx)
+		defer stopCompanion()
+		outliving, stopCenter := context.WithCancel(context.WithoutCancel(ctx))
+		ended := make(chan error)
+		go func() {
+			err := runCenter(outliving)
+			stopCompanion()
+			ended <- err
+		}()
+		err = serveDuring(ctx, listener, mux, logger, func(ctx context.Context) error {
+			return inside.Run(ctx, "http://"+listener.Addr().String())
+		})
+		stopCenter()
+		return errors.Join(err, <-ended)
+	}
+}
+
+// unlessDrained takes a stop as clean if it only gave back to the store the runs
+// that were still waiting for a worker.
+func unlessDrained(err error, scheduler *jobs.Scheduler, logger *slog.Logger) error {
+	ctx, cancel := context.WithTimeout(context.Background(), monitorTimeout)
+	defer cancel()
+	if !errors.Is(err, context.DeadlineExceeded) || scheduler.Ping(ctx) != nil {
+		return err
+	}
+	logger.Warn("stopped while runs were waiting for a worker", "detail", err)
+	return nil
+}
