@@ -9,14 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/punctual/punctual/internal/document"
+	"github.com/punctual/punctual/cmd/punctual/internal/jobfile"
 	"github.com/punctual/punctual/jobs"
 )
-
-// jobFile is what export writes, and the body of the call that apply makes.
-type jobFile struct {
-	Jobs []jobs.Job `json:"jobs"`
-}
 
 func newApplyCommand(client *apiClient) *cobra.Command {
 	var (
@@ -43,7 +38,7 @@ If any job is refused, none is changed. Jobs that the files do not name stay as 
 			if files = append(files, args...); len(files) == 0 {
 				return errors.New(`name a file of jobs, or "-" for standard input`)
 			}
-			var set document.JobSet
+			var set jobfile.Set
 			for _, name := range files {
 				if err := readJobFile(&set, name, cmd.InOrStdin()); err != nil {
 					return fmt.Errorf("nothing was changed:\n%w", err)
@@ -51,7 +46,7 @@ If any job is refused, none is changed. Jobs that the files do not name stay as 
 			}
 
 			var reply struct{ Changes []change }
-			err := client.call(cmd.Context(), http.MethodPost, fmt.Sprintf("/jobs?dryRun=%t", dryRun), jobFile{set.Jobs}, &reply)
+			err := client.call(cmd.Context(), http.MethodPost, fmt.Sprintf("/jobs?dryRun=%t", dryRun), set.File, &reply)
 			if refused, ok := errors.AsType[*apiError](err); ok && len(refused.Fields) > 0 {
 				return fmt.Errorf("nothing was changed:\n%w", set.Locate(refused.Fields))
 			} else if err != nil {
@@ -66,7 +61,7 @@ If any job is refused, none is changed. Jobs that the files do not name stay as 
 	return cmd
 }
 
-func readJobFile(set *document.JobSet, name string, stdin io.Reader) error {
+func readJobFile(set *jobfile.Set, name string, stdin io.Reader) error {
 	source := stdin
 	if name == "-" {
 		name = "standard input"
@@ -133,7 +128,7 @@ func newExportCommand(client *apiClient) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			file := jobFile{make([]jobs.Job, len(list))}
+			file := jobfile.File{Jobs: make([]jobs.Job, len(list))}
 			for i, job := range list {
 				job.Version = 0 // with it, the file would apply only once, and only here
 				file.Jobs[i] = job.Job
@@ -141,7 +136,7 @@ func newExportCommand(client *apiClient) *cobra.Command {
 			if asJSON {
 				return writeJSON(cmd.OutOrStdout(), file, "  ")
 			}
-			return document.WriteYAML(cmd.OutOrStdout(), file.Jobs)
+			return jobfile.Write(cmd.OutOrStdout(), file)
 		},
 	}
 	filter.addTo(cmd)

@@ -1,163 +1,218 @@
 package document
 
 import (
+	"cmp"
+	"encoding"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/punctual/punctual/jobs"
+	"go.yaml.in/yaml/v4"
 )
 
-// maxProblems is how many complaints are worth reading at once.
-const maxProblems = 20
-
-// Decoder fills structs from the nodes of one document. The zero value is ready.
+// Decoder fills structs from nodes. Its limits count all that it has decoded.
+// The zero value is ready.
 type Decoder struct {
 	visit    func(field string, line int) // if set, hears of each value
-	values   int
 	problems []error
+
+	values, objects, textBytes int
+	overLimit                  error
+}
+
+// ListUnmarshaler is a type that may be written as a list of texts, and not only
+// as the one text of an [encoding.TextUnmarshaler].
+type ListUnmarshaler interface {
+	UnmarshalList(items []string) error
 }
 
 // Decode fills the struct that target points to, by its JSON names, which may
-// be typed in any case and with _ or - between words. Its complaints are
-// *jobs.FieldError values, joined.
-func (d *Decoder) Decode(node *yaml.Node, target any) error {
+// be typed in any case and with _ or - between words. It returns *[Problem]
+// values, joined, or else [ErrTooLarge].
+func (d *Decoder) Decode(node *Node, target any) error {
 	d.problems = nil
 	d.value(node, reflect.ValueOf(target).Elem(), "")
-	if d.values > maxValues {
-		return errTooManyValues
-	}
-	return errors.Join(d.problems...)
+	return d.err()
 }
 
-func (d *Decoder) refuse(path, format string, args ...any) {
-	if path == "" {
-		path = "(top level)"
-	}
-	if len(d.problems) < maxProblems {
-		d.problems = append(d.problems, &jobs.FieldError{Field: path, Problem: fmt.Sprintf(format, args...)})
+// LineOf returns the line of a field, or else of what most nearly contains it.
+// target is as for [Decoder.Decode].
+func LineOf(field string, node *Node, target any) int {
+	line, longest := node.Line, 0
+	finder := Decoder{visit: func(path string, at int) {
+		rest, within := strings.CutPrefix(field, path)
+		if within && len(path) >= longest && (rest == "" || rest[0] == '.' || rest[0] == '[') {
+			line, longest = at, len(path)
+		}
+	}}
+	_ = finder.Decode(node, target)
+	return line
+}
+
+func (d *Decoder) err() error { return cmp.Or(d.overLimit, errors.Join(d.problems...)) }
+
+// stopped reports whether there is no use in reading on.
+func (d *Decoder) stopped() bool { return d.overLimit != nil || len(d.problems) >= MaxProblems }
+
+func (d *Decoder) refuse(node *Node, path, format string, args ...any) {
+	if !d.stopped() {
+		d.problems = append(d.problems, &Problem{cmp.Or(path, "(top level)"), node.Line, fmt.Sprintf(format, args...)})
 	}
 }
 
-// spend reports whether the document may have one more value. It ends aliases
-// that multiply or contain themselves.
-func (d *Decoder) spend() bool {
+// spend counts a node against the limits, and reports whether to read it. It
+// ends aliases that multiply or contain themselves.
+func (d *Decoder) spend(node *Node) bool {
 	d.values++
-	return d.values <= maxValues
+	d.textBytes += len(node.Value)
+	switch {
+	case d.values > maxValues:
+		d.overLimit = tooLarge("more than %d values", maxValues)
+	case d.objects > maxObjects:
+		d.overLimit = tooLarge("more than %d objects, such as jobs and triggers", maxObjects)
+	case d.textBytes > MaxSize:
+		d.overLimit = tooLarge("more than %d MiB of text in all, with aliases expanded", MaxSize>>20)
+	}
+	return !d.stopped()
 }
 
-func (d *Decoder) reach(path string, node *yaml.Node) {
+func (d *Decoder) value(written *Node, v reflect.Value, path string) {
 	if d.visit != nil {
-		d.visit(path, node.Line)
+		d.visit(path, written.Line)
 	}
-}
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
+	node := resolve(written)
+	if v.Kind() == reflect.Struct {
+		d.objects++
 	}
-	return node
-}
-
-func (d *Decoder) value(node *yaml.Node, v reflect.Value, path string) {
-	d.reach(path, node)
-	if node = resolve(node); !d.spend() || isNull(node) {
+	if !d.spend(node) || IsNull(node) {
 		return
 	}
 	if v.Kind() == reflect.Pointer {
 		v.Set(reflect.New(v.Type().Elem()))
 		v = v.Elem()
 	}
+	target := v.Addr().Interface()
+	_, isText := target.(encoding.TextUnmarshaler)
+	asList, mayBeList := target.(ListUnmarshaler)
 	switch {
 	case strings.HasPrefix(node.Tag, "!") && !strings.HasPrefix(node.Tag, "!!"):
-		d.refuse(path, "starts with !, so it must be in quotes")
-	case v.Kind() == reflect.Slice:
+		d.refuse(written, path, "starts with !, so it must be in quotes")
+	case mayBeList && IsList(node):
+		var items []string
+		d.list(node, reflect.ValueOf(&items).Elem(), path)
+		if err := asList.UnmarshalList(items); err != nil {
+			d.refuse(written, path, "%v", err)
+		}
+	case !isText && (v.Kind() == reflect.Slice || v.Kind() == reflect.Func):
 		d.list(node, v, path)
-	case v.Kind() == reflect.Struct && v.Type() != reflect.TypeFor[time.Time]():
+	case !isText && (v.Kind() == reflect.Struct || v.Kind() == reflect.Map):
 		d.object(node, v, path, map[string]bool{}, 0)
 	case node.Kind != yaml.ScalarNode:
-		d.refuse(path, "must be a single value: to pass a list or an object as text, put it in quotes")
+		d.refuse(written, path, "must be a single value: to pass a list or an object as text, put it in quotes")
 	default:
-		if err := SetScalar(v.Addr().Interface(), node.Value); err != nil {
-			d.refuse(path, "%v", err)
+		if err := SetScalar(target, node.Value); err != nil {
+			d.refuse(written, path, "%v", err)
 		}
 	}
 }
 
-func (d *Decoder) list(node *yaml.Node, v reflect.Value, path string) {
-	if node.Kind != yaml.SequenceNode {
-		d.refuse(path, "must be a list")
+func (d *Decoder) list(node *Node, v reflect.Value, path string) {
+	if !IsList(node) {
+		d.refuse(node, path, "must be a list")
 		return
 	}
-	if d.values+len(node.Content) > maxValues {
-		d.values = maxValues + 1
-		return
+	if v.Kind() == reflect.Func {
+		return // an [Each] has had its items already
 	}
 	v.SetZero()
+	v.Grow(len(node.Content))
 	for i, item := range node.Content {
-		if len(d.problems) == maxProblems {
+		if d.stopped() {
 			return
 		}
-		v.Grow(1)
 		v.SetLen(i + 1)
-		d.value(item, v.Index(i), path+"["+strconv.Itoa(i)+"]")
+		d.value(item, v.Index(i), indexed(path, i))
 	}
 }
 
-// object fills the fields of v that are not taken yet. It calls itself for
-// YAML's << key, whose fields give way to the object's own.
-func (d *Decoder) object(node *yaml.Node, v reflect.Value, path string, taken map[string]bool, merges int) {
+// object fills the fields of a struct or map that are not taken yet. It calls
+// itself for YAML's << key, whose fields give way to the object's own.
+func (d *Decoder) object(node *Node, v reflect.Value, path string, taken map[string]bool, merges int) {
 	if node.Kind != yaml.MappingNode {
-		d.refuse(path, "must be an object, with fields such as %s", fieldsOf(v.Type()).names[0])
+		d.refuse(node, path, "must be an object, %s", describeKeys(v.Type()))
 		return
 	}
-	var (
-		known  = fieldsOf(v.Type())
-		own    []string
-		merged []*yaml.Node
-	)
+	var merged []*Node
+	own := map[string]bool{}
 	for pair := range slices.Chunk(node.Content, 2) {
-		key, value := pair[0], pair[1]
-		f, ok := known.byKey[fold(key.Value)]
-		switch {
-		case !d.spend():
+		key, value := resolve(pair[0]), pair[1]
+		if !d.spend(key) {
 			return
-		case key.Tag == "!!merge" && resolve(value).Kind == yaml.SequenceNode:
+		}
+		name, known := nameOf(key.Value, v.Type())
+		switch {
+		case key.Tag == "!!merge" && IsList(value):
 			merged = append(merged, resolve(value).Content...)
 		case key.Tag == "!!merge":
 			merged = append(merged, value)
-		case !ok:
-			unknown := join(path, fmt.Sprintf("%.60s", key.Value))
-			d.reach(unknown, key)
-			d.refuse(unknown, "%s", known.explain(key.Value))
-		case slices.Contains(own, f.name):
-			d.reach(join(path, f.name), key)
-			d.refuse(join(path, f.name), "is given twice")
-		default:
-			own = append(own, f.name)
-			if !taken[f.name] {
-				taken[f.name] = true
-				d.value(value, v.FieldByIndex(f.index), join(path, f.name))
-			}
+		case !known:
+			d.refuse(key, join(path, fmt.Sprintf("%.60s", key.Value)), "%s", fieldsOf(v.Type()).explain(key.Value))
+		case own[name]:
+			d.refuse(key, join(path, name), "is given twice")
+		case !taken[name]:
+			taken[name] = true
+			d.member(value, v, name, join(path, name))
+		}
+		own[name] = true
+		if len(merged) > maxMerges {
+			d.refuse(key, path, "<< names more than %d objects", maxMerges)
+			return
 		}
 	}
-	const maxMerges = 32
 	for _, other := range merged {
 		if merges == maxMerges {
-			d.refuse(path, "<< is nested more than %d deep", maxMerges)
+			d.refuse(node, path, "<< is nested more than %d deep", maxMerges)
 		}
-		if len(d.problems) > 0 || !d.spend() {
+		if len(d.problems) > 0 || !d.spend(other) {
 			return
 		}
 		d.object(resolve(other), v, path, taken, merges+1)
 	}
+}
+
+const maxMerges = 100
+
+// member fills one field of a struct, or one entry of a map.
+func (d *Decoder) member(node *Node, v reflect.Value, name, path string) {
+	if v.Kind() == reflect.Struct {
+		d.value(node, v.FieldByIndex(fieldsOf(v.Type()).byKey[Fold(name)].index), path)
+		return
+	}
+	if v.IsNil() {
+		v.Set(reflect.MakeMap(v.Type()))
+	}
+	entry := reflect.New(v.Type().Elem()).Elem()
+	d.value(node, entry, path)
+	v.SetMapIndex(reflect.ValueOf(name).Convert(v.Type().Key()), entry)
+}
+
+// nameOf returns the field that a key means. A map takes any key, as it is.
+func nameOf(key string, t reflect.Type) (name string, known bool) {
+	if t.Kind() == reflect.Map {
+		return key, true
+	}
+	f, known := fieldsOf(t).byKey[Fold(key)]
+	return f.name, known
+}
+
+func describeKeys(t reflect.Type) string {
+	if t.Kind() == reflect.Map {
+		return `with lines such as "name: value"`
+	}
+	return "with fields such as " + fieldsOf(t).names[0]
 }
 
 func join(path, name string) string {
@@ -167,57 +222,4 @@ func join(path, name string) string {
 	return path + "." + name
 }
 
-var separators = strings.NewReplacer("_", "", "-", "", " ", "")
-
-// fold returns what all accepted spellings of a field's name have in common.
-func fold(name string) string { return separators.Replace(strings.ToLower(name)) }
-
-type field struct {
-	name  string
-	index []int
-}
-
-type fields struct {
-	names []string
-	byKey map[string]field
-}
-
-// explain says why a key is none of the fields.
-func (f fields) explain(key string) string {
-	if strings.HasPrefix(fold(key), "glue") { // as jobs that come from xxl-job have
-		return "GLUE jobs are not supported: Punctual never sends or runs source code. Move the code into a handler of the worker, and name it in handler"
-	}
-	return "no such field; there are " + strings.Join(f.names, ", ")
-}
-
-var fieldCache sync.Map // reflect.Type to fields
-
-func fieldsOf(t reflect.Type) fields {
-	if cached, ok := fieldCache.Load(t); ok {
-		return cached.(fields)
-	}
-	found := fields{byKey: map[string]field{}}
-	for _, f := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" {
-			found.names = append(found.names, name)
-			found.byKey[fold(name)] = field{name, f.Index}
-		}
-	}
-	fieldCache.Store(t, found)
-	return found
-}
-
-// FieldErrors lists the field errors that err wraps or joins.
-func FieldErrors(err error) (found []*jobs.FieldError) {
-	switch err := err.(type) { //nolint:errorlint // this is the walk that errors.As does, to its end
-	case *jobs.FieldError:
-		found = append(found, err)
-	case interface{ Unwrap() error }:
-		found = FieldErrors(err.Unwrap())
-	case interface{ Unwrap() []error }:
-		for _, joined := range err.Unwrap() {
-			found = append(found, FieldErrors(joined)...)
-		}
-	}
-	return found
-}
+func indexed(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }

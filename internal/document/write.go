@@ -1,60 +1,53 @@
 package document
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
 	"regexp"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/punctual/punctual/jobs"
+	"go.yaml.in/yaml/v4"
 )
 
-// WriteYAML writes a file that [JobSet.Read] reads back, with the names and the
-// order that fields have in JSON.
-func WriteYAML(w io.Writer, list []jobs.Job) error {
-	const heading = "jobs:\n"
-	out := bufio.NewWriter(w)
-	_, _ = out.WriteString(heading)
-	// One job at a time, since an encoder holds on to all that it has written.
-	for _, job := range list {
-		text, err := toYAML(map[string][]jobs.Job{"jobs": {job}})
+// WriteList writes a key and its list as YAML that [Scan] reads back, with the
+// names and the order that fields have in JSON.
+func WriteList[T any](w io.Writer, key string, list []T) error {
+	heading := key + ":\n"
+	if _, err := io.WriteString(w, heading); err != nil {
+		return err
+	}
+	// One item at a time, since an encoder holds on to all that it has written.
+	for _, item := range list {
+		text, err := ToYAML(map[string][]T{key: {item}})
 		if err != nil {
 			return err
 		}
-		_, _ = out.Write(bytes.TrimPrefix(text, []byte(heading)))
+		if _, err := w.Write(bytes.TrimPrefix(text, []byte(heading))); err != nil {
+			return err
+		}
 	}
-	return out.Flush()
+	return nil
 }
 
-func toYAML(file map[string][]jobs.Job) ([]byte, error) {
-	data, err := json.Marshal(file)
+// ToYAML is [json.Marshal] for YAML.
+func ToYAML(value any) ([]byte, error) {
+	data, err := json.Marshal(value)
 	if err != nil {
 		return nil, err
 	}
-	root, err := parseJSON(data)
+	root, err := scanJSON(bytes.NewReader(data), noLists)
 	if err != nil {
 		return nil, err
 	}
-	quoteUntidyText(root)
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	err = errors.Join(encoder.Encode(root), encoder.Close())
-	return text.Bytes(), err
+	walk(root, quoteUntidyText)
+	return yaml.Dump(root, yaml.WithV3Defaults(), yaml.WithIndent(2))
 }
 
 var untidy = regexp.MustCompile(`^[\s\p{Z}]|[\x{85}\x{2028}\x{2029}]`)
 
 // quoteUntidyText keeps text out of YAML's block style where that would not read back the same.
-func quoteUntidyText(node *yaml.Node) {
+func quoteUntidyText(node *Node) {
 	if untidy.MatchString(node.Value) {
 		node.Style = yaml.DoubleQuotedStyle
-	}
-	for _, child := range node.Content {
-		quoteUntidyText(child)
 	}
 }

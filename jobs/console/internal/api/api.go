@@ -2,18 +2,15 @@
 package api
 
 import (
-	"bytes"
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console/internal/account"
 	"github.com/punctual/punctual/jobs/console/internal/ops"
@@ -33,7 +30,10 @@ type route struct {
 	handle  func(*request) (any, error)
 }
 
-type request struct{ *web.Request }
+type request struct {
+	*web.Request
+	hasLargeCall bool // see largeCall
+}
 
 // Routes lists the calls that a site has.
 func Routes(site *web.Site) []web.Route {
@@ -63,7 +63,7 @@ func (r route) served() web.Route {
 	method, rest, _ := strings.Cut(r.pattern, " ")
 	path, query, _ := strings.Cut(rest, "?")
 	params := strings.FieldsFunc(query, func(r rune) bool { return r == '&' })
-	handle := func(q *web.Request) error { return (&request{q}).serveJSON(r.handle, params) }
+	handle := func(q *web.Request) error { return (&request{Request: q}).serveJSON(r.handle, params) }
 	return web.Route{Method: method, Path: basePath + path, Params: params, API: true, Role: r.role, Handle: handle, Fail: Fail}
 }
 
@@ -85,6 +85,7 @@ func (q *request) serveJSON(handle func(*request) (any, error), params []string)
 	if err := q.checkParams(params); err != nil {
 		return err
 	}
+	defer q.endTurn()
 	reply, err := handle(q)
 	switch {
 	case err != nil:
@@ -131,19 +132,6 @@ func (q *request) query() *web.Form {
 
 // lostPlus finds the + of a time's offset, which a query turns into a blank unless it is escaped.
 var lostPlus = regexp.MustCompile(`(:[\d.]+) (\d\d:\d\d)$`)
-
-// readJSON fills target from the body. An empty body leaves it as it is.
-func (q *request) readJSON(target any) error {
-	body, err := io.ReadAll(q.R.Body)
-	if err != nil || len(bytes.TrimSpace(body)) == 0 {
-		return ops.Malformed(err)
-	}
-	root, err := document.ParseJSON(body)
-	if err == nil {
-		err = new(document.Decoder).Decode(root, target)
-	}
-	return ops.Malformed(err)
-}
 
 func writeJSON(w http.ResponseWriter, status int, reply any) error {
 	body, err := json.Marshal(reply)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console/internal/account"
 	"github.com/punctual/punctual/jobs/console/internal/ops"
@@ -68,19 +69,16 @@ func putJob(q *request) (any, error) {
 }
 
 func applyJobs(q *request) (any, error) {
-	var body struct {
-		Jobs []jobs.JobInfo `json:"jobs"`
-	}
+	var list []jobs.Job
+	body := struct {
+		Jobs document.Each[jobs.JobInfo] `json:"jobs"`
+	}{Jobs: func(info jobs.JobInfo) { list = append(list, info.Job) }}
 	options, err := q.putOptions()
 	if err := errors.Join(err, q.readJSON(&body)); err != nil {
 		return nil, err
 	}
-	if len(body.Jobs) == 0 {
+	if len(list) == 0 {
 		return nil, &jobs.FieldError{Field: "jobs", Problem: "must list at least one job"}
-	}
-	list := make([]jobs.Job, len(body.Jobs))
-	for i, info := range body.Jobs {
-		list[i] = info.Job
 	}
 	done, err := q.ApplyJobs(q.Ctx, options, list)
 	if err != nil {

@@ -67,7 +67,7 @@ func Explain(err error) Failure {
 	}
 	for _, known := range statuses {
 		if errors.Is(err, known.err) {
-			return Failure{known.status, firstLines(err.Error()), document.FieldErrors(err)}
+			return Failure{known.status, firstLines(err.Error()), document.Errors[*jobs.FieldError](err)}
 		}
 	}
 	return Failure{Status: http.StatusInternalServerError, Message: "something went wrong on the server: its log has the cause"}

@@ -1,4 +1,4 @@
-package document_test
+package jobfile_test
 
 import (
 	"encoding/json"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/punctual/punctual/internal/document"
+	"github.com/punctual/punctual/cmd/punctual/internal/jobfile"
 )
 
 // Whatever apply takes, export writes in a form that means the same.
@@ -21,7 +21,7 @@ func FuzzJobFile(f *testing.F) {
 			return
 		}
 		var written strings.Builder
-		require.NoError(t, document.WriteYAML(&written, first))
+		require.NoError(t, jobfile.Write(&written, jobfile.File{Jobs: first}))
 		second, err := read(written.String())
 		require.NoError(t, err, written.String())
 
