@@ -13,6 +13,7 @@ import (
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/replica"
 )
 
 // attempt is one run of a task, through all its tries.
@@ -21,7 +22,7 @@ type attempt struct {
 	due     time.Time // of this try or the next, by the steady clock
 	number  int
 	policy  *policy
-	replica *replicaClaim // nil for a local run
+	replica *replica.Claim // nil for a local run
 
 	// Guarded by the task's lock.
 	run      *engine.Run // nil while waiting to try again
@@ -32,6 +33,7 @@ type attempt struct {
 	replaced bool
 
 	// The running goroutine's own.
+	refusal     error // by the other replicas
 	started     bool
 	interrupted bool
 	began       engine.Instant
@@ -60,8 +62,12 @@ func (t *task) Run(run *engine.Run, replan bool) error {
 		t.schedule.callPatrol()
 	}
 	if a.replica != nil {
-		defer a.replica.release()
-		if !a.replica.acquire(run, t, a) {
+		defer a.replica.Release()
+		a.refusal = t.schedule.peers.Acquire(run, a.replica)
+		if a.refusal == nil && t.canceled() {
+			a.refusal = executor.ErrCanceled
+		}
+		if a.refusal != nil {
 			return nil
 		}
 		a.began = t.schedule.engine.Now()
@@ -195,8 +201,8 @@ func (t *task) endLocked(a *attempt, err error, now engine.Instant) {
 		t.history.record(a, err, now.Steady)
 		wait, again = a.policy.retry.Backoff(a.number, err)
 		a.number++
-	} else if a.replica != nil && a.replica.refusal != nil {
-		t.noteLocked(Skipped, a.planned, 1, a.replica.refusal, now)
+	} else if a.refusal != nil {
+		t.noteLocked(Skipped, a.planned, 1, a.refusal, now)
 	}
 	if again && !a.interrupted && !a.replaced {
 		a.run, a.due = nil, now.Steady.Add(wait)

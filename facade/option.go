@@ -4,11 +4,11 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/go-co-op/gocron/v2"
 	"github.com/jonboulle/clockwork"
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/internal/replica"
 	"github.com/punctual/punctual/timeutil/cron"
 )
 
@@ -26,8 +26,8 @@ type settings struct {
 	dialect    cron.Dialect
 	listeners  []Listener
 	middleware []Middleware
-	locker     gocron.Locker
-	elector    gocron.Elector
+	locker     replica.Locker
+	elector    replica.Elector
 }
 
 // WithClock sets the source of all time. The default is the real clock.
@@ -80,17 +80,3 @@ func WithMiddleware(middleware ...Middleware) Option {
 		}
 	}
 }
-
-// WithLocker runs each planned time of a repeating task on one replica only, if
-// their clocks are within [MaxClockSkew]. Such tasks need a [Name], and their
-// intervals move to a grid that all replicas share. One-shots and [Local] tasks
-// are not affected.
-//
-// The replica that locks "name@planned time" runs it, holding "name" meanwhile.
-// The first lock is kept until 15 s after the next planned time. If the back end
-// expires locks, their lifetime must exceed both 15 s and the longest run.
-func WithLocker(locker gocron.Locker) Option { return func(s *settings) { s.locker = locker } }
-
-// WithElector runs repeating tasks only while this replica leads. One-shots,
-// [Local] tasks and RunNow are not affected.
-func WithElector(elector gocron.Elector) Option { return func(s *settings) { s.elector = elector } }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/replica"
 )
 
 // Schedule is a set of scheduled tasks. Make one with [New].
@@ -18,6 +19,7 @@ type Schedule struct {
 	group  *engine.Group
 	paused atomic.Bool
 	patrol patrol
+	peers  *replica.Peers
 	around Middleware // the middleware, chained; nil if there is none
 
 	namesMu sync.Mutex // taken last, after any other lock
@@ -49,6 +51,7 @@ func New(opts ...Option) *Schedule {
 	if s.onError == nil {
 		s.onError = s.engine.OnError
 	}
+	s.peers = replica.New(replica.Config{Locker: s.locker, Elector: s.elector, Clock: s.clock, Logger: s.logger, OnError: s.onError})
 	return s
 }
 
@@ -60,7 +63,10 @@ func (s *Schedule) Stop() { s.group.Stop() }
 // Shutdown is Stop, and then waits for Done. If ctx ends first, it cancels the
 // running contexts and returns an error that wraps the context's and names what
 // still runs. Given a task's own context, it does not wait for that task.
-func (s *Schedule) Shutdown(ctx context.Context) error { return s.group.Shutdown(ctx) }
+func (s *Schedule) Shutdown(ctx context.Context) error {
+	defer s.peers.Close()
+	return s.group.Shutdown(ctx)
+}
 
 // Done is closed once the schedule has stopped and its last run has returned.
 func (s *Schedule) Done() <-chan struct{} { return s.group.Done() }

@@ -1,14 +1,17 @@
 package facade
 
 import (
-	"hash/crc32"
 	"math/rand/v2"
 	"time"
 
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/missed"
+	"github.com/punctual/punctual/internal/replica"
 	"github.com/punctual/punctual/timeutil"
 )
+
+// lastClaimableFor stands in for the gap after a rule's last time.
+const lastClaimableFor = time.Hour
 
 // series is where a task stands in its sequence of planned times. It takes no
 // lock and reads no clock.
@@ -47,7 +50,7 @@ func (s *series) first(now engine.Instant) (engine.When, error) {
 	case kind == calendar:
 		at, err := (&engine.GuardedRule{Rule: s.timing.rule}).First(from.In(s.location))
 		return engine.When{Time: at, Wall: true}, err
-	case s.timing.repeats() && (s.shared || !start.IsZero()):
+	case s.timing.repeats() && (s.shared && kind == interval || !start.IsZero()):
 		if start.IsZero() {
 			if start = time.Unix(0, 0); s.timing.initial != s.timing.period && s.timing.initial > 0 {
 				from = latest(from, wall.Add(s.timing.initial-1))
@@ -85,8 +88,7 @@ func (s *series) plan(next engine.When, now engine.Instant) {
 	s.next, s.jitter, s.awaitsEnd = next, 0, false
 	s.hasNext = s.allows(next, now)
 	if s.policy.jitter > 0 && s.shared { // the same on every replica, or one would come after the lock is gone
-		seed := uint64(crc32.ChecksumIEEE([]byte(s.policy.name)))
-		s.jitter = time.Duration(rand.NewPCG(seed, uint64(next.Time.UnixNano())).Uint64() % uint64(s.policy.jitter))
+		s.jitter = replica.Jitter(s.policy.name, next.Time.Add(s.timing.guard), s.policy.jitter)
 	} else if s.policy.jitter > 0 {
 		s.jitter = rand.N(s.policy.jitter)
 	}
@@ -145,7 +147,7 @@ func (s *series) take(policy missed.Policy, now engine.Instant) tick {
 	if s.hasNext = false; !d.Next.IsZero() {
 		s.plan(engine.When{Time: d.Next, Wall: onWall}, now)
 	}
-	s.awaitsEnd = s.timing.kind == fixedDelay && !s.shared
+	s.awaitsEnd = s.timing.kind == fixedDelay
 	return t
 }
 
@@ -153,7 +155,7 @@ func (s *series) rule() timeutil.Rule {
 	switch {
 	case s.timing.kind == calendar:
 		return (*seriesRule)(s)
-	case s.timing.kind == interval, s.timing.kind == fixedDelay && s.shared:
+	case s.timing.kind == interval:
 		return (*spacing)(&s.timing.period)
 	}
 	return instant{}

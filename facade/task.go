@@ -89,11 +89,7 @@ func (t *task) requestedLocked() int {
 	return slices.IndexFunc(t.requests, func(r request) bool { return r.manual || !t.pausedLocked() })
 }
 
-// skipsOverlapLocked also covers a fixed delay among replicas, which becomes a
-// grid whose times are dropped during a run.
-func (t *task) skipsOverlapLocked() bool {
-	return t.policy.overlap == skipOverlap || t.timing.kind == fixedDelay && t.shared
-}
+func (t *task) skipsOverlapLocked() bool { return t.policy.overlap == skipOverlap }
 
 // blockedLocked reports whether a new run must wait for an earlier one.
 func (t *task) blockedLocked() bool {

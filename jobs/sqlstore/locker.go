@@ -77,14 +77,18 @@ type lock struct {
 func (l *lock) Lost() <-chan struct{} { return l.lost }
 
 // Unlock goes ahead though ctx has ended, as gocron's has at shutdown.
-func (l *lock) Unlock(ctx context.Context) error {
+func (l *lock) Unlock(ctx context.Context) error { return l.UnlockAfter(ctx, 0) }
+
+// UnlockAfter leaves the lock to expire after d, whatever becomes of this process.
+func (l *lock) UnlockAfter(ctx context.Context, d time.Duration) error {
 	l.store.locks.remove(l)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lockLease)
 	defer cancel()
 	return l.store.transact(ctx, l.store.writer, func(t *session) error {
-		if l.until.After(t.Now()) {
+		now := t.Now()
+		if until := now.Add(max(d, l.until.Sub(now))); until.After(now) {
 			// Without its token, a renewal that is under way cannot extend it.
-			t.exec("UPDATE punctual_locks SET token = '', expires_at = $1 WHERE name = $2 AND token = $3", nanos(l.until), l.key, l.token)
+			t.exec("UPDATE punctual_locks SET token = '', expires_at = $1 WHERE name = $2 AND token = $3", nanos(until), l.key, l.token)
 		} else {
 			t.exec("DELETE FROM punctual_locks WHERE name = $1 AND token = $2", l.key, l.token)
 		}
@@ -96,6 +100,7 @@ func (l *lock) Unlock(ctx context.Context) error {
 type lockKeeper struct {
 	mu     sync.Mutex
 	held   map[string]*lock // by token
+	taken  bool             // a lock since the last sweep, which may have left a row
 	stop   context.CancelFunc
 	closed bool
 	done   sync.WaitGroup
@@ -114,6 +119,7 @@ func (k *lockKeeper) add(l *lock) {
 		k.done.Go(func() { k.keep(ctx, l.store) })
 	}
 	k.held[l.token] = l
+	k.taken = true
 }
 
 func (k *lockKeeper) remove(l *lock) (wasHeld bool) {
@@ -146,7 +152,25 @@ func (k *lockKeeper) keep(ctx context.Context, s *Store) {
 			return
 		case <-ticker.C:
 			k.renew(ctx, s)
+			k.sweep(ctx, s)
 		}
+	}
+}
+
+// sweep deletes expired rows. If it fails, a later one does the work.
+func (k *lockKeeper) sweep(ctx context.Context, s *Store) {
+	k.mu.Lock()
+	more := k.taken
+	k.taken = false
+	k.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, lockRenewal)
+	defer cancel()
+	for more {
+		err := s.transact(ctx, s.writer, func(t *session) error {
+			more = t.deleteSome("punctual_locks", "name", t.filter().and("expires_at < %s", t.Now().Add(-lockLease)))
+			return nil
+		})
+		more = more && err == nil
 	}
 }
 
@@ -167,7 +191,6 @@ func (k *lockKeeper) renew(ctx context.Context, s *Store) {
 			in("token", collect(locks, func(l *lock) string { return l.token }))
 		query := "UPDATE punctual_locks SET expires_at = " + f.param(now.Add(lockLease)) + f.where() + " RETURNING token, 1"
 		renewed = t.tally(query, f.args...)
-		t.deleteSome("punctual_locks", "name", t.filter().and("expires_at < %s", now.Add(-lockLease)))
 		return nil
 	})
 	for _, l := range locks {

@@ -1,0 +1,140 @@
+package replica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/deadline"
+)
+
+// Run is the context of an attempt.
+type Run interface {
+	context.Context
+	Cancel()
+}
+
+// Claim is what one run needs of the other replicas, through all its attempts.
+type Claim struct {
+	Name    string
+	Planned time.Time
+	Timeout time.Duration // bounds each wait for the locker or the elector; zero for none
+
+	Elected   bool          // only the leader may run it
+	Following time.Time     // the task's next time; zero unless Planned is to be claimed
+	Jitter    time.Duration // the bound that was given to [Jitter]
+	Rest      time.Duration // for a fixed delay, the longest wait until the next run
+	Exclusive bool          // no other replica may run the task meanwhile
+	Waits     bool          // for such a run to end, rather than being skipped
+
+	// Canceled reports whether the task has been canceled, which ends a wait.
+	Canceled func() bool
+
+	peers      *Peers
+	attempts   int
+	claimed    bool
+	turn, name *lease
+}
+
+// Acquire returns nil if this replica is to make the attempt, else the reason to
+// skip it. If that is the locker's fault, it tells the error handler too.
+// Either way, call [Claim.Release] afterwards.
+func (p *Peers) Acquire(run Run, c *Claim) error {
+	c.peers = p
+	c.attempts++
+	err := p.acquire(run, c)
+	if errors.Is(err, ErrLocker) {
+		p.report(c.failure(err))
+	}
+	if err == nil {
+		return run.Err()
+	}
+	return err
+}
+
+func (p *Peers) acquire(run Run, c *Claim) error {
+	if c.Elected && p.Elector != nil {
+		ctx, cancel := p.limit(run, c.Timeout)
+		defer cancel()
+		if err := p.Elector.IsLeader(ctx); err != nil {
+			return err
+		}
+	}
+	hasTime := !c.Following.IsZero() && !c.claimed
+	if !hasTime && c.Rest == 0 && !c.Exclusive {
+		return nil
+	}
+	trial := p.currentTrial()
+	if found, _ := trial.read(); found.fault != nil {
+		return found.fault
+	}
+	// The time comes before the name, so that a replica which is only finding out
+	// that it has lost never stands in the way of one with work to do.
+	if hasTime {
+		if err := p.claimTime(run, trial, c); err != nil {
+			return err
+		}
+		c.claimed = true
+	}
+	if _, err := trial.await(run, leastLifetime); err != nil {
+		return err
+	}
+	return p.takeLeases(run, trial, c)
+}
+
+func (p *Peers) takeLeases(run Run, trial *trial, c *Claim) (err error) {
+	ctx, cancel := p.limit(run, c.Timeout)
+	defer cancel()
+	if c.Rest > 0 {
+		c.turn, err = p.takeTurn(ctx, trial, c.Name)
+		if err != nil {
+			return p.explain(ctx, err)
+		}
+	}
+	if !c.Exclusive {
+		return nil
+	}
+	loss := c.failure(fmt.Errorf("%w: the run's lock could not be renewed, so its context was canceled; check the locker's back end", ErrLocker))
+	onLost := func() {
+		run.Cancel()
+		p.report(loss)
+	}
+	// The wait is part of the run, so that a shutdown drains it: no other replica will run this time.
+	for pause := 10 * time.Millisecond; ; pause = min(pause+pause/4, time.Second) {
+		c.name, err = trial.lease(ctx, c.Name, onLost)
+		if err == nil {
+			return nil
+		}
+		err = p.explain(ctx, err)
+		if !c.Waits || errors.Is(err, ErrLocker) || c.Canceled() || p.wait(ctx, pause, nil) != nil {
+			return err
+		}
+	}
+}
+
+// Release lets other replicas run the task again, after its rest if it has one.
+func (c *Claim) Release() {
+	name, turn := c.name, c.turn
+	c.name, c.turn = nil, nil
+	if turn != nil {
+		c.peers.keepTurn(c.Name, turn, c.Rest)
+	}
+	if name != nil {
+		name.release()
+	}
+}
+
+func (c *Claim) failure(err error) errorhandling.Failure {
+	return errorhandling.Failure{Task: c.Name, Planned: c.Planned, Attempt: c.attempts, Err: err}
+}
+
+func (p *Peers) report(failure errorhandling.Failure) { p.OnError.Report(p.Logger, failure) }
+
+func (p *Peers) limit(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout == 0 {
+		return ctx, func() {}
+	}
+	return deadline.After(ctx, p.Clock, timeout)
+}

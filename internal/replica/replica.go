@@ -1,0 +1,136 @@
+// Package replica decides which of a program's copies runs a task.
+//
+// All it has is a locker that it does not know: Lock may wait or fail at once,
+// a lock may expire, and a refusal looks the same as an outage. So it first
+// tries the locker (trial.go), and then relies only on what it has seen.
+//
+// A planned time belongs to whoever locks "name@time" (claim.go). A run keeps
+// others out with a lease on "name" (lease.go). A fixed delay has no planned
+// times in common, so one replica keeps the turn from run to run (turn.go).
+package replica
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/simtime"
+)
+
+// MaxClockSkew is how far apart the clocks of replicas may be.
+const MaxClockSkew = 5 * time.Second
+
+// ErrLocker is wrapped by every error that the locker is to blame for.
+var ErrLocker = errors.New("the locker cannot keep replicas apart")
+
+// Lock is a lock that has been granted.
+type Lock interface {
+	Unlock(ctx context.Context) error
+}
+
+// Locker grants a key, or says why not.
+type Locker func(ctx context.Context, key string) (Lock, error)
+
+// Elector returns nil while this replica leads.
+type Elector interface {
+	IsLeader(ctx context.Context) error
+}
+
+// Config is what [New] needs.
+type Config struct {
+	Locker  Locker
+	Elector Elector
+	Clock   clockwork.Clock
+	Logger  *slog.Logger
+	OnError errorhandling.Handler
+}
+
+// Peers is one replica's dealings with the others. Between calls it has no
+// goroutine, only timers.
+type Peers struct {
+	Config
+	timeline *simtime.Timeline // nil unless the clock is a fakeclock
+	epoch    time.Time
+
+	mu        sync.Mutex
+	trial     *trial           // the latest
+	turns     map[string]*turn // of the fixed delays that rest here, by name
+	nextCheck time.Duration    // when a refusal is next suspected of being an outage
+	nextWarn  time.Duration    // when a late claim is next logged
+}
+
+// New begins to try the locker. With neither locker nor elector it returns nil.
+func New(config Config) *Peers {
+	if config.Locker == nil && config.Elector == nil {
+		return nil
+	}
+	p := &Peers{
+		Config:   config,
+		timeline: simtime.Of(config.Clock),
+		epoch:    config.Clock.Now(),
+		turns:    map[string]*turn{},
+	}
+	if p.Locker != nil {
+		p.trial = p.startTrial()
+	}
+	return p
+}
+
+// Close gives up what is held between runs. Call it after the last run.
+// Claims stay, as a slower replica may still be on its way to them.
+func (p *Peers) Close() {
+	if p == nil || p.Locker == nil {
+		return
+	}
+	p.mu.Lock()
+	trial, turns := p.trial, p.turns
+	p.turns = map[string]*turn{}
+	p.mu.Unlock()
+
+	trial.abandon()
+	for _, turn := range turns {
+		turn.expiry.Stop()
+		turn.lease.releaseAfter(turn.restsUntil - p.elapsed())
+	}
+}
+
+// elapsed reads the monotonic clock, on which all of a lock's times are.
+func (p *Peers) elapsed() time.Duration {
+	if p.timeline != nil {
+		return p.timeline.Elapsed()
+	}
+	return p.Clock.Since(p.epoch)
+}
+
+// wait returns after d, or sooner if wake is closed or ctx ends.
+func (p *Peers) wait(ctx context.Context, d time.Duration, wake <-chan struct{}) error {
+	if p.timeline != nil {
+		p.timeline.Sleep(d, simtime.Signal{C: wake}, simtime.Signal{C: ctx.Done()})
+		return ctx.Err()
+	}
+	timer := p.Clock.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.Chan():
+	case <-wake:
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+// isTime reports whether next has come, and if so puts it off by gap.
+func (p *Peers) isTime(next *time.Duration, gap time.Duration) bool {
+	now := p.elapsed()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if now < *next {
+		return false
+	}
+	*next = now + gap
+	return true
+}
