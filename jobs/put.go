@@ -5,6 +5,7 @@ import (
 
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/trigger"
 )
 
 // Put creates or replaces jobs: all of them or, after any refusal, none. Faults
@@ -20,13 +21,27 @@ func (s *Scheduler) Put(ctx context.Context, jobs ...Job) error {
 type PutOptions struct {
 	DryRun     bool // check and report, but store nothing
 	CreateOnly bool // fail with ErrConflict if a job exists
+
+	// Calendars are stored with the jobs, which may name them.
+	Calendars []Calendar
+	// Prune deletes the stored jobs in this scope that are not among those put.
+	// At least one of those must be in it, so that the wrong list empties nothing.
+	Prune Scope
 }
 
-// Change is what [Scheduler.Apply] did to one job.
+// Scope is the jobs of some apps, of a group, or of both at once. The zero
+// value is no job.
+type Scope struct {
+	Apps  []string // "" stands for jobs with no app
+	Group string
+}
+
+// Change is what [Scheduler.Apply] did to one job or one calendar.
 type Change struct {
-	Job     string `json:"job"`
-	Action  Action `json:"action"`
-	Version int64  `json:"version"`
+	Job      string `json:"job,omitempty"`
+	Calendar string `json:"calendar,omitempty"`
+	Action   Action `json:"action"`
+	Version  int64  `json:"version,omitempty"` // of a job that was put
 }
 
 // Action is a kind of [Change].
@@ -37,11 +52,17 @@ const (
 	Created   Action = "created"
 	Updated   Action = "updated"
 	Unchanged Action = "unchanged"
+	Deleted   Action = "deleted"
 )
 
-// Apply is Put with options, and says what became of each job.
+// Apply is Put with options, and says what became of each job, in their order,
+// then of those that it pruned, and then of each calendar.
 func (s *Scheduler) Apply(ctx context.Context, options PutOptions, jobs ...Job) ([]Change, error) {
 	p := &ledger.Put{DryRun: options.DryRun, CreateOnly: options.CreateOnly}
+	p.PruneWithin(options.Prune.Apps, options.Prune.Group)
+	for _, calendar := range options.Calendars {
+		p.AddCalendar(trigger.Calendar(calendar))
+	}
 	for _, job := range jobs {
 		if d, fault := define(job); fault != nil {
 			p.Fail(job.Name, fault)
@@ -53,5 +74,7 @@ func (s *Scheduler) Apply(ctx context.Context, options PutOptions, jobs ...Job) 
 	if err != nil {
 		return nil, err
 	}
-	return each.Map(changes, func(c ledger.Change) Change { return Change{c.Job, Action(c.Action), c.Version} }), nil
+	return each.Map(changes, func(c ledger.Change) Change {
+		return Change{Job: c.Job, Calendar: c.Calendar, Action: Action(c.Action), Version: c.Version}
+	}), nil
 }

@@ -16,30 +16,50 @@ const calendarNamespace = reservedPrefix + "calendars"
 
 // PutCalendar stores a calendar, and replans the triggers that use it.
 func (b *Book) PutCalendar(ctx context.Context, calendar trigger.Calendar) error {
-	calendar.Name = strings.TrimSpace(calendar.Name)
-	exclusions, fault := calendar.Parse()
+	edit, fault := newCalendarEdit(calendar)
 	if fault != nil {
 		return fault
 	}
-	value, err := json.Marshal(calendar)
-	if err != nil {
-		return err
-	}
 	return b.editCatalog(ctx, func(l *Ledger) error {
-		users := l.lock(JobIDs(l.Tx.FindJobs(storage.JobFilter{Ref: calendarRef(calendar.Name)})))
-		l.Tx.PutRecord(&storage.Record{Namespace: calendarNamespace, Key: calendar.Name, Value: value}, nil, l.Now)
-		for _, j := range users {
-			j.edit()
-			for i := range j.plans {
-				if p := &j.plans[i]; p.Calendar == calendar.Name {
-					p.Exclusions = exclusions
-					p.Replan(&j.cursors[i], l.Now, j.Latest)
-				}
-			}
-			l.keepAlive()
-		}
+		l.lock(edit.userIDs(l))
+		edit.store(l)
 		return nil
 	})
+}
+
+// A calendarEdit is a calendar that has been checked, and is about to be stored.
+type calendarEdit struct {
+	name       string
+	value      []byte
+	exclusions []timeutil.Calendar
+}
+
+func newCalendarEdit(calendar trigger.Calendar) (calendarEdit, *check.FieldError) {
+	calendar.Name = strings.TrimSpace(calendar.Name)
+	exclusions, fault := calendar.Parse()
+	value, _ := json.Marshal(calendar) // text and numbers cannot fail
+	return calendarEdit{calendar.Name, value, exclusions}, fault
+}
+
+func (c calendarEdit) userIDs(l *Ledger) []int64 {
+	return JobIDs(l.Tx.FindJobs(storage.JobFilter{Ref: calendarRef(c.name)}))
+}
+
+// store needs the calendar's users locked first. Locked later, they would be
+// cached with a calendar that may never be committed.
+func (c calendarEdit) store(l *Ledger) {
+	l.Tx.PutRecord(&storage.Record{Namespace: calendarNamespace, Key: c.name, Value: c.value}, nil, l.Now)
+	delete(l.calendars.parsed, c.name)
+	for _, j := range l.Entries {
+		for i := range j.plans {
+			if j.plans[i].Calendar == c.name {
+				j.edit()
+				j.plans[i].Exclusions = c.exclusions
+				j.plans[i].Replan(&j.cursors[i], l.Now, j.Latest)
+			}
+		}
+		l.keepAlive()
+	}
 }
 
 // DeleteCalendar fails with ErrConflict while a job uses the calendar.

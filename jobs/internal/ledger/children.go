@@ -63,7 +63,8 @@ func (p *Put) loadFamily(l *Ledger) map[string][]string {
 	return children
 }
 
-func (l *Ledger) checkOrphans(deleted []*entry) error {
+// checkOrphans refuses to delete the child of a stored job that stays as it is.
+func (l *Ledger) checkOrphans(deleted []*entry, replaced map[string]*Definition) error {
 	ref, gone := "\nchild ", map[string]bool{}
 	for _, j := range deleted {
 		gone[j.Spec.Name] = true
@@ -74,7 +75,7 @@ func (l *Ledger) checkOrphans(deleted []*entry) error {
 	for _, row := range l.Tx.FindJobs(storage.JobFilter{Ref: ref}) {
 		parent, _ := l.book.Decode(row)
 		for _, child := range parent.Children {
-			if gone[child] && !gone[parent.Name] {
+			if gone[child] && !gone[parent.Name] && replaced[parent.Name] == nil {
 				return check.Refuse(check.ErrConflict, "job %q is a child of job %q: take it off that job first", child, parent.Name)
 			}
 		}

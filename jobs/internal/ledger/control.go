@@ -12,18 +12,22 @@ import (
 func (b *Book) Delete(ctx context.Context, names ...string) error {
 	return b.editJobs(ctx, names, func(l *Ledger, entries []*entry) error {
 		for _, j := range entries {
-			j.edit()
-			j.row.Deleted, j.Failures, j.FailedAt = true, 0, time.Time{}
-			for state, waiting := range map[State]bool{Queued: j.Queued > 0, Retrying: !j.RetryAt.IsZero()} {
-				if waiting {
-					for _, r := range l.load(storage.OpenFilter{JobID: j.JobID, State: string(state)}) {
-						l.cancel(r, jobDeleted)
-					}
-				}
+			l.delete(j)
+		}
+		return l.checkOrphans(entries, nil)
+	})
+}
+
+func (l *Ledger) delete(j *entry) {
+	j.edit()
+	j.row.Deleted, j.Failures, j.FailedAt = true, 0, time.Time{}
+	for state, waiting := range map[State]bool{Queued: j.Queued > 0, Retrying: !j.RetryAt.IsZero()} {
+		if waiting {
+			for _, r := range l.load(storage.OpenFilter{JobID: j.JobID, State: string(state)}) {
+				l.cancel(r, jobDeleted)
 			}
 		}
-		return l.checkOrphans(entries)
-	})
+	}
 }
 
 // editJobs locks the named jobs for change, or fails if one does not exist.

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,14 +20,16 @@ type Put struct {
 
 	definitions []*Definition
 	byName      map[string]*Definition
+	calendars   []calendarEdit
+	prune       *storage.JobFilter
 	faults      []error
 	changes     []Change
 }
 
-// Change is what a put did to one job.
+// Change is what a put did to one job or one calendar.
 type Change struct {
-	Job, Action string
-	Version     int64
+	Job, Calendar, Action string
+	Version               int64
 }
 
 // The values of jobs.Action.
@@ -34,6 +37,7 @@ const (
 	created   = "created"
 	updated   = "updated"
 	unchanged = "unchanged"
+	deleted   = "deleted"
 )
 
 // Add takes one more job to store.
@@ -87,8 +91,20 @@ func (p *Put) apply(l *Ledger) error {
 		}
 	}
 	p.checkChildren(l)
-	l.lock(changedIDs)
+	prunedIDs := p.findPruned(l)
+	calendars, userIDs := p.compareCalendars(l)
+	// All at once, since jobs must be locked in one order.
+	l.lock(slices.Compact(slices.Sorted(slices.Values(slices.Concat(changedIDs, prunedIDs, userIDs)))))
 	l.readClock()
+	if err := p.deletePruned(l, prunedIDs); err != nil {
+		return err
+	}
+	for i, change := range calendars {
+		if change.Action != unchanged {
+			p.calendars[i].store(l)
+		}
+	}
+	p.changes = append(p.changes, calendars...)
 	var added []*entry
 	pausedGroups := pausedGroups(l.Tx)
 	for i, d := range p.definitions {
@@ -132,17 +148,17 @@ func (p *Put) compare(d *Definition, old *storage.Job) (Change, error) {
 	case !exists && expected != 0:
 		return Change{}, check.Refuse(check.ErrConflict, "job %q does not exist, so it cannot be at version %d: it may have been deleted", name, expected)
 	case !exists:
-		return Change{name, created, 1}, nil
+		return Change{Job: name, Action: created, Version: 1}, nil
 	case p.CreateOnly:
 		return Change{}, check.Refuse(check.ErrConflict, "job %q already exists", name)
 	case expected != 0 && expected != old.Version:
 		return Change{}, check.Refuse(check.ErrConflict, "job %q was changed by someone else: it is at version %d, not %d", name, old.Version, expected)
 	case old.Spec != d.row.Spec:
-		return Change{name, updated, old.Version + 1}, nil
+		return Change{Job: name, Action: updated, Version: old.Version + 1}, nil
 	case d.row.Paused && !old.Paused:
-		return Change{name, updated, old.Version}, nil
+		return Change{Job: name, Action: updated, Version: old.Version}, nil
 	}
-	return Change{name, unchanged, old.Version}, nil
+	return Change{Job: name, Action: unchanged, Version: old.Version}, nil
 }
 
 // redefine gives an entry a new definition.
@@ -152,6 +168,7 @@ func (l *Ledger) redefine(j *entry, d *Definition, groupPaused bool) *check.Fiel
 		old, j.Latest = &Definition{row: storage.Job{ID: j.JobID, Created: l.Now}}, time.Time{}
 	}
 	j.Definition = d
+	j.edited = false // so that it gets a copy of d, even if a calendar has edited it
 	j.edit()
 	j.row.ID, j.row.Created, j.row.Updated = old.row.ID, old.row.Created, l.Now
 	j.row.Paused, j.row.GroupPaused = j.row.Paused || old.row.Paused, groupPaused

@@ -14,7 +14,7 @@ import (
 
 var jobRoutes = []route{
 	{"GET /jobs?search&group&app&paused&failing&after&limit", account.Viewer, listJobs},
-	{"POST /jobs?dryRun&createOnly", account.Operator, applyJobs},
+	{"POST /jobs?dryRun&createOnly&prune&app&group", account.Operator, applyJobs},
 	{"GET /jobs/{name}", account.Viewer, getJob},
 	{"PUT /jobs/{name}?dryRun&createOnly", account.Operator, putJob},
 	{"DELETE /jobs/{name}", account.Operator, deleteJob},
@@ -49,6 +49,17 @@ func (q *request) putOptions() (jobs.PutOptions, error) {
 	return options, f.Err()
 }
 
+// pruneScope is zero unless the request asks to prune.
+func (q *request) pruneScope() (jobs.Scope, error) {
+	f := q.query()
+	scope := jobs.Scope{Apps: f.All("app"), Group: f.Text("group")}
+	named := len(scope.Apps) > 0 || scope.Group != ""
+	if named != web.Scalar[bool](f, "prune") {
+		f.Refuse("prune", "goes with an app or a group to prune within")
+	}
+	return scope, f.Err()
+}
+
 // Change is what became of a job, and why it cannot run now, if so.
 type Change struct {
 	jobs.Change
@@ -71,13 +82,17 @@ func putJob(q *request) (any, error) {
 func applyJobs(q *request) (any, error) {
 	var list []jobs.Job
 	body := struct {
-		Jobs document.Each[jobs.JobInfo] `json:"jobs"`
+		Calendars []jobs.Calendar             `json:"calendars"`
+		Jobs      document.Each[jobs.JobInfo] `json:"jobs"`
 	}{Jobs: func(info jobs.JobInfo) { list = append(list, info.Job) }}
 	options, err := q.putOptions()
-	if err := errors.Join(err, q.readJSON(&body)); err != nil {
+	scope, scopeErr := q.pruneScope()
+	if err := errors.Join(err, scopeErr, q.readJSON(&body)); err != nil {
 		return nil, err
 	}
-	if len(list) == 0 {
+	options.Calendars = body.Calendars
+	options.Prune = scope
+	if len(list) == 0 && len(body.Calendars) == 0 {
 		return nil, &jobs.FieldError{Field: "jobs", Problem: "must list at least one job"}
 	}
 	done, err := q.ApplyJobs(q.Ctx, options, list)
@@ -86,7 +101,10 @@ func applyJobs(q *request) (any, error) {
 	}
 	changes, stranded := make([]Change, len(done)), q.StrandedCheck(q.Ctx)
 	for i := range done {
-		changes[i] = Change{done[i], stranded(list[i])}
+		changes[i].Change = done[i]
+		if i < len(list) { // pruned jobs and calendars follow
+			changes[i].Warning = stranded(list[i])
+		}
 	}
 	return listOf("changes", changes), nil
 }

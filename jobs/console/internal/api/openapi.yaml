@@ -35,18 +35,21 @@ paths:
       parameters:
         - $ref: "#/components/parameters/dryRun"
         - $ref: "#/components/parameters/createOnly"
+        - {name: prune, in: query, schema: {type: boolean}, description: Also delete the other jobs of the given apps and group. One of the jobs that are put must be of those.}
+        - $ref: "#/components/parameters/app"
+        - {name: group, in: query, schema: {type: string}}
       requestBody:
         required: true
         content:
           application/json:
             schema:
               type: object
-              required: [jobs]
               properties:
-                jobs: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Job"}}
+                calendars: {type: array, items: {$ref: "#/components/schemas/Calendar"}}
+                jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
       responses:
         "200":
-          description: What became of each job.
+          description: What became of each job, then of those that were pruned, then of each calendar.
           content:
             application/json:
               schema:
@@ -550,10 +553,11 @@ components:
 
     Change:
       type: object
-      required: [job, action, version]
+      required: [action]
       properties:
         job: {type: string}
-        action: {type: string, enum: [created, updated, unchanged]}
+        calendar: {type: string}
+        action: {type: string, enum: [created, updated, unchanged, deleted]}
         version: {type: integer, format: int64}
         warning: {type: string, description: "Why nothing can run the job now, if so."}
 

@@ -45,7 +45,7 @@ func (a Actor) PutJob(ctx context.Context, options jobs.PutOptions, job jobs.Job
 }
 
 func (a Actor) ApplyJobs(ctx context.Context, options jobs.PutOptions, list []jobs.Job) ([]jobs.Change, error) {
-	if len(list) == 1 {
+	if len(list) == 1 && len(options.Calendars) == 0 && !prunes(options) {
 		change, err := a.PutJob(ctx, options, list[0])
 		return []jobs.Change{change}, err
 	}
@@ -55,7 +55,11 @@ func (a Actor) ApplyJobs(ctx context.Context, options jobs.PutOptions, list []jo
 	}
 	var changed []string
 	for _, change := range changes {
-		if change.Action != jobs.Unchanged {
+		switch {
+		case change.Action == jobs.Unchanged:
+		case change.Calendar != "":
+			a.record(ctx, "saved calendar", change.Calendar, "")
+		default:
 			changed = append(changed, fmt.Sprintf("%s %s", change.Action, change.Job))
 		}
 	}
@@ -66,6 +70,10 @@ func (a Actor) ApplyJobs(ctx context.Context, options jobs.PutOptions, list []jo
 func (a Actor) store(ctx context.Context, options jobs.PutOptions, list []jobs.Job) ([]jobs.Change, error) {
 	if a.User.SeesAll() {
 		return a.scheduler.Apply(ctx, options, list...)
+	}
+	options, err := a.confineOptions(ctx, options)
+	if err != nil {
+		return nil, err
 	}
 	list, anyExists, err := a.confine(ctx, list)
 	if err != nil {

@@ -1,0 +1,67 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// PruneWithin has the put delete the other jobs of these apps and this group.
+// With neither, it deletes none.
+func (p *Put) PruneWithin(apps []string, group string) {
+	scope := storage.JobFilter{Group: check.Lookup(group)}
+	if len(apps) > 0 {
+		scope.Apps = check.Lookups(apps)
+	}
+	if scope.Apps != nil || scope.Group != "" {
+		p.prune = &scope
+	}
+}
+
+func (p *Put) inScope(d *Definition) bool {
+	return (p.prune.Apps == nil || slices.Contains(p.prune.Apps, d.Spec.App)) &&
+		(p.prune.Group == "" || p.prune.Group == d.row.Group)
+}
+
+// findPruned returns the IDs of the jobs to delete.
+func (p *Put) findPruned(l *Ledger) (ids []int64) {
+	if p.prune == nil {
+		return nil
+	}
+	if !slices.ContainsFunc(p.definitions, p.inScope) {
+		p.Fail("", check.Invalid("prune", "none of the given jobs is of that app or group, so all of its jobs would be deleted"))
+		return nil
+	}
+	for _, row := range l.Tx.FindJobs(*p.prune) {
+		if p.byName[row.Name] == nil {
+			ids = append(ids, row.ID)
+		}
+	}
+	return ids
+}
+
+// deletePruned deletes locked jobs, unless one is the child of a job that stays.
+func (p *Put) deletePruned(l *Ledger, ids []int64) error {
+	var pruned []*entry
+	gone := map[string]bool{}
+	for _, id := range ids {
+		if j := l.jobs[id]; j != nil { // nil only after an error
+			l.delete(j)
+			pruned = append(pruned, j)
+			gone[j.Spec.Name] = true
+			p.changes = append(p.changes, Change{Job: j.Spec.Name, Action: deleted})
+		}
+	}
+	if len(pruned) == 0 {
+		return nil
+	}
+	for _, d := range p.definitions {
+		for i, child := range d.Spec.Children {
+			if gone[child] {
+				p.Fail(d.Spec.Name, check.Invalid(check.ChildField(i), "job %q is not among those given, and so would be pruned", child))
+			}
+		}
+	}
+	return l.checkOrphans(pruned, p.byName)
+}
