@@ -1,6 +1,9 @@
 package jobs
 
-import "github.com/punctual/punctual/jobs/internal/check"
+import (
+	"github.com/punctual/punctual/internal/event"
+	"github.com/punctual/punctual/jobs/internal/check"
+)
 
 // Errors to test for with [errors.Is]. The errors that wrap them can be shown
 // to a user as they are.
@@ -10,7 +13,8 @@ var (
 	ErrConflict  = check.ErrConflict  // changed by someone else, already there, or still in use
 	ErrEnded     = check.ErrEnded     // the run or attempt has its outcome, or has passed to another node
 	ErrQueueFull = check.ErrQueueFull // the job has MaxQueued runs waiting
-	ErrOverlap   = check.ErrOverlap   // why a run was skipped
+	ErrOverlap   = check.ErrOverlap   // why a run was skipped; the same as facade.ErrOverlap
+	ErrPaused    = event.ErrPaused    // likewise
 	ErrCanceled  = check.ErrCanceled  // a handler's [context.Cause] after Cancel or ReplaceOverlap
 	ErrLeaseLost = check.ErrLeaseLost // a handler's [context.Cause] when another node may take its run
 )
@@ -25,6 +29,8 @@ const (
 	MaxChildren    = 1000                // of one job
 	MaxExclusions  = check.MaxExclusions // 10,000 entries of one calendar
 	MaxAttempts    = 1000
+	MaxChannels    = 20 // of one job
+	MaxConcurrency = 1_000_000
 	MaxShards      = 1000
 	MaxQueued      = check.MaxQueued   // 10,000 runs of one job that have yet to start
 	MaxPage        = check.MaxPage     // 1,000 results of one query; a greater limit means this one

@@ -8,6 +8,7 @@ import (
 
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/node"
+	"github.com/punctual/punctual/jobs/internal/postpone"
 )
 
 // Handler is the body of a job. It should return soon after ctx ends;
@@ -36,9 +37,7 @@ func handlerRun(a *node.Attempt) Run {
 // succeeds. A failure's message is its error.
 func SetMessage(ctx context.Context, message string) { node.SetMessage(ctx, message) }
 
-// Postpone is what a remote handler returns, before any hand-off, to give its
-// place on the node to other work. The run waits in the store for d, as
-// [Retrying], and then comes again as the same attempt. No listener hears of it.
-func Postpone(d time.Duration) error {
-	return node.Postponement(min(max(d, check.MinPeriod), check.MaxDuration))
-}
+// Postpone is what a handler returns to be called again after d, as when a
+// service has asked for a pause. The run waits in the store, as [Retrying], and
+// uses up no attempt. Listeners hear Finished, and the error handler nothing.
+func Postpone(d time.Duration) error { return postpone.By(d) }

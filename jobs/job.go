@@ -1,10 +1,11 @@
 package jobs
 
 import (
-	"fmt"
-	"strings"
+	"bytes"
 	"time"
 
+	"github.com/punctual/punctual/internal/human"
+	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/when"
 )
 
@@ -26,6 +27,14 @@ type Job struct {
 	Backoff         Duration      `json:"backoff,omitempty"`    // the wait before the second attempt, which then doubles; zero means DefaultBackoff
 	AtMostOnce      bool          `json:"atMostOnce,omitempty"` // a run whose node or worker dies fails instead of starting again
 	Children        []string      `json:"children,omitempty"`   // jobs that start when a run succeeds
+
+	// Concurrency is how many runs may be under way at once in the whole cluster.
+	// Zero means DefaultConcurrency for requests, and no limit for other runs.
+	Concurrency int `json:"concurrency,omitempty"`
+
+	Owner            string   `json:"owner,omitempty"`            // who answers for the job; alerts and pages name them
+	Channels         []string `json:"channels,omitempty"`         // where its alerts go: names of channels, or e-mail addresses
+	ExpectedDuration Duration `json:"expectedDuration,omitempty"` // a run that takes longer raises an alert
 
 	App     string  `json:"app,omitempty"`     // if set, that app's remote workers run the job
 	Routing Routing `json:"routing,omitempty"` // needs App
@@ -52,10 +61,11 @@ type JobInfo struct {
 	LastFailure time.Time `json:"lastFailure,omitzero"`
 }
 
-// What a zero Job.MissedThreshold and Job.Backoff mean.
+// What a zero Job.MissedThreshold, Job.Backoff and Job.Concurrency mean.
 const (
 	DefaultMissedThreshold = 5 * time.Second
 	DefaultBackoff         = time.Second
+	DefaultConcurrency     = ledger.DefaultConcurrency // 100
 )
 
 // MissedPolicy says what becomes of planned times that have passed.
@@ -125,18 +135,16 @@ func (d Duration) String() string { return when.Format(time.Duration(d)) }
 // MarshalText implements [encoding.TextMarshaler].
 func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
-// UnmarshalText reads what [time.ParseDuration] does, in either case and with
-// any blanks. Empty text is zero.
+// UnmarshalText reads a duration as people type it: "90s", "1h30m", "3d", "2 weeks".
+// Empty text is zero.
 func (d *Duration) UnmarshalText(text []byte) error {
-	compact := strings.ToLower(strings.Join(strings.Fields(string(text)), ""))
-	if compact == "" {
+	if len(bytes.TrimSpace(text)) == 0 {
 		*d = 0
 		return nil
 	}
-	parsed, err := time.ParseDuration(compact)
-	if err != nil {
-		return fmt.Errorf("%.40q is not a duration such as 500ms, 30s, 5m or 1h30m", text)
+	parsed, err := human.Duration(string(text))
+	if err == nil {
+		*d = Duration(parsed)
 	}
-	*d = Duration(parsed)
-	return nil
+	return err
 }

@@ -163,7 +163,7 @@ func (s *Scheduler) Preview(ctx context.Context, t Trigger, n int) (Preview, err
 		}
 		now := s.Now()
 		preview, c := Preview{Description: p.Describe(), Times: []time.Time{}}, p.Begin(now, time.Time{})
-		if c.Next.IsZero() {
+		if c.Next.IsZero() && !p.Off() {
 			return Preview{}, p.NeverFires(now)
 		}
 		for len(preview.Times) < min(n, MaxPage) && !c.Next.IsZero() {

@@ -71,22 +71,12 @@ func WithErrorHandler(handler errorhandling.Handler) Option {
 // WithListener adds a listener for what happens on this node. For a job with an
 // App, Started comes together with the outcome, on the node that stores it.
 func WithListener(listener facade.Listener) Option {
-	return func(c *config) {
-		if listener != nil {
-			c.book.Listeners = append(c.book.Listeners, listener)
-		}
-	}
+	return func(c *config) { c.book.Listen(listener) }
 }
 
 // WithMiddleware wraps each call of a handler, with the first outermost.
 func WithMiddleware(middleware ...facade.Middleware) Option {
-	return func(c *config) {
-		for _, m := range middleware {
-			if m != nil {
-				c.host.Middleware = append(c.host.Middleware, m)
-			}
-		}
-	}
+	return func(c *config) { c.book.Use(middleware...) }
 }
 
 // WithNodeName sets the name under which runs are recorded. It need not be

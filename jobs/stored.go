@@ -26,7 +26,7 @@ func define(job Job) (*ledger.Definition, *FieldError) {
 	text, _ := json.Marshal(stored) // fails only for times that the triggers' check refuses
 	return ledger.NewDefinition(job.spec(), storage.Job{
 		Name: job.Name, Group: job.Group, App: job.App, Paused: job.Paused, Version: job.Version, Spec: string(text),
-		Search: strings.ToLower(strings.Join([]string{job.Name, job.Group, job.Handler, job.App, job.Description}, "\n")),
+		Search: strings.ToLower(strings.Join([]string{job.Name, job.Group, job.Handler, job.App, job.Description, job.Owner}, "\n")),
 	})
 }
 
@@ -47,19 +47,23 @@ func decodeSpec(row *storage.Job) (ledger.Spec, error) {
 // spec fills in the defaults.
 func (j *Job) spec() ledger.Spec {
 	return ledger.Spec{
-		Name:       j.Name,
-		Handler:    j.Handler,
-		Params:     j.Params,
-		Triggers:   each.Map(j.Triggers, Trigger.spec),
-		Missed:     j.missedPolicy(),
-		Overlap:    ledger.Overlap(cmp.Or(j.Overlap, WaitOverlap)),
-		Timeout:    time.Duration(j.Timeout),
-		Retry:      errorhandling.Retry{Attempts: j.Attempts, FirstBackoff: cmp.Or(time.Duration(j.Backoff), DefaultBackoff)},
-		AtMostOnce: j.AtMostOnce,
-		Children:   j.Children,
-		App:        j.App,
-		Routing:    string(j.Routing),
-		Block:      string(j.Block),
+		Name:             j.Name,
+		Handler:          j.Handler,
+		Params:           j.Params,
+		Triggers:         each.Map(j.Triggers, Trigger.spec),
+		Missed:           j.missedPolicy(),
+		Overlap:          ledger.Overlap(cmp.Or(j.Overlap, WaitOverlap)),
+		Timeout:          time.Duration(j.Timeout),
+		Retry:            errorhandling.Retry{Attempts: j.Attempts, FirstBackoff: cmp.Or(time.Duration(j.Backoff), DefaultBackoff)},
+		AtMostOnce:       j.AtMostOnce,
+		Children:         j.Children,
+		Concurrency:      j.Concurrency,
+		Owner:            j.Owner,
+		Channels:         j.Channels,
+		ExpectedDuration: time.Duration(j.ExpectedDuration),
+		App:              j.App,
+		Routing:          string(j.Routing),
+		Block:            string(j.Block),
 	}
 }
 

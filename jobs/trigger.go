@@ -5,13 +5,13 @@ import "time"
 // Trigger gives a job planned times. Exactly one of Cron, Every, FixedDelay and
 // At is set. Times that two triggers of a job share get one run.
 type Trigger struct {
-	Cron       string    `json:"cron,omitempty"`
+	Cron       string    `json:"cron,omitempty"` // "-" switches the trigger off
 	Every      Duration  `json:"every,omitempty"`
 	FixedDelay Duration  `json:"fixedDelay,omitempty"`
 	At         time.Time `json:"at,omitzero"`
 
-	Dialect  string    `json:"dialect,omitempty"`  // of Cron: "unix", "spring" or "quartz"; empty lets cron.Parse tell
-	Zone     string    `json:"zone,omitempty"`     // an IANA name, for Cron and Calendar; empty means UTC
+	Dialect  string    `json:"dialect,omitempty"`  // of Cron: "unix", "spring", "quartz" or "robfig"; empty lets cron.Parse tell
+	Zone     string    `json:"zone,omitempty"`     // an IANA name or an offset such as GMT+8, for Cron and Calendar; empty means UTC
 	StartAt  time.Time `json:"startAt,omitzero"`   // no time before it; Every counts from it
 	EndAt    time.Time `json:"endAt,omitzero"`     // no time after it
 	Limit    int       `json:"limit,omitempty"`    // how many runs it starts; zero means no limit
@@ -34,7 +34,7 @@ func FixedDelay(d time.Duration) Trigger { return Trigger{FixedDelay: Duration(d
 // and so by default runs at once.
 func At(t time.Time) Trigger { return Trigger{At: t} }
 
-// In returns the trigger in the zone with the given IANA name.
+// In returns the trigger in the zone with the given IANA name or offset.
 func (t Trigger) In(zone string) Trigger {
 	t.Zone = zone
 	return t

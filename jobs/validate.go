@@ -2,9 +2,11 @@ package jobs
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
@@ -12,11 +14,12 @@ import (
 
 // tidy returns the job in the form in which it is stored and compared.
 func (j Job) tidy() Job {
-	for _, text := range []*string{&j.Name, &j.Group, &j.Handler, &j.App, &j.Description} {
+	for _, text := range []*string{&j.Name, &j.Group, &j.Handler, &j.App, &j.Description, &j.Owner} {
 		*text = strings.TrimSpace(*text)
 	}
 	j.Missed, j.Overlap, j.Routing, j.Block = check.Keyword(j.Missed), check.Keyword(j.Overlap), check.Keyword(j.Routing), check.Keyword(j.Block)
 	j.Triggers, j.Children = each.Map(j.Triggers, Trigger.tidy), each.Map(j.Children, strings.TrimSpace)
+	j.Channels = each.Map(j.Channels, strings.TrimSpace)
 	return j
 }
 
@@ -49,17 +52,24 @@ func (j *Job) check() *FieldError {
 		check.Needs(j.MissedThreshold != 0 && j.Missed != SkipMissed, "missedThreshold", `missed to be "skip"`),
 		check.Needs(j.Routing != "" && j.App == "", "routing", "an app"),
 		check.Needs(j.Block != "" && j.App == "", "block", "an app"),
-		checkChildren(j.Children),
+		check.Count("concurrency", j.Concurrency, MaxConcurrency),
+		check.Text("owner", j.Owner, MaxName),
+		check.Needs(strings.ContainsFunc(j.Owner, unicode.IsControl), "owner", "to be one line of text"),
+		check.Duration("expectedDuration", time.Duration(j.ExpectedDuration)),
+		check.Count("channels", len(j.Channels), MaxChannels),
+		checkNames("channels", j.Channels[:min(len(j.Channels), MaxChannels)]),
+		checkNames("children", j.Children[:min(len(j.Children), MaxChildren)]),
 	)
 }
 
-func checkChildren(children []string) *FieldError {
-	for i, child := range children[:min(len(children), MaxChildren)] {
-		if err := check.Name(check.ChildField(i), child); err != nil {
-			return err
+func checkNames(list string, names []string) *FieldError {
+	for i, name := range names {
+		field := fmt.Sprintf("%s[%d]", list, i)
+		if fault := check.Name(field, name); fault != nil {
+			return fault
 		}
-		if slices.Contains(children[:i], child) {
-			return check.Invalid(check.ChildField(i), "%q is listed twice", child)
+		if slices.Contains(names[:i], name) {
+			return check.Invalid(field, "%q is listed twice", name)
 		}
 	}
 	return nil

@@ -2,26 +2,22 @@ package ledger
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jonboulle/clockwork"
 
-	"github.com/punctual/punctual/errorhandling"
-	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
 // Config is what a book works with.
 type Config struct {
-	Store     storage.DB
-	Clock     clockwork.Clock
-	Logger    *slog.Logger
-	OnError   errorhandling.Handler
-	Listeners []facade.Listener
-	NodeName  string
+	Store storage.DB
+	Clock clockwork.Clock
+	event.Emitter
+	NodeName string
 	// Decode reads a stored job, whose format is that of package jobs.
 	Decode func(*storage.Job) (Spec, error)
 }

@@ -3,11 +3,13 @@ package ledger
 import (
 	"cmp"
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
-	"github.com/punctual/punctual/errorhandling"
-	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/internal/event"
+	"github.com/punctual/punctual/internal/guard"
+	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/when"
 )
@@ -27,69 +29,54 @@ func (l *Ledger) notifyEnd(r *Run) {
 	hooks := l.book.hooks
 	l.book.mu.Unlock()
 	for _, hook := range hooks {
-		l.notify(func() { errorhandling.Shield(l.book.Logger, "OnEnd hook", func() { hook(r.Run) }) })
+		l.notify(func() { guard.Shield(l.book.Logger, "OnEnd hook", func() { hook(r.Run) }) })
 	}
 }
 
-func (l *Ledger) notifyEvent(r *Run, kind facade.EventKind, err error) {
-	if len(l.book.Listeners) > 0 {
-		event := facade.Event{Run: EventRun(r.Run), Kind: kind, Time: l.Now, Count: r.Count, Err: err}
-		l.notify(func() { l.book.Emit(event) })
+func (l *Ledger) notifyEvent(r *Run, kind event.Kind, err error) {
+	if l.book.Heard() {
+		e := event.Event{Run: EventRun(r.Run), Kind: kind, Time: l.Now, Count: r.Count, Err: err}
+		l.notify(func() { l.book.Emit(e) })
 	}
 }
 
 // notifyRemote tells of a remote attempt's start only with its end, since one
 // node may see the first and another the second.
 func (l *Ledger) notifyRemote(r *Run, attempt *storage.Attempt, o Outcome) {
-	if len(l.book.Listeners) == 0 && o.State != Failed {
+	if !l.book.Heard() && o.State != Failed {
 		return
 	}
 	var err error
 	if o.State != Succeeded {
 		err = cmp.Or(o.Err, errors.New(cmp.Or(o.Message, string(o.State))))
 	}
-	started := facade.Event{
-		Run: EventRun(r.Run), Kind: facade.Started, Time: attempt.Started, Lateness: attempt.Started.Sub(r.DueAt), Count: 1,
-	}
+	started := event.Start(EventRun(r.Run), attempt.Started, attempt.Started.Sub(r.DueAt))
 	l.notify(func() {
 		if o.State == Skipped {
-			started.Kind, started.Attempt, started.Err = facade.Skipped, 0, err
+			started.Kind, started.Attempt, started.Err = event.Skipped, 0, check.Refuse(check.ErrOverlap, "%v", err)
 			l.book.Emit(started)
 			return
 		}
 		l.book.Emit(started)
-		l.book.EmitEnd(started, attempt.Ended, err)
+		l.book.Emit(event.End(started, attempt.Ended, attempt.Ended.Sub(attempt.Started), err))
 		if o.State == Failed {
 			l.book.Report(r.ID, started.Run, err)
 		}
 	})
 }
 
-func EventRun(r *storage.Run) facade.Run {
-	return facade.Run{Task: r.Job, Named: true, Planned: r.Planned, Attempt: r.Attempt}
+// EventRun is a run as listeners see it.
+func EventRun(r *storage.Run) event.Run {
+	return event.Run{Task: r.Job, Named: true, Planned: r.Planned, Attempt: r.Attempt}
 }
 
-func (b *Book) Emit(event facade.Event) {
-	for _, listener := range b.Listeners {
-		errorhandling.Shield(b.Logger, "listener", func() { listener(event) })
+// Report tells the error handler. The ID is 0 for a failure that has no run.
+func (b *Book) Report(runID int64, run event.Run, err error) {
+	if runID == 0 {
+		b.Fail(run, err)
+	} else {
+		b.Fail(run, err, slog.Int64("run", runID))
 	}
-}
-
-func (b *Book) EmitEnd(event facade.Event, ended time.Time, err error) {
-	event.Kind, event.Duration, event.Time, event.Err = facade.Finished, ended.Sub(event.Time), ended, err
-	if err != nil {
-		event.Kind = facade.Failed
-	}
-	b.Emit(event)
-}
-
-// Report takes the ID 0 for a failure that has no run.
-func (b *Book) Report(runID int64, run facade.Run, err error) {
-	logger := b.Logger
-	if runID != 0 {
-		logger = logger.With("run", runID)
-	}
-	b.OnError.Report(logger, errorhandling.Failure{Task: run.Task, Planned: run.Planned, Attempt: run.Attempt, Err: err})
 }
 
 // News is what a transaction holds for others once it is stored.

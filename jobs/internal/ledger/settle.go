@@ -8,6 +8,7 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/when"
@@ -151,7 +152,7 @@ func (l *Ledger) enqueue(j *entry, cause Cause) *Run {
 	return r
 }
 
-var errPaused = errors.New("the job was paused")
+var errPaused = check.Refuse(event.ErrPaused, "the job was paused")
 
 // startChildren queues the children of each run that has succeeded. If some are
 // not locked, it returns their IDs instead.

@@ -19,8 +19,15 @@ type Spec struct {
 	Retry                 errorhandling.Retry
 	AtMostOnce            bool
 	Children              []string
+	Concurrency           int
+	Owner                 string
+	Channels              []string
+	ExpectedDuration      time.Duration
 	App, Routing, Block   string
 }
+
+// DefaultConcurrency is how many requests of a job run at once if it does not say.
+const DefaultConcurrency = 100
 
 // Overlap is jobs.OverlapPolicy.
 type Overlap string

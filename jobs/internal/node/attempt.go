@@ -9,11 +9,13 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
-	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/internal/deadline"
+	"github.com/punctual/punctual/internal/event"
+	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/postpone"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/when"
 )
@@ -84,10 +86,10 @@ func (a *Attempt) execute(ctx context.Context) error {
 		defer release()
 	}
 	a.started = when.Latest(n.storeTime(), a.Run.AttemptAt)
-	event := facade.Event{Run: ledger.EventRun(a.Run), Kind: facade.Started, Time: a.started, Lateness: a.started.Sub(a.Run.DueAt), Count: 1}
-	errorhandling.Try(ctx, func(ctx context.Context) error {
+	started := event.Start(ledger.EventRun(a.Run), a.started, a.started.Sub(a.Run.DueAt))
+	guard.Try(ctx, func(ctx context.Context) error {
 		if local {
-			h.Emit(event)
+			h.Emit(started)
 		}
 		return a.call(ctx)
 	}, func(err error) {
@@ -95,9 +97,12 @@ func (a *Attempt) execute(ctx context.Context) error {
 		a.outcome = ledger.Outcome{State: ledger.Failed, Ended: when.Latest(n.storeTime(), a.started)} // should the error's own methods panic
 		a.judge(ctx, err)
 		if local {
-			h.EmitEnd(event, a.outcome.Ended, err)
-			if a.outcome.State == ledger.Failed {
-				h.Report(a.Run.ID, event.Run, err)
+			if a.outcome.Postpone > 0 {
+				err = nil // the handler did what it meant to
+			}
+			h.Emit(event.End(started, a.outcome.Ended, a.outcome.Ended.Sub(a.started), err))
+			if a.outcome.State == ledger.Failed && err != nil {
+				h.Report(a.Run.ID, started.Run, err)
 			}
 		}
 	})
@@ -121,12 +126,12 @@ func (a *Attempt) call(ctx context.Context) error {
 		queue = ledger.RemoteQueue
 	}
 	handler := h.handler(queue)
-	if h.around == nil {
+	if !h.Wraps() {
 		return handler(ctx, a)
 	}
-	return h.around(ctx, ledger.EventRun(a.Run), errorhandling.Wrap(func(ctx context.Context) error {
+	return h.Call(ctx, ledger.EventRun(a.Run), func(ctx context.Context) error {
 		return handler(context.WithValue(ctx, attemptKey{}, a), a)
-	}))
+	})
 }
 
 // judge turns what the handler returned into the attempt's outcome.
@@ -139,8 +144,8 @@ func (a *Attempt) judge(ctx context.Context, err error) {
 		}
 		return
 	}
-	if d, ok := errors.AsType[Postponement](err); ok && a.Run.App != "" && !a.HandedOff.Load() {
-		o.Postpone = time.Duration(d)
+	if d, ok := postpone.Wait(err); ok && !a.HandedOff.Load() {
+		o.Postpone = d
 		return
 	}
 	message := fmt.Sprint(err)
@@ -200,8 +205,3 @@ func SetMessage(ctx context.Context, message string) {
 		a.message.Store(new(check.Clip(message, check.MaxMessage)))
 	}
 }
-
-// Postponement is the error with which a handler asks to be called later.
-type Postponement time.Duration
-
-func (p Postponement) Error() string { return "postponed by " + when.Format(time.Duration(p)) }

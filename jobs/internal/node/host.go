@@ -9,13 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 )
 
 // Config is how a node works. The options of package jobs explain the fields.
 type Config struct {
-	Middleware   []facade.Middleware
 	Workers      int
 	Lease        time.Duration
 	DrainTimeout time.Duration
@@ -30,7 +28,6 @@ type Handler = func(ctx context.Context, a *Attempt) error
 type Host struct {
 	*ledger.Book
 	Config
-	around facade.Middleware // the middleware, chained; nil if there is none
 
 	node         atomic.Pointer[node] // during Run
 	ran          atomic.Bool
@@ -45,9 +42,6 @@ type Host struct {
 // NewHost starts nothing.
 func NewHost(b *ledger.Book, config Config) *Host {
 	h := &Host{Book: b, Config: config, handlers: map[string]Handler{}, started: make(chan struct{})}
-	if len(h.Middleware) > 0 {
-		h.around = facade.Chain(h.Middleware...)
-	}
 	b.Announce = h.announce
 	h.releaseClock = h.holdFakeClock()
 	return h

@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/internal/deadline"
+	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
@@ -99,7 +99,7 @@ func (n *node) note(activity string, err error) {
 }
 
 func (n *node) log(level slog.Level, message string, args ...any) {
-	errorhandling.Shield(nil, "logger", func() {
+	guard.Shield(nil, "logger", func() {
 		n.host.Logger.Log(context.Background(), level, message, append(args, "node", n.host.NodeName)...)
 	})
 }

@@ -81,24 +81,29 @@ func (t Table) find(ctx context.Context, filter storage.RecordFilter) ([]Record,
 
 // Put stores r if r.Version is the stored version, or is zero and there is no
 // such record; else it fails with ErrConflict. It returns the new version.
-func (t Table) Put(ctx context.Context, r Record) (int64, error) { return t.put(ctx, r, &r.Version) }
+func (t Table) Put(ctx context.Context, r Record) (int64, error) { return t.put(ctx, &r.Version, r) }
 
-// Set stores r whatever its version.
-func (t Table) Set(ctx context.Context, r Record) error {
-	_, err := t.put(ctx, r, nil)
+// Set stores all of the records or none, whatever their versions.
+func (t Table) Set(ctx context.Context, records ...Record) error {
+	_, err := t.put(ctx, nil, records...)
 	return err
 }
 
-func (t Table) put(ctx context.Context, r Record, expect *int64) (version int64, err error) {
-	fault := cmp.Or(check.Name("namespace", t.namespace), checkKey(r.Key), check.Count("value", len(r.Value), MaxValue))
-	if fault != nil {
-		return 0, fault
+// put returns the version of the last record.
+func (t Table) put(ctx context.Context, expect *int64, records ...Record) (version int64, err error) {
+	for _, r := range records {
+		fault := cmp.Or(check.Name("namespace", t.namespace), checkKey(r.Key), check.Count("value", len(r.Value), MaxValue))
+		if fault != nil {
+			return 0, fault
+		}
 	}
 	err = t.host.Store.Write(ctx, func(tx storage.Tx) error {
-		row := storage.Record{Namespace: t.namespace, Key: r.Key, Value: r.Value, Expires: r.Expires}
-		version = tx.PutRecord(&row, expect, t.host.Now())
-		if version == 0 {
-			return check.Refuse(check.ErrConflict, "a record in %s was changed by someone else", t.namespace)
+		for _, r := range records {
+			row := storage.Record{Namespace: t.namespace, Key: r.Key, Value: r.Value, Expires: r.Expires}
+			version = tx.PutRecord(&row, expect, t.host.Now())
+			if version == 0 {
+				return check.Refuse(check.ErrConflict, "a record in %s was changed by someone else", t.namespace)
+			}
 		}
 		return nil
 	})

@@ -2,11 +2,11 @@ package trigger
 
 import (
 	"cmp"
-	"strings"
-	"sync"
+	"errors"
 	"time"
 	_ "time/tzdata" // a zone that one node accepts must work on all
 
+	"github.com/punctual/punctual/internal/human"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/when"
@@ -41,6 +41,10 @@ func (p *Plan) parseCron() *check.FieldError {
 		return check.Invalid("dialect", "%w", err)
 	}
 	expression, err := cron.Parse(p.Cron, cron.WithDialect(dialect))
+	if ambiguous, ok := errors.AsType[*cron.AmbiguousError](err); ok {
+		const advice = `set the trigger's dialect to "spring" or "quartz", or name the weekdays, as in MON`
+		return check.Invalid("cron", "%w", check.Refuse(err, "%s; %s", ambiguous.Meanings(), advice))
+	}
 	if err != nil {
 		return check.Invalid("cron", "%w", err)
 	}
@@ -48,7 +52,7 @@ func (p *Plan) parseCron() *check.FieldError {
 		if named == time.Local {
 			return check.Invalid("cron", localZone)
 		}
-		if p.Zone != "" && named.String() != p.Zone {
+		if p.Zone != "" && named.String() != p.Location.String() {
 			return check.Invalid("zone", "is %s, but the expression names %s", p.Zone, named)
 		}
 		p.Location = named
@@ -62,26 +66,24 @@ func (p *Plan) parseCron() *check.FieldError {
 
 const localZone = "the zone Local differs from node to node: give an IANA name, such as Europe/Berlin"
 
-var zones sync.Map // name to *time.Location, as loading one reads a file
-
 func loadZone(name string) (*time.Location, *check.FieldError) {
-	if name == "" || strings.EqualFold(name, "UTC") {
+	if name == "" {
 		return time.UTC, nil
 	}
-	if zone, ok := zones.Load(name); ok {
-		return zone.(*time.Location), nil
-	}
-	zone, err := time.LoadLocation(name)
+	zone, err := human.Zone(name)
 	if err != nil {
-		return nil, check.Invalid("zone", "%.40q is unknown: give an IANA name with its capitals, such as Europe/Berlin", name)
+		return nil, check.Invalid("zone", "%w", err)
 	}
 	if zone == time.Local {
 		return nil, check.Invalid("zone", localZone)
 	}
-	zones.Store(name, zone)
 	return zone, nil
 }
 
+// Off reports whether the trigger is switched off with the expression "-".
+func (p *Plan) Off() bool { return p.expression != nil && p.expression.Off() }
+
+// Repeats reports whether the trigger has times of its own after the first.
 func (p *Plan) Repeats() bool { return p.expression != nil || p.period > 0 }
 
 // startGrace is how long ago StartAt may be and still mean "from now on".

@@ -520,6 +520,10 @@ components:
         backoff: {$ref: "#/components/schemas/Duration"}
         atMostOnce: {type: boolean, description: A run whose node dies fails instead of starting again.}
         children: {type: array, items: {type: string}, description: Jobs that start when a run succeeds.}
+        concurrency: {type: integer, description: "Runs at once in the whole cluster. Zero means 100 for requests, and no limit for other runs."}
+        owner: {type: string, description: Who answers for the job.}
+        channels: {type: array, items: {type: string}, description: "Where its alerts go: names of channels, or e-mail addresses."}
+        expectedDuration: {$ref: "#/components/schemas/Duration"}
         app: {type: string, description: "If set, that app's workers run the job."}
         routing: {type: string, enum: [round, first, last, random, consistent-hash, least-frequently-used, least-recently-used, failover, busyover, broadcast], description: Which worker gets a run. The default is round.}
         block: {type: string, enum: [serial, discard, cover], description: What a worker does with a run of a job that it is running. The default is serial.}
@@ -543,7 +547,7 @@ components:
         every: {$ref: "#/components/schemas/Duration"}
         fixedDelay: {$ref: "#/components/schemas/Duration"}
         at: {type: string, format: date-time}
-        dialect: {type: string, enum: [unix, spring, quartz]}
+        dialect: {type: string, enum: [unix, spring, quartz, robfig]}
         zone: {type: string, description: An IANA name. The default is UTC.}
         startAt: {type: string, format: date-time}
         endAt: {type: string, format: date-time}
