@@ -42,7 +42,7 @@ func runCommand(ctx context.Context, handler workerfile.Handler, folder string, 
 	cmd.Stdout = pipeEnd
 	cmd.Stderr = pipeEnd
 	if handler.Stdin != "" {
-		cmd.Stdin = strings.NewReader(string(handler.Stdin))
+		cmd.Stdin = strings.NewReader(handler.Stdin)
 		cmd.WaitDelay = linger
 	}
 	group, err := startGroup(cmd, run.Log)
