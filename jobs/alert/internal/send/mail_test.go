@@ -1,0 +1,76 @@
+package send_test
+
+import (
+	"io"
+	"mime"
+	"mime/quotedprintable"
+	"net/mail"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/punctual/punctual/jobs/alert/internal/send"
+	"github.com/punctual/punctual/jobs/internal/alerttest"
+)
+
+func mailTarget(t *testing.T, server *alerttest.MailServer, password string, to ...string) send.Target {
+	result := target(t, send.Email, server.URL, password)
+	result.From, result.To = "Punctual <punctual@example.com>", to
+	if password != "" {
+		result.Username = "punctual"
+	}
+	return result
+}
+
+func TestMailArrivesInEveryMode(t *testing.T) {
+	for mode, password := range map[alerttest.Mode]string{
+		alerttest.Plain: "", alerttest.Relay: "", alerttest.StartTLS: alerttest.Password, alerttest.SMTPS: alerttest.Password,
+	} {
+		t.Run(string(mode), func(t *testing.T) {
+			t.Parallel()
+			server := alerttest.NewMailServer(t, mode)
+			trusting := sender
+			if mode == alerttest.SMTPS {
+				assert.ErrorContains(t, sender.Send(t.Context(), mailTarget(t, server, password, "ann@example.com"), saying("a", 1)), "certificate")
+				trusting = send.NewSender(server.Trust)
+			}
+			if password != "" {
+				assert.ErrorContains(t, trusting.Send(t.Context(), mailTarget(t, server, "wrong", "ann@example.com"), saying("a", 1)), "535")
+			}
+			require.Nil(t, trusting.Send(t.Context(), mailTarget(t, server, password, "ann@example.com"), saying("a", 1)))
+			letter := server.Next(t)
+			assert.Equal(t, []string{"ann@example.com"}, letter.To)
+			assert.Equal(t, mode != alerttest.Plain, letter.TLS)
+		})
+	}
+}
+
+func TestTextCannotAddAHeader(t *testing.T) {
+	server := alerttest.NewMailServer(t, alerttest.Plain)
+	require.Nil(t, sender.Send(t.Context(), mailTarget(t, server, "", "ann@example.com"), saying("对账 failed\r\nBcc: eve@example.com\r\n.\r\n", 1)))
+	letter, err := mail.ReadMessage(strings.NewReader(server.Next(t).Text))
+	require.NoError(t, err)
+	assert.Empty(t, letter.Header.Get("Bcc"))
+	subject, err := new(mime.WordDecoder).DecodeHeader(letter.Header.Get("Subject"))
+	require.NoError(t, err)
+	assert.Equal(t, "Punctual: 对账 failed Bcc: eve@example.com .", subject)
+	body, err := io.ReadAll(quotedprintable.NewReader(letter.Body))
+	require.NoError(t, err)
+	assert.Contains(t, string(body), link)
+}
+
+func TestOneClosedMailboxKeepsTheLetterFromNoOther(t *testing.T) {
+	server := alerttest.NewMailServer(t, alerttest.Plain)
+	failure := sender.Send(t.Context(), mailTarget(t, server, "", "gone@example.com", "ann@example.com"), saying("a", 1))
+	require.ErrorContains(t, failure, "gone@example.com")
+	assert.True(t, failure.Partial)
+	assert.Equal(t, []string{"ann@example.com"}, server.Next(t).To)
+
+	for _, to := range [][]string{{"gone@example.com"}, {"greylisted@example.com", "ann@example.com"}} {
+		failure = sender.Send(t.Context(), mailTarget(t, server, "", to...), saying("a", 1))
+		require.NotNil(t, failure)
+		assert.False(t, failure.Partial, "it is to be tried again")
+	}
+}
