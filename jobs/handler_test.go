@@ -14,7 +14,7 @@ import (
 	"github.com/punctual/punctual/jobs"
 )
 
-func TestPostponeUsesNoAttempt(t *testing.T) {
+func TestAnyHandlerCanPostpone(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		r.restart(jobs.WithErrorHandler(func(f errorhandling.Failure) { assert.Fail(t, "reported", f.Err) }))
 		r.handle("limited", func(context.Context, jobs.Run) error {
