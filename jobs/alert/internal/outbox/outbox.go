@@ -1,0 +1,216 @@
+// Package outbox decides when one channel's notices go out, so that the first
+// is prompt and a storm makes few messages. It has no clock and does no I/O.
+package outbox
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/notice"
+	"github.com/punctual/punctual/jobs/internal/when"
+)
+
+const (
+	gather     = time.Second // lets what happens together go out together
+	maxEntries = 2000
+
+	// A channel may send burst times in a row, and then once every refill. That is
+	// far below the 20 a minute of the strictest services.
+	burst  = 5
+	refill = 30 * time.Second
+	// Refused messages count against those limits too.
+	pauseAfterFailure = 4 * time.Second
+
+	// Patience is how long a notice is tried.
+	Patience = 3 * 24 * time.Hour
+)
+
+// silences are the growing gaps between messages of one job and event.
+var silences = []time.Duration{10 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour}
+
+// Box is what waits for one channel. The zero value is empty, and JSON stores it.
+type Box struct {
+	Entries  map[string]*Entry  `json:"entries,omitempty"` // by key
+	Silences map[string]Silence `json:"silences,omitempty"`
+	Overflow int                `json:"overflow,omitempty"` // notices that found no room, and are only counted
+
+	RefilledAt time.Time `json:"refilledAt,omitzero"` // when a whole burst may be sent again
+	NotBefore  time.Time `json:"notBefore,omitzero"`
+}
+
+// Entry is the latest of some notices of one event and one job or app.
+type Entry struct {
+	notice.Notice
+	Count int       `json:"count"`
+	Due   time.Time `json:"due"`
+	Tries int       `json:"tries,omitempty"`
+	Bare  bool      `json:"bare,omitempty"` // the service objected to its text, so it goes with the least
+}
+
+// Silence holds back an entry like one that was sent.
+type Silence struct {
+	Until time.Time `json:"until"`
+	Level int       `json:"level"` // an index of silences
+}
+
+// over reports whether the job has been calm for long enough to start afresh.
+func (s Silence) over(now time.Time) bool {
+	return now.Sub(s.Until) > max(silences[s.Level], 15*time.Minute)
+}
+
+func subject(n notice.Notice) string {
+	if n.Job != "" {
+		return "job " + n.Job
+	}
+	return "app " + n.App
+}
+
+func key(n notice.Notice) string { return n.Event + " " + subject(n) }
+
+// Add takes a notice.
+func (b *Box) Add(n notice.Notice, now time.Time) {
+	if b.Entries == nil {
+		b.Entries = map[string]*Entry{}
+	}
+	entry := b.Entries[key(n)]
+	if entry == nil && len(b.Entries) == maxEntries {
+		b.Overflow++
+		return
+	}
+	if entry == nil {
+		entry = &Entry{}
+		b.Entries[key(n)] = entry
+	}
+	entry.Notice = n
+	entry.Count++
+	entry.Due = when.Earliest(entry.Due, when.Latest(now.Add(gather), b.Silences[key(n)].Until))
+}
+
+// Next returns when there is next something to send, or zero if nothing waits.
+func (b *Box) Next() (next time.Time) {
+	for _, entry := range b.Entries {
+		next = when.Earliest(next, entry.Due)
+	}
+	if next.IsZero() {
+		return next
+	}
+	return when.Latest(next, when.Latest(b.NotBefore, b.RefilledAt.Add(-(burst-1)*refill)))
+}
+
+// Due returns copies of what is to be sent now: new entries first, and the
+// entries of one job in the order in which they happened.
+func (b *Box) Due(now time.Time) (due []Entry) {
+	if !when.HasCome(b.Next(), now) {
+		return nil
+	}
+	// A job's entries go together, or its failure could follow its recovery.
+	fewestTries := map[string]int{}
+	for _, entry := range b.Entries {
+		tries, known := fewestTries[subject(entry.Notice)]
+		// Without the allowance, a storm would go out second by second, as it came.
+		isDue := when.HasCome(entry.Due, now) || entry.Tries == 0 && when.HasCome(entry.Due, now.Add(gather))
+		if isDue && (!known || entry.Tries < tries) {
+			fewestTries[subject(entry.Notice)] = entry.Tries
+		}
+	}
+	for _, entry := range b.Entries {
+		if _, isDue := fewestTries[subject(entry.Notice)]; isDue {
+			due = append(due, *entry)
+		}
+	}
+	slices.SortFunc(due, func(x, y Entry) int {
+		return cmp.Or(
+			cmp.Compare(fewestTries[subject(x.Notice)], fewestTries[subject(y.Notice)]),
+			x.At.Compare(y.At),
+			cmp.Compare(x.RunID, y.RunID),
+			cmp.Compare(key(x.Notice), key(y.Notice)),
+		)
+	})
+	return due
+}
+
+// Sent removes entries that [Box.Due] gave, and overflow notices. What was added
+// to them in the meantime stays.
+func (b *Box) Sent(sent []Entry, overflow int, now time.Time) {
+	b.Overflow = max(b.Overflow-overflow, 0)
+	b.RefilledAt = when.Latest(b.RefilledAt, now).Add(refill)
+	b.NotBefore = when.Latest(b.NotBefore, now.Add(gather))
+	maps.DeleteFunc(b.Silences, func(_ string, s Silence) bool { return s.over(now) })
+	for _, copied := range sent {
+		k := key(copied.Notice)
+		until := b.silence(k, now)
+		if entry := b.Entries[k]; entry != nil && entry.Count > copied.Count {
+			*entry = Entry{Notice: entry.Notice, Count: entry.Count - copied.Count, Due: until}
+		} else {
+			delete(b.Entries, k)
+		}
+	}
+}
+
+func (b *Box) silence(key string, now time.Time) (until time.Time) {
+	s, again := b.Silences[key]
+	if again {
+		s.Level = min(s.Level+1, len(silences)-1)
+	}
+	s.Until = now.Add(silences[s.Level])
+	if b.Silences == nil {
+		b.Silences = map[string]Silence{}
+	}
+	if again || len(b.Silences) < maxEntries {
+		b.Silences[key] = s
+	}
+	return s.Until
+}
+
+// Refusal is what a service made of a message.
+type Refusal struct {
+	Wait    time.Duration // it wants nothing for this long
+	Content bool          // it objects to the text
+}
+
+// Failed plans another try of entries that [Box.Due] gave. It returns how many
+// notices it has given up instead.
+func (b *Box) Failed(failed []Entry, refusal Refusal, now time.Time) (givenUp int) {
+	b.NotBefore = when.Latest(b.NotBefore, now.Add(max(refusal.Wait, pauseAfterFailure)))
+	for _, copied := range failed {
+		entry := b.Entries[key(copied.Notice)]
+		switch {
+		case entry == nil:
+		case now.Sub(entry.At) > Patience:
+			givenUp += entry.Count
+			delete(b.Entries, key(copied.Notice))
+		default:
+			entry.Tries++
+			entry.Due, entry.Bare = now.Add(backoff(entry.Tries)), entry.Bare || refusal.Content
+		}
+	}
+	return givenUp
+}
+
+// Retry makes what has failed due now, as the channel may have been mended.
+func (b *Box) Retry(now time.Time) {
+	b.NotBefore = time.Time{}
+	for _, entry := range b.Entries {
+		if entry.Tries > 0 {
+			entry.Due = now
+		}
+	}
+}
+
+// Waiting counts the notices, and those among them that could not be sent.
+func (b *Box) Waiting() (all, failing int) {
+	for _, entry := range b.Entries {
+		all += entry.Count
+		if entry.Tries > 0 {
+			failing += entry.Count
+		}
+	}
+	return all + b.Overflow, failing
+}
+
+func backoff(tries int) time.Duration {
+	const longest, mostDoublings = 2 * time.Minute, 10
+	return min(pauseAfterFailure<<min(tries-1, mostDoublings), longest)
+}
