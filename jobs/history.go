@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -125,14 +126,18 @@ func (s *Scheduler) Attempts(ctx context.Context, runID int64) ([]Attempt, error
 		}
 		attempts := each.Map(append(ended, ledger.UnderWay(run)...), func(a *storage.Attempt) Attempt { return publicAttempt(run, a) })
 		// One that ended between the two reads is there twice, and first as ended.
-		slices.SortStableFunc(attempts, func(a, b Attempt) int { return int(a.ID>>ledger.RunIDBits - b.ID>>ledger.RunIDBits) })
+		slices.SortStableFunc(attempts, func(a, b Attempt) int { return cmp.Compare(a.ID, b.ID) })
 		return slices.CompactFunc(attempts, func(a, b Attempt) bool { return a.ID == b.ID }), nil
 	})
 }
 
 // GetAttempt returns an attempt or a shard, or [ErrNotFound].
 func (s *Scheduler) GetAttempt(ctx context.Context, id int64) (Attempt, error) {
-	attempts, err := s.Attempts(ctx, ledger.RunOf(id))
+	runID, err := read(ctx, s, func(r storage.Reader) (int64, error) { return ledger.RunOf(r, id), nil })
+	if err != nil {
+		return Attempt{}, err
+	}
+	attempts, err := s.Attempts(ctx, runID)
 	if err != nil {
 		return Attempt{}, err
 	}

@@ -27,6 +27,7 @@ type Job struct {
 	Backoff         Duration      `json:"backoff,omitempty"`    // the wait before the second attempt, which then doubles; zero means DefaultBackoff
 	AtMostOnce      bool          `json:"atMostOnce,omitempty"` // a run whose node or worker dies fails instead of starting again
 	Children        []string      `json:"children,omitempty"`   // jobs that start when a run succeeds
+	Join            bool          `json:"join,omitempty"`       // as a child, run once per flow, when all its parents in that flow have succeeded
 
 	// Concurrency is how many runs may be under way at once in the whole cluster.
 	// Zero means DefaultConcurrency for requests, and no limit for other runs.

@@ -37,9 +37,11 @@ type Cause string
 
 // The causes of a run.
 const (
-	ByTrigger Cause = "trigger"
-	ByHand    Cause = "manual"
-	ByParent  Cause = "parent"
+	ByTrigger  Cause = "trigger"
+	ByHand     Cause = "manual"
+	ByParent   Cause = "parent"
+	ByRerun    Cause = "rerun"
+	ByBackfill Cause = "backfill"
 )
 
 // Run is the record of one planned time of one job, over all its attempts.
@@ -52,7 +54,8 @@ type Run struct {
 	Handler   string    `json:"handler"`
 	Params    string    `json:"params,omitempty"`
 	Cause     Cause     `json:"cause"`
-	Planned   time.Time `json:"planned"`
+	Planned   time.Time `json:"planned"`          // the time that the work is for: a child has its root's, a rerun the original's
+	Due       time.Time `json:"due"`              // when it could first start, which lateness counts from
 	Started   time.Time `json:"started,omitzero"` // of the first attempt
 	Ended     time.Time `json:"ended,omitzero"`
 	Attempt   int       `json:"attempt"` // the latest, counted from 1; 0 if none has started
@@ -64,6 +67,10 @@ type Run struct {
 	Count     int       `json:"count"`               // how many planned times it stands for: 1, unless missed or skipped
 	RetryAt   time.Time `json:"retryAt,omitzero"`    // while retrying
 	Canceling bool      `json:"canceling,omitempty"` // asked to stop, and still running
+
+	Parent  int64 `json:"parent,omitempty"` // the run whose end started it
+	Flow    int64 `json:"flow,omitempty"`   // the root that it descends from; 0 for a root
+	RerunOf int64 `json:"rerunOf,omitempty"`
 }
 
 // Attempt is one try at a run, or at one shard of it.

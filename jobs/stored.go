@@ -56,6 +56,7 @@ func (j *Job) spec() ledger.Spec {
 		Timeout:          time.Duration(j.Timeout),
 		Retry:            errorhandling.Retry{Attempts: j.Attempts, FirstBackoff: cmp.Or(time.Duration(j.Backoff), DefaultBackoff)},
 		AtMostOnce:       j.AtMostOnce,
+		Join:             j.Join,
 		Children:         j.Children,
 		Concurrency:      j.Concurrency,
 		Owner:            j.Owner,
@@ -91,6 +92,7 @@ func publicRun(r *storage.Run) Run {
 		ID: r.ID, Job: r.Job, App: r.App, Handler: r.Handler, Params: r.Params, Cause: Cause(r.Cause),
 		Planned: r.Planned, Started: r.Started, Ended: r.Ended, Attempt: r.Attempt, State: State(r.State), Message: r.Message,
 		Node: r.Node, Worker: r.Worker, Shards: r.Shards, Count: max(r.Count, 1), Canceling: r.Canceling,
+		Due: r.FirstDue(), Parent: r.Parent, Flow: r.Flow, RerunOf: r.RerunOf,
 	}
 	if run.State == Retrying {
 		run.RetryAt = r.DueAt

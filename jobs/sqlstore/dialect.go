@@ -3,7 +3,7 @@ package sqlstore
 import "strings"
 
 // A dialect is all that differs between the databases, but for how rows are
-// written in bulk and how IDs are drawn.
+// written in bulk.
 type dialect struct {
 	schema         *strings.Replacer // fills in the migrations
 	createVersions string
@@ -14,6 +14,9 @@ type dialect struct {
 	elements string // a list of texts as a table, with the column "value"
 	contains string // tests whether a text contains another
 	greatest string
+
+	draw      string // see session.draw
+	lastPlace string // a query for the place of the latest run in history
 
 	// SQLite has one writer at a time, so these are empty for it.
 	lockCatalog                    string
@@ -34,11 +37,13 @@ var sqlite = &dialect{
 	)`,
 	countTables: "SELECT count(*) FROM sqlite_schema WHERE name = $1",
 
-	in:       "%s IN (SELECT value FROM json_each(%s))",
-	elements: "json_each(%s) AS list",
-	contains: "instr(%s, %s) > 0",
-	greatest: "max",
-	prepares: true,
+	in:        "%s IN (SELECT value FROM json_each(%s))",
+	elements:  "json_each(%s) AS list",
+	contains:  "instr(%s, %s) > 0",
+	greatest:  "max",
+	draw:      "UPDATE punctual_sequences SET last = max(last + 1, $3) + $2 - 1 WHERE name = $1 RETURNING last",
+	lastPlace: "SELECT last FROM punctual_sequences WHERE name = 'punctual_places'",
+	prepares:  true,
 }
 
 var postgres = &dialect{
@@ -60,6 +65,9 @@ var postgres = &dialect{
 	elements: "unnest(%s::text[]) AS list(value)",
 	contains: "strpos(%s, %s) > 0",
 	greatest: "greatest",
+
+	draw:      "SELECT punctual_draw($1::text::regclass, $2, $3)",
+	lastPlace: "SELECT last_value FROM punctual_places",
 
 	lockCatalog: "SELECT pg_advisory_xact_lock(hashtext('punctual_catalog'), hashtext(current_schema()))",
 	forUpdate:   " FOR UPDATE",

@@ -117,26 +117,6 @@ func (t *session) LockDue(queue string, now time.Time, limit int) []*storage.Sch
 	return scheduleTable.find(t, f, byWake+f.limit(limit)+t.store.dialect.skipLocked)
 }
 
-func (t *session) NewJobIDs(n int) []int64 { return t.newIDs("punctual_job_ids", n) }
-func (t *session) NewRunIDs(n int) []int64 { return t.newIDs("punctual_run_ids", n) }
-
-// newIDs returns n values even after an error.
-func (t *session) newIDs(sequence string, n int) []int64 {
-	ids := make([]int64, n)
-	if n == 0 {
-		return ids
-	}
-	if t.store.dialect == postgres {
-		copy(ids, t.numbers("SELECT nextval('"+sequence+"') FROM generate_series(1, $1::bigint)", n))
-		return ids
-	}
-	last := t.number("UPDATE punctual_sequences SET last = last + $1 WHERE name = $2 RETURNING last", n, sequence)
-	for i := range ids {
-		ids[i] = last - int64(n-1-i)
-	}
-	return ids
-}
-
 func (t *session) Save(c *storage.Changes) {
 	jobTable.delete(t, c.DeletedJobs)
 	jobTable.insert(t, c.NewJobs)
@@ -147,8 +127,9 @@ func (t *session) Save(c *storage.Changes) {
 	openRunTable.delete(t, c.ClosedRuns)
 	openRunTable.insert(t, c.NewOpenRuns)
 	openRunTable.update(t, c.OpenRuns)
-	endedRunTable.insert(t, c.EndedRuns)
-	attemptTable.insert(t, c.Attempts)
+	t.addHistory(c.EndedRuns)
+	attemptTable.insert(t, c.BegunAttempts)
+	attemptTable.upsert(t, c.Attempts)
 	t.addRollups(c.Rollups) // last, as every node wants the same rows
 	if t.store.dialect == postgres {
 		t.store.vacuum.count(t.store, len(c.Schedules))

@@ -106,7 +106,15 @@ func (t *session) findRuns(q storage.RunFilter) (keys []storage.RunKey) {
 }
 
 func (t *session) Attempts(runID int64) []*storage.Attempt {
-	return attemptTable.find(t, t.filter().and("run_id = %s", runID), " ORDER BY id")
+	return attemptTable.find(t, t.filter().and("run_id = %s AND state <> ''", runID), " ORDER BY id")
+}
+
+func (t *session) RunsOfAttempts(ids []int64) map[int64]int64 {
+	runs := map[int64]int64{}
+	for _, attempt := range attemptTable.get(t, ids, "") {
+		runs[attempt.ID] = attempt.RunID
+	}
+	return runs
 }
 
 func (t *session) Rollups(width time.Duration, apps []string, from, to time.Time) []*storage.Rollup {
@@ -128,34 +136,4 @@ func (t *session) addRollups(rollups []*storage.Rollup) {
 		started = punctual_rollups.started + excluded.started,
 		lateness_sum = punctual_rollups.lateness_sum + excluded.lateness_sum,
 		lateness_max = `+t.store.dialect.greatest+`(punctual_rollups.lateness_max, excluded.lateness_max)`, rollups)
-}
-
-// pruneBatch keeps one pruning transaction short.
-const pruneBatch = 2000
-
-func (t *session) Prune(e storage.Expiry) (more bool) {
-	pruneRuns := func(f *filter, order string) {
-		ids := t.numbers("SELECT id FROM punctual_runs"+f.where()+order+f.limit(pruneBatch)+f.dialect.skipLocked, f.args...)
-		if len(ids) > 0 {
-			endedRunTable.delete(t, ids)
-			f = t.filter().in("run_id", ids)
-			t.exec("DELETE FROM punctual_attempts"+f.where(), f.args...)
-		}
-		more = more || len(ids) == pruneBatch
-	}
-	for _, state := range e.EndedStates {
-		pruneRuns(t.filter().and("state = %s AND planned_at < %s AND ended_at < %[2]s", state, e.RunsBefore), " ORDER BY planned_at")
-	}
-	pruneRuns(t.filter().and("id <= (SELECT max(id) FROM punctual_runs) - %s", e.KeepRuns), " ORDER BY id")
-	for width, earliest := range e.Rollups {
-		more = t.deleteSome("punctual_rollups", "width, app, start_at", t.filter().and("width = %s AND start_at < %s", int64(width), earliest)) || more
-	}
-	return t.deleteSome("punctual_records", "namespace, name", t.filter().and("expires_at <= %s", e.Now)) || more
-}
-
-// deleteSome reports whether more may be left.
-func (t *session) deleteSome(table, key string, f *filter) bool {
-	query := fmt.Sprintf("DELETE FROM %s WHERE (%s) IN (SELECT %[2]s FROM %[1]s%[3]s%s%s)",
-		table, key, f.where(), f.limit(pruneBatch), f.dialect.skipLocked)
-	return t.exec(query, f.args...) == pruneBatch
 }

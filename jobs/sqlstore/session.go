@@ -32,7 +32,11 @@ func (t *session) Now() time.Time {
 	if t.store.dialect.now == "" {
 		return time.Now().UTC()
 	}
-	return time.Unix(0, t.number(t.store.dialect.now)).UTC()
+	now := time.Unix(0, t.number(t.store.dialect.now)).UTC()
+	if t.err == nil {
+		t.store.clockOffset.Store(int64(time.Until(now)))
+	}
+	return now
 }
 
 func (t *session) transact(db *sql.DB, write func(*session) error) error {

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -33,6 +34,8 @@ type Store struct {
 	turns                 *turnstile // nil unless writers must take turns
 	locks                 lockKeeper
 	vacuum                vacuum
+	clockOffset           atomic.Int64 // the database's clock less this machine's, as last seen
+	addedJobs             atomic.Bool
 	checkpoints           checkpointer
 	probes                chan time.Time // holds one value, which is the turn to check the health
 }

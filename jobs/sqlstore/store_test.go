@@ -135,7 +135,7 @@ func TestStalledTransactionLosesItsLocks(t *testing.T) {
 	s := jobs.NewScheduler(store)
 	require.NoError(t, s.Put(ctx, jobs.Job{Name: "job", Handler: "h"}))
 	err := store.Write(ctx, func(tx storage.Tx) error {
-		require.Len(t, tx.LockSchedules([]int64{1}), 1)
+		require.Len(t, tx.LockSchedules([]int64{tx.JobsByName([]string{"job"})[0].ID}), 1)
 		_, err := s.RunNow(ctx, "job") // needs the same lock
 		assert.NoError(t, err)
 		return nil

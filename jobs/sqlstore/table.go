@@ -14,6 +14,7 @@ type table[R any] struct {
 	columns          []column[R]
 	selectAll        string
 	inserts, updates map[*dialect]string
+	onConflict       string // makes an insert replace a row of the same key
 }
 
 func newTable[R any](name string, columns ...column[R]) *table[R] {
@@ -32,8 +33,9 @@ func newTable[R any](name string, columns ...column[R]) *table[R] {
 	}
 	list := func(items []string) string { return strings.Join(items, ", ") }
 	insertArrays := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM unnest(%s) AS u(%[2]s)", name, list(names), list(elements), list(arrays))
+	onConflict := fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", names[0], list(setElements[1:]))
 	return &table[R]{
-		name: name, columns: columns,
+		name: name, columns: columns, onConflict: onConflict,
 		selectAll: fmt.Sprintf("SELECT %s FROM %s", list(names), name),
 		inserts: map[*dialect]string{
 			sqlite:   fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", name, list(names), list(params)),
@@ -42,7 +44,7 @@ func newTable[R any](name string, columns ...column[R]) *table[R] {
 		updates: map[*dialect]string{
 			sqlite: fmt.Sprintf("UPDATE %s SET %s WHERE %s", name, list(setParams[1:]), setParams[0]),
 			// The rows exist. A join, planned while the table was small, could scan it for each.
-			postgres: fmt.Sprintf("%s ON CONFLICT (%s) DO UPDATE SET %s", insertArrays, names[0], list(setElements[1:])),
+			postgres: insertArrays + onConflict,
 		},
 	}
 }
@@ -65,6 +67,10 @@ func (tb *table[R]) get(t *session, keys []int64, suffix string) (rows []*R) {
 
 func (tb *table[R]) insert(t *session, rows []*R) { tb.write(t, tb.inserts[t.store.dialect], rows) }
 func (tb *table[R]) update(t *session, rows []*R) { tb.write(t, tb.updates[t.store.dialect], rows) }
+
+func (tb *table[R]) upsert(t *session, rows []*R) {
+	tb.write(t, tb.inserts[t.store.dialect]+tb.onConflict, rows)
+}
 
 func (tb *table[R]) delete(t *session, keys []int64) {
 	if len(keys) > 0 {

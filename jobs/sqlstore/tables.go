@@ -54,6 +54,10 @@ var runColumns = []column[storage.Run]{
 	intColumn("attempt", func(r *storage.Run) *int { return &r.Attempt }),
 	intColumn("shards", func(r *storage.Run) *int { return &r.Shards }),
 	intColumn("last_id", func(r *storage.Run) *int { return &r.LastID }),
+	intColumn("parent_id", func(r *storage.Run) *int64 { return &r.Parent }),
+	intColumn("flow_id", func(r *storage.Run) *int64 { return &r.Flow }),
+	intColumn("rerun_of", func(r *storage.Run) *int64 { return &r.RerunOf }),
+	timeColumn("ready_at", func(r *storage.Run) *time.Time { return &r.Ready }),
 	textColumn("cause", func(r *storage.Run) *string { return &r.Cause }),
 	textColumn("handler", func(r *storage.Run) *string { return &r.Handler }),
 	textColumn("node", func(r *storage.Run) *string { return &r.Node }),
@@ -69,11 +73,14 @@ var openRunTable = newTable("punctual_open_runs", append(slices.Clone(runColumns
 	flagColumn("canceling", func(r *storage.Run) *bool { return &r.Canceling }),
 	intColumn("retries", func(r *storage.Run) *int { return &r.Retries }),
 	intColumn("interruptions", func(r *storage.Run) *int { return &r.Interruptions }),
+	intColumn("attempt_id", func(r *storage.Run) *int64 { return &r.LaterID }),
+	flagColumn("backfill", func(r *storage.Run) *bool { return &r.Backfill }),
 	textColumn("parts", func(r *storage.Run) *string { return &r.Parts }),
 )...)
 
 var endedRunTable = newTable("punctual_runs", append(slices.Clone(runColumns),
 	timeColumn("ended_at", func(r *storage.Run) *time.Time { return &r.Ended }),
+	intColumn("place", func(r *storage.Run) *int64 { return &r.Place }),
 	intColumn("times", func(r *storage.Run) *int { return &r.Count }),
 )...)
 

@@ -21,6 +21,7 @@ const (
 // unless the run has ended or the job is gone.
 type Step struct {
 	RunID, jobID int64
+	AttemptID    int64 // names the run in place of RunID
 	Apply        func(*Ledger)
 }
 
@@ -32,22 +33,28 @@ func (l *Ledger) openRun(id int64) *Run {
 	return nil
 }
 
-var errMoreLocks = errors.New("more jobs must be locked")
-
 // Commit applies steps in one transaction.
 func (b *Book) Commit(steps []Step) error {
 	ctx, cancel := context.WithTimeout(context.Background(), WriteTimeout)
 	defer cancel()
-	var runs, jobs []int64
+	var named, attempts, jobs []int64
 	for _, step := range steps {
-		if step.RunID != 0 {
-			runs = append(runs, step.RunID)
-		} else if step.jobID != 0 {
+		switch {
+		case step.RunID != 0:
+			named = append(named, step.RunID)
+		case step.AttemptID != 0:
+			attempts = append(attempts, step.AttemptID)
+		case step.jobID != 0:
 			jobs = append(jobs, step.jobID)
 		}
 	}
 	for {
 		_, err := b.Update(ctx, func(l *Ledger) error {
+			l.runsOfAttempts = l.Tx.RunsOfAttempts(attempts)
+			runs := slices.Clone(named)
+			for _, id := range attempts {
+				runs = append(runs, runOf(l.runsOfAttempts, id))
+			}
 			l.lock(append(l.Tx.JobsOfOpenRuns(runs), jobs...))
 			if len(runs) > 0 {
 				l.load(storage.OpenFilter{IDs: runs})
@@ -57,11 +64,10 @@ func (b *Book) Commit(steps []Step) error {
 				step.Apply(l)
 			}
 			// Locking children only now could deadlock, so start again with them.
-			if unlocked := l.startChildren(); len(unlocked) > 0 {
+			return l.advanceFlows(func(unlocked []int64) error {
 				jobs = append(jobs, unlocked...)
 				return errMoreLocks
-			}
-			return nil
+			})
 		})
 		if !errors.Is(err, errMoreLocks) {
 			return err

@@ -53,35 +53,6 @@ func NamedJobs(r storage.Reader, names ...string) ([]*storage.Job, error) {
 	return rows, nil
 }
 
-func (b *Book) RunNow(ctx context.Context, name string, params *string) (*storage.Run, error) {
-	rows, err := Read(ctx, b, func(r storage.Reader) ([]*storage.Job, error) { return NamedJobs(r, name) })
-	if err != nil {
-		return nil, err
-	}
-	var r *Run
-	var refused error
-	err = b.Submit(ctx, Step{jobID: rows[0].ID, Apply: func(l *Ledger) {
-		switch j := l.jobs[rows[0].ID]; {
-		case j == nil || j.row.Deleted:
-			refused = check.NoSuchJob(name)
-		case j.Queued >= check.MaxQueued:
-			refused = check.Refuse(check.ErrQueueFull, "job %q already has %d runs waiting", j.Spec.Name, check.MaxQueued)
-		default:
-			r, refused = l.enqueue(j, ByHand), nil
-			if params != nil {
-				r.Params = *params
-			}
-		}
-	}})
-	if err != nil {
-		return nil, err
-	}
-	if refused != nil {
-		return nil, refused
-	}
-	return r.Run, nil
-}
-
 // Cancel ends a waiting run, and asks a running one to stop.
 func (b *Book) Cancel(ctx context.Context, runID int64) error {
 	var found bool

@@ -9,7 +9,7 @@ import (
 
 // present is the fence: it is nil once the attempt has been settled by anyone.
 func (l *Ledger) present(claimed *storage.Run) *Run {
-	if r := l.openRun(claimed.ID); r != nil && r.is(Running) && r.Attempt == claimed.Attempt {
+	if r := l.openRun(claimed.ID); r != nil && r.is(Running) && r.AttemptID() == claimed.AttemptID() && (r.Owner == "" || r.Owner == claimed.Owner) {
 		return r
 	}
 	return nil

@@ -29,7 +29,7 @@ func (j *entry) nextTime() (next time.Time, priority int) {
 
 // waits reports whether new runs can only wait for the running ones to end.
 func (j *entry) waits() bool {
-	return j.Running > 0 && (j.Spec.Overlap == waitOverlap || j.Spec.Overlap == replaceOverlap && j.Replacing)
+	return j.Running > 0 && (j.Spec.Overlap == waitOverlap || j.Spec.Overlap != allowOverlap && j.Replacing)
 }
 
 // catchingUp reports whether next was due before the running run began. Such a
@@ -100,6 +100,9 @@ func (c *Claim) takeWaiting(j *entry, state State, limit int, take func(*Run) bo
 }
 
 func (c *Claim) startQueued(r *Run) bool {
+	if r.Backfill && r.Entry.Running > 0 {
+		r.Entry.Replacing = true // it waits: to skip or replace would undo the backfill
+	}
 	if !c.makeWay(r.Entry) {
 		return false
 	}
@@ -202,7 +205,7 @@ func (c *Claim) start(r *Run) {
 		r.Attempt, r.Started, j.BusySince = 1, c.Now, c.Now
 	case !r.postponed():
 		r.Attempt++
-		r.LastID++
+		r.LaterID = c.newAttemptID(r)
 	}
 	r.set(Running)
 	r.App, r.Handler = j.Spec.App, j.Spec.Handler

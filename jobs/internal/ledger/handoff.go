@@ -19,7 +19,7 @@ func (l *Ledger) HandOff(claimed *storage.Run, workers []string, split bool) (*s
 		r.Started = l.Now
 	}
 	if split {
-		r.split(workers)
+		l.split(r, workers)
 	} else {
 		r.Worker, r.Shards, r.shards = workers[0], 0, nil
 	}
@@ -37,11 +37,11 @@ func (l *Ledger) Reassign(attemptID int64, worker string) bool {
 
 // handedOff finds an open attempt that a worker holds, and where its name is kept.
 func (l *Ledger) handedOff(id int64) (r *Run, worker *string) {
-	r = l.openRun(RunOf(id))
+	r = l.openRun(runOf(l.runsOfAttempts, id))
 	if r == nil || !r.is(Running) || r.Owner != "" {
 		return nil, nil
 	}
-	if r.Shards == 0 && id == AttemptID(r.ID, r.LastID) {
+	if r.Shards == 0 && id == r.AttemptID() {
 		return r, &r.Worker
 	}
 	if i := r.openShard(id); i >= 0 {

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -26,6 +27,13 @@ type Ledger struct {
 	Entries  []*entry // in the order of locking
 	touched  []*Run   // in the order of loading or making
 	attempts []*storage.Attempt
+	begun    []*storage.Attempt // those that have drawn an ID
+	ended    []*Run             // whose flows have yet to go on
+	family   family
+	ids      []int64 // drawn, and not yet used
+	idBlock  int
+
+	runsOfAttempts map[int64]int64 // of those that the steps name
 
 	// What is to happen after the commit.
 	Started  []*Run
@@ -57,9 +65,13 @@ func (b *Book) Update(ctx context.Context, change func(*Ledger) error) (*Ledger,
 	var l *Ledger
 	err := b.Store.Write(ctx, func(tx storage.Tx) error {
 		l = &Ledger{book: b, Tx: tx, calendars: calendars{reader: tx}, jobs: map[int64]*entry{}, runs: map[int64]*Run{}}
+		l.family = family{reader: tx, decode: b.Decode}
 		if err := change(l); err != nil {
 			return err
 		}
+		// Few runs with children end outside Commit. Locking out of order can
+		// deadlock, and the store then starts the transaction again.
+		_ = l.advanceFlows(func(jobIDs []int64) error { l.lock(jobIDs); return nil })
 		l.save()
 		return nil
 	})
@@ -137,7 +149,7 @@ func (j *entry) edit() {
 		j.Definition = new(*j.Definition)
 		j.plans = slices.Clone(j.plans)
 		j.edited = true
-		j.Revision++
+		j.Revision = rand.Int64() // a count could come again after a restore
 	}
 }
 
@@ -149,7 +161,7 @@ func (l *Ledger) load(filter storage.OpenFilter) (runs []*Run) {
 			if l.jobs[row.JobID] == nil {
 				continue
 			}
-			r = &Run{Run: row, Entry: l.jobs[row.JobID], shards: decodeShards(row.Parts)}
+			r = &Run{Run: row, Entry: l.jobs[row.JobID], shards: decodeShards(row)}
 			l.runs[row.ID], l.touched = r, append(l.touched, r)
 		}
 		if filter.State == "" || filter.State == r.State {
@@ -159,10 +171,10 @@ func (l *Ledger) load(filter storage.OpenFilter) (runs []*Run) {
 	return runs
 }
 
-// newRun makes a run that has no state yet, and no ID until the ledger is saved.
+// newRun makes a run that has no state yet.
 func (l *Ledger) newRun(j *entry, cause Cause, planned time.Time) *Run {
 	r := &Run{Entry: j, isNew: true, Run: &storage.Run{
-		JobID: j.JobID, Job: j.Spec.Name, App: j.Spec.App, Handler: j.Spec.Handler, Params: j.Spec.Params,
+		ID: l.newID(), JobID: j.JobID, Job: j.Spec.Name, App: j.Spec.App, Handler: j.Spec.Handler, Params: j.Spec.Params,
 		Cause: string(cause), Planned: planned, DueAt: planned, Count: 1,
 	}}
 	l.touched = append(l.touched, r)
@@ -174,22 +186,12 @@ func (r *Run) is(state State) bool { return r.State == string(state) }
 func (r *Run) set(state State) { r.State, r.changed = string(state), true }
 
 func (l *Ledger) save() {
-	changes := storage.Changes{Attempts: l.attempts}
+	changes := storage.Changes{BegunAttempts: l.begun, Attempts: l.attempts}
 	for _, j := range l.Entries {
 		j.save(&changes)
 		l.keepAlive()
 	}
-	newRuns := 0
 	for _, r := range l.touched {
-		if r.isNew {
-			newRuns++
-		}
-	}
-	ids := l.Tx.NewRunIDs(newRuns)
-	for _, r := range l.touched {
-		if r.isNew {
-			r.ID, ids = ids[0], ids[1:]
-		}
 		r.save(&changes)
 	}
 	changes.Rollups = rollUp(changes.EndedRuns, l.Now)

@@ -21,7 +21,7 @@ func (b *Book) OnEnd(hook func(*storage.Run)) {
 	b.hooks = append(slices.Clip(b.hooks), hook)
 }
 
-// notify calls notice after the commit, when new runs have their IDs.
+// notify calls notice after the commit.
 func (l *Ledger) notify(notice func()) { l.notices = append(l.notices, notice) }
 
 func (l *Ledger) notifyEnd(r *Run) {

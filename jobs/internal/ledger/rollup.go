@@ -55,7 +55,7 @@ func rollupOf(run *storage.Run) (r storage.Rollup) {
 		r.Missed = count
 	}
 	if !run.Started.IsZero() {
-		lateness := min(max(run.Started.Sub(run.Planned), 0), maxLateness).Microseconds()
+		lateness := min(max(run.Started.Sub(run.FirstDue()), 0), maxLateness).Microseconds()
 		r.Started, r.LatenessSum, r.LatenessMax = 1, lateness, lateness
 	}
 	return r

@@ -33,7 +33,7 @@ var errFailed = errors.New("failed")
 // settle ends the present attempt of a run that has no open shards.
 func (l *Ledger) settle(r *Run, o Outcome) {
 	o = r.asAsked(o)
-	attempt := l.endAttempt(r, shard{Seq: r.LastID, Worker: r.Worker}, o)
+	attempt := l.endAttempt(r, shard{ID: r.AttemptID(), Worker: r.Worker}, o)
 	l.conclude(r, o)
 	// A run that is one attempt tells all about it.
 	if State(r.State).Open() || r.LastID > 0 {
@@ -51,7 +51,7 @@ func (r *Run) asAsked(o Outcome) Outcome {
 
 func (l *Ledger) endAttempt(r *Run, p shard, o Outcome) *storage.Attempt {
 	attempt := &storage.Attempt{
-		ID: AttemptID(r.ID, p.Seq), RunID: r.ID, Number: r.Attempt, Shard: p.Shard, Node: r.Node, Worker: p.Worker,
+		ID: p.ID, RunID: r.ID, Number: r.Attempt, Shard: p.Shard, Node: r.Node, Worker: p.Worker,
 		State: string(o.State), Message: o.Message, Started: r.AttemptAt, Ended: when.Latest(cmp.Or(o.Ended, l.Now), r.AttemptAt),
 	}
 	if r.App != "" {
@@ -124,6 +124,9 @@ func (l *Ledger) end(r *Run, state State, message string) {
 	case Failed:
 		j.Failures, j.FailedAt = j.Failures+1, r.Ended
 	}
+	if r.leadsOn() {
+		l.ended = append(l.ended, r)
+	}
 	l.notifyEnd(r)
 }
 
@@ -139,53 +142,16 @@ func (l *Ledger) cancel(r *Run, reason string) {
 		l.end(r, Canceled, reason)
 	case r.is(Running) && !r.Canceling:
 		r.Canceling, r.Message, r.changed = true, reason, true
-		l.canceled = append(l.canceled, AttemptID(r.ID, r.LastID))
+		l.canceled = append(l.canceled, r.AttemptID())
 	}
 }
 
-// enqueue adds a run that no trigger has planned.
-func (l *Ledger) enqueue(j *entry, cause Cause) *Run {
-	r := l.newRun(j, cause, l.Now)
+// queue makes a new run wait for a node from now on.
+func (l *Ledger) queue(r *Run) {
 	r.set(Queued)
-	j.Queued++
-	j.QueuedAt = when.Earliest(j.QueuedAt, l.Now)
-	return r
+	r.Ready, r.DueAt = l.Now, l.Now
+	r.Entry.Queued++
+	r.Entry.QueuedAt = when.Earliest(r.Entry.QueuedAt, l.Now)
 }
 
 var errPaused = check.Refuse(event.ErrPaused, "the job was paused")
-
-// startChildren queues the children of each run that has succeeded. If some are
-// not locked, it returns their IDs instead.
-func (l *Ledger) startChildren() (unlocked []int64) {
-	var parents []*Run
-	var names []string
-	for _, r := range l.touched {
-		if r.is(Succeeded) && len(r.Entry.Spec.Children) > 0 && !r.Entry.row.Deleted {
-			parents, names = append(parents, r), append(names, r.Entry.Spec.Children...)
-		}
-	}
-	children := map[string]*entry{}
-	for _, row := range l.Tx.JobsByName(names) {
-		children[row.Name] = l.jobs[row.ID]
-		if children[row.Name] == nil {
-			unlocked = append(unlocked, row.ID)
-		}
-	}
-	if len(unlocked) > 0 {
-		return unlocked
-	}
-	for _, parent := range parents {
-		for _, name := range parent.Entry.Spec.Children {
-			switch child := children[name]; {
-			case child == nil || child.row.Deleted:
-			case child.paused():
-				l.skip(l.newRun(child, ByParent, l.Now), errPaused)
-			case child.Queued >= check.MaxQueued:
-				l.skip(l.newRun(child, ByParent, l.Now), check.ErrQueueFull)
-			default:
-				l.enqueue(child, ByParent)
-			}
-		}
-	}
-	return nil
-}

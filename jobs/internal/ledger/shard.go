@@ -9,17 +9,11 @@ import (
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
-// An attempt's ID is its run's, with a count of the run's attempts and shards
-// above it. So it takes no write to make one, and no index to find its run.
-const RunIDBits = 42
-
-func AttemptID(runID int64, seq int) int64 { return int64(seq)<<RunIDBits | runID }
-func RunOf(attemptID int64) int64          { return attemptID & (1<<RunIDBits - 1) }
-
-// A shard is a shard that has yet to succeed.
+// A shard is a part of a run that has yet to succeed.
 type shard struct {
 	Shard     int    `json:"shard"`
-	Seq       int    `json:"seq"`
+	ID        int64  `json:"id"`
+	Seq       int    `json:"seq,omitempty"` // what format version 1 has in place of ID
 	Worker    string `json:"worker"`
 	State     State  `json:"state"`
 	Message   string `json:"message,omitempty"`
@@ -38,15 +32,20 @@ func encodeShards(parts []shard) string {
 	return string(text)
 }
 
-func decodeShards(text string) (parts []shard) {
-	if text != "" {
-		_ = json.Unmarshal([]byte(text), &parts) // encodeParts wrote it
+func decodeShards(run *storage.Run) (parts []shard) {
+	if run.Parts != "" {
+		_ = json.Unmarshal([]byte(run.Parts), &parts) // encodeShards wrote it
+	}
+	for i, p := range parts {
+		if p.ID == 0 {
+			parts[i].ID = int64(p.Seq)<<42 | run.ID
+		}
 	}
 	return parts
 }
 
-// split opens the shards of the present attempt.
-func (r *Run) split(workers []string) {
+// split opens the shards of the present attempt. The first has the attempt's ID.
+func (l *Ledger) split(r *Run, workers []string) {
 	if len(r.shards) == 0 {
 		r.Shards, r.shards = len(workers), make([]shard, len(workers))
 		for i := range r.shards {
@@ -54,14 +53,17 @@ func (r *Run) split(workers []string) {
 		}
 	}
 	for i, p := range r.shards {
-		r.shards[i] = shard{Shard: p.Shard, Seq: r.LastID + i, Worker: workers[p.Shard%len(workers)], State: Running}
+		id := r.AttemptID()
+		if i > 0 {
+			id = l.newAttemptID(r)
+		}
+		r.shards[i] = shard{Shard: p.Shard, ID: id, Worker: workers[p.Shard%len(workers)], State: Running}
 	}
-	r.LastID += len(r.shards) - 1
 }
 
 // openShard is -1 unless the attempt is an open shard of the run.
 func (r *Run) openShard(id int64) int {
-	return slices.IndexFunc(r.shards, func(p shard) bool { return p.State == Running && AttemptID(r.ID, p.Seq) == id })
+	return slices.IndexFunc(r.shards, func(p shard) bool { return p.State == Running && p.ID == id })
 }
 
 func (r *Run) firstShard(state State) int {
@@ -101,17 +103,17 @@ func UnderWay(run *storage.Run) []*storage.Attempt {
 	if run.State != string(Running) {
 		return nil
 	}
-	return openAttempts(run, decodeShards(run.Parts))
+	return openAttempts(run, decodeShards(run))
 }
 
 func openAttempts(run *storage.Run, parts []shard) (attempts []*storage.Attempt) {
 	if run.Shards == 0 || run.Owner != "" {
-		parts = []shard{{Seq: run.LastID, Worker: run.Worker, State: Running}}
+		parts = []shard{{ID: run.AttemptID(), Worker: run.Worker, State: Running}}
 	}
 	for _, p := range parts {
 		if p.State == Running {
 			attempts = append(attempts, &storage.Attempt{
-				ID: AttemptID(run.ID, p.Seq), Number: run.Attempt, Shard: p.Shard, Node: run.Node, Worker: p.Worker,
+				ID: p.ID, Number: run.Attempt, Shard: p.Shard, Node: run.Node, Worker: p.Worker,
 				State: string(Running), Started: run.AttemptAt,
 			})
 		}

@@ -17,6 +17,7 @@ type Spec struct {
 	Overlap               Overlap
 	Timeout               time.Duration
 	Retry                 errorhandling.Retry
+	Join                  bool
 	AtMostOnce            bool
 	Children              []string
 	Concurrency           int

@@ -36,7 +36,9 @@ type Cause string
 
 // The causes of a run.
 const (
-	ByTrigger Cause = "trigger"
-	ByHand    Cause = "manual"
-	ByParent  Cause = "parent"
+	ByTrigger  Cause = "trigger"
+	ByHand     Cause = "manual"
+	ByRerun    Cause = "rerun"
+	ByBackfill Cause = "backfill"
+	ByParent   Cause = "parent"
 )

@@ -45,7 +45,7 @@ func attemptOf(ctx context.Context) *Attempt {
 	return a
 }
 
-func (a *Attempt) id() int64 { return ledger.AttemptID(a.Run.ID, a.Run.LastID) }
+func (a *Attempt) id() int64 { return a.Run.AttemptID() }
 
 // maxSkewWait is how far behind the database's clock this node's may be for a
 // handler to wait until both have reached its planned time.

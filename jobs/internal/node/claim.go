@@ -49,7 +49,7 @@ func (n *node) claim() {
 		c = &ledger.Claim{Ledger: l, Owner: owner, Room: room}
 		if unsure {
 			return c.Adopt(func(row *storage.Run) bool {
-				a := held[ledger.AttemptID(row.ID, row.LastID)]
+				a := held[row.AttemptID()]
 				return a != nil && a.Run.AttemptAt.Equal(row.AttemptAt)
 			})
 		}
@@ -139,6 +139,6 @@ func (n *node) poll(ctx context.Context) {
 		canceled, _ := ledger.Read(ctx, n.host.Book, func(r storage.Reader) ([]*storage.Run, error) {
 			return r.OpenRuns(storage.OpenFilter{Canceling: true, Owner: new(n.lease.holder())}), nil
 		})
-		n.cancelAttempts(each.Map(canceled, func(r *storage.Run) int64 { return ledger.AttemptID(r.ID, r.LastID) }))
+		n.cancelAttempts(each.Map(canceled, (*storage.Run).AttemptID))
 	}
 }

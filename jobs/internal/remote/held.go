@@ -46,7 +46,7 @@ func (g *Gateway) Reassign(ctx context.Context, attemptID int64, worker string) 
 		return fault
 	}
 	var found bool
-	err := g.Host.Submit(ctx, ledger.Step{RunID: ledger.RunOf(attemptID), Apply: func(l *ledger.Ledger) { found = l.Reassign(attemptID, worker) }})
+	err := g.Host.Submit(ctx, ledger.Step{AttemptID: attemptID, Apply: func(l *ledger.Ledger) { found = l.Reassign(attemptID, worker) }})
 	if err == nil && !found {
 		return check.Refuse(check.ErrEnded, "attempt %d is not open", attemptID)
 	}

@@ -36,7 +36,7 @@ func (g *Gateway) Complete(ctx context.Context, results ...Result) ([]bool, erro
 			return nil, check.Invalid(fmt.Sprintf("results[%d].state", i), "%.40q is not an outcome", result.State)
 		}
 		result.Message = check.Clip(result.Message, check.MaxMessage)
-		steps[i] = ledger.Step{RunID: ledger.RunOf(result.AttemptID), Apply: func(l *ledger.Ledger) { counted[i] = l.Complete(result.AttemptID, result.judge) }}
+		steps[i] = ledger.Step{AttemptID: result.AttemptID, Apply: func(l *ledger.Ledger) { counted[i] = l.Complete(result.AttemptID, result.judge) }}
 	}
 	for chunk := range slices.Chunk(steps, ledger.BatchSize) {
 		if err := g.Host.Submit(ctx, chunk...); err != nil {

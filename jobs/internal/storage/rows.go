@@ -1,6 +1,9 @@
 package storage
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // MaxTime is later than any time that is stored. Times are kept as nanoseconds
 // since 1970, which run out in 2262.
@@ -23,7 +26,7 @@ type Job struct {
 // Schedule is the part of a job that changes with every run.
 type Schedule struct {
 	JobID    int64
-	Revision int64  // changes whenever the Job row or one of its calendars does
+	Revision int64  // drawn at random whenever the Job row or one of its calendars changes
 	Queue    string // says which nodes can run it
 	App      string
 
@@ -38,7 +41,7 @@ type Schedule struct {
 	QueuedAt  time.Time // no queued run is due earlier
 	RetryAt   time.Time // no retry is due earlier
 	BusySince time.Time // when the latest run started
-	Replacing bool      // the running runs have been canceled to make way
+	Replacing bool      // new runs wait for the running ones: they were canceled to make way, or a backfill is next
 
 	Failures int
 	FailedAt time.Time
@@ -52,15 +55,37 @@ type Run struct {
 	Node, Worker                    string
 	Planned, Started, Ended         time.Time
 	Attempt, Shards, Count, Retries int
-	LastID                          int // how many attempt IDs it has used, less one
+	LastID                          int   // how many attempt IDs it has used, less one
+	Place                           int64 // counts the ended runs; the store sets it
+
+	Parent, RerunOf int64
+	Flow            int64     // the ID of its flow's root; 0 for a root
+	Ready           time.Time // when it could first start; zero means Planned
 
 	// Only open runs keep these.
+	LaterID       int64     // of the present attempt, unless that is the first
+	Backfill      bool      // it or its root is part of a backfill
 	Owner         string    // the ID of the node that holds it; empty if waiting or handed off
 	DueAt         time.Time // of the present or next attempt
 	AttemptAt     time.Time // when the present attempt started
 	Canceling     bool
 	Interruptions int
 	Parts         string // the shards that have yet to succeed, as JSON
+}
+
+// AttemptID is the ID of an open run's present attempt.
+func (r *Run) AttemptID() int64 { return cmp.Or(r.LaterID, r.ID) }
+
+// Root is the ID of the run's flow.
+func (r *Run) Root() int64 { return cmp.Or(r.Flow, r.ID) }
+
+// FirstDue is when the run could first start, which lateness counts from.
+func (r *Run) FirstDue() time.Time { return cmp.Or(r.Ready, r.Planned) }
+
+// Member is a run of a flow.
+type Member struct {
+	ID, Flow   int64
+	Job, State string
 }
 
 // Attempt is an ended attempt of a run that is more than that one attempt.

@@ -51,9 +51,11 @@ type Reader interface {
 	Wakes(queues []string) []Wake // the first of each queue that has one, earliest first
 
 	OpenRuns(OpenFilter) []*Run
-	FindRuns(RunFilter) []RunKey // open or ended, the latest first
-	Runs(ids []int64) []*Run     // open or ended, in no order
-	Attempts(runID int64) []*Attempt
+	FindRuns(RunFilter) []RunKey                // open or ended, the latest first
+	Runs(ids []int64) []*Run                    // open or ended, in no order
+	Members(flows []int64) []Member             // open or ended, with the roots, by ID
+	Attempts(runID int64) []*Attempt            // those that have ended
+	RunsOfAttempts(ids []int64) map[int64]int64 // may lack a run's first attempt
 	Rollups(width time.Duration, apps []string, from, to time.Time) []*Rollup
 
 	Nodes() []*Node
@@ -72,6 +74,7 @@ type Tx interface {
 	// LockDue locks a queue's earliest due schedules, passing over locked ones.
 	LockDue(queue string, now time.Time, limit int) []*Schedule
 	JobsOfOpenRuns(runIDs []int64) []int64
+	// NewJobIDs and NewRunIDs never give an ID again, even after a restore.
 	NewJobIDs(n int) []int64
 	NewRunIDs(n int) []int64
 	Save(*Changes)
@@ -102,6 +105,7 @@ type Changes struct {
 	NewOpenRuns, OpenRuns   []*Run
 	ClosedRuns              []int64 // no longer open
 	EndedRuns               []*Run
+	BegunAttempts           []*Attempt // only ID and RunID
 	Attempts                []*Attempt
 	Rollups                 []*Rollup // added to the stored sums
 }

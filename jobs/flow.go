@@ -1,0 +1,59 @@
+package jobs
+
+import (
+	"context"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// MaxBackfill is how many times one backfill may take in.
+const MaxBackfill = check.MaxQueued
+
+// Rerun queues an ended run again, with its planned time and parameters. A child
+// stays in its flow, so its success lets a join run that was skipped for it; a
+// root starts a new flow. It fails with [ErrConflict] for a run that is open.
+func (s *Scheduler) Rerun(ctx context.Context, runID int64) (Run, error) {
+	row, err := s.book.Rerun(ctx, runID)
+	if err != nil {
+		return Run{}, err
+	}
+	return publicRun(row), nil
+}
+
+// Backfill queues a run for each time of the job's triggers in a range that has
+// passed, both bounds included, and returns how many that is. It queues all or
+// none, even for times that have had a run. They start oldest first, and one at
+// a time unless the job allows overlap.
+func (s *Scheduler) Backfill(ctx context.Context, job string, from, to time.Time) (int, error) {
+	times, err := s.PreviewBackfill(ctx, job, from, to)
+	if err != nil || len(times) == 0 {
+		return 0, err
+	}
+	if err := s.book.Backfill(ctx, job, times); err != nil {
+		return 0, err
+	}
+	return len(times), nil
+}
+
+// PreviewBackfill is the dry run of [Scheduler.Backfill]: it lists the times, in
+// the job's zone, and stores nothing.
+func (s *Scheduler) PreviewBackfill(ctx context.Context, job string, from, to time.Time) ([]time.Time, error) {
+	return s.book.BackfillTimes(ctx, job, from, to)
+}
+
+// Flow lists the runs of the flow that a run is in: its root and all that
+// descends from that, oldest first.
+func (s *Scheduler) Flow(ctx context.Context, runID int64) ([]Run, error) {
+	return read(ctx, s, func(r storage.Reader) ([]Run, error) {
+		run, err := ledger.StoredRun(r, runID)
+		if err != nil {
+			return nil, err
+		}
+		keys := each.Map(r.Members([]int64{run.Root()}), func(m storage.Member) storage.RunKey { return storage.RunKey{ID: m.ID} })
+		return readRuns(r, keys), nil
+	})
+}
