@@ -141,7 +141,7 @@ func TestReplacingARemoteRun(t *testing.T) {
 
 func only(app string) func(string) bool { return func(other string) bool { return other == app } }
 
-func TestPostponeUsesNoAttempt(t *testing.T) {
+func TestRemotePostponeUsesNoAttempt(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		remote.For(r.Scheduler).Handle(func(ctx context.Context, d *remote.Dispatch) error {
 			if r.Now().Before(start.Add(150 * time.Minute)) {
