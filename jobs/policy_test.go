@@ -147,10 +147,10 @@ func TestChildren(t *testing.T) {
 			job("grandchild", "ok"),
 		)
 		r.clock.Advance(90 * time.Minute)
-		r.expect("good", "1h1m succeeded")
-		r.expect("bad", "1h1m failed")
-		r.expect("held", "1h1m skipped")
-		r.expect("grandchild", "1h1m succeeded")
+		r.expect("good", "1h succeeded from 1h1m")
+		r.expect("bad", "1h failed from 1h1m")
+		r.expect("held", "1h skipped")
+		r.expect("grandchild", "1h succeeded from 1h1m")
 		assert.Equal(t, []any{jobs.ByParent, "own"}, []any{r.runs("good")[0].Cause, r.runs("good")[0].Params})
 
 		err := r.Put(ctx, jobs.Job{Name: "grandchild", Handler: "ok", Children: []string{"held", "parent"}})

@@ -43,7 +43,7 @@ func TestSchemasOfOneDatabaseAreApart(t *testing.T) {
 	require.NoError(t, err)
 	defer db.Close()
 	var rigs [2]*rig
-	var id int64 // the same in both
+	var ids [2]int64
 	for i := range rigs {
 		schema, query := fmt.Sprint("tenant", i), target.Query()
 		_, err := db.Exec("CREATE SCHEMA " + schema)
@@ -52,12 +52,13 @@ func TestSchemasOfOneDatabaseAreApart(t *testing.T) {
 		target.RawQuery = query.Encode()
 		rigs[i] = newRig(t, target.String())
 		rigs[i].put(jobs.Job{Name: "long", Handler: "sleep", Params: "1h"})
-		id = rigs[i].runNow("long").ID
+		ids[i] = rigs[i].runNow("long").ID
 	}
-	require.NoError(t, rigs[0].Cancel(ctx, id))
+	require.ErrorIs(t, rigs[0].Cancel(ctx, ids[1]), jobs.ErrNotFound)
+	require.NoError(t, rigs[0].Cancel(ctx, ids[0]))
 	for i, want := range []jobs.State{jobs.Canceled, jobs.Succeeded} {
 		rigs[i].clock.Advance(time.Hour)
-		assert.Equal(t, want, rigs[i].getRun(id).State)
+		assert.Equal(t, want, rigs[i].getRun(ids[i]).State)
 	}
 }
 

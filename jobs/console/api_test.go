@@ -23,7 +23,7 @@ func TestAJobIsPutAndItsRunsAreListed(t *testing.T) {
 	r.startWorker("billing")
 	r.api.send(http.MethodPut, "/api/v1/jobs/nightly", `{"app":"billing","handler":"echo","params":"eu","triggers":[{"cron":"0 0 2 1 1 ?"}]}`).is(http.StatusOK)
 	r.await(decoded[jobs.Run](r.api.send(http.MethodPost, "/api/v1/jobs/nightly/run", "")).ID, jobs.Succeeded)
-	r.api.get("/api/v1/runs?job=nightly").has(`{"runs":[{"id":1,"job":"nightly"`, `"planned":`, `"attempt":1,"state":"succeeded","message":"did eu"`)
+	r.api.get("/api/v1/runs?job=nightly").has(`{"runs":[{"id":`, `,"job":"nightly"`, `"planned":`, `"attempt":1,"state":"succeeded","message":"did eu"`)
 	assert.Len(t, decoded[jobs.RunPage](r.api.get("/api/v1/runs?state=Failed,succeeded&from=2001-01-01T00:00:00Z")).Runs, 1)
 	assert.Empty(t, decoded[jobs.RunPage](r.api.get("/api/v1/runs?to=2001-01-01T08:00:00+08:00")).Runs, "a + that nobody escaped")
 }

@@ -520,6 +520,7 @@ components:
         backoff: {$ref: "#/components/schemas/Duration"}
         atMostOnce: {type: boolean, description: A run whose node dies fails instead of starting again.}
         children: {type: array, items: {type: string}, description: Jobs that start when a run succeeds.}
+        join: {type: boolean, description: "As a child, run once per flow, when all its parents in that flow have succeeded."}
         concurrency: {type: integer, description: "Runs at once in the whole cluster. Zero means 100 for requests, and no limit for other runs."}
         owner: {type: string, description: Who answers for the job.}
         channels: {type: array, items: {type: string}, description: "Where its alerts go: names of channels, or e-mail addresses."}
@@ -596,7 +597,7 @@ components:
         app: {type: string}
         handler: {type: string}
         params: {type: string}
-        cause: {type: string, enum: [trigger, manual, parent]}
+        cause: {type: string, enum: [trigger, manual, parent, rerun, backfill]}
         planned: {type: string, format: date-time}
         started: {type: string, format: date-time}
         ended: {type: string, format: date-time}
@@ -609,6 +610,10 @@ components:
         count: {type: integer, description: "How many planned times it stands for: 1, unless missed or skipped."}
         retryAt: {type: string, format: date-time}
         canceling: {type: boolean}
+        due: {type: string, format: date-time, description: "When it could first start, which lateness counts from."}
+        parent: {type: integer, format: int64, description: The run whose end started it.}
+        flow: {type: integer, format: int64, description: The root that it descends from; absent for a root.}
+        rerunOf: {type: integer, format: int64}
         warning: {type: string, description: "Only in the reply to runJob: why nothing can start the run now, if so."}
 
     Attempt:
