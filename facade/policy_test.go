@@ -120,8 +120,8 @@ func TestTimeoutAndRetry(t *testing.T) {
 	f := setup(t, facade.WithWorkers(1))
 	body := f.taking(time.Hour, time.Hour, sec)
 	h := must(f.AddDelay(0, func(ctx context.Context) error {
-		deadline, _ := ctx.Deadline()
-		assert.Equal(t, f.clock.Now().Add(5*sec), deadline)
+		_, hasDeadline := ctx.Deadline()
+		assert.False(t, hasDeadline, "the network would read it as real time")
 		assert.NoError(t, ctx.Err(), "each attempt has a fresh context")
 		return body(ctx)
 	}, facade.Retry(3, 10*sec), facade.Timeout(5*sec)))

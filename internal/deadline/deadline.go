@@ -19,6 +19,9 @@ func IsSystem(clock clockwork.Clock) bool {
 
 // After is [context.WithTimeout] on clock. It stands in for
 // clockwork.WithTimeout, whose Err blocks on a fake clock.
+//
+// On any clock but the system's, the context reports no deadline of its own.
+// Packages net and context would compare it with the system's time.
 func After(parent context.Context, clock clockwork.Clock, d time.Duration) (context.Context, context.CancelFunc) {
 	if IsSystem(clock) {
 		return context.WithTimeout(parent, d)
@@ -28,18 +31,13 @@ func After(parent context.Context, clock clockwork.Clock, d time.Duration) (cont
 		cancel(context.DeadlineExceeded)
 		simtime.Of(clock).Announce(ctx.Done())
 	})
-	return &timed{ctx, clock.Now().Add(d)}, func() {
+	return &timed{ctx}, func() {
 		timer.Stop()
 		cancel(nil)
 	}
 }
 
-type timed struct {
-	context.Context
-	deadline time.Time
-}
-
-func (c *timed) Deadline() (time.Time, bool) { return c.deadline, true }
+type timed struct{ context.Context }
 
 func (c *timed) Err() error {
 	err := c.Context.Err()

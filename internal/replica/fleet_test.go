@@ -118,6 +118,8 @@ func (f *fleet) stopAfter(d time.Duration) {
 		require.NoError(f.t, s.Shutdown(context.Background()))
 	}
 	time.Sleep(2 * time.Minute) // for the last claims to be unlocked
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	for i, r := range f.runs {
 		assert.False(f.t, slices.ContainsFunc(f.runs[:i], func(o *run) bool { return o.planned.Equal(r.planned) }), "%v ran twice", r.planned)
 		if i > 0 {

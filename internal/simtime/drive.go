@@ -11,13 +11,14 @@ import (
 
 // Real time, not simulated.
 const (
-	// StuckAfter is how long Advance waits for one callback.
-	StuckAfter = 5 * time.Second
 	// StartAfter is how long due work waits for an Advance before it starts anyway.
 	StartAfter = 20 * time.Millisecond
 	// overtakeAfter is how long a callback holds up the rest outside an Advance.
 	overtakeAfter = 100 * time.Millisecond
 )
+
+// StuckAfter is how long, in real time, Advance waits for one callback.
+var StuckAfter = 5 * time.Second
 
 // Turn is one goroutine's stint at firing events.
 type Turn struct {
@@ -26,9 +27,12 @@ type Turn struct {
 	busyWith  fmt.Stringer
 }
 
+// Goroutine returns the goroutine whose turn it is. Call it from the callback.
+func (turn *Turn) Goroutine() goroutine.ID { return turn.goroutine }
+
 // BusyWith says what the turn is running, for the message if it gets stuck.
 func (turn *Turn) BusyWith(what fmt.Stringer) {
-	turn.timeline.mu.Lock()
+	turn.timeline.lock()
 	defer turn.timeline.mu.Unlock()
 	turn.busyWith = what
 }
@@ -36,10 +40,9 @@ func (turn *Turn) BusyWith(what fmt.Stringer) {
 // Advance moves time on by d and returns when all is settled. Called from a
 // callback, it is a sleep that also moves time.
 func (t *Timeline) Advance(d time.Duration) {
-	t.mu.Lock()
+	t.lock()
 	if turn := t.callerLocked(); turn != nil {
-		t.target = max(t.target, Add(t.elapsed, d))
-		t.sleepAndUnlock(turn, d, Signal{}, Signal{})
+		t.takeTimeAndUnlock(turn, d)
 		return
 	}
 	t.passGatesLocked()
@@ -61,8 +64,14 @@ func (t *Timeline) Advance(d time.Duration) {
 	}
 }
 
+// takeTimeAndUnlock sleeps for d, and has time move that far if need be.
+func (t *Timeline) takeTimeAndUnlock(turn *Turn, d time.Duration) {
+	t.target = max(t.target, Add(t.elapsed, d))
+	t.sleepAndUnlock(turn, d, Signal{}, Signal{})
+}
+
 func (t *Timeline) mustHaveMoved(firedBefore uint64) uint64 {
-	t.mu.Lock()
+	t.lock()
 	if t.fired != firedBefore || len(t.awake) == 0 {
 		defer t.mu.Unlock()
 		return t.fired
@@ -74,20 +83,19 @@ func (t *Timeline) mustHaveMoved(firedBefore uint64) uint64 {
 	t.target, t.driver, t.settled = t.elapsed, nil, nil // usable again if the panic is recovered
 	t.mu.Unlock()
 	panic(fmt.Sprintf("fakeclock: %v has not returned after %v of real time; "+
-		"a task may wait only in executor.Sleep, Clock.Sleep, Wait or Shutdown", stuck, StuckAfter))
+		"run the test inside synctest.Test (package testing/synctest), where a task may wait on anything; "+
+		"outside it, a task may wait only in executor.Sleep, Clock.Sleep, Wait or Shutdown", stuck, StuckAfter))
 }
 
-// Jump moves the wall clock alone, settling before and after.
+// Jump moves the wall clock alone.
 func (t *Timeline) Jump(d time.Duration) {
-	t.Advance(0)
-	t.mu.Lock()
+	t.lock()
 	t.origin = t.origin.Add(d)
 	observers := slices.Collect(maps.Values(t.observers))
 	t.mu.Unlock()
 	for _, jumped := range observers {
 		jumped()
 	}
-	t.Advance(0)
 }
 
 // callerLocked returns the caller's turn if it is inside a callback.
@@ -102,7 +110,7 @@ func (t *Timeline) callerLocked() *Turn {
 // Advance if all is settled.
 func (t *Timeline) kickLocked() {
 	switch {
-	case t.driver != nil:
+	case t.driver != nil || t.bubble != nil:
 	case t.nextLocked() != nil:
 		t.driver = &Turn{timeline: t}
 		go t.drive(t.driver)
@@ -136,31 +144,40 @@ func (t *Timeline) firstLocked() time.Duration {
 }
 
 func (t *Timeline) drive(turn *Turn) {
+	t.takeTurn(turn, func(turn *Turn) {
+		for t.driver == turn && t.bubble == nil {
+			event := t.nextLocked()
+			if event == nil {
+				return
+			}
+			t.fireLocked(event, turn)
+		}
+	})
+}
+
+// takeTurn counts the calling goroutine as awake while it does work, which is
+// called with the lock held.
+func (t *Timeline) takeTurn(turn *Turn, work func(*Turn)) {
 	id := goroutine.Current()
-	t.mu.Lock()
+	t.lock()
 	turn.goroutine, t.awake[id] = id, turn
 	defer func() { // also after a Goexit
 		t.leaveLocked(turn)
 		t.mu.Unlock()
 	}()
-	for t.driver == turn {
-		event := t.nextLocked()
-		if event == nil {
-			return
-		}
-		t.fired++
-		event.setLocked(Never, 0)
-		if event.sleeper != nil {
-			t.resumeLocked(event.sleeper)
-		} else {
-			t.fireLocked(event, turn)
-		}
-	}
+	work(turn)
 }
 
+// fireLocked lets go of the lock during a callback.
 func (t *Timeline) fireLocked(event *Event, turn *Turn) {
+	t.fired++
+	event.setLocked(Never, 0)
+	if event.sleeper != nil {
+		t.resumeLocked(event.sleeper)
+		return
+	}
 	t.mu.Unlock()
-	defer t.mu.Lock()
+	defer t.lock()
 	event.fire(turn)
 }
 
@@ -175,7 +192,7 @@ func (t *Timeline) leaveLocked(turn *Turn) {
 // watchLocked keeps things moving when no Advance is there to do it: due work
 // starts, and a callback that blocks is left behind.
 func (t *Timeline) watchLocked() {
-	if t.watching || t.settled != nil {
+	if t.watching || t.settled != nil || t.bubble != nil {
 		return
 	}
 	t.watching = true
@@ -184,7 +201,7 @@ func (t *Timeline) watchLocked() {
 		wait = overtakeAfter
 	}
 	time.AfterFunc(wait, func() {
-		t.mu.Lock()
+		t.lock()
 		defer t.mu.Unlock()
 		t.watching = false
 		if t.settled == nil && t.driver == driver && t.fired == fired && driver != nil && driver.goroutine != "" {

@@ -22,7 +22,7 @@ func (t *Timeline) NewEvent(fire func(*Turn)) *Event { return &Event{timeline: t
 // Never unsets it. It reports whether the event was set before.
 func (e *Event) Set(at time.Duration, order uint64) bool {
 	t := e.timeline
-	t.mu.Lock()
+	t.lock()
 	defer t.mu.Unlock()
 	wasSet := e.setLocked(at, order)
 	if at <= t.elapsed {
@@ -46,7 +46,7 @@ func (e *Event) setLocked(at time.Duration, order uint64) (wasSet bool) {
 // called again with nil.
 func (e *Event) OnJump(jumped func()) {
 	t := e.timeline
-	t.mu.Lock()
+	t.lock()
 	defer t.mu.Unlock()
 	if t.observers[e] = jumped; jumped == nil {
 		delete(t.observers, e)

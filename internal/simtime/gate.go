@@ -12,11 +12,11 @@ type gate struct{ wait func() }
 // goroutine set its first event before time moves.
 func (t *Timeline) BeforeAdvance(wait func()) (remove func()) {
 	g := &gate{wait}
-	t.mu.Lock()
+	t.lock()
 	defer t.mu.Unlock()
 	t.gates[g] = true
 	return func() {
-		t.mu.Lock()
+		t.lock()
 		defer t.mu.Unlock()
 		delete(t.gates, g)
 	}
@@ -29,7 +29,7 @@ func (t *Timeline) passGatesLocked() {
 	}
 	gates := slices.Collect(maps.Keys(t.gates))
 	t.mu.Unlock()
-	defer t.mu.Lock()
+	defer t.lock()
 	for _, g := range gates {
 		g.wait()
 	}

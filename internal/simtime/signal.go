@@ -35,7 +35,7 @@ func (t *Timeline) Announce(c <-chan struct{}) {
 	if t == nil {
 		return
 	}
-	t.mu.Lock()
+	t.lock()
 	defer t.mu.Unlock()
 	t.announceLocked(c)
 }

@@ -13,7 +13,7 @@ type sleeper struct {
 // Sleep returns after d of simulated time, or at either signal. A callback that
 // sleeps counts as settled.
 func (t *Timeline) Sleep(d time.Duration, done, canceled Signal) {
-	t.mu.Lock()
+	t.lock()
 	t.sleepAndUnlock(t.callerLocked(), d, done, canceled)
 }
 
@@ -35,7 +35,7 @@ func (t *Timeline) sleepAndUnlock(turn *Turn, d time.Duration, done, canceled Si
 	case <-done.C:
 	case <-canceled.C:
 	}
-	t.mu.Lock()
+	t.lock()
 	if turn == nil {
 		s.event.setLocked(Never, 0)
 		t.mu.Unlock()

@@ -3,6 +3,7 @@
 // Events fire one at a time on a driver goroutine. When a callback sleeps, it
 // keeps that goroutine and a new driver takes over; when it wakes, it is the
 // driver again. So at most one callback is awake, and order is deterministic.
+// Inside a testing/synctest bubble, Advance itself is the driver (bubble.go).
 package simtime
 
 import (
@@ -50,6 +51,7 @@ type Timeline struct {
 	awake    map[goroutine.ID]*Turn // the driver, and callbacks that were left behind
 	fired    uint64                 // tells progress from a stall
 	settled  chan struct{}          // non-nil while an Advance waits
+	bubble   *bubble                // non-nil while an Advance waits inside a synctest bubble
 	watching bool                   // a look at unattended work is under way
 }
 
@@ -79,14 +81,14 @@ func Of(clock interface{ Now() time.Time }) *Timeline {
 
 // Now returns the wall time.
 func (t *Timeline) Now() time.Time {
-	t.mu.Lock()
+	t.lock()
 	defer t.mu.Unlock()
 	return t.origin.Add(t.elapsed)
 }
 
 // Elapsed returns the monotonic time.
 func (t *Timeline) Elapsed() time.Duration {
-	t.mu.Lock()
+	t.lock()
 	defer t.mu.Unlock()
 	return t.elapsed
 }

@@ -28,6 +28,15 @@ func expectLocked(t *testing.T, locker gocron.Locker, key string) {
 	assert.ErrorIs(t, err, ErrLocked)
 }
 
+func countLocks(t *testing.T, s *Store) int {
+	var counts map[string]int
+	require.NoError(t, s.transact(ctx, s.writer, func(t *session) error {
+		counts = t.tally("SELECT name, 1 FROM punctual_locks")
+		return nil
+	}))
+	return len(counts)
+}
+
 func TestLocker(t *testing.T) {
 	onBoth(t, func(t *testing.T, target string) {
 		a, b := open(t, target), open(t, target)
@@ -58,6 +67,13 @@ func TestLocker(t *testing.T) {
 		expectLocked(t, b.Locker(), "brief")
 		age(time.Hour)
 		take(t, b.Locker(), "brief")
+
+		require.NoError(t, take(t, a.Locker(), "lingers").UnlockAfter(ctx, time.Hour))
+		age(time.Hour / 2)
+		expectLocked(t, b.Locker(), "lingers")
+		age(time.Hour)
+		a.locks.sweep(ctx, a)
+		assert.Zero(t, countLocks(t, a))
 	})
 }
 
@@ -83,5 +99,28 @@ func TestReplicasWithSkewRunEachTimeOnce(t *testing.T) {
 			}
 		}
 		assert.EqualValues(t, 24, runs.Load())
+	})
+}
+
+func TestAFixedDelayRestsInFullEvenThroughAShutdown(t *testing.T) {
+	onBoth(t, func(t *testing.T, target string) {
+		start := time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC)
+		clock := fakeclock.New(start)
+		var began []float64
+		var replicas []*facade.Schedule
+		for range 2 {
+			s := facade.New(facade.WithClock(clock), facade.WithLocker(open(t, target).Locker()))
+			defer func() { assert.NoError(t, s.Shutdown(ctx)) }()
+			_, err := s.AddFixedDelay(time.Minute, func(ctx context.Context) error {
+				began = append(began, clock.Since(start).Seconds())
+				return executor.Sleep(ctx, 55*time.Second)
+			}, facade.Name("poll"))
+			require.NoError(t, err)
+			replicas = append(replicas, s)
+		}
+		clock.Advance(350 * time.Second)
+		require.NoError(t, replicas[0].Shutdown(ctx))
+		clock.Advance(50 * time.Second)
+		assert.Equal(t, []float64{60, 175, 290}, began)
 	})
 }

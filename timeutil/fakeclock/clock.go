@@ -11,15 +11,20 @@
 // During a run, Now is that run's due time. Runs that are due together start
 // one at a time, in submission order, also across executors that share a clock.
 //
-// A run is settled when it has returned or waits in [Clock.Sleep],
-// executor.Sleep, or the Wait or Shutdown of an executor on this clock. One that
-// waits on anything else for five real seconds makes Advance panic, naming it.
+// Inside a [testing/synctest] bubble, a run is settled when it has returned or
+// waits for anything: a channel, an errgroup, a context. Advance moves the
+// bubble's time too, so a task may also use [time.Sleep] and context.WithTimeout.
+//
+// Outside a bubble, a run may wait only in [Clock.Sleep], executor.Sleep, or the
+// Wait or Shutdown of an executor on this clock. One that waits on anything else
+// for five real seconds makes Advance panic, naming it.
 //
 // Work that is due already starts at the next Advance, Wait or Shutdown, or by
 // itself after 20 ms of real time.
 package fakeclock
 
 import (
+	"testing/synctest"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -44,12 +49,27 @@ func (c *Clock) Advance(d time.Duration) {
 	if d < 0 {
 		panic("fakeclock: Advance(" + d.String() + "): only Jump goes back")
 	}
-	simtime.Of(c).Advance(d)
+	if inBubble() {
+		simtime.Of(c).AdvanceInBubble(d, synctest.Wait)
+	} else {
+		simtime.Of(c).Advance(d)
+	}
+}
+
+// inBubble reports whether the caller is in a synctest bubble, the one place
+// where time.Now has no monotonic reading.
+func inBubble() bool {
+	now := time.Now()
+	return now == now.Round(0) //nolint:staticcheck // Equal would not see the reading
 }
 
 // Jump moves only the wall clock, either way, as a clock step or a suspend
 // does, and then settles. Delays, periods and timers are not affected.
-func (c *Clock) Jump(d time.Duration) { simtime.Of(c).Jump(d) }
+func (c *Clock) Jump(d time.Duration) {
+	c.Advance(0)
+	simtime.Of(c).Jump(d)
+	c.Advance(0)
+}
 
 // Now returns the wall time.
 func (c *Clock) Now() time.Time { return simtime.Of(c).Now() }

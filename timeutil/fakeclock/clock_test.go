@@ -3,6 +3,7 @@ package fakeclock_test
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/internal/simtime"
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
 
@@ -28,7 +30,19 @@ func on(t *testing.T, clock *fakeclock.Clock) func(time.Duration, func()) {
 	}
 }
 
-func TestExecutorsThatShareAClockTakeTurnsBySubmission(t *testing.T) {
+func TestInsideAndOutsideABubble(t *testing.T) {
+	for name, test := range map[string]func(*testing.T){
+		"order":    testExecutorsThatShareAClockTakeTurnsBySubmission,
+		"sleepers": testSleepingTasksAreSettledAndWakeInOrder,
+		"cancel":   testACanceledSleeperWakesBeforeTimeMovesOn,
+		"move":     testATaskMayMoveTheClock,
+	} {
+		t.Run(name, test)
+		t.Run(name+" in a bubble", func(t *testing.T) { synctest.Test(t, test) })
+	}
+}
+
+func testExecutorsThatShareAClockTakeTurnsBySubmission(t *testing.T) {
 	clock := fakeclock.New(start)
 	executors := []func(time.Duration, func()){on(t, clock), on(t, clock), on(t, clock)}
 	var got, want []int
@@ -40,7 +54,7 @@ func TestExecutorsThatShareAClockTakeTurnsBySubmission(t *testing.T) {
 	assert.Equal(t, want, got)
 }
 
-func TestSleepingTasksAreSettledAndWakeInOrder(t *testing.T) {
+func testSleepingTasksAreSettledAndWakeInOrder(t *testing.T) {
 	clock := fakeclock.New(start)
 	after := on(t, clock)
 	var woke []time.Duration
@@ -53,9 +67,9 @@ func TestSleepingTasksAreSettledAndWakeInOrder(t *testing.T) {
 	assert.Len(t, woke, 3)
 }
 
-func TestACanceledSleeperWakesBeforeTimeMovesOn(t *testing.T) {
+func testACanceledSleeperWakesBeforeTimeMovesOn(t *testing.T) {
 	clock := fakeclock.New(start)
-	e := executor.New(executor.WithClock(clock))
+	e := executor.New(executor.WithClock(clock), executor.WithLogger(slog.New(slog.DiscardHandler)))
 	defer e.Stop()
 	const n = 60
 	cancels, woke := make([]func(), n), make([]time.Duration, n)
@@ -90,7 +104,7 @@ func TestACanceledSleeperWakesBeforeTimeMovesOn(t *testing.T) {
 	}
 }
 
-func TestATaskMayMoveTheClock(t *testing.T) {
+func testATaskMayMoveTheClock(t *testing.T) {
 	clock := fakeclock.New(start)
 	after := on(t, clock)
 	var seen []time.Duration
@@ -101,19 +115,20 @@ func TestATaskMayMoveTheClock(t *testing.T) {
 	assert.Equal(t, []time.Duration{2 * time.Second, 61 * time.Second, time.Hour + 61*time.Second}, seen)
 }
 
-func TestAStuckTaskMakesAdvancePanicWithItsName(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) { // so that the real seconds pass at once
-		clock, release := fakeclock.New(start), make(chan struct{})
-		on(t, clock)(time.Second, func() { <-release })
-		assert.Regexp(t, `fakeclock_test\.on\.func.* has not returned`, func() (message any) {
-			defer func() { message = recover() }()
-			clock.Advance(time.Hour)
-			return nil
-		}())
-		close(release)
-		clock.Advance(time.Second)
-		assert.Equal(t, 2*time.Second, clock.Since(start))
-	})
+func TestAStuckTaskMakesAdvancePanicWithItsNameAndTheWayOut(t *testing.T) {
+	patience := simtime.StuckAfter
+	simtime.StuckAfter = 200 * time.Millisecond
+	clock, release := fakeclock.New(start), make(chan struct{})
+	on(t, clock)(time.Second, func() { <-release })
+	assert.Regexp(t, `fakeclock_test\.on\.func.* has not returned.*synctest\.Test`, func() (message any) {
+		defer func() { message = recover() }()
+		clock.Advance(time.Hour)
+		return nil
+	}())
+	simtime.StuckAfter = patience
+	close(release)
+	clock.Advance(time.Second)
+	assert.Equal(t, 2*time.Second, clock.Since(start))
 }
 
 func TestDueWorkStartsWithoutAnAdvanceAndBlocksNoOther(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 // After is NewTimer(d).Chan().
 func (c *Clock) After(d time.Duration) <-chan time.Time { return c.NewTimer(d).Chan() }
 
-// NewTimer returns a timer that sends the time after d. Advance does not wait
-// for whoever receives it.
+// NewTimer returns a timer that sends the time after d. Only in a synctest bubble
+// does Advance wait for whoever receives it.
 func (c *Clock) NewTimer(d time.Duration) clockwork.Timer {
 	t := c.newChannelTimer()
 	t.Reset(d)
