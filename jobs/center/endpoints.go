@@ -18,6 +18,7 @@ import (
 const (
 	maxRegistration = 16 << 10
 	maxCallback     = 32 << 20 // a 2.x worker puts all that it has in one batch
+	resultsAtOnce   = 1000
 )
 
 // Mount adds the endpoints that workers call to mux, under /api and under
@@ -88,19 +89,31 @@ func withRegistration(store func(context.Context, string, registration) error) f
 // callback stores results. Unknown, repeated and foreign ones are acknowledged
 // too, or the worker would send them for ever.
 func (c *Center) callback(ctx context.Context, in call) error {
-	batch, err := wire.Read[wire.Callback](in.w, in.r, maxCallback)
-	if err != nil {
+	var results []remote.Result
+	var storeErr error
+	store := func() error {
+		_, storeErr = c.gateway.Complete(ctx, results...)
+		results = nil
+		return storeErr
+	}
+	err := wire.ReadResults(wire.Body(in.w, in.r, maxCallback), func(sent wire.Result) error {
+		if sent.Code == 0 { // xxl-job's "no outcome yet"
+			return nil
+		}
+		state, message := outcomeOf(sent)
+		results = append(results, remote.Result{AttemptID: sent.RunID, Permit: in.permit, State: state, Message: message})
+		if len(results) < resultsAtOnce {
+			return nil
+		}
+		return store()
+	})
+	switch {
+	case storeErr != nil:
+		return storeErr
+	case err != nil:
 		return invalid("request", err.Error())
 	}
-	results := make([]remote.Result, 0, len(batch))
-	for _, sent := range batch {
-		if sent.Code != 0 { // xxl-job's "no outcome yet"
-			state, message := outcomeOf(sent)
-			results = append(results, remote.Result{AttemptID: sent.RunID, Permit: in.permit, State: state, Message: message})
-		}
-	}
-	_, err = c.gateway.Complete(ctx, results...)
-	return err
+	return store()
 }
 
 func outcomeOf(sent wire.Result) (jobs.State, string) {
@@ -109,9 +122,9 @@ func outcomeOf(sent wire.Result) (jobs.State, string) {
 		return jobs.Succeeded, sent.Message
 	case sent.Code == wire.CodeTimeout:
 		return jobs.Failed, cmp.Or(sent.Message, "timed out")
-	case sent.Covered():
+	case sent.Reason == wire.ReasonCovered:
 		return jobs.Canceled, sent.Message // a retry would kill the run that replaced it
-	case sent.Interrupted():
+	case sent.Reason == wire.ReasonStopped:
 		return jobs.Interrupted, sent.Message
 	default:
 		return jobs.Failed, cmp.Or(sent.Message, fmt.Sprintf("the worker reported code %d", sent.Code))

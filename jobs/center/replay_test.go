@@ -52,22 +52,20 @@ func TestCenterTakesWhatJavaWorkersSend(t *testing.T) {
 			if e.ToWorker() {
 				continue
 			}
-			if e.Case == "shutdown" {
-				r.stop() // or the interrupted run may start again before it is looked at
-			}
 			e.Request = logID.ReplaceAllFunc(e.Request, func(old []byte) []byte { return fmt.Appendf(nil, `"logId":%d`, ids[string(old)]) })
 			reply := e.Play(r.T, r.mux)
 			require.Equal(r, 200, reply.Code, "%s: %s", e.Case, reply.Msg)
-			var results wire.Callback
-			require.NoError(r, json.Unmarshal(e.Request, &results))
-			for _, result := range results {
+			if !strings.HasSuffix(e.Path, wire.PathCallback) {
+				continue
+			}
+			for _, result := range xxltest.Results(r.T, e.Request) {
 				want := jobs.Failed
 				if result.Code == 200 {
 					want = jobs.Succeeded
 				} else if e.Case == "block-cover" {
 					want = jobs.Canceled
-				} else if e.Case == "shutdown" {
-					want = jobs.Retrying
+				} else if result.Unstarted {
+					continue // it starts again
 				}
 				r.requireRun(result.RunID, want, strings.TrimSpace(result.Message))
 				checked++

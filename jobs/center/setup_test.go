@@ -244,6 +244,7 @@ func workFor(d time.Duration) xxl.Handler {
 		run.Log.Info("begun <br>")
 		select {
 		case <-ctx.Done():
+			return ctx.Err()
 		case <-time.After(d):
 			run.Log.Info("finished")
 		}

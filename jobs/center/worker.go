@@ -114,7 +114,7 @@ func (w *worker) note(problem error) {
 func (w *worker) probe(ctx context.Context) bool {
 	limited, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	extended, err := w.client.Beat(limited)
+	pulse, err := w.client.Beat(limited)
 	if ctx.Err() != nil {
 		return false // which is not the worker's fault
 	}
@@ -122,7 +122,7 @@ func (w *worker) probe(ctx context.Context) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.health.probed = time.Now(); err == nil {
-		w.health.extended = extended
+		w.health.extended = pulse.Exact
 	}
 	return err == nil
 }

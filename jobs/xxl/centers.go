@@ -14,6 +14,7 @@ import (
 
 const (
 	heartbeatEvery = 10 * time.Second
+	drainingEvery  = 3 * time.Second
 	retryEvery     = time.Second
 	callTimeout    = 5 * time.Second
 )
@@ -42,7 +43,7 @@ func newCenters(config Config, address string) *centers {
 
 // stayRegistered sends heartbeats until ctx ends, then withdraws the worker. It
 // tells every center, so that each routes by the change at once.
-func (c *centers) stayRegistered(ctx context.Context) {
+func (c *centers) stayRegistered(ctx context.Context, drained <-chan struct{}) {
 	var all sync.WaitGroup
 	for _, client := range c.clients {
 		all.Go(func() { c.heartbeat(ctx, client) })
@@ -54,9 +55,22 @@ func (c *centers) stayRegistered(ctx context.Context) {
 			if err := c.announce(client.Deregister); err != nil {
 				c.logger.Warn("cannot withdraw from the center", "center", client.Address, "error", err)
 			}
+			c.reportDraining(client, drained)
 		})
 	}
 	all.Wait()
+}
+
+// reportDraining shows that the process lives on, even if its port has closed.
+func (c *centers) reportDraining(client wire.Client, drained <-chan struct{}) {
+	for {
+		select {
+		case <-drained:
+			return
+		case <-time.After(drainingEvery):
+			_ = c.announce(client.Draining) // an xxl-job center has no such call
+		}
+	}
 }
 
 func (c *centers) heartbeat(ctx context.Context, client wire.Client) {

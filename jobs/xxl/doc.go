@@ -13,8 +13,8 @@
 //     reported as failed at the next start.
 //   - A panic or [runtime.Goexit] fails only its own run.
 //   - A timeout, a kill or a newer run under COVER_EARLY cancels the handler's
-//     context. A handler that then takes over five seconds to return is left
-//     behind: the run is reported and the job's queue moves on.
+//     context. The run lasts until the handler has returned, so no retry starts
+//     beside it. One that takes over five seconds is logged and shown as stuck.
 //   - Source code (xxl-job's GLUE) is refused.
 //
 // The package compiles no database code. Its state is a journal and the runs'

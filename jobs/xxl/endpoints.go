@@ -33,20 +33,34 @@ func (w *Worker) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 func (w *Worker) answer(rw http.ResponseWriter, r *http.Request, runner *runner) {
 	switch path.Base(r.URL.Path) {
 	case wire.PathBeat:
-		wire.ReplyToBeat(rw)
+		pulse := runner.pulse()
+		pulse.Handlers = w.handlerNames()
+		wire.ReplyToBeat(rw, pulse)
 	case wire.PathIdleBeat:
 		act(rw, r, runner.checkIdle)
 	case wire.PathRun, wire.PathTrigger:
 		act(rw, r, func(request wire.RunRequest) error { return w.start(runner, request) })
+	case wire.PathRuns:
+		actOnList(rw, r, wire.MaxRuns, func(requests []wire.RunRequest) []wire.Declined { return w.startAll(runner, requests) })
 	case wire.PathKill:
 		act(rw, r, runner.kill)
 	case wire.PathLog:
 		look(rw, r, runner.readLog)
 	case wire.PathMissing:
-		look(rw, r, runner.journal.disown)
+		actOnList(rw, r, maxHeld, runner.journal.disown)
 	default:
 		wire.Reply(rw, errors.New("no such call"))
 	}
+}
+
+func (w *Worker) startAll(runner *runner, requests []wire.RunRequest) []wire.Declined {
+	declined := []wire.Declined{}
+	for i, request := range requests {
+		if err := w.start(runner, request); err != nil {
+			declined = append(declined, wire.Declined{Index: i, Message: err.Error()})
+		}
+	}
+	return declined
 }
 
 func (w *Worker) start(runner *runner, request wire.RunRequest) error {
@@ -73,6 +87,15 @@ func look[M, P any](rw http.ResponseWriter, r *http.Request, find func(M) (P, er
 	message, err := wire.Read[M](rw, r, maxRequest)
 	if err == nil {
 		payload, err = find(message)
+	}
+	wire.ReplyWith(rw, payload, err)
+}
+
+func actOnList[M, P any](rw http.ResponseWriter, r *http.Request, limit int, do func([]M) P) {
+	var payload P
+	list, err := wire.ReadList[M](wire.Body(rw, r, maxRequest), limit)
+	if err == nil {
+		payload = do(list)
 	}
 	wire.ReplyWith(rw, payload, err)
 }

@@ -35,15 +35,10 @@ type journal struct {
 	mu         sync.Mutex
 	file       *os.File
 	lines      int
-	held       map[int64]heldRun
-	outbox     []wire.Result // oldest first
+	held       map[wire.RunKey]bool // true once the run has finished
+	outbox     []wire.Result        // oldest first
 	remembered map[wire.RunKey]bool
 	byAge      []wire.RunKey // the keys of remembered, oldest first
-}
-
-type heldRun struct {
-	key      wire.RunKey
-	finished bool
 }
 
 // entry is a line of the file. One field is set.
@@ -56,7 +51,7 @@ type entry struct {
 func openJournal(path string, logger *slog.Logger) (*journal, error) {
 	j := &journal{
 		path: path, logger: logger, wake: make(chan struct{}, 1),
-		held: map[int64]heldRun{}, remembered: map[wire.RunKey]bool{},
+		held: map[wire.RunKey]bool{}, remembered: map[wire.RunKey]bool{},
 	}
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -70,10 +65,10 @@ func openJournal(path string, logger *slog.Logger) (*journal, error) {
 			logger.Warn("skipped a damaged line of the worker's journal", "path", path)
 		}
 	}
-	for _, run := range j.held {
-		if !run.finished {
+	for key, finished := range j.held {
+		if !finished {
 			j.applyLocked(entry{Finished: &wire.Result{
-				RunKey: run.key, Code: wire.CodeFailure, Reason: wire.ReasonStopped,
+				RunKey: key, Code: wire.CodeFailure, Reason: wire.ReasonStopped,
 				Message: "the worker stopped abruptly before this run finished",
 			}})
 		}
@@ -83,14 +78,14 @@ func openJournal(path string, logger *slog.Logger) (*journal, error) {
 
 func (j *journal) applyLocked(e entry) {
 	if e.Accepted != nil {
-		j.held[e.Accepted.RunID] = heldRun{key: *e.Accepted}
+		j.held[*e.Accepted] = false
 	}
 	if e.Finished != nil {
-		j.held[e.Finished.RunID] = heldRun{e.Finished.RunKey, true}
+		j.held[e.Finished.RunKey] = true
 		j.outbox = append(j.outbox, *e.Finished)
 	}
 	for _, key := range e.Closed {
-		delete(j.held, key.RunID)
+		delete(j.held, key)
 		j.remembered[key] = true
 		if j.byAge = append(j.byAge, key); len(j.byAge) > maxRemembered {
 			delete(j.remembered, j.byAge[0])
@@ -98,7 +93,7 @@ func (j *journal) applyLocked(e entry) {
 		}
 	}
 	// Results are acknowledged in order.
-	for len(j.outbox) > 0 && !j.held[j.outbox[0].RunID].finished {
+	for len(j.outbox) > 0 && !j.held[j.outbox[0].RunKey] {
 		j.outbox[0], j.outbox = wire.Result{}, j.outbox[1:]
 	}
 }
@@ -149,9 +144,9 @@ func (j *journal) writeSnapshotLocked(path string) error {
 	buffer := bufio.NewWriter(file) // keeps the first error for Flush
 	encoder := json.NewEncoder(buffer)
 	_ = encoder.Encode(entry{Closed: j.byAge})
-	for _, run := range j.held {
-		if !run.finished {
-			_ = encoder.Encode(entry{Accepted: &run.key})
+	for key, finished := range j.held {
+		if !finished {
+			_ = encoder.Encode(entry{Accepted: &key})
 		}
 	}
 	for _, result := range j.outbox {
@@ -167,15 +162,15 @@ func (j *journal) knows(key wire.RunKey) bool {
 }
 
 func (j *journal) knowsLocked(key wire.RunKey) bool {
-	_, held := j.held[key.RunID]
+	_, held := j.held[key]
 	return held || j.remembered[key]
 }
 
-func (j *journal) unfinished(runID int64) bool {
+func (j *journal) unfinished(key wire.RunKey) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	run, held := j.held[runID]
-	return held && !run.finished
+	finished, held := j.held[key]
+	return held && !finished
 }
 
 // accept records a run and reports whether it should start.
@@ -228,17 +223,17 @@ func (j *journal) acknowledge(batch []wire.Result) {
 
 // disown returns those of runs that the worker does not hold, and closes them,
 // so that a request which is still on its way cannot start one.
-func (j *journal) disown(runs []wire.RunKey) ([]wire.RunKey, error) {
+func (j *journal) disown(runs []wire.RunKey) []wire.RunKey {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	missing := slices.DeleteFunc(runs, func(key wire.RunKey) bool {
-		_, held := j.held[key.RunID]
+		_, held := j.held[key]
 		return held
 	})
 	if len(missing) > 0 {
 		j.recordLocked(entry{Closed: missing})
 	}
-	return missing, nil
+	return missing
 }
 
 func (j *journal) sync() {

@@ -4,13 +4,13 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"log/slog"
 	"math"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -45,13 +45,28 @@ func newLogStore(dir string, logger *slog.Logger) logStore {
 
 func (s logStore) path(run wire.RunKey) string {
 	day := time.UnixMilli(run.Time).UTC().Format(time.DateOnly)
-	return filepath.Join(s.dir, day, strconv.FormatInt(run.RunID, 10)+".log")
+	return filepath.Join(s.dir, day, fmt.Sprintf("%d-%d.log", run.RunID, run.Time))
+}
+
+// open also finds a log of the first stored format, which is named by the ID
+// alone. One that was finished before the run was sent is another run's.
+func (s logStore) open(run wire.RunKey) (*os.File, error) {
+	const clockSlack = time.Second
+	file, err := os.Open(s.path(run))
+	if !errors.Is(err, fs.ErrNotExist) {
+		return file, err
+	}
+	byID := filepath.Join(filepath.Dir(s.path(run)), fmt.Sprintf("%d.log", run.RunID))
+	if info, statErr := os.Stat(byID); statErr != nil || info.ModTime().Add(clockSlack).Before(time.UnixMilli(run.Time)) {
+		return nil, err
+	}
+	return os.Open(byID)
 }
 
 // read returns a page of whole lines. End says that the file has no more.
 func (s logStore) read(run wire.RunKey, from int) (wire.LogPage, error) {
 	page := wire.LogPage{From: from, To: from - 1, Plain: true}
-	file, err := os.Open(s.path(run))
+	file, err := s.open(run)
 	if errors.Is(err, fs.ErrNotExist) {
 		page.End = true
 		return page, nil

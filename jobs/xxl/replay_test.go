@@ -44,9 +44,7 @@ func TestWorkerAnswersAsJavaDoes(t *testing.T) {
 							compareLogs(r.T, e.Case, java, got)
 						}
 					} else if strings.HasSuffix(e.Path, "/api/callback") && !strings.HasPrefix(e.Case, "glue") {
-						var results wire.Callback
-						require.NoError(r, json.Unmarshal(e.Request, &results))
-						for _, result := range results {
+						for _, result := range xxltest.Results(r.T, e.Request) {
 							want[result.RunID] = result
 						}
 					}

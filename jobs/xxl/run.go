@@ -23,14 +23,19 @@ var (
 
 // Run is one attempt at a job.
 type Run struct {
-	ID      int64     // of this attempt; xxl-job's logId
-	JobID   int       // the center's number for the job
-	Job     string    // the job's name; empty from an xxl-job center
-	Planned time.Time // when the run was due; from an xxl-job center, when it was sent
-	Attempt int       // counts from 1; 0 from an xxl-job center
-	Params  string
-	Shard   int // counts from 0
-	Shards  int // 1 unless the job is sharded
+	// ID is this attempt's, and xxl-job's logId. RunID is the same for every attempt
+	// and shard: it is what package jobs calls Run.ID, and suits an idempotency key.
+	// From an xxl-job center, the two are equal.
+	ID, RunID int64
+	Parent    int64     // the RunID of the run whose success started this one, or 0
+	Key       string    // of the request, if the run is one
+	JobID     int       // the center's number for the job
+	Job       string    // the job's name; empty from an xxl-job center
+	Planned   time.Time // the time that the work is for; from an xxl-job center, when it was sent
+	Attempt   int       // counts from 1; 0 from an xxl-job center
+	Params    string
+	Shard     int // counts from 0
+	Shards    int // 1 unless the job is sharded
 
 	// Log writes to this run's own log, which the center can page.
 	Log *slog.Logger

@@ -6,192 +6,130 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/jobs/internal/wire"
-)
-
-const (
-	abandonAfter = 5 * time.Second // from a context's end to giving up on its handler
-	maxMessage   = 15_000          // bytes; an xxl-job center keeps no more
 )
 
 var errDiscarded = errors.New("block strategy DISCARD_LATER: the job is still busy on this worker")
 
-// runner queues and runs attempts.
+// runner queues attempts, starts them in their turn, and stops them.
 type runner struct {
 	base    context.Context
 	journal *journal
 	logs    logStore
 	logger  *slog.Logger
+	drained chan struct{} // closed when draining has left no attempt
 
 	mu       sync.Mutex
-	lanes    map[int32]*lane // the busy jobs
+	lanes    map[lane][]*attempt // all that have no result yet; the first of each is running
+	busy     map[int32]int       // how many attempts each job has
 	draining bool
-	active   sync.WaitGroup // attempts with no result yet
 }
 
-// lane holds the attempts of a busy job.
+// A lane is a job whose attempts run one after another. The name tells apart
+// equal IDs from a center whose database was replaced.
 type lane struct {
-	running *attempt
-	cancel  context.CancelCauseFunc // of the running one
-	waiting []*attempt
+	jobID int32
+	job   string
+	own   wire.RunKey // of a concurrent attempt, which has a lane to itself
 }
-
-type attempt struct {
-	wire.RunRequest
-	handler Handler
-}
-
-func (a *attempt) key() wire.RunKey { return wire.RunKey{RunID: a.RunID, Time: a.Time} }
 
 func newRunner(base context.Context, journal *journal, logs logStore, logger *slog.Logger) *runner {
-	return &runner{base: base, journal: journal, logs: logs, logger: logger, lanes: map[int32]*lane{}}
+	return &runner{
+		base: base, journal: journal, logs: logs, logger: logger, drained: make(chan struct{}),
+		lanes: map[lane][]*attempt{}, busy: map[int32]int{},
+	}
 }
 
 func (r *runner) accept(request wire.RunRequest, handler Handler) error {
-	a := &attempt{request, handler}
+	a := &attempt{RunRequest: request, handler: handler}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	l := r.lanes[a.JobID]
+	blocked := len(r.lanes[a.lane()]) > 0
 	switch {
-	case r.journal.knows(a.key()):
+	case r.journal.knows(a.RunKey()):
 		return nil // a refusal would send the run to another worker
 	case r.draining:
 		return wire.ErrStopping
-	case l != nil && a.Block == wire.BlockDiscard:
+	case blocked && a.Block == wire.BlockDiscard:
 		return errDiscarded
 	}
-	if isNew, err := r.journal.accept(a.key()); !isNew {
+	if isNew, err := r.journal.accept(a.RunKey()); !isNew {
 		return err
 	}
-	r.active.Add(1)
-	if l == nil {
-		r.lanes[a.JobID] = &lane{}
-		r.startLocked(r.lanes[a.JobID], a)
-		return nil
+	if blocked && a.Block == wire.BlockCover {
+		r.stopLaneLocked(a.lane(), ErrReplaced, everyAttempt)
 	}
-	if a.Block == wire.BlockCover {
-		r.stopLocked(l, 0, ErrReplaced)
+	r.busy[a.JobID]++
+	r.lanes[a.lane()] = append(r.lanes[a.lane()], a)
+	if !blocked {
+		r.startLocked(a)
 	}
-	l.waiting = append(l.waiting, a)
 	return nil
 }
 
-func (r *runner) startLocked(l *lane, a *attempt) {
-	ctx, cancel := context.WithCancelCause(r.base)
-	l.running, l.cancel = a, cancel
-	go func() {
-		message, err := r.execute(ctx, a)
-		cancel(nil)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.report(a, message, err)
-		if len(l.waiting) == 0 {
-			delete(r.lanes, a.JobID)
-			return
-		}
-		next := l.waiting[0]
-		l.waiting[0], l.waiting = nil, l.waiting[1:]
-		r.startLocked(l, next)
-	}()
+func (r *runner) startLocked(a *attempt) {
+	var ctx context.Context
+	ctx, a.cancel = context.WithCancelCause(r.base)
+	go a.execute(ctx, r.logs.writer(a.RunKey()), r.logger, r.finish)
 }
 
-// execute calls the handler and returns the run's outcome.
-func (r *runner) execute(ctx context.Context, a *attempt) (message string, err error) {
-	if a.TimeoutSeconds > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(a.TimeoutSeconds)*time.Second, ErrTimeout)
-		defer cancel()
-	}
-	log := r.logs.writer(a.key())
-	defer log.close()
-	run := Run{
-		ID: a.RunID, JobID: int(a.JobID), Job: a.Job, Planned: time.UnixMilli(cmp.Or(a.Planned, a.Time)), Attempt: a.Attempt,
-		Params: a.Params, Shard: int(a.Shard), Shards: max(int(a.Shards), 1),
-		Log:     slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
-		lines:   log,
-		message: new(atomic.Pointer[string]),
-	}
-	if err := await(ctx, func(ctx context.Context) error { return a.handler(ctx, run) }); err != nil {
-		// The stack goes only to the program's own log, never to the center.
-		errorhandling.Log(r.logger.With("run", a.RunID))(errorhandling.Failure{
-			Task: cmp.Or(a.Job, a.Handler), Planned: run.Planned, Attempt: max(a.Attempt, 1), Err: err,
-		})
-		run.Log.Error("run failed", "error", fmt.Sprint(err))
-		return "", err
-	}
-	if set := run.message.Load(); set != nil {
-		message = *set
-	}
-	return message, nil
-}
-
-// await runs task. Once ctx has ended, its cause is the outcome.
-func await(ctx context.Context, task func(context.Context) error) error {
-	var err error
-	returned := make(chan struct{})
-	go errorhandling.Try(ctx, task, func(outcome error) { err = outcome; close(returned) })
-	select {
-	case <-returned:
-		if ctx.Err() == nil {
-			return err
-		}
-	case <-ctx.Done():
-		select {
-		case <-returned:
-		case <-time.After(abandonAfter):
-			return fmt.Errorf("%w; the handler ignored its context and may still be running", context.Cause(ctx))
-		}
-	}
-	return context.Cause(ctx)
-}
-
-func (r *runner) report(a *attempt, message string, err error) {
-	code, reason := wire.CodeSuccess, ""
-	if err != nil {
-		code, message = wire.CodeFailure, fmt.Sprint(err) // which survives a nil pointer in an error
-	}
-	switch {
-	case errors.Is(err, ErrTimeout):
-		code = wire.CodeTimeout
-	case errors.Is(err, ErrReplaced):
-		reason = wire.ReasonCovered
-	case errors.Is(err, ErrStopped):
-		reason = wire.ReasonStopped
-	}
-	if len(message) > maxMessage {
-		message = strings.Clone(strings.ToValidUTF8(message[:maxMessage], ""))
-	}
-	r.journal.finish(wire.Result{RunKey: a.key(), Code: code, Message: message, Reason: reason})
-	r.active.Done()
-}
-
-// stopLocked ends the lane's attempt with the given id, or all of them for 0.
-func (r *runner) stopLocked(l *lane, runID int64, cause error) {
-	if runID == 0 || l.running.RunID == runID {
-		l.cancel(cause)
-	}
-	var kept []*attempt
-	for _, a := range l.waiting {
-		if runID == 0 || a.RunID == runID {
-			r.report(a, "", fmt.Errorf("%w before it started", cause))
-		} else {
-			kept = append(kept, a)
-		}
-	}
-	l.waiting = kept
-}
-
-func (r *runner) kill(request wire.JobRequest) error {
+// finish records the result of a running attempt, and lets its lane move on.
+func (r *runner) finish(a *attempt, result wire.Result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if l := r.lanes[request.JobID]; l != nil {
-		r.stopLocked(l, request.RunID, ErrKilled)
+	r.reportLocked(a, result)
+	if queue := r.lanes[a.lane()]; len(queue) > 1 {
+		queue[0] = nil
+		r.lanes[a.lane()] = queue[1:]
+		r.startLocked(queue[1])
+		return
+	}
+	delete(r.lanes, a.lane())
+	if r.draining && len(r.lanes) == 0 {
+		close(r.drained)
+	}
+}
+
+func (r *runner) reportLocked(a *attempt, result wire.Result) {
+	r.journal.finish(result)
+	r.busy[a.JobID]--
+	if r.busy[a.JobID] == 0 {
+		delete(r.busy, a.JobID)
+	}
+}
+
+// stopLaneLocked cancels the running attempt and ends the waiting ones, of those
+// that match.
+func (r *runner) stopLaneLocked(l lane, cause error, matches func(*attempt) bool) {
+	r.lanes[l] = slices.DeleteFunc(r.lanes[l], func(a *attempt) bool {
+		switch {
+		case !matches(a):
+			return false
+		case a.cancel != nil:
+			a.cancel(cause)
+			return false
+		}
+		r.reportLocked(a, a.unstarted(cause))
+		return true
+	})
+}
+
+func everyAttempt(*attempt) bool { return true }
+
+func (r *runner) kill(request wire.JobRequest) error {
+	meant := func(a *attempt) bool {
+		return cmp.Or(request.RunID, a.RunID) == a.RunID && cmp.Or(request.Time, a.Time) == a.Time
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for l := range r.lanes {
+		if l.jobID == request.JobID {
+			r.stopLaneLocked(l, ErrKilled, meant)
+		}
 	}
 	return nil
 }
@@ -199,16 +137,29 @@ func (r *runner) kill(request wire.JobRequest) error {
 func (r *runner) checkIdle(request wire.JobRequest) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.lanes[request.JobID] != nil {
+	if r.busy[request.JobID] > 0 {
 		return errors.New("the job is running or waiting on this worker")
 	}
 	return nil
 }
 
+func (r *runner) pulse() wire.Pulse {
+	const mostStuck = 500 // which keeps the reply small
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	pulse := wire.Pulse{Exact: true, Batches: true, Stopping: r.draining}
+	for _, queue := range r.lanes {
+		if queue[0].stuck.Load() && len(pulse.Stuck) < mostStuck {
+			pulse.Stuck = append(pulse.Stuck, queue[0].RunKey())
+		}
+	}
+	return pulse
+}
+
 func (r *runner) readLog(request wire.LogRequest) (wire.LogPage, error) {
-	// Asked first, so that no line can follow a page that is marked as the end.
-	finished := !r.journal.unfinished(request.RunID)
 	run := wire.RunKey{RunID: request.RunID, Time: cmp.Or(request.Time, request.OldTime)}
+	// Asked first, so that no line can follow a page that is marked as the end.
+	finished := !r.journal.unfinished(run)
 	page, err := r.logs.read(run, max(request.From, 1))
 	if err != nil {
 		r.logger.Error("cannot read a run's log", "run", run.RunID, "error", err)
@@ -218,28 +169,38 @@ func (r *runner) readLog(request wire.LogRequest) (wire.LogPage, error) {
 	return page, nil
 }
 
-// drain refuses new attempts and returns when every accepted one has a result.
+// drain refuses new attempts, and waits for the accepted ones. After timeout it
+// stops them, and waits only until those that are left count as stuck.
 func (r *runner) drain(timeout time.Duration) error {
 	r.mu.Lock()
 	r.draining = true
+	if len(r.lanes) == 0 {
+		close(r.drained)
+	}
 	r.mu.Unlock()
-
-	unfinished := 0
-	timer := time.AfterFunc(timeout, func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		for _, l := range r.lanes {
-			unfinished += 1 + len(l.waiting)
-			r.stopLocked(l, 0, ErrStopped)
-		}
-	})
-	r.active.Wait()
-	timer.Stop()
+	if r.drainsWithin(timeout) {
+		return nil
+	}
 
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	if unfinished > 0 {
-		return fmt.Errorf("xxl: canceled %d runs that were unfinished after %v", unfinished, timeout)
+	unfinished := 0
+	for l, queue := range r.lanes {
+		unfinished += len(queue)
+		r.stopLaneLocked(l, ErrStopped, everyAttempt)
 	}
-	return nil
+	r.mu.Unlock()
+	err := fmt.Errorf("xxl: canceled %d runs that were unfinished after %v", unfinished, timeout)
+	if !r.drainsWithin(stuckAfter) {
+		return fmt.Errorf("%w, and not all have returned", err)
+	}
+	return err
+}
+
+func (r *runner) drainsWithin(d time.Duration) bool {
+	select {
+	case <-r.drained:
+		return true
+	case <-time.After(d):
+		return false
+	}
 }

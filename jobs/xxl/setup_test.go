@@ -42,9 +42,10 @@ func (c *stubCenter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case c.down.Load() || r.Header.Get(wire.TokenHeader) != xxltest.Token:
 		err = errors.New("not now")
 	case r.URL.Path == "/api/callback":
-		var results wire.Callback
-		results, err = wire.Read[wire.Callback](w, r, 2<<20)
-		c.results = append(c.results, results...)
+		err = wire.ReadResults(r.Body, func(result wire.Result) error {
+			c.results = append(c.results, result)
+			return nil
+		})
 	default:
 		var m wire.Registration
 		m, err = wire.Read[wire.Registration](w, r, 1<<10)
@@ -122,6 +123,7 @@ func (r *rig) start() {
 		millis, err := strconv.Atoi(run.Params)
 		select {
 		case <-ctx.Done():
+			return ctx.Err()
 		case <-time.After(time.Duration(millis) * time.Millisecond):
 			run.SetMessage("slept")
 		}

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -39,15 +41,15 @@ func NewWorker(config Config) (*Worker, error) {
 	return &Worker{config: config, handlers: map[string]Handler{}}, nil
 }
 
-// Handle registers a handler, before or after the start. Like
-// [http.ServeMux.Handle], it panics on an empty or repeated name or a nil
-// handler.
+// Handle registers a handler, before or after the start. As in package jobs, it
+// replaces a handler of the same name, and panics on an empty name or a nil
+// handler. Runs that were accepted keep the handler that they had.
 func (w *Worker) Handle(name string, handler Handler) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	name = strings.TrimSpace(name)
-	if name == "" || handler == nil || w.handlers[name] != nil {
-		panic(fmt.Sprintf("xxl: handler %q is unnamed, nil or already registered", name))
+	if name == "" || handler == nil {
+		panic(fmt.Sprintf("xxl: handler %q is unnamed or nil", name))
 	}
 	w.handlers[name] = handler
 }
@@ -64,6 +66,15 @@ func (w *Worker) handler(name string) Handler {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
 	return w.handlers[strings.TrimSpace(name)]
+}
+
+// handlerNames are for the center's console to suggest.
+func (w *Worker) handlerNames() []string {
+	const most = 200
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	names := slices.Sorted(maps.Keys(w.handlers))
+	return names[:min(len(names), most)]
 }
 
 // ListenAndServe is [Worker.Serve] on a TCP address. An empty one means
@@ -122,10 +133,12 @@ func (w *Worker) Serve(ctx context.Context, listener net.Listener) error {
 // Run keeps a worker that is mounted at [Config.Address] registered, until ctx
 // ends. It then withdraws the worker, refuses new runs, waits for accepted ones
 // up to [Config.DrainTimeout] and delivers their results. Keep serving until it
-// returns, or the center will take those runs for lost.
+// returns, so that the center can cancel those runs and read their logs.
 //
 // It returns nil after a clean stop, and an error if runs had to be canceled.
-// Results that no center took are delivered after the next start.
+// Results that no center took are delivered after the next start. If a canceled
+// handler does not return, Run does, but [Config.Dir] stays in use and the run
+// stays open at the center until the handler or the process has ended.
 func (w *Worker) Run(ctx context.Context) error {
 	if w.config.Address == "" {
 		return errors.New("xxl: a mounted worker needs Config.Address")
@@ -142,31 +155,37 @@ func (w *Worker) run(ctx context.Context, address string, ready func()) error {
 	if err != nil {
 		return fmt.Errorf("xxl: %w", err)
 	}
-	defer lock.Close()
 	logger := w.config.Logger
 	journal, err := openJournal(filepath.Join(dir, "journal.jsonl"), logger)
 	if err != nil {
-		return fmt.Errorf("xxl: %w", err)
+		return errors.Join(fmt.Errorf("xxl: %w", err), lock.Close())
 	}
-	defer journal.close()
 	logs := newLogStore(filepath.Join(dir, "logs"), logger)
 	runner := newRunner(context.WithoutCancel(ctx), journal, logs, logger)
 	w.runner.Store(runner)
-	defer w.runner.Store(nil)
 	ready()
 
 	centers := newCenters(w.config, address)
-	defer centers.close()
 	var background sync.WaitGroup
-	drained := make(chan struct{})
-	background.Go(func() { centers.deliver(journal, drained) })
-	background.Go(func() { centers.stayRegistered(ctx) })
+	background.Go(func() { centers.deliver(journal, runner.drained) })
+	background.Go(func() { centers.stayRegistered(ctx, runner.drained) })
 	background.Go(func() { logs.pruneHourly(ctx, w.config.LogRetention) })
+	finish := func() {
+		background.Wait()
+		centers.close()
+		w.runner.Store(nil)
+		journal.close()
+		_ = lock.Close() // the end of the process frees it too
+	}
 
 	<-ctx.Done()
 	err = runner.drain(w.config.DrainTimeout)
-	close(drained)
-	background.Wait()
+	select {
+	case <-runner.drained:
+		finish()
+	default:
+		go finish() // when the last handler returns
+	}
 	return err
 }
 

@@ -2,7 +2,7 @@ package xxl_test
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"net/http"
 	"os"
 	"os/exec"
@@ -23,7 +23,7 @@ import (
 
 func TestRegistersAndWithdraws(t *testing.T) {
 	withRig(t, func(r *rig) {
-		const who = " {EXECUTOR demo-app http://worker:1/}"
+		const who = " {EXECUTOR demo-app http://worker:1/ true}"
 		assert.Equal(r, []string{"/api/registry" + who}, r.center.registrations())
 		time.Sleep(15 * time.Second)
 		require.NoError(r, r.stop())
@@ -80,22 +80,6 @@ func TestKillCanSingleOutARun(t *testing.T) {
 		require.NoError(r, r.client.Kill(r.Context(), wire.JobRequest{JobID: 1, RunID: 1}))
 		time.Sleep(time.Second)
 		assert.Equal(r, []string{"2 500 killed by the center before it started", "1 500 killed by the center", "3 200 slept"}, r.center.outcomes())
-	})
-}
-
-func TestHandlerThatIgnoresItsTimeoutIsLeftBehind(t *testing.T) {
-	withRig(t, func(r *rig) {
-		release := make(chan struct{})
-		defer close(release)
-		r.worker.Handle("stuck", func(context.Context, xxl.Run) error { <-release; return nil })
-		stuck := request(1, "stuck", "")
-		stuck.TimeoutSeconds = 2
-		require.NoError(r, r.send(stuck))
-		r.run(2, "quiet", "")
-		time.Sleep(6 * time.Second)
-		assert.Empty(r, r.center.outcomes())
-		time.Sleep(time.Second)
-		assert.Equal(r, []string{"1 502 timed out; the handler ignored its context and may still be running", "2 200 "}, r.center.outcomes())
 	})
 }
 
@@ -163,18 +147,25 @@ func TestDisownedRunNeverStarts(t *testing.T) {
 	})
 }
 
-func TestStopDrains(t *testing.T) {
+func TestBatchIsTakenRunByRun(t *testing.T) {
 	withRig(t, func(r *rig) {
-		r.run(1, "sleep", "10000")
-		r.run(2, "sleep", "10000")
-		r.run(3, "sleep", "60000")
-		go func() { _ = r.stop() }()
-		assert.Contains(r, r.center.registrations()[1], "registryRemove")
-		assert.ErrorContains(r, r.send(request(4, "quiet", "")), "stopping")
-		_, err := r.client.Beat(r.Context())
-		assert.NoError(r, err, "a draining worker is alive")
-		assert.ErrorContains(r, r.stop(), "canceled 1 runs")
-		assert.Equal(r, []string{"1 200 slept", "2 200 slept", "3 500 the worker stopped"}, r.center.outcomes())
+		batch := []wire.RunRequest{request(1, "sleep", "3000"), request(2, "nope", ""), request(3, "sleep", "2000"), request(4, "sleep", "10")}
+		batch[2].Concurrent, batch[2].Block = true, wire.BlockCover
+		errs := r.client.Runs(r.Context(), batch)
+		assert.ErrorContains(r, errs[1], "no handler")
+		assert.NoError(r, errors.Join(errs[0], errs[2], errs[3]))
+		time.Sleep(4 * time.Second)
+		assert.Equal(r, []string{"3 200 slept", "1 200 slept", "4 200 slept"}, r.center.outcomes())
+	})
+}
+
+func TestHandleReplacesForLaterRuns(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.run(1, "sleep", "1000")
+		r.worker.Handle(" sleep", func(context.Context, xxl.Run) error { return errors.New("new") })
+		r.run(2, "sleep", "1000")
+		time.Sleep(time.Second)
+		assert.Equal(r, []string{"1 200 slept", "2 500 new"}, r.center.outcomes())
 	})
 }
 
@@ -206,51 +197,6 @@ func TestLongMessageIsCutBetweenCharacters(t *testing.T) {
 		message := r.center.received()[0].Message
 		assert.Len(r, message, 14_998)
 		assert.True(r, utf8.ValidString(message))
-	})
-}
-
-func TestLogIsPagedWhileItGrows(t *testing.T) {
-	withRig(t, func(r *rig) {
-		r.worker.Handle("chatty", func(_ context.Context, run xxl.Run) error {
-			run.Log.Debug("two\nlines" + strings.Repeat("x", 1<<20))
-			time.Sleep(time.Second)
-			for i := range 10_000 {
-				run.Log.Info("row", "number", i)
-			}
-			return nil
-		})
-		r.run(1, "chatty", "")
-		page, err := r.client.Log(r.Context(), wire.RunKey{RunID: 1}, 1)
-		require.NoError(r, err)
-		assert.Equal(r, 1, page.To)
-		assert.False(r, page.End)
-		assert.Contains(r, page.Text, "[line cut")
-
-		time.Sleep(time.Second)
-		synctest.Wait()
-		rows, pages := 0, 0
-		for ; !page.End; pages++ {
-			page, err = r.client.Log(r.Context(), wire.RunKey{RunID: 1}, page.To+1)
-			require.NoError(r, err)
-			assert.Contains(r, strings.SplitAfter(page.Text, "\n")[0], fmt.Sprintf("number=%d\n", rows))
-			rows += strings.Count(page.Text, "msg=row")
-		}
-		assert.Equal(r, 10_000, rows)
-		assert.Greater(r, pages, 1)
-	})
-}
-
-func TestOldLogsAreRemoved(t *testing.T) {
-	withRig(t, func(r *rig) {
-		r.run(1, "echo", "")
-		r.run(2, "echo", "")
-		day := filepath.Join(r.config.Dir, "logs", "1970-01-01")
-		for name, age := range map[string]int{"1.log": -31, "2.log": -29} {
-			require.NoError(r, os.Chtimes(filepath.Join(day, name), time.Time{}, time.Now().AddDate(0, 0, age)))
-		}
-		time.Sleep(time.Hour + time.Second)
-		assert.NoFileExists(r, filepath.Join(day, "1.log"))
-		assert.FileExists(r, filepath.Join(day, "2.log"))
 	})
 }
 

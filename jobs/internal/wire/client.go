@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -17,8 +18,9 @@ import (
 const (
 	contentType = "application/json;charset=UTF-8"
 
-	maxReply    = 64 << 10
-	maxLogReply = 32 << 20 // Java workers send the whole rest of a log at once
+	maxReply     = 64 << 10
+	maxListReply = 2 << 20
+	maxLogReply  = 32 << 20 // Java workers send the whole rest of a log at once
 )
 
 // ErrNotSent marks a call that failed before there was a connection.
@@ -28,7 +30,7 @@ var ErrNotSent = errors.New("cannot connect")
 var ErrStopping = errors.New("the worker is stopping")
 
 // Gone reports whether the peer's host answered that nothing listens at its
-// address. Unlike silence, that shows the process to have ended.
+// address. The process that did may still be running.
 func Gone(err error) bool {
 	const refusedOnWindows = syscall.Errno(10061)
 	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, refusedOnWindows)
@@ -66,10 +68,10 @@ type Client struct {
 	Token     string
 }
 
-// Beat asks whether a worker is alive, and whether it answers [Client.Missing].
-func (c Client) Beat(ctx context.Context) (extended bool, err error) {
-	reply, err := exchange(ctx, c, PathBeat, "", maxReply)
-	return reply.Extended, err
+// Beat asks whether a worker is alive.
+func (c Client) Beat(ctx context.Context) (Pulse, error) {
+	reply, err := exchange(ctx, c, PathBeat, "", maxListReply)
+	return reply.Pulse, err
 }
 
 // IdleBeat returns a *[Refusal] while the job runs or waits on the worker.
@@ -82,6 +84,19 @@ func (c Client) Run(ctx context.Context, path string, run RunRequest) error {
 	return send(ctx, c, path, run)
 }
 
+// Runs starts attempts on a Go worker, in order. It returns what [Client.Run]
+// would have for each.
+func (c Client) Runs(ctx context.Context, runs []RunRequest) []error {
+	declined, err := ask[[]Declined](ctx, c, PathRuns, runs, maxListReply)
+	errs := slices.Repeat([]error{err}, len(runs))
+	for _, d := range declined {
+		if err == nil && 0 <= d.Index && d.Index < len(errs) {
+			errs[d.Index] = &Refusal{Message: d.Message}
+		}
+	}
+	return errs
+}
+
 // Kill stops a job's attempts on a worker.
 func (c Client) Kill(ctx context.Context, kill JobRequest) error {
 	return send(ctx, c, PathKill, kill)
@@ -89,23 +104,28 @@ func (c Client) Kill(ctx context.Context, kill JobRequest) error {
 
 // Log reads a run's log from a line on.
 func (c Client) Log(ctx context.Context, run RunKey, from int) (LogPage, error) {
-	return ask[LogPage](ctx, c, PathLog, LogRequest{run.RunID, run.Time, run.Time, from})
+	return ask[LogPage](ctx, c, PathLog, LogRequest{run.RunID, run.Time, run.Time, from}, maxLogReply)
 }
 
 // Missing returns the runs for which a Go worker will send no further result.
 // The worker also promises never to start them.
 func (c Client) Missing(ctx context.Context, runs []RunKey) ([]RunKey, error) {
-	return ask[[]RunKey](ctx, c, PathMissing, runs)
+	return ask[[]RunKey](ctx, c, PathMissing, runs, maxListReply)
 }
 
 // Register announces the worker at address to a center.
 func (c Client) Register(ctx context.Context, address string) error {
-	return send(ctx, c, PathRegister, Registration{RegistryGroup, c.App, address})
+	return send(ctx, c, PathRegister, Registration{RegistryGroup, c.App, address, true})
 }
 
 // Deregister withdraws the worker at address.
 func (c Client) Deregister(ctx context.Context, address string) error {
-	return send(ctx, c, PathDeregister, Registration{RegistryGroup, c.App, address})
+	return send(ctx, c, PathDeregister, Registration{RegistryGroup, c.App, address, true})
+}
+
+// Draining says that the worker at address has withdrawn and still has runs.
+func (c Client) Draining(ctx context.Context, address string) error {
+	return send(ctx, c, PathDraining, Registration{RegistryGroup, c.App, address, true})
 }
 
 // Callback reports results to a center. Nothing tells a worker which release it
@@ -124,9 +144,9 @@ func send[M any](ctx context.Context, c Client, path string, message M) error {
 	return err
 }
 
-func ask[P, M any](ctx context.Context, c Client, path string, message M) (P, error) {
+func ask[P, M any](ctx context.Context, c Client, path string, message M, limit int64) (P, error) {
 	var payload P
-	reply, err := exchange(ctx, c, path, message, maxLogReply)
+	reply, err := exchange(ctx, c, path, message, limit)
 	if err != nil {
 		return payload, err
 	}
@@ -189,11 +209,12 @@ func (c Client) open(body []byte) (envelope, error) {
 	var reply envelope
 	if err := json.Unmarshal(body, &reply); err != nil {
 		// xxl-job-executor-go refuses a run with a callback's array.
-		var results Callback
-		if json.Unmarshal(body, &results) != nil || len(results) != 1 || results[0].Code == CodeSuccess {
+		var first [1]spelledResult
+		if json.Unmarshal(body, &first) != nil || first[0].read().Code == CodeSuccess {
 			return reply, errors.New("the reply is not xxl-job's JSON")
 		}
-		reply.status = status{results[0].Code, results[0].Message}
+		result := first[0].read()
+		reply.status = status{result.Code, result.Message}
 	}
 	switch reply.Code {
 	case CodeSuccess:

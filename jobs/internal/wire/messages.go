@@ -5,12 +5,7 @@
 // spell a field differently, it writes every spelling and reads any.
 package wire
 
-import (
-	"bytes"
-	"cmp"
-	"encoding/json"
-	"strings"
-)
+import "encoding/json"
 
 // The headers that carry credentials.
 const (
@@ -34,6 +29,7 @@ const (
 	PathKill     = "kill"
 	PathLog      = "log"
 	PathMissing  = "missing" // Go workers only
+	PathRuns     = "runs"    // Go workers only
 )
 
 // What a center serves.
@@ -41,6 +37,7 @@ const (
 	PathRegister   = "api/registry"
 	PathDeregister = "api/registryRemove"
 	PathCallback   = "api/callback"
+	PathDraining   = "api/draining" // Punctual centers only
 )
 
 // What a worker does with a run whose job is still busy there.
@@ -62,6 +59,9 @@ type Registration struct {
 	Group   string `json:"registryGroup"`
 	App     string `json:"registryKey"`
 	Address string `json:"registryValue"`
+	// Go marks a worker that takes batches, and calls PathDraining for as long as
+	// it has runs left after it has withdrawn.
+	Go bool `json:"punctual,omitempty"`
 }
 
 // RunRequest starts one attempt.
@@ -82,17 +82,29 @@ type RunRequest struct {
 	Job     string `json:"jobName,omitempty"`
 	Attempt int    `json:"attempt,omitempty"`
 	Planned int64  `json:"planned,omitempty"` // Unix milliseconds
+	Run     int64  `json:"run,omitempty"`     // the run that RunID is an attempt at
+	Parent  int64  `json:"parent,omitempty"`
+	Key     string `json:"key,omitempty"`
+	// Concurrent exempts the attempt from Block: it waits for no other, and none for it.
+	Concurrent bool `json:"concurrent,omitempty"`
 }
+
+// RunKey names the attempt.
+func (r RunRequest) RunKey() RunKey { return RunKey{r.RunID, r.Time} }
+
+// MaxRuns is how many runs one call of [PathRuns] may carry.
+const MaxRuns = 1000
 
 // JobRequest names the job of an idle beat or a kill.
 type JobRequest struct {
 	JobID int32 `json:"jobId"`
-	// RunID narrows a kill to one attempt. Java workers ignore it.
+	// These narrow a kill to one attempt. Java workers ignore them.
 	RunID int64 `json:"logId,omitempty"`
+	Time  int64 `json:"logDateTime,omitempty"`
 }
 
-// RunKey names an attempt. The time tells apart equal ids from a center whose
-// database was replaced.
+// RunKey names an attempt. An ID alone does not: it may come again from a center
+// whose database was replaced, but not with the same time of hand-off.
 type RunKey struct {
 	RunID int64 `json:"logId"`
 	Time  int64 `json:"logDateTime"`
@@ -116,73 +128,19 @@ type LogPage struct {
 	Plain bool `json:"plain,omitempty"`
 }
 
-// Result is the outcome of one attempt.
-type Result struct {
-	RunKey
-	Code    int    `json:"handleCode"`
-	Message string `json:"handleMsg,omitempty"`
-	Reason  string `json:"punctual,omitempty"` // from Go workers only
+// Declined says why a Go worker refused one run of a batch.
+type Declined struct {
+	Index   int    `json:"index"`
+	Message string `json:"msg"`
 }
 
-// The reasons for a failure that is not the handler's. The protocol has no codes
-// for these, so Java workers are known by their wording.
-const (
-	ReasonCovered = "covered"
-	ReasonStopped = "stopped"
-)
-
-// Interrupted reports whether the end of the worker's process ended the run.
-func (r Result) Interrupted() bool {
-	return r.Reason == ReasonStopped || strings.HasPrefix(r.Message, "web container destroy")
-}
-
-// Covered reports whether [BlockCover] ended the run.
-func (r Result) Covered() bool {
-	return r.Reason == ReasonCovered || strings.HasPrefix(r.Message, "block strategy effect")
-}
-
-// spelledResult is a Result with the older spellings beside the new.
-type spelledResult struct {
-	Result
-	OldTime    int64  `json:"logDateTim"`
-	OldOutcome status `json:"executeResult"`
-}
-
-// resultList is 3.5's container; earlier releases send the bare array.
-type resultList struct {
-	Results []spelledResult `json:"callbackList"`
-}
-
-func spell(results []Result) []spelledResult {
-	spelled := make([]spelledResult, len(results))
-	for i, r := range results {
-		spelled[i] = spelledResult{r, r.Time, status{r.Code, r.Message}}
-	}
-	return spelled
-}
-
-// Callback is a batch of results. It decodes from the form of any release.
-type Callback []Result
-
-// UnmarshalJSON implements [json.Unmarshaler].
-func (c *Callback) UnmarshalJSON(data []byte) error {
-	var list resultList
-	var err error
-	if bytes.HasPrefix(data, []byte("{")) {
-		err = json.Unmarshal(data, &list)
-	} else {
-		err = json.Unmarshal(data, &list.Results)
-	}
-	*c = make(Callback, len(list.Results))
-	for i, r := range list.Results {
-		(*c)[i] = Result{
-			RunKey:  RunKey{r.RunID, cmp.Or(r.Time, r.OldTime)},
-			Code:    cmp.Or(r.Code, r.OldOutcome.Code),
-			Message: cmp.Or(r.Message, r.OldOutcome.Message),
-			Reason:  r.Reason,
-		}
-	}
-	return err
+// Pulse is what a Go worker adds to its reply to a beat. A Java worker's is zero.
+type Pulse struct {
+	Exact    bool     `json:"punctual,omitempty"` // it serves PathMissing
+	Batches  bool     `json:"batches,omitempty"`  // it serves PathRuns, and heeds RunRequest.Concurrent
+	Stopping bool     `json:"stopping,omitempty"`
+	Handlers []string `json:"handlers,omitempty"`
+	Stuck    []RunKey `json:"stuck,omitempty"` // told to stop a while ago, and still running
 }
 
 type status struct {
@@ -195,6 +153,5 @@ type envelope struct {
 	status
 	Content json.RawMessage `json:"content,omitempty"`
 	Data    json.RawMessage `json:"data,omitempty"`
-	// Extended, in the reply to a beat, says that the worker serves PathMissing.
-	Extended bool `json:"punctual,omitempty"`
+	Pulse
 }

@@ -23,21 +23,66 @@ func SameToken(a, b string) bool {
 	return subtle.ConstantTimeCompare(x[:], y[:]) == 1 && a != ""
 }
 
+// Body returns a request's body, which ends with an error after limit bytes.
+func Body(w http.ResponseWriter, r *http.Request, limit int64) io.Reader {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // not every writer can
+	return http.MaxBytesReader(w, r.Body, limit)
+}
+
 // Read decodes a request's body of at most limit bytes.
 func Read[T any](w http.ResponseWriter, r *http.Request, limit int64) (T, error) {
 	var message T
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // not every writer can
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return message, fmt.Errorf("the body is over the limit of %d bytes", limit)
-	}
+	body, err := io.ReadAll(Body(w, r, limit))
 	if err == nil {
 		err = json.Unmarshal(body, &message)
 	}
-	if err != nil {
-		return message, fmt.Errorf("the body is not valid: %w", err)
+	return message, explain(err)
+}
+
+// ReadList decodes a body that is a list, and stops at the first item over limit.
+func ReadList[T any](body io.Reader, limit int) ([]T, error) {
+	var list []T
+	decoder := json.NewDecoder(body)
+	opening, err := decoder.Token()
+	if err == nil {
+		err = readItems(decoder, opening, func(item T) error {
+			if len(list) == limit {
+				return fmt.Errorf("it lists more than the limit of %d", limit)
+			}
+			list = append(list, item)
+			return nil
+		})
 	}
-	return message, nil
+	return list, explain(err)
+}
+
+// readItems passes on each item of the list that began with opening. Only one is
+// in memory at a time, as a short item can decode into a large value.
+func readItems[T any](decoder *json.Decoder, opening json.Token, take func(T) error) error {
+	if opening != json.Delim('[') {
+		return errors.New("a list is expected")
+	}
+	for decoder.More() {
+		var item T
+		if err := decoder.Decode(&item); err != nil {
+			return err
+		}
+		if err := take(item); err != nil {
+			return err
+		}
+	}
+	_, err := decoder.Token()
+	return err
+}
+
+func explain(err error) error {
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return fmt.Errorf("the body is over the limit of %d bytes", tooLarge.Limit)
+	}
+	if err != nil {
+		return fmt.Errorf("the body is not valid: %w", err)
+	}
+	return nil
 }
 
 // Reply answers with success, or with err's text. The HTTP status is 200 either
@@ -63,9 +108,9 @@ func ReplyWith[T any](w http.ResponseWriter, payload T, err error) {
 	write(w, envelope{status: status{Code: CodeSuccess}, Content: encoded, Data: encoded})
 }
 
-// ReplyToBeat answers a beat, as a worker that serves [PathMissing].
-func ReplyToBeat(w http.ResponseWriter) {
-	write(w, envelope{status: status{Code: CodeSuccess}, Extended: true})
+// ReplyToBeat answers a beat.
+func ReplyToBeat(w http.ResponseWriter, pulse Pulse) {
+	write(w, envelope{status: status{Code: CodeSuccess}, Pulse: pulse})
 }
 
 func write(w http.ResponseWriter, reply envelope) {

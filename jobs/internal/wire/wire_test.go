@@ -2,7 +2,6 @@ package wire_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -81,11 +80,45 @@ func TestCallbackReadsEveryRelease(t *testing.T) {
 	for _, body := range []string{
 		`[{"logId":7,"logDateTim":9,"executeResult":{"code":502,"msg":"late"}}]`,
 		`[{"logId":7,"logDateTim":9,"handleCode":502,"handleMsg":"late","executeResult":null}]`,
-		` {"callbackList":[{"logId":7,"logDateTime":9,"handleCode":502,"handleMsg":"late"}]}`,
+		` {"other":[{}],"callbackList":[{"logId":7,"logDateTime":9,"handleCode":502,"handleMsg":"late"}]}`,
 	} {
-		var got wire.Callback
-		require.NoError(t, json.Unmarshal([]byte(body), &got))
-		assert.Equal(t, wire.Callback{{RunKey: wire.RunKey{RunID: 7, Time: 9}, Code: 502, Message: "late"}}, got)
+		want := []wire.Result{{RunKey: wire.RunKey{RunID: 7, Time: 9}, Code: 502, Message: "late"}}
+		assert.Equal(t, want, xxltest.Results(t, []byte(body)))
+	}
+}
+
+func TestListsAreRefusedWithoutBeingReadToTheEnd(t *testing.T) {
+	readOf := func(body string, read func(io.Reader) error) (int, error) {
+		reader := strings.NewReader(body)
+		err := read(reader)
+		return len(body) - reader.Len(), err
+	}
+	consumed, err := readOf("["+strings.Repeat("0,", 1<<20)+"0]", func(body io.Reader) error {
+		return wire.ReadResults(body, func(wire.Result) error { return nil })
+	})
+	assert.ErrorContains(t, err, "not valid")
+	assert.Less(t, consumed, 16<<10)
+
+	consumed, err = readOf("["+strings.Repeat("{},", 1<<20)+"{}]", func(body io.Reader) error {
+		_, err := wire.ReadList[wire.RunRequest](body, wire.MaxRuns)
+		return err
+	})
+	assert.ErrorContains(t, err, "limit of 1000")
+	assert.Less(t, consumed, 16<<10)
+}
+
+func TestJavaWordingIsReadOnlyFromJava(t *testing.T) {
+	const queued = "web container destroy and kill the job. [job not executed, in the job queue, killed.]"
+	for fields, want := range map[string]wire.Result{
+		`"handleMsg":"web container destroy and kill the job. [job running, killed]"`: {},
+		`"handleMsg":"` + queued + `"`:                     {Reason: wire.ReasonStopped, Unstarted: true},
+		`"handleMsg":"` + queued + `","punctual":"failed"`: {Reason: wire.ReasonFailed},
+		`"handleMsg":" punctual:postpone 1H 30m\n"`:        {Reason: wire.ReasonPostponed, PostponeMillis: 90 * 60_000},
+		`"handleMsg":"punctual:postpone soon"`:             {},
+	} {
+		got := xxltest.Results(t, []byte(`[{"handleCode":500,`+fields+`}]`))[0]
+		got.Code, got.Message = 0, ""
+		assert.Equal(t, want, got, fields)
 	}
 }
 

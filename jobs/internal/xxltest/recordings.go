@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/internal/outside"
+	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
 // The credentials in every recording.
@@ -45,6 +46,16 @@ func Recording(t *testing.T, name string) []Exchange {
 
 // ToWorker reports whether a center made the call.
 func (e Exchange) ToWorker() bool { return e.Direction == "centre->executor" }
+
+// Results reads a callback's body.
+func Results(t *testing.T, body []byte) (results []wire.Result) {
+	t.Helper()
+	require.NoError(t, wire.ReadResults(bytes.NewReader(body), func(r wire.Result) error {
+		results = append(results, r)
+		return nil
+	}))
+	return results
+}
 
 // Reply is an envelope as a Java peer reads it.
 type Reply struct {
