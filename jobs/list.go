@@ -5,13 +5,11 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
-	"github.com/punctual/punctual/jobs/internal/trigger"
 )
 
 // Get returns a job, or [ErrNotFound].
@@ -31,7 +29,7 @@ func (s *Scheduler) Get(ctx context.Context, name string) (JobInfo, error) {
 
 // JobQuery selects jobs. Zero fields select all.
 type JobQuery struct {
-	Search  string // part of the name, group, handler, app or description, in any case
+	Search  string // words that are each part of the name, group, handler, app or description, in any case
 	Group   string
 	Apps    []string // nil means all, and empty none; "" stands for jobs with no app
 	Paused  *bool    // by itself or with its group
@@ -50,16 +48,28 @@ type JobPage struct {
 func (s *Scheduler) List(ctx context.Context, query JobQuery) (JobPage, error) {
 	limit := check.PageSize(query.Limit)
 	return read(ctx, s, func(r storage.Reader) (page JobPage, err error) {
-		rows := r.FindJobs(storage.JobFilter{
-			Search: strings.ToLower(check.Lookup(query.Search)), Group: check.Lookup(query.Group), Apps: check.Lookups(query.Apps),
-			Paused: query.Paused, Failing: query.Failing, After: check.Lookup(query.After), Limit: limit + 1,
-		})
+		filter := query.filter()
+		filter.After, filter.Limit = check.Lookup(query.After), limit+1
+		rows := r.FindJobs(filter)
 		if len(rows) > limit {
 			rows, page.Next = rows[:limit], rows[limit-1].Name
 		}
 		page.Jobs, err = describeJobs(rows, r.Schedules(ledger.JobIDs(rows)))
 		return page, err
 	})
+}
+
+// Count says how many jobs a query selects, on all its pages.
+func (s *Scheduler) Count(ctx context.Context, query JobQuery) (int, error) {
+	return read(ctx, s, func(r storage.Reader) (int, error) { return r.CountJobs(query.filter()), nil })
+}
+
+// filter leaves out the paging.
+func (q JobQuery) filter() storage.JobFilter {
+	return storage.JobFilter{
+		Search: strings.ToLower(check.Lookup(q.Search)), Group: check.Lookup(q.Group), Apps: check.Lookups(q.Apps),
+		Paused: q.Paused, Failing: q.Failing,
+	}
 }
 
 // Failing lists the jobs that have failed since their last success, the latest
@@ -142,38 +152,5 @@ func (s *Scheduler) Counts(ctx context.Context, apps []string) (Counts, error) {
 			Jobs: c.Jobs, Paused: c.Paused, Failing: c.Failing,
 			Running: c.OpenRuns[string(Running)] + c.OpenRuns[string(Retrying)], Queued: c.OpenRuns[string(Queued)],
 		}, nil
-	})
-}
-
-// Preview is what a trigger would do if it were put now.
-type Preview struct {
-	Description string      `json:"description"` // in plain English
-	Times       []time.Time `json:"times"`       // in the trigger's zone; for a fixed delay, as if runs took no time
-}
-
-// Preview checks a trigger and gives its next n times. A fault is a *[FieldError].
-func (s *Scheduler) Preview(ctx context.Context, t Trigger, n int) (Preview, error) {
-	p, fault := trigger.NewPlan(t.tidy().spec())
-	if fault != nil {
-		return Preview{}, fault
-	}
-	return read(ctx, s, func(r storage.Reader) (Preview, error) {
-		if fault := ledger.NewCalendars(r).Attach(&p); fault != nil {
-			return Preview{}, fault
-		}
-		now := s.Now()
-		preview, c := Preview{Description: p.Describe(), Times: []time.Time{}}, p.Begin(now, time.Time{})
-		if c.Next.IsZero() && !p.Off() {
-			return Preview{}, p.NeverFires(now)
-		}
-		for len(preview.Times) < min(n, MaxPage) && !c.Next.IsZero() {
-			at := c.Next
-			preview.Times = append(preview.Times, at.In(p.Location))
-			p.Pass(&c, at, at, true)
-			if p.FixedDelay != 0 {
-				p.Delay(&c, at)
-			}
-		}
-		return preview, nil
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -25,7 +26,6 @@ type browser struct {
 
 	mu       sync.Mutex
 	messages []string
-	refusals int // how many pages are expected to come with an error status
 }
 
 func newBrowser(r *rig) *browser {
@@ -71,14 +71,16 @@ func newBrowser(r *rig) *browser {
 	return b
 }
 
+// refusal finds what Chromium logs for an answer that tests bring about on purpose.
+var refusal = regexp.MustCompile(`status of (4\d\d|502)|ERR_EMPTY_RESPONSE|ERR_CONNECTION`)
+
 func (b *browser) hear(message chromedp.ConsoleMessage) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.refusals > 0 && strings.Contains(message.Text, "responded with a status of 4") {
-		b.refusals--
-		return
+	isFile := strings.Contains(message.URL, "/static/")
+	if isFile || !refusal.MatchString(message.Text) {
+		b.messages = append(b.messages, message.URL+": "+message.Text)
 	}
-	b.messages = append(b.messages, message.URL+": "+message.Text)
 }
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -88,19 +90,35 @@ func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	require.NoError(b.t, chromedp.Do(ctx, steps...))
 }
 
-// load does what leads to a new page, which must come with the given status.
+// watchForm notes the status of the next form that the page sends, once the page has dealt with it.
+const watchForm = `{
+	window.watched = true;
+	window.outcome = null;
+	const real = (window.realAsk ??= window.ask);
+	let status;
+	window.ask = async (...args) => {
+		const answer = await real(...args);
+		if (args[0] === "action") status = answer.status;
+		return answer;
+	};
+	new MutationObserver((_, observer) => {
+		if (document.body.hasAttribute("aria-busy")) return;
+		window.outcome = status;
+		observer.disconnect();
+	}).observe(document.body, { attributeFilter: ["aria-busy"] });
+}`
+
+const outcome = `window.watched ? window.outcome
+	: document.readyState === "complete" ? performance.getEntriesByType("navigation")[0].responseStatus : null`
+
+// load does what sends a form or leads to a new page, and waits for the answer,
+// which must have the given status: 0 if there is none.
 func (b *browser) load(status int, steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	if status != http.StatusOK {
-		b.mu.Lock()
-		b.refusals++
-		b.mu.Unlock()
-	}
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
-	defer cancel()
-	response, err := chromedp.RunResponse(ctx, steps...)
-	require.NoError(b.t, err)
-	require.EqualValues(b.t, status, response.Status, evaluate[string](b, "document.body.innerText"))
+	evaluate[chromedp.Void](b, watchForm)
+	b.do(steps...)
+	b.until("(" + outcome + ") !== null")
+	require.Equal(b.t, status, evaluate[int](b, outcome), evaluate[string](b, "document.body.innerText"))
 }
 
 func evaluate[T any](b *browser, script string) T {
@@ -145,14 +163,37 @@ func (b *browser) value(name string) string {
 	return evaluate[string](b, fmt.Sprintf("document.querySelector(%q).value", input(name)))
 }
 
-// until waits for a script to be true.
+// until waits for a script to be true, over any change of page.
 func (b *browser) until(script string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(patience); !evaluate[bool](b, script); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			require.FailNow(b.t, "never true: "+script, evaluate[string](b, "document.body.innerText"))
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	for ; ; time.Sleep(20 * time.Millisecond) {
+		isTrue, err := chromedp.Run(ctx, chromedp.Evaluate[bool](script))
+		if isTrue {
+			return
+		}
+		if ctx.Err() != nil {
+			require.FailNow(b.t, "never true: "+script, "%v\n%s", err, evaluate[string](b, "document.body.innerText"))
 		}
 	}
+}
+
+// refresh spares a test the wait for the page's own next refresh.
+func (b *browser) refresh() { evaluate[chromedp.Void](b, "void refresh()") }
+
+// doubleClick clicks twice with the mouse, at one place and with a pause between.
+func (b *browser) doubleClick(selector string, pause time.Duration) {
+	b.t.Helper()
+	at := evaluate[[2]float64](b, fmt.Sprintf(`{
+		const e = document.querySelector(%q);
+		e.scrollIntoView({ block: "center" });
+		const box = e.getBoundingClientRect();
+		[box.x + box.width / 2, box.y + box.height / 2];
+	}`, selector))
+	b.do(chromedp.MouseClickXY(at[0], at[1]))
+	time.Sleep(pause)
+	b.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2)))
 }
 
 // sees waits for texts to show within an element.

@@ -68,7 +68,7 @@ func TestBrowserFollowsALogAndCancelsItsRun(t *testing.T) {
 
 	b.follow("Cancel run")
 	b.sees("h1 + .badge", "Canceled")
-	b.until(`document.querySelector("[hx-get]") === null`) // nothing polls any more
+	b.until(`document.querySelector("[data-live]") === null`) // nothing polls any more
 	assert.Equal(t, "usual", b.job("export").Params)
 }
 
@@ -100,7 +100,7 @@ func TestBrowserTakesAJobThroughItsLife(t *testing.T) {
 	job.Params = "theirs"
 	b.put(job)
 	b.load(http.StatusConflict, click("Save changes"))
-	b.sees("main", "Someone else changed this job", "params: theirs")
+	b.sees("main", "Someone else changed this to “theirs”")
 	b.screenshot("conflict")
 	assert.Equal(t, "theirs", b.job("每日报表").Params)
 	b.follow("Save changes")
@@ -113,7 +113,7 @@ func TestBrowserTakesAJobThroughItsLife(t *testing.T) {
 	b.do(chromedp.KeyEvent("/"))
 	b.until(`document.activeElement.name === "search"`)
 	b.fill("search", "COPY")
-	b.until(`document.querySelectorAll("tbody tr").length === 1 && location.search.includes("search=COPY&")`)
+	b.until(`document.querySelectorAll("tbody tr").length === 1 && location.search === "?search=COPY"`)
 	b.follow("Pause")
 	assert.Equal(t, "COPY", b.value("search"), "the filter outlives the change")
 	assert.True(t, b.job("每日报表-copy").Paused)
@@ -133,6 +133,7 @@ func TestBrowserSavesAnUntouchedFormAsItWas(t *testing.T) {
 		Missed: jobs.SkipMissed, MissedThreshold: jobs.Duration(time.Minute), Overlap: jobs.WaitOverlap, Timeout: jobs.Duration(1500 * time.Millisecond),
 		Attempts: 3, Backoff: jobs.Duration(time.Hour), AtMostOnce: true, Children: []string{"a, b"},
 		Routing: jobs.RouteBroadcast, Block: jobs.BlockCover, Paused: true,
+		Concurrency: 7, Owner: "Sam Lee", Channels: []string{"ops", "sam@example.com"}, ExpectedDuration: jobs.Duration(90 * time.Second),
 		Triggers: []jobs.Trigger{
 			{Cron: "0 0 9 ? * 2", Dialect: "quartz", Zone: "Asia/Kolkata", Limit: 4, Priority: -2, Calendar: "holidays", EndAt: secondHalfPastOne},
 			{At: secondHalfPastOne, Zone: "America/New_York"},
@@ -218,12 +219,14 @@ func TestBrowserShowsEveryPageOnAPhoneAndADesk(t *testing.T) {
 		})
 		require.NoError(t, err)
 		for _, route := range b.console.Routes() {
-			if route.Method != http.MethodGet || regexp.MustCompile(`^/api/|^/static/|/log$`).MatchString(route.Path) {
+			if route.Method != http.MethodGet || regexp.MustCompile(`^/api/|^/static/|/log$|^/login$`).MatchString(route.Path) {
 				continue
 			}
 			name := long
 			if strings.HasPrefix(route.Path, "/users/") {
 				name = "sam"
+			} else if strings.HasPrefix(route.Path, "/apps/") {
+				name = "billing"
 			}
 			b.open(fill(route, name, run.ID))
 			b.screenshot(scheme + strings.NewReplacer("/", "-", "{", "", "}", "", "$", "").Replace(route.Path))

@@ -7,6 +7,7 @@ import (
 	"crypto/subtle"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"path"
 	"strings"
 
@@ -52,6 +53,13 @@ func WithCenter(remote *center.Center) Option {
 // it is, without [http.StripPrefix].
 func WithPrefix(prefix string) Option {
 	return func(c *Console) { c.site.Prefix = strings.TrimSuffix(path.Join("/", prefix), "/") }
+}
+
+// WithTrustedProxies names the reverse proxies in front of the console. For a
+// request from one of them, the login limits and the audit trail take the
+// client's address from X-Forwarded-For, which the proxy must set or add to.
+func WithTrustedProxies(proxies ...netip.Prefix) Option {
+	return func(c *Console) { c.site.TrustedProxies = append(c.site.TrustedProxies, proxies...) }
 }
 
 // WithLogger sets where failures and refused logins go. The default is [slog.Default].
@@ -101,8 +109,9 @@ func (c *Console) EnsureAdmin(ctx context.Context) (password string, err error) 
 	return c.site.Service.EnsureAdmin(ctx)
 }
 
-// ResetPassword gives a user a new random password, and ends the user's
-// sessions. The user "admin" is created again if it was deleted.
+// ResetPassword gives a user a new random password, which ends the user's
+// sessions and any lockout. The user "admin" is made an administrator again if
+// it was demoted or deleted.
 func (c *Console) ResetPassword(ctx context.Context, name string) (password string, err error) {
 	return c.site.Service.ResetPassword(ctx, name)
 }

@@ -148,6 +148,8 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 	}
 	lists()
 	call(http.StatusNotFound, "POST /batch/delete", `{"names":["slow","absent"]}`)
+	call(ok, "POST /batch/delete?search=slow&dryRun=true", "").has(`["slow"]`)
+	call(ok, "GET /jobs/slow/changes", "").has("paused job")
 	call(done, "POST /batch/delete", `{"names":["slow"]}`)
 	call(http.StatusBadRequest, "PUT /jobs/bad", `{"handler":"h","triggers":[{"cron":"61 * * * *"}]}`)
 	for _, path := range []string{"users/olga", "apps/search", "jobs/nightly", "calendars/holidays"} {

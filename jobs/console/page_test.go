@@ -101,7 +101,7 @@ func TestALogOnAWorkerThatIsGoneIsExplained(t *testing.T) {
 
 	path := fmt.Sprintf("/runs/%d/log", id)
 	require.Eventually(t, func() bool { return r.api.get("/api/v1"+path).status == http.StatusBadGateway }, patience, 5*time.Millisecond)
-	c.get(path).is(http.StatusOK).has("The log is on the worker", `hx-trigger="every 5s"`)
+	c.get(path).is(http.StatusOK).has("The log is on the worker", `"done":false`)
 }
 
 func TestPagesAreNeitherCachedNorOpenToOtherSources(t *testing.T) {
@@ -114,6 +114,6 @@ func TestPagesAreNeitherCachedNorOpenToOtherSources(t *testing.T) {
 
 	script := regexp.MustCompile(`/static/console\.js\?v=\w+`).FindString(login.body)
 	assert.Contains(t, c.get(script).is(http.StatusOK).header.Get("Cache-Control"), "immutable")
-	c.get("/static/lib/htmx.LICENSE").is(http.StatusOK)
+	c.get("/static/lib/uPlot.LICENSE").is(http.StatusOK)
 	c.get("/static/lib").is(http.StatusNotFound)
 }

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,7 +54,33 @@ type rig struct {
 	origin  string // of the server
 	url     string // of the console, with no slash at the end
 	api     *client
+	network network
 	proceed chan struct{} // lets the handler "step" write its next line
+}
+
+// network is what lies between a browser and the console.
+type network struct {
+	latency     atomic.Int64 // of each form, as a time.Duration
+	down        atomic.Bool  // no request arrives
+	losesAnswer atomic.Bool  // a form arrives, and a proxy answers that the center is away
+}
+
+func (n *network) before(console http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		isForm := r.Method == http.MethodPost
+		if isForm {
+			time.Sleep(time.Duration(n.latency.Load()))
+		}
+		switch {
+		case n.down.Load():
+			panic(http.ErrAbortHandler)
+		case isForm && n.losesAnswer.Load():
+			console.ServeHTTP(httptest.NewRecorder(), r)
+			http.Error(w, "<h1>Bad Gateway</h1>", http.StatusBadGateway)
+		default:
+			console.ServeHTTP(w, r)
+		}
+	})
 }
 
 func newRig(t *testing.T, opts ...console.Option) *rig {
@@ -80,7 +107,7 @@ func startRig(t *testing.T, db string, withCenter bool, opts ...console.Option) 
 		defaults, run = append(defaults, console.WithCenter(remote)), remote.Run
 	}
 	r.console = console.New(r.Scheduler, append(defaults, opts...)...)
-	mux.Handle(prefix+"/", r.console)
+	mux.Handle(prefix+"/", r.network.before(r.console))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	r.origin, r.url = server.URL, server.URL+prefix

@@ -21,6 +21,7 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cache-Control", "no-store")
+	header.Set("Punctual-Console", "1") // tells the pages' scripts our answers from a proxy's
 	c.mux.ServeHTTP(w, r)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -20,14 +21,31 @@ func (t *session) JobsByName(names []string) []*storage.Job {
 	return jobTable.find(t, t.filter().in("name", names), "")
 }
 
-func (t *session) FindJobs(q storage.JobFilter) []*storage.Job {
-	f := t.filter("deleted = 0").contains("search", q.Search).apps("app", q.Apps).
+// maxSearchWords keeps a pasted text within what a database takes. The last
+// word is then all the rest.
+const maxSearchWords = 20
+
+func (t *session) jobFilter(q storage.JobFilter) *filter {
+	f := t.filter("deleted = 0")
+	for _, word := range strings.SplitN(strings.Join(strings.Fields(q.Search), " "), " ", maxSearchWords) {
+		f.contains("search", word)
+	}
+	return f.apps("app", q.Apps).
 		andIf(q.Ref != "", "refs <> ''").contains("refs", q.Ref).
 		andIf(q.Group != "", "job_group = %s", q.Group).
 		andIf(q.Paused != nil && *q.Paused, isPaused).
 		andIf(q.Paused != nil && !*q.Paused, "NOT "+isPaused).
 		andIf(q.Failing, "id IN (SELECT job_id FROM punctual_schedules WHERE failed_at IS NOT NULL)").
 		andIf(q.After != "", "name > %s", q.After)
+}
+
+func (t *session) CountJobs(q storage.JobFilter) int {
+	f := t.jobFilter(q)
+	return int(t.number("SELECT count(*) FROM punctual_jobs"+f.where(), f.args...))
+}
+
+func (t *session) FindJobs(q storage.JobFilter) []*storage.Job {
+	f := t.jobFilter(q)
 	// The inner query needs only an index; the wide rows are read for one page.
 	page := t.filter("id IN (SELECT id FROM punctual_jobs" + f.where() + " ORDER BY name" + f.limit(q.Limit) + ")")
 	page.args = f.args

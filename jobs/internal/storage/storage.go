@@ -40,6 +40,7 @@ type Reader interface {
 	Jobs(ids []int64) []*Job
 	JobsByName(names []string) []*Job // the deleted included
 	FindJobs(JobFilter) []*Job        // by name
+	CountJobs(JobFilter) int
 	Groups(limit int) []string
 	Apps(limit int) []string
 	Counts(apps []string) Counts
@@ -112,7 +113,7 @@ type Changes struct {
 
 // JobFilter selects jobs that are not deleted. Zero fields select all.
 type JobFilter struct {
-	Search  string // part of Job.Search
+	Search  string // words that are each part of Job.Search
 	Ref     string // part of Job.Refs
 	Group   string
 	Apps    []string // nil means all

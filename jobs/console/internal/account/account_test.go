@@ -59,7 +59,10 @@ func TestWhatEndsASession(t *testing.T) {
 	accounts, _, clock := setup(t)
 	ctx := t.Context()
 	for name, end := range map[string]func(token string){
-		"signing out":    func(token string) { require.NoError(t, accounts.SignOut(ctx, token)) },
+		"signing out": func(token string) {
+			_, err := accounts.SignOut(ctx, token)
+			require.NoError(t, err)
+		},
 		"a new password": func(string) { require.NoError(t, accounts.SetPassword(ctx, "alice", password)) },
 		"a week":         func(string) { clock.Advance(account.SessionLife + time.Second) },
 		"a new user of the same name": func(string) {

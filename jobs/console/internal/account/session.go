@@ -43,7 +43,13 @@ func (a *Accounts) Verify(ctx context.Context, name, password, address string) e
 }
 
 func (a *Accounts) verify(ctx context.Context, name, password, address string) (_ stored, err error) {
-	refund, ok := a.throttle.take(a.scheduler.Now(), Canonical(name), address)
+	s, err := a.load(ctx, name)
+	unknown := errors.Is(err, jobs.ErrNotFound)
+	if err != nil && !unknown {
+		return stored{}, err
+	}
+	// Guesses count against one password, so that a new one ends a lockout.
+	refund, ok := a.throttle.take(a.scheduler.Now(), Canonical(name)+"\n"+string(s.Password.Salt), address)
 	if !ok {
 		return stored{}, ErrThrottled
 	}
@@ -53,11 +59,8 @@ func (a *Accounts) verify(ctx context.Context, name, password, address string) (
 		}
 	}()
 
-	s, err := a.load(ctx, name)
-	if errors.Is(err, jobs.ErrNotFound) {
+	if unknown {
 		s.Password = unmatchable() // takes as long to refuse as a real user's
-	} else if err != nil {
-		return stored{}, err
 	}
 	matches, err := s.Password.matches(ctx, password)
 	if err == nil && !matches {
@@ -80,9 +83,12 @@ func (a *Accounts) SignIn(ctx context.Context, name, password, address string) (
 	return token, a.sessions.Set(ctx, records.Record{Key: sessionKey(token), Value: value, Expires: a.scheduler.Now().Add(SessionLife)})
 }
 
-// SignOut ends a session.
-func (a *Accounts) SignOut(ctx context.Context, token string) error {
-	return a.sessions.Delete(ctx, sessionKey(token))
+// SignOut ends a session, and reports whether the store had it.
+func (a *Accounts) SignOut(ctx context.Context, token string) (found bool, err error) {
+	if _, err := a.sessions.Get(ctx, sessionKey(token)); errors.Is(err, jobs.ErrNotFound) {
+		return false, nil
+	}
+	return true, a.sessions.Delete(ctx, sessionKey(token))
 }
 
 // Session returns a session's user, with the role that the user has now.

@@ -3,6 +3,7 @@ package account
 import (
 	"crypto/sha256"
 	"maps"
+	"net/netip"
 	"sync"
 	"time"
 )
@@ -36,6 +37,7 @@ type tally struct {
 // take counts an attempt as failed before it is checked, so that parallel
 // guesses cannot pass the limits. refund takes that back.
 func (t *throttle) take(now time.Time, name, address string) (refund func(), ok bool) {
+	address = network(address)
 	hashed := sha256.Sum256([]byte(name))
 	limits := map[throttleKey]int{
 		{name: hashed, address: "from " + address}: failuresPerPair,
@@ -75,4 +77,13 @@ func (t *throttle) take(now time.Time, name, address string) (refund func(), ok 
 			c.failures--
 		}
 	}, true
+}
+
+// network takes an IPv6 address for its /64, all of which one client may have.
+func network(address string) string {
+	ip, err := netip.ParseAddr(address)
+	if err != nil || !ip.Is6() {
+		return address
+	}
+	return netip.PrefixFrom(ip, 64).Masked().String()
 }

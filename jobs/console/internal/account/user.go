@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/console/internal/lock"
 	"github.com/punctual/punctual/jobs/internal/records"
 )
 
@@ -116,13 +117,13 @@ func (a *Accounts) Create(ctx context.Context, user User, password string) (User
 
 // Update changes a user's role and apps. A password that is not empty replaces
 // the old one and ends the user's sessions.
-func (a *Accounts) Update(ctx context.Context, user User, password string) (User, error) {
-	s, err := a.load(ctx, user.Name)
-	if err != nil {
-		return User{}, err
-	}
-	s.User = user
-	return a.save(ctx, s, password)
+func (a *Accounts) Update(ctx context.Context, user User, password string) (updated User, err error) {
+	err = a.change(ctx, user.Name, Role(Canonical(string(user.Role))), func(ctx context.Context, s stored) (err error) {
+		s.User = user
+		updated, err = a.save(ctx, s, password)
+		return err
+	})
+	return updated, err
 }
 
 // SetPassword replaces a user's password, which ends the user's sessions.
@@ -139,11 +140,31 @@ func (a *Accounts) SetPassword(ctx context.Context, name, password string) error
 
 // Delete removes a user, which ends the user's sessions.
 func (a *Accounts) Delete(ctx context.Context, name string) error {
-	s, err := a.load(ctx, name)
-	if err != nil {
-		return err
-	}
-	return a.users.Delete(ctx, s.Name)
+	return a.change(ctx, name, "", func(ctx context.Context, s stored) error { return a.users.Delete(ctx, s.Name) })
+}
+
+// ErrLastAdmin refuses a change after which nobody could manage users.
+var ErrLastAdmin = errors.New("this is the last administrator: make another user one first")
+
+// change applies what leaves a user with the given role, or with none. It holds a
+// lock, so that two administrators cannot each count on the other to remain.
+func (a *Accounts) change(ctx context.Context, name string, role Role, apply func(context.Context, stored) error) error {
+	return lock.Hold(ctx, a.scheduler, "roles", func(ctx context.Context) error {
+		s, err := a.load(ctx, name)
+		if err != nil {
+			return err
+		}
+		if s.Role == Admin && role != Admin {
+			users, err := a.List(ctx)
+			if err != nil {
+				return err
+			}
+			if !slices.ContainsFunc(users, func(other User) bool { return other.Role == Admin && other.Name != s.Name }) {
+				return ErrLastAdmin
+			}
+		}
+		return apply(ctx, s)
+	})
 }
 
 func (a *Accounts) load(ctx context.Context, name string) (stored, error) {

@@ -39,6 +39,7 @@ type request struct {
 func Routes(site *web.Site) []web.Route {
 	routes := slices.Concat(
 		jobRoutes,
+		controlRoutes,
 		runRoutes,
 		calendarRoutes,
 		auditRoutes,
@@ -119,7 +120,7 @@ func (q *request) checkParams(params []string) error {
 // query returns the parameters of an API call. One with no value, as in ?dryRun, is true.
 func (q *request) query() *web.Form {
 	f := web.NewForm(q.R.URL.Query())
-	for _, flag := range []string{"dryRun", "createOnly", "failing", "paused"} {
+	for _, flag := range []string{"dryRun", "createOnly", "failing", "paused", "ended", "all"} {
 		if f.Has(flag) && f.Text(flag) == "" {
 			f.Set(flag, "true")
 		}

@@ -2,28 +2,20 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"errors"
 
 	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console/internal/account"
-	"github.com/punctual/punctual/jobs/console/internal/ops"
 	"github.com/punctual/punctual/jobs/console/internal/web"
 )
 
 var jobRoutes = []route{
-	{"GET /jobs?search&group&app&paused&failing&after&limit", account.Viewer, listJobs},
+	{"GET /jobs?" + jobFilters + "&after&limit", account.Viewer, listJobs},
 	{"POST /jobs?dryRun&createOnly&prune&app&group", account.Operator, applyJobs},
 	{"GET /jobs/{name}", account.Viewer, getJob},
 	{"PUT /jobs/{name}?dryRun&createOnly", account.Operator, putJob},
-	{"DELETE /jobs/{name}", account.Operator, deleteJob},
-	{"POST /jobs/{name}/pause", account.Operator, pauseJob},
-	{"POST /jobs/{name}/resume", account.Operator, resumeJob},
 	{"POST /jobs/{name}/run", account.Operator, runJob},
-	{"POST /batch/pause", account.Operator, batch(ops.Actor.PauseJobs)},
-	{"POST /batch/resume", account.Operator, batch(ops.Actor.ResumeJobs)},
-	{"POST /batch/delete", account.Operator, batch(ops.Actor.DeleteJobs)},
 	{"POST /preview?count", account.Viewer, previewTrigger},
 	{"GET /groups", account.Viewer, listGroups},
 	{"POST /groups/{name}/pause", account.Operator, pauseGroup},
@@ -109,27 +101,8 @@ func applyJobs(q *request) (any, error) {
 	return listOf("changes", changes), nil
 }
 
-func deleteJob(q *request) (any, error)   { return nil, q.DeleteJobs(q.Ctx, q.Name()) }
-func pauseJob(q *request) (any, error)    { return nil, q.PauseJobs(q.Ctx, q.Name()) }
-func resumeJob(q *request) (any, error)   { return nil, q.ResumeJobs(q.Ctx, q.Name()) }
 func pauseGroup(q *request) (any, error)  { return nil, q.PauseGroup(q.Ctx, q.Name()) }
 func resumeGroup(q *request) (any, error) { return nil, q.ResumeGroup(q.Ctx, q.Name()) }
-
-// batch makes a call of an operation on many jobs.
-func batch(operation func(ops.Actor, context.Context, ...string) error) func(*request) (any, error) {
-	return func(q *request) (any, error) {
-		var body struct {
-			Names []string `json:"names"`
-		}
-		if err := q.readJSON(&body); err != nil {
-			return nil, err
-		}
-		if len(body.Names) == 0 {
-			return nil, &jobs.FieldError{Field: "names", Problem: "must list at least one job"}
-		}
-		return nil, operation(q.Actor, q.Ctx, body.Names...)
-	}
-}
 
 // QueuedRun is a run that was asked for, and why it cannot start now, if so.
 type QueuedRun struct {

@@ -18,11 +18,11 @@ paths:
       summary: List jobs, by name
       x-role: viewer
       parameters:
-        - {name: search, in: query, schema: {type: string}, description: "Part of the name, group, handler, app or description, in any case."}
-        - {name: group, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/search"
+        - $ref: "#/components/parameters/group"
         - $ref: "#/components/parameters/app"
-        - {name: paused, in: query, schema: {type: boolean}}
-        - {name: failing, in: query, schema: {type: boolean}, description: Only jobs whose last outcome was a failure.}
+        - $ref: "#/components/parameters/paused"
+        - $ref: "#/components/parameters/failing"
         - $ref: "#/components/parameters/after"
         - $ref: "#/components/parameters/limit"
       responses:
@@ -125,23 +125,41 @@ paths:
     post:
       operationId: pauseJobs
       summary: Pause many jobs, all or nothing
+      description: Takes either names in the body, or filters. To select every job, say `all`.
       x-role: operator
+      parameters: &selection
+        - $ref: "#/components/parameters/search"
+        - $ref: "#/components/parameters/group"
+        - $ref: "#/components/parameters/app"
+        - $ref: "#/components/parameters/paused"
+        - $ref: "#/components/parameters/failing"
+        - {name: all, in: query, schema: {type: boolean}, description: Needed if there is no filter and no name.}
+        - {name: dryRun, in: query, schema: {type: boolean}, description: "Name the jobs that would change, and change nothing."}
       requestBody: &names
-        required: true
         content:
           application/json:
             schema:
               type: object
-              required: [names]
               properties:
-                names: {type: array, minItems: 1, items: {type: string}}
-      responses: *done
+                names: {type: array, items: {type: string}}
+      responses: &selected
+        "200":
+          description: For filters or a dry run, the jobs that changed or would. Those that were as asked already are left out.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [names]
+                properties:
+                  names: {type: array, items: {type: string}}
+        "204": {description: "For names, done."}
+        default: {$ref: "#/components/responses/Error"}
 
   /batch/resume:
-    post: {operationId: resumeJobs, summary: "Resume many jobs, all or nothing", x-role: operator, requestBody: *names, responses: *done}
+    post: {operationId: resumeJobs, summary: "Resume many jobs, as /batch/pause", x-role: operator, parameters: *selection, requestBody: *names, responses: *selected}
 
   /batch/delete:
-    post: {operationId: deleteJobs, summary: "Delete many jobs, all or nothing", x-role: operator, requestBody: *names, responses: *done}
+    post: {operationId: deleteJobs, summary: "Delete many jobs, as /batch/pause", x-role: operator, parameters: *selection, requestBody: *names, responses: *selected}
 
   /preview:
     post:
@@ -442,11 +460,17 @@ paths:
     get:
       operationId: listAudit
       summary: Read the audit trail, the latest entry first
+      description: With `user` or `search`, a page may be short or empty and still have a `next`.
       x-role: admin
       parameters:
+        - {name: user, in: query, schema: {type: string}, description: "The whole name, in any case."}
+        - {name: job, in: query, schema: {type: string}, description: "Only what was done to the job of this name, alone or with others."}
+        - {name: search, in: query, schema: {type: string}, description: "Words that are each part of the action, subject, detail or address, in any case."}
+        - {name: from, in: query, schema: {type: string, format: date-time}, description: At or after this time.}
+        - {name: to, in: query, schema: {type: string, format: date-time}, description: Before this time.}
         - $ref: "#/components/parameters/after"
         - $ref: "#/components/parameters/limit"
-      responses:
+      responses: &entries
         "200":
           description: A page of entries.
           content:
@@ -458,6 +482,17 @@ paths:
                   entries: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
                   next: {type: string}
         default: {$ref: "#/components/responses/Error"}
+
+  /jobs/{name}/changes:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: listJobChanges
+      summary: Read what the audit trail has on a job since its creation, without addresses
+      x-role: viewer
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses: *entries
 
   /openapi.yaml:
     get:
@@ -479,6 +514,10 @@ components:
     name: {name: name, in: path, required: true, schema: {type: string}}
     id: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
     app: {name: app, in: query, schema: {type: array, items: {type: string}}, description: Only these apps.}
+    search: {name: search, in: query, schema: {type: string}, description: "Words that are each part of the name, group, handler, app or description, in any case."}
+    group: {name: group, in: query, schema: {type: string}}
+    paused: {name: paused, in: query, schema: {type: boolean}, description: By itself or with its group.}
+    failing: {name: failing, in: query, schema: {type: boolean}, description: Only jobs whose last outcome was a failure.}
     after: {name: after, in: query, schema: {type: string}, description: The `next` of the page before.}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 0, default: 50}, description: A page never has more than 1000.}
     dryRun: {name: dryRun, in: query, schema: {type: boolean}, description: "Check and report, but store nothing."}

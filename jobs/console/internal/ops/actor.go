@@ -5,8 +5,6 @@ package ops
 import (
 	"context"
 	"log/slog"
-	"net/http"
-	"slices"
 	"time"
 
 	"github.com/punctual/punctual/jobs"
@@ -46,25 +44,6 @@ type Actor struct {
 	*Service
 	User    account.User
 	Address string // on the network
-}
-
-// within narrows a filter on apps, where nil means all, to the user's.
-func (a Actor) within(apps []string) []string {
-	if a.User.SeesAll() {
-		return apps
-	}
-	if apps == nil {
-		apps = a.User.Apps
-	}
-	return slices.DeleteFunc(append([]string{}, apps...), func(app string) bool { return !a.User.Sees(app) })
-}
-
-// mustSeeAll guards what belongs to no one app.
-func (a Actor) mustSeeAll(what string) error {
-	if a.User.SeesAll() {
-		return nil
-	}
-	return Refuse(http.StatusForbidden, what+" can affect every app, so this needs access to all apps")
 }
 
 func (a Actor) changeShared(ctx context.Context, kind, name, action string, change func(context.Context, string) error) error {

@@ -5,20 +5,31 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/internal/records"
 )
 
 const (
 	auditNamespace = "console.audit"
+	// jobAuditNamespace has each entry about jobs again, once under each job's name.
+	jobAuditNamespace = "console.audit.jobs"
+
 	auditTimeout   = time.Minute
 	auditRetention = 400 * 24 * time.Hour
+	jobsPerEntry   = 500
+)
+
+const (
+	pausedJob  = string(Pause) + " job"
+	resumedJob = string(Resume) + " job"
 )
 
 type AuditEntry struct {
+	Key     string    `json:"-"` // its place in the trail
 	Time    time.Time `json:"time"`
 	User    string    `json:"user"`
 	Address string    `json:"address,omitempty"`
@@ -27,28 +38,18 @@ type AuditEntry struct {
 	Detail  string    `json:"detail,omitempty"`
 }
 
-type AuditTrail struct {
-	Entries []AuditEntry `json:"entries"`
-	Next    string       `json:"next,omitempty"`
-}
-
 // auditSequence orders the entries of one instant.
 var auditSequence atomic.Uint64
 
-// record adds to the audit trail. The change has been made by now, so an entry
-// that cannot be stored goes to the log rather than fail the request.
+// timeKey starts the key of each entry of that time, and sorts as times do.
+func timeKey(t time.Time) string { return fmt.Sprintf("%016x", t.UnixNano()) }
+
+// jobPrefix ends in a character that no name has.
+func jobPrefix(job string) string { return job + "\t" }
+
+// record adds to the audit trail.
 func (a Actor) record(ctx context.Context, action, subject, detail string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditTimeout)
-	defer cancel()
-	now := a.scheduler.Now().UTC()
-	value, err := json.Marshal(AuditEntry{now, a.User.Name, a.Address, action, subject, detail})
-	if err == nil {
-		key := fmt.Sprintf("%016x%016x%.8s", now.UnixNano(), auditSequence.Add(1), rand.Text())
-		err = records.In(a.scheduler, auditNamespace).Set(ctx, records.Record{Key: key, Value: value, Expires: now.Add(auditRetention)})
-	}
-	if err != nil {
-		a.Logger.ErrorContext(ctx, "audit entry not stored", "entry", string(value), "error", err)
-	}
+	a.keep(ctx, auditNamespace, a.entry("", action, subject, detail))
 }
 
 // recordIfDone records a change unless it failed with err, and returns err.
@@ -59,24 +60,44 @@ func (a Actor) recordIfDone(ctx context.Context, err error, action, subject, det
 	return err
 }
 
-// Audit returns a page of the trail, the latest entry first.
-func (a Actor) Audit(ctx context.Context, after string, limit int) (AuditTrail, error) {
-	if limit == 0 {
-		limit = jobs.DefaultPage
+// recordJob is record for what was done to a job, whose page then shows it too.
+func (a Actor) recordJob(ctx context.Context, action, job, detail string) {
+	a.record(ctx, action, job, detail)
+	a.keep(ctx, jobAuditNamespace, a.entry(jobPrefix(job), action, job, detail))
+}
+
+// recordJobs is recordJob for any number of jobs. Many share an entry of the
+// trail, and have no detail.
+func (a Actor) recordJobs(ctx context.Context, action string, names []string, detail string) {
+	if len(names) == 1 {
+		a.recordJob(ctx, action, names[0], detail)
+		return
 	}
-	limit = min(limit, jobs.MaxPage-1)
-	stored, err := records.In(a.scheduler, auditNamespace).List(ctx, records.Query{After: after, Reverse: true, Limit: limit + 1})
-	if err != nil {
-		return AuditTrail{}, err
-	}
-	trail := AuditTrail{Entries: make([]AuditEntry, min(len(stored), limit))}
-	for i := range trail.Entries {
-		if err := json.Unmarshal(stored[i].Value, &trail.Entries[i]); err != nil {
-			return AuditTrail{}, err
+	together := fmt.Sprintf("one of %d at once", len(names))
+	for part := range slices.Chunk(names, jobsPerEntry) {
+		a.record(ctx, action+"s", "", strings.Join(part, ", "))
+		own := make([]records.Record, len(part))
+		for i, job := range part {
+			own[i] = a.entry(jobPrefix(job), action, job, together)
 		}
+		a.keep(ctx, jobAuditNamespace, own...)
 	}
-	if len(stored) > limit {
-		trail.Next = stored[limit-1].Key
+}
+
+func (a Actor) entry(prefix, action, subject, detail string) records.Record {
+	now := a.Now().UTC()
+	entry := AuditEntry{Time: now, User: a.User.Name, Address: a.Address, Action: action, Subject: subject, Detail: detail}
+	value, _ := json.Marshal(entry) // text and the present time always encode
+	key := fmt.Sprintf("%s%s%016x%.8s", prefix, timeKey(now), auditSequence.Add(1), rand.Text())
+	return records.Record{Key: key, Value: value, Expires: now.Add(auditRetention)}
+}
+
+// keep stores entries. The change has been made by now, so if they cannot be
+// stored, the first goes to the log rather than fail the request.
+func (a Actor) keep(ctx context.Context, namespace string, entries ...records.Record) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditTimeout)
+	defer cancel()
+	if err := records.In(a.scheduler, namespace).Set(ctx, entries...); err != nil {
+		a.Logger.ErrorContext(ctx, "audit entry not stored", "entry", string(entries[0].Value), "error", err)
 	}
-	return trail, nil
 }

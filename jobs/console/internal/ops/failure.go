@@ -25,6 +25,15 @@ func Refuse(status int, message string) error { return refusal{status, message} 
 
 func (r refusal) Error() string { return r.message }
 
+func (r refusal) Is(target error) bool {
+	return target == jobs.ErrNotFound && r.status == http.StatusNotFound
+}
+
+// notFound is [jobs.ErrNotFound] in words of its own.
+func notFound(format string, args ...any) error {
+	return Refuse(http.StatusNotFound, fmt.Sprintf(format, args...))
+}
+
 // Malformed blames err, if any, on the request.
 func Malformed(err error) error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err == nil || tooLarge || errors.Is(err, jobs.ErrInvalid) {
@@ -52,6 +61,7 @@ var statuses = []struct {
 	{jobs.ErrEnded, http.StatusConflict},
 	{jobs.ErrQueueFull, http.StatusTooManyRequests},
 	{center.ErrWorker, http.StatusBadGateway},
+	{account.ErrLastAdmin, http.StatusConflict},
 	{account.ErrNoSession, http.StatusUnauthorized},
 	{account.ErrWrongPassword, http.StatusUnauthorized},
 	{account.ErrThrottled, http.StatusTooManyRequests},

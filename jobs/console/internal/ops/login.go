@@ -19,8 +19,8 @@ func (a Actor) SignIn(ctx context.Context, name, password string) (token string,
 	return token, a.recordIfDone(ctx, err, "signed in", "", "")
 }
 
-// SignOut ends a session.
-func (s *Service) SignOut(ctx context.Context, token string) error {
+// SignOut ends a session, and reports whether the store had it.
+func (s *Service) SignOut(ctx context.Context, token string) (found bool, err error) {
 	return s.accounts.SignOut(ctx, token)
 }
 
@@ -43,10 +43,14 @@ func (s *Service) EnsureAdmin(ctx context.Context) (password string, err error) 
 }
 
 // ResetPassword gives a user a new random password, and ends the user's
-// sessions. The user "admin" is created again if it was deleted.
+// sessions. The user "admin" is made an administrator again, or created again.
 func (s *Service) ResetPassword(ctx context.Context, name string) (password string, err error) {
 	name, password = account.Canonical(name), account.NewPassword()
-	err = s.accounts.SetPassword(ctx, name, password)
+	if name == account.FirstAdmin {
+		_, err = s.accounts.Update(ctx, account.User{Name: name, Role: account.Admin}, password)
+	} else {
+		err = s.accounts.SetPassword(ctx, name, password)
+	}
 	if errors.Is(err, jobs.ErrNotFound) && name == account.FirstAdmin {
 		return s.createAdmin(ctx)
 	}

@@ -1,10 +1,10 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/punctual/punctual/jobs"
 )
@@ -17,7 +17,7 @@ func (a Actor) ListRuns(ctx context.Context, query jobs.RunQuery) (jobs.RunPage,
 func (a Actor) Run(ctx context.Context, id int64) (jobs.Run, error) {
 	run, err := a.scheduler.GetRun(ctx, id)
 	if errors.Is(err, jobs.ErrNotFound) || err == nil && !a.User.Sees(run.App) {
-		return jobs.Run{}, fmt.Errorf("run %d: %w", id, jobs.ErrNotFound)
+		return jobs.Run{}, notFound("there is no run %d", id)
 	}
 	return run, err
 }
@@ -27,30 +27,6 @@ func (a Actor) Attempts(ctx context.Context, runID int64) ([]jobs.Attempt, error
 		return nil, err
 	}
 	return a.scheduler.Attempts(ctx, runID)
-}
-
-// JobWithRuns is a job with its latest runs, the latest first.
-type JobWithRuns struct {
-	jobs.JobInfo
-	Runs []jobs.Run
-}
-
-func (a Actor) WithRuns(ctx context.Context, list []jobs.JobInfo, n int) ([]JobWithRuns, error) {
-	names := make([]string, len(list))
-	for i, job := range list {
-		names[i] = job.Name
-	}
-	recent, err := a.scheduler.RecentRuns(ctx, names, n)
-	found := make([]JobWithRuns, len(list))
-	for i, job := range list {
-		found[i].JobInfo = job
-		for _, run := range recent[job.Name] {
-			if a.User.Sees(run.App) { // the job may once have been another app's
-				found[i].Runs = append(found[i].Runs, run)
-			}
-		}
-	}
-	return found, err
 }
 
 // RunJob queues a run with the given parameters or, if they are nil, the job's.
@@ -67,7 +43,10 @@ func (a Actor) RunJob(ctx context.Context, name string, params *string) (jobs.Ru
 	if *params != job.Params {
 		detail += ", with other parameters"
 	}
-	return run, a.recordIfDone(ctx, err, "ran job", name, detail)
+	if err == nil {
+		a.recordJob(ctx, "ran job", job.Name, detail)
+	}
+	return run, err
 }
 
 // Rerun queues a new run with the parameters of an earlier one.
@@ -84,7 +63,11 @@ func (a Actor) CancelRun(ctx context.Context, id int64) error {
 	if err != nil {
 		return err
 	}
-	return a.recordIfDone(ctx, a.scheduler.Cancel(ctx, id), "canceled run", run.Job, fmt.Sprintf("run %d", id))
+	err = a.scheduler.Cancel(ctx, id)
+	if err == nil && !run.Canceling {
+		a.recordJob(ctx, "canceled run", run.Job, fmt.Sprintf("run %d", id))
+	}
+	return err
 }
 
 func (a Actor) Counts(ctx context.Context, apps []string) (jobs.Counts, error) {
@@ -97,11 +80,13 @@ func (a Actor) Stats(ctx context.Context, query jobs.StatsQuery) ([]jobs.Bucket,
 }
 
 func (a Actor) Upcoming(ctx context.Context, apps []string, limit int) ([]jobs.JobInfo, error) {
-	return a.scheduler.Upcoming(ctx, a.within(apps), limit)
+	list, err := a.scheduler.Upcoming(ctx, a.within(apps), limit)
+	return list, cmp.Or(err, a.hideChildren(ctx, list))
 }
 
 func (a Actor) Failing(ctx context.Context, limit int) ([]jobs.JobInfo, error) {
-	return a.scheduler.Failing(ctx, a.within(nil), limit)
+	list, err := a.scheduler.Failing(ctx, a.within(nil), limit)
+	return list, cmp.Or(err, a.hideChildren(ctx, list))
 }
 
 func (a Actor) Nodes(ctx context.Context) ([]jobs.Node, error) {
@@ -112,21 +97,4 @@ func (a Actor) Nodes(ctx context.Context) ([]jobs.Node, error) {
 		}
 	}
 	return nodes, err
-}
-
-func (j JobWithRuns) Status() string { return Status(j.JobInfo) }
-
-// Strip is the latest runs, the oldest first.
-func (j JobWithRuns) Strip() []jobs.Run {
-	strip := slices.Clone(j.Runs)
-	slices.Reverse(strip)
-	return strip
-}
-
-// LastFailed is the latest failed run of those at hand, or nil.
-func (j JobWithRuns) LastFailed() *jobs.Run {
-	if i := slices.IndexFunc(j.Runs, func(run jobs.Run) bool { return run.State == jobs.Failed }); i >= 0 {
-		return &j.Runs[i]
-	}
-	return nil
 }

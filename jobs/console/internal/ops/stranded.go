@@ -2,31 +2,28 @@ package ops
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/center"
 )
 
 // StrandedCheck returns a function that explains the failure that leaves no
 // trace: nobody is there to take a job. It gives "" if somebody is, or if the
-// store cannot say. It asks once about the nodes, and once about each app.
+// store cannot say. It asks once about the nodes, and once about the apps.
 func (a Actor) StrandedCheck(ctx context.Context) func(jobs.Job) string {
 	nodes := sync.OnceValues(func() ([]jobs.Node, error) { return a.Nodes(ctx) })
 	noNode := func(takesIt func(jobs.Node) bool) bool {
 		list, err := nodes()
 		return err == nil && !slices.ContainsFunc(list, takesIt)
 	}
-	deserted := map[string]bool{}
+	apps := sync.OnceValues(func() ([]center.App, error) { return a.center.Apps(ctx) })
 	noWorker := func(name string) bool {
-		if _, asked := deserted[name]; !asked {
-			app, err := a.center.App(ctx, name)
-			deserted[name] = errors.Is(err, jobs.ErrNotFound) || err == nil && LiveWorkers(app) == 0
-		}
-		return deserted[name]
+		list, err := apps()
+		return err == nil && !slices.ContainsFunc(list, func(app center.App) bool { return app.Name == name && LiveWorkers(app) > 0 })
 	}
 
 	return func(job jobs.Job) string {

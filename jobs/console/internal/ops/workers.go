@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -89,7 +90,33 @@ func LiveWorkers(app center.App) (n int) {
 	return n
 }
 
-// App returns one of the center's apps.
+// App returns an app that the center knows or that a job names.
 func (a Actor) App(ctx context.Context, name string) (center.App, error) {
-	return a.center.App(ctx, name)
+	apps, err := a.Apps(ctx)
+	if err != nil {
+		return center.App{}, err
+	}
+	i := slices.IndexFunc(apps, func(app center.App) bool { return app.Name == strings.TrimSpace(name) })
+	if i < 0 {
+		return center.App{}, notFound("there is no app %.200q", name)
+	}
+	return apps[i], nil
+}
+
+// Handler is a name that a job's form can suggest.
+type Handler struct{ Name, App string }
+
+// Handlers lists those of the running nodes and workers that say what they have.
+func (a Actor) Handlers(ctx context.Context) (handlers []Handler, err error) {
+	nodes, err := a.Nodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range nodes {
+		for _, name := range node.Handlers {
+			handlers = append(handlers, Handler{Name: name})
+		}
+	}
+	slices.SortFunc(handlers, func(a, b Handler) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.App, b.App)) })
+	return slices.Compact(handlers), nil
 }

@@ -1,15 +1,28 @@
 package pages
 
-import "github.com/punctual/punctual/jobs/console/internal/account"
+import (
+	"github.com/punctual/punctual/jobs/console/internal/account"
+	"github.com/punctual/punctual/jobs/console/internal/ops"
+)
 
 var auditRoutes = []route{
 	{"GET /audit", account.Admin, auditPage},
 }
 
-func auditPage(q *request) error {
-	trail, err := q.Audit(q.Ctx, q.R.Form.Get("after"), 0)
-	if err != nil {
-		return err
+type auditList struct {
+	ops.AuditTrail
+	Filter   *form
+	Filtered bool
+}
+
+func auditPage(q *request) (err error) {
+	f := newForm(q.R.Form)
+	query := f.AuditQuery(q.filterZone(f))
+	data := auditList{Filter: f, Filtered: query != ops.AuditQuery{}}
+	if f.Err() == nil {
+		if data.AuditTrail, err = q.Audit(q.Ctx, query); err != nil {
+			return err
+		}
 	}
-	return q.show("audit", trail)
+	return q.show("audit", data)
 }

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ type input struct {
 	Complete                    string // the autocomplete attribute
 	Options                     []option
 	Suggestions                 string // the id of a datalist
-	Locked                      bool
+	Locked, Required            bool
 }
 
 type option struct{ Value, Text string }
@@ -37,6 +38,7 @@ func optionsOf(none string, values []string) []option {
 
 // Input starts a field. The methods of input add to it.
 func (f *form) Input(name, label string) input {
+	f.labels[name] = label
 	return input{Name: name, Label: label, Value: f.Get(name), Problem: f.Problems[name], Type: "text", Complete: "off"}
 }
 
@@ -47,10 +49,17 @@ func (f *form) Checked(name, value string) bool { return slices.Contains(f.Value
 func (f *form) Failed() bool { return f.Problem != "" || len(f.Problems) > 0 }
 
 // Stray lists the problems of fields that the form does not have.
-func (f *form) Stray() (problems []string) {
+func (f *form) Stray() []string {
+	return f.problemsOf(func(field string) bool { return !f.hasField(field) })
+}
+
+// Labeled lists all problems, each after the label of its input.
+func (f *form) Labeled() []string { return f.problemsOf(func(string) bool { return true }) }
+
+func (f *form) problemsOf(wanted func(field string) bool) (problems []string) {
 	for _, field := range slices.Sorted(maps.Keys(f.Problems)) {
-		if !f.Has(field) {
-			problems = append(problems, field+": "+f.Problems[field])
+		if wanted(field) {
+			problems = append(problems, cmp.Or(f.labels[field], field)+": "+f.Problems[field])
 		}
 	}
 	return problems
@@ -77,8 +86,10 @@ func (i input) Suggest(list string) input   { i.Suggestions = list; return i }
 func (i input) Lock(locked bool) input      { i.Locked = locked; return i }
 func (i input) Completes(what string) input { i.Complete = what; return i }
 
-// Password makes a field whose value is never sent back.
+// Password makes a field whose value is never sent back. If one was typed, the
+// form cannot be sent again without it.
 func (i input) Password(complete string) input {
+	i.Required = i.Value != ""
 	i.Type, i.Value, i.Complete = "password", "", complete
 	return i
 }

@@ -1,12 +1,10 @@
 package pages
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/punctual/punctual/jobs"
@@ -23,12 +21,12 @@ var jobEditorRoutes = []route{
 }
 
 type jobEditor struct {
-	Form                   *form
-	Existing               string // the name of the job, unless it is new
-	Triggers               []triggerEditor
-	Apps, Groups, Handlers []string
-	Choices                map[string][]option
-	Differences            []string // from what someone else has saved meanwhile
+	Form         *form
+	Existing     string // the name of the job, unless it is new
+	Triggers     []triggerEditor
+	Apps, Groups []string
+	Handlers     []ops.Handler
+	Choices      map[string][]option
 }
 
 type triggerEditor struct {
@@ -37,35 +35,6 @@ type triggerEditor struct {
 	Blank   bool
 	Preview jobs.Preview
 	Problem string
-}
-
-var fixedChoices = map[string][]option{
-	"kind":    options("cron", "Cron", "every", "Every", "fixedDelay", "Fixed delay", "at", "Once"),
-	"dialect": options("", "Tell from the expression", "unix", "Unix", "spring", "Spring", "quartz", "Quartz and xxl-job"),
-	"overlap": options(
-		"", "Wait for it to end",
-		string(jobs.SkipOverlap), "Skip the new run",
-		string(jobs.AllowOverlap), "Run both",
-		string(jobs.ReplaceOverlap), "Cancel the old run"),
-	"missed": options(
-		"", "Run once for all of them",
-		string(jobs.RunAllMissed), "Run each of them",
-		string(jobs.SkipMissed), "Skip them"),
-	"block": options(
-		"", "Queue the new run",
-		string(jobs.BlockDiscard), "Refuse the new run",
-		string(jobs.BlockCover), "Kill the old run"),
-	"routing": options(
-		"", "Each in turn",
-		string(jobs.RouteFirst), "The first",
-		string(jobs.RouteLast), "The last",
-		string(jobs.RouteRandom), "One at random",
-		string(jobs.RouteConsistentHash), "Always the same, by consistent hash",
-		string(jobs.RouteLeastFrequently), "The least frequently used",
-		string(jobs.RouteLeastRecently), "The least recently used",
-		string(jobs.RouteFailover), "The first that answers (failover)",
-		string(jobs.RouteBusyover), "The first that is free (busyover)",
-		string(jobs.RouteBroadcast), "All, one shard each (broadcast)"),
 }
 
 // Choice gives a select its options.
@@ -77,23 +46,16 @@ func (e jobEditor) Choice(name string) []option {
 }
 
 func (q *request) jobEditor(f *form) (e jobEditor, err error) {
-	e = jobEditor{Form: f, Existing: q.Name(), Triggers: q.previews(f)}
+	e = jobEditor{Form: f, Existing: q.Name(), Triggers: q.previews(f, q.Name())}
 	if e.Apps, err = q.AppNames(q.Ctx); err != nil {
 		return e, err
 	}
 	if e.Groups, err = q.Groups(q.Ctx); err != nil {
 		return e, err
 	}
-	nodes, err := q.Nodes(q.Ctx)
-	if err != nil {
+	if e.Handlers, err = q.Handlers(q.Ctx); err != nil {
 		return e, err
 	}
-	for _, node := range nodes {
-		e.Handlers = append(e.Handlers, node.Handlers...)
-	}
-	slices.Sort(e.Handlers)
-	e.Handlers = slices.Compact(e.Handlers)
-
 	calendars, err := q.Calendars(q.Ctx)
 	names := make([]string, len(calendars))
 	for i, calendar := range calendars {
@@ -104,26 +66,21 @@ func (q *request) jobEditor(f *form) (e jobEditor, err error) {
 }
 
 // previews says what each trigger of the form would do, and leaves the form as it is.
-func (q *request) previews(f *form) (list []triggerEditor) {
+func (q *request) previews(f *form, job string) (list []triggerEditor) {
+	stored, _ := q.Job(q.Ctx, job) // a new job has none
 	for i := range min(f.triggerCount(), jobs.MaxTriggers+1) {
-		prefix := triggerPrefix(i)
-		t := triggerEditor{Prefix: prefix, Blank: f.Text(prefix+"when") == ""}
-		t.Open = slices.ContainsFunc(triggerInputs[3:], func(name string) bool {
+		prefix, scratch := triggerPrefix(i), newForm(f.Values)
+		preview, err := q.checkTrigger(scratch, prefix, stored.Job)
+		preview.Description = capital(preview.Description)
+		t := triggerEditor{Prefix: prefix, Blank: f.Text(prefix+"when") == "", Preview: preview, Problem: scratch.problemOf(prefix)}
+		if problem := scratch.Problems[prefix+"when"]; problem != "" {
+			t.Problem = problem
+		} else if err != nil {
+			t.Problem = ops.Explain(err).Message
+		}
+		t.Open = slices.ContainsFunc(foldedInputs, func(name string) bool {
 			return f.Text(prefix+name) != "" || f.Problems[prefix+name] != ""
 		})
-		scratch := newForm(f.Values)
-		trigger := scratch.trigger(prefix)
-		err := scratch.Err()
-		if err == nil {
-			t.Preview, err = q.Preview(q.Ctx, trigger, previewTimes)
-			t.Preview.Description = capital(t.Preview.Description)
-		}
-		if err != nil {
-			failed := ops.Explain(err)
-			if t.Problem = failed.Message; len(failed.Fields) > 0 {
-				t.Problem = failed.Fields[0].Problem
-			}
-		}
 		list = append(list, t)
 	}
 	return list
@@ -137,11 +94,16 @@ func (q *request) showJobEditor(f *form) error {
 	return q.show("job_editor", editor)
 }
 
-// blankTrigger is in the zone that the user reads times in.
-func (q *request) blankTrigger() jobs.Trigger { return jobs.Trigger{Zone: q.zone().String()} }
+// blankTrigger is in the zone of the form's last, or else in the one that the user reads times in.
+func (q *request) blankTrigger(f *form) jobs.Trigger {
+	if n := f.triggerCount(); n > 0 {
+		return jobs.Trigger{Zone: f.Text(triggerPrefix(n-1) + "zone")}
+	}
+	return jobs.Trigger{Zone: q.zone().String()}
+}
 
 func newJobPage(q *request) error {
-	job := jobs.Job{App: q.R.Form.Get("app"), Triggers: []jobs.Trigger{q.blankTrigger()}}
+	job := jobs.Job{App: q.R.Form.Get("app"), Triggers: []jobs.Trigger{{Zone: q.zone().String()}}}
 	if !q.User.SeesAll() && len(q.User.Apps) == 1 {
 		job.App = q.User.Apps[0]
 	}
@@ -151,9 +113,11 @@ func newJobPage(q *request) error {
 			return err
 		}
 		job = original.Job
-		job.Name, job.Version = name+"-copy", 0
+		job.Name = name + "-copy"
 	}
-	return q.showJobEditor(formOf(job))
+	f := formOf(job)
+	f.Set("paused", unlessZero(job.Paused))
+	return q.showJobEditor(f)
 }
 
 func editJobPage(q *request) error {
@@ -161,74 +125,98 @@ func editJobPage(q *request) error {
 	if err != nil {
 		return err
 	}
-	return q.showJobEditor(formOf(job.Job))
+	return q.showJobEditor(q.formOfStored(job).editing())
 }
 
 func submitPreview(q *request) error {
-	return q.render(http.StatusOK, "job_editor", "preview", q.previews(newForm(q.R.PostForm)))
+	return q.render(http.StatusOK, "job_editor", "preview", q.previews(newForm(q.R.PostForm), q.R.URL.Query().Get("job")))
 }
 
 func submitJob(q *request) error {
 	f := newForm(q.R.PostForm)
 	switch {
 	case f.Has("add"):
-		f.addTrigger(q.blankTrigger())
+		f.addTrigger(q.blankTrigger(f))
 		return q.showJobEditor(f)
 	case f.Has("remove"):
 		f.removeTrigger(f.Get("remove"))
 		return q.showJobEditor(f)
 	}
 
-	isNew := q.Name() == ""
-	var stored jobs.JobInfo
-	var missing error
-	if !isNew {
-		f.Set("name", q.Name())
-		stored, missing = q.Job(q.Ctx, q.Name())
+	save := q.updateJob
+	if q.Name() == "" {
+		save = q.createJob
 	}
-	job := f.job(stored.Job)
-	err := cmp.Or(missing, f.Err())
+	err := save(f)
 	if err == nil {
-		var change jobs.Change
-		if change, err = q.PutJob(q.Ctx, jobs.PutOptions{CreateOnly: isNew}, job); err == nil {
-			return q.finish(nil, q.url("jobs", change.Job), fmt.Sprintf("Saved %s.", change.Job))
-		}
+		return q.finish(nil, q.url("jobs", f.Text("name")), fmt.Sprintf("Saved %s.", f.Text("name")))
 	}
 
 	// A refusal by the store must not cost the user what was typed, so the
 	// suggestions are left out if they cannot be read either.
 	editor, _ := q.jobEditor(f)
-	switch {
-	case errors.Is(missing, jobs.ErrNotFound):
+	if errors.Is(err, jobs.ErrNotFound) {
 		f.Problem = "someone else deleted this job while you were editing it. Save again to create it anew"
-		f.Del("version")
+		f.Del(baseInput)
 		editor.Existing = ""
-	case errors.Is(err, jobs.ErrConflict) && isNew:
-		err = &jobs.FieldError{Field: "name", Problem: "there is already a job of this name"}
-	case errors.Is(err, jobs.ErrConflict):
-		f.Problem = "someone else changed this job while you were editing it. Save again to replace their version with yours"
-		f.Set("version", strconv.FormatInt(stored.Version, 10))
-		editor.Differences = differences(formOf(stored.Job), formOf(job))
 	}
 	return q.showAgain("job_editor", editor, f, err)
 }
 
-// differences lists the inputs in which their form is not as mine.
-func differences(theirs, mine *form) (lines []string) {
-	var names []string
-	for _, f := range []*form{theirs, mine} {
-		for name := range f.Values {
-			if name != "version" && theirs.Get(name) != mine.Get(name) {
-				names = append(names, name)
-			}
-		}
+func (q *request) createJob(f *form) error { return q.saveJob(f, jobs.Job{}) }
+
+func (q *request) updateJob(f *form) error {
+	f.Set("name", q.Name())
+	var stored jobs.JobInfo
+	load := func() (_ *form, err error) {
+		stored, err = q.Job(q.Ctx, q.Name())
+		return q.formOfStored(stored), err
 	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		lines = append(lines, name+": "+cmp.Or(strings.TrimSpace(theirs.Get(name)), "(empty)"))
-	}
-	return lines
+	return q.saveEdit(f, load, func() error { return q.saveJob(f, stored.Job) })
 }
 
-// previewTimes is how many of a trigger's times the form shows.
-const previewTimes = 5
+// saveJob saves the form in place of stored, which is zero for a new job.
+func (q *request) saveJob(f *form, stored jobs.Job) error {
+	job := f.job(stored)
+	for i := range min(f.triggerCount(), jobs.MaxTriggers) {
+		if _, err := q.checkTrigger(f, triggerPrefix(i), stored); err != nil {
+			return err
+		}
+	}
+	if len(f.Problems) == 0 {
+		err := q.putJob(job, jobs.PutOptions{})
+		if !errors.Is(err, jobs.ErrInvalid) {
+			return err
+		}
+		f.refuseJob(err)
+	}
+	q.findOtherProblems(f, stored)
+	return f.Err()
+}
+
+func (q *request) putJob(job jobs.Job, options jobs.PutOptions) error {
+	options.CreateOnly = job.Version == 0
+	_, err := q.PutJob(q.Ctx, options, job)
+	if options.CreateOnly && errors.Is(err, jobs.ErrConflict) {
+		return &jobs.FieldError{Field: "name", Problem: "there is already a job of this name"}
+	}
+	return err
+}
+
+// formOfStored is formOf, with what a merge needs to know and to say.
+func (q *request) formOfStored(job jobs.JobInfo) *form {
+	f, shown := formOf(job.Job), q.frame()
+	f.identity = fmt.Sprint(job.ID, " ", job.Created.UnixNano())
+	for name := range fixedChoices {
+		if f.Has(name) {
+			f.wording[name] = shown.Chosen(name, f.Get(name))
+		}
+	}
+	all := make([]string, len(job.Triggers))
+	for i, trigger := range job.Triggers {
+		all[i] = shown.Describe(trigger) + shown.Bounds(trigger)
+		f.wording[strings.TrimSuffix(triggerPrefix(i), ".")] = all[i]
+	}
+	f.wording["triggers"] = strings.Join(all, "; ")
+	return f
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/internal/document"
+	"github.com/punctual/punctual/internal/human"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console/internal/web"
 )
@@ -16,7 +17,11 @@ import (
 // The inputs of the job form are named as the job's fields are in JSON. A
 // trigger has kind and when in place of cron, every, fixedDelay and at.
 
-var triggerInputs = []string{"kind", "when", "zone", "dialect", "startAt", "endAt", "limit", "priority", "calendar"}
+var (
+	requiredInputs = []string{"name", "handler"}
+	foldedInputs   = []string{"startAt", "endAt", "limit", "priority", "calendar"} // of a trigger
+	triggerInputs  = append([]string{"kind", "when", "zone", "dialect"}, foldedInputs...)
+)
 
 func triggerPrefix(i int) string { return fmt.Sprintf("triggers[%d].", i) }
 
@@ -28,7 +33,9 @@ func formOf(job jobs.Job) *form {
 		"missed": string(job.Missed), "missedThreshold": unlessZero(job.MissedThreshold), "overlap": string(job.Overlap),
 		"timeout": unlessZero(job.Timeout), "attempts": unlessZero(job.Attempts), "backoff": unlessZero(job.Backoff),
 		"atMostOnce": unlessZero(job.AtMostOnce), "children": strings.Join(job.Children, "\n"),
-		"routing": string(job.Routing), "block": string(job.Block), "version": unlessZero(job.Version),
+		"routing": string(job.Routing), "block": string(job.Block),
+		"concurrency": unlessZero(job.Concurrency),
+		"owner":       job.Owner, "channels": strings.Join(job.Channels, ", "), "expectedDuration": unlessZero(job.ExpectedDuration),
 	} {
 		f.Set(name, value)
 	}
@@ -54,7 +61,7 @@ func (f *form) triggerCount() (n int) {
 }
 
 func (f *form) addTrigger(t jobs.Trigger) {
-	zone, _ := time.LoadLocation(t.Zone)
+	zone, _ := human.Zone(t.Zone)
 	kind, when := "cron", t.Cron
 	switch {
 	case t.Every != 0:
@@ -74,16 +81,16 @@ func (f *form) addTrigger(t jobs.Trigger) {
 	}
 }
 
-// wallTime writes t as the clocks of zone show it, with an offset only where
+// wallTime writes t to the second, as the clocks of zone show it. It has an offset only where
 // that alone would read back as another time.
 func wallTime(t time.Time, zone *time.Location) string {
 	if t.IsZero() {
 		return ""
 	}
-	zone = cmp.Or(zone, time.UTC)
-	text := t.In(zone).Format("2006-01-02 15:04:05.999999999")
-	if back, err := document.ParseTime(text, zone); err != nil || !back.Equal(t) {
-		return t.In(zone).Format(time.RFC3339Nano)
+	t = t.Truncate(time.Second).In(cmp.Or(zone, time.UTC))
+	text := strings.TrimSuffix(t.Format(time.DateTime), ":00")
+	if back, err := document.ParseTime(text, t.Location()); err != nil || !back.Equal(t) {
+		return t.Format(time.RFC3339)
 	}
 	return text
 }
@@ -110,11 +117,13 @@ func (f *form) job(stored jobs.Job) jobs.Job {
 		Missed: jobs.MissedPolicy(f.Text("missed")), Overlap: jobs.OverlapPolicy(f.Text("overlap")),
 		Timeout: web.Scalar[jobs.Duration](f.Form, "timeout"), Attempts: web.Scalar[int](f.Form, "attempts"), Backoff: web.Scalar[jobs.Duration](f.Form, "backoff"),
 		AtMostOnce: web.Scalar[bool](f.Form, "atMostOnce"), Children: f.lines("children"),
-		Paused: web.Scalar[bool](f.Form, "paused"), Version: web.Scalar[int64](f.Form, "version"),
+		Concurrency: web.Scalar[int](f.Form, "concurrency"),
+		Owner:       f.Text("owner"), Channels: f.items("channels"), ExpectedDuration: web.Scalar[jobs.Duration](f.Form, "expectedDuration"),
+		Paused: web.Scalar[bool](f.Form, "paused"), Version: stored.Version,
 	}
-	for _, required := range []string{"name", "handler"} {
+	for _, required := range requiredInputs {
 		if f.Text(required) == "" {
-			f.Refuse(required, "this is required") // here too, so that a blank form is refused only once
+			f.Refuse(required, "this is required")
 		}
 	}
 	// The page hides these inputs where they do not apply.
@@ -125,23 +134,18 @@ func (f *form) job(stored jobs.Job) jobs.Job {
 		job.Routing, job.Block = jobs.Routing(f.Text("routing")), jobs.Block(f.Text("block"))
 	}
 	for i := range f.triggerCount() {
-		job.Triggers = append(job.Triggers, f.trigger(triggerPrefix(i)))
+		job.Triggers = append(job.Triggers, f.trigger(triggerPrefix(i), stored))
 	}
 	return job
 }
 
-func (f *form) trigger(prefix string) jobs.Trigger {
+func (f *form) trigger(prefix string, stored jobs.Job) jobs.Trigger {
 	t := jobs.Trigger{
 		Zone: f.Text(prefix + "zone"), Calendar: f.Text(prefix + "calendar"),
 		Limit: web.Scalar[int](f.Form, prefix+"limit"), Priority: web.Scalar[int](f.Form, prefix+"priority"),
 	}
-	zone, unknownZone := time.LoadLocation(t.Zone)
-	timeIn := func(input string) time.Time {
-		if unknownZone != nil && f.Text(input) != "" {
-			f.Refuse(prefix+"zone", "is not a zone such as Europe/Berlin")
-		}
-		return f.Time(input, cmp.Or(zone, time.UTC))
-	}
+	zone := f.zone(prefix + "zone")
+	timeIn := func(input string) time.Time { return exactTime(f.Time(input, zone), stored) }
 	t.StartAt, t.EndAt = timeIn(prefix+"startAt"), timeIn(prefix+"endAt")
 
 	when := prefix + "when"
@@ -159,4 +163,17 @@ func (f *form) trigger(prefix string) jobs.Trigger {
 		t.Cron, t.Dialect = f.Text(when), f.Text(prefix+"dialect")
 	}
 	return t
+}
+
+// exactTime gives back the fraction of a second that the form does not show, so
+// that a trigger which nobody touched stays the same.
+func exactTime(shown time.Time, stored jobs.Job) time.Time {
+	for _, t := range stored.Triggers {
+		for _, exact := range []time.Time{t.At, t.StartAt, t.EndAt} {
+			if exact.Truncate(time.Second).Equal(shown) {
+				return exact
+			}
+		}
+	}
+	return shown
 }

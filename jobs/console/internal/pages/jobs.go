@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"fmt"
 	"net/url"
 
 	"github.com/punctual/punctual/jobs"
@@ -12,12 +11,7 @@ import (
 var jobRoutes = []route{
 	{"GET /jobs", account.Viewer, jobsPage},
 	{"GET /jobs/{name}", account.Viewer, jobPage},
-	{"POST /jobs/{name}/pause", account.Operator, submitPause},
-	{"POST /jobs/{name}/resume", account.Operator, submitResume},
 	{"POST /jobs/{name}/run", account.Operator, submitRun},
-	{"POST /jobs/{name}/delete", account.Operator, submitDeleteJob},
-	{"POST /groups/{name}/pause", account.Operator, submitPauseGroup},
-	{"POST /groups/{name}/resume", account.Operator, submitResumeGroup},
 }
 
 // How many runs a job's strip has, in a list and on the job's own page.
@@ -26,16 +20,23 @@ const (
 	longStripRuns = 60
 )
 
+// How many of a job's changes its page shows, and in how many it looks for who paused it.
+const (
+	shownChanges  = 8
+	pauseLookBack = 200
+)
+
 type jobList struct {
 	Filter                 *form
 	Statuses, Apps, Groups []option
 	Filtered               bool
 	Jobs                   []ops.JobWithRuns
 	Next                   string
+	Count                  int // on all pages
 }
 
-func jobsPage(q *request) error {
-	f := newForm(q.R.Form)
+// jobQuery reads the filters of the list of jobs.
+func (f *form) jobQuery() jobs.JobQuery {
 	query := f.JobQuery()
 	switch f.Get("status") {
 	case "failing":
@@ -45,6 +46,12 @@ func jobsPage(q *request) error {
 	case "unpaused":
 		query.Paused = new(false)
 	}
+	return query
+}
+
+func jobsPage(q *request) error {
+	f := newForm(q.R.Form)
+	query := f.jobQuery()
 	if err := f.Err(); err != nil {
 		return err
 	}
@@ -65,8 +72,14 @@ func jobsPage(q *request) error {
 		Statuses: options("", "Any", "failing", "Failing", "paused", "Paused", "unpaused", "Not paused"),
 		Apps:     optionsOf("All apps", apps),
 		Groups:   optionsOf("All groups", groups),
-		Filtered: query.Search+query.Group+query.After != "" || query.Apps != nil || query.Failing || query.Paused != nil,
+		Filtered: ops.Filters(query) || query.After != "",
 		Next:     page.Next,
+	}
+	data.Count = len(page.Jobs)
+	if page.Next != "" || query.After != "" {
+		if data.Count, err = q.CountJobs(q.Ctx, query); err != nil {
+			return err
+		}
 	}
 	if data.Jobs, err = q.WithRuns(q.Ctx, page.Jobs, stripRuns); err != nil {
 		return err
@@ -77,8 +90,9 @@ func jobsPage(q *request) error {
 type jobDetail struct {
 	ops.JobWithRuns
 	Latest   []jobs.Run
-	Other    *form  // for a run with other parameters
-	Stranded string // why nothing can run the job now, if so
+	Other    *form            // for a run with other parameters
+	Changes  []ops.AuditEntry // the latest first
+	PausedBy *ops.AuditEntry
 }
 
 func (q *request) jobDetail() (jobDetail, error) {
@@ -92,7 +106,11 @@ func (q *request) jobDetail() (jobDetail, error) {
 	}
 	runs := found[0].Runs
 	data := jobDetail{JobWithRuns: found[0], Latest: runs[:min(len(runs), 10)], Other: newForm(url.Values{"params": {job.Params}})}
-	data.Stranded = q.StrandedCheck(q.Ctx)(job.Job)
+	changes, err := q.JobChanges(q.Ctx, job, "", pauseLookBack)
+	if err != nil {
+		return jobDetail{}, err
+	}
+	data.Changes, data.PausedBy = changes.Entries[:min(len(changes.Entries), shownChanges)], changes.LastPause()
 	return data, nil
 }
 
@@ -115,28 +133,8 @@ func submitRun(q *request) error {
 		params = data.Other.areaOr("params", params)
 	}
 	run, err := q.RunJob(q.Ctx, q.Name(), &params)
-	if err != nil {
+	if err != nil && q.R.PostForm.Has("params") {
 		return q.showAgain("job", data, data.Other, err)
 	}
-	return q.finish(nil, q.frame().RunURL(run.ID), "")
-}
-
-func submitPause(q *request) error {
-	return q.finish(q.PauseJobs(q.Ctx, q.Name()), q.back(), fmt.Sprintf("Paused %s.", q.Name()))
-}
-
-func submitResume(q *request) error {
-	return q.finish(q.ResumeJobs(q.Ctx, q.Name()), q.back(), fmt.Sprintf("Resumed %s.", q.Name()))
-}
-
-func submitDeleteJob(q *request) error {
-	return q.finish(q.DeleteJobs(q.Ctx, q.Name()), q.url("jobs"), fmt.Sprintf("Deleted %s.", q.Name()))
-}
-
-func submitPauseGroup(q *request) error {
-	return q.finish(q.PauseGroup(q.Ctx, q.Name()), q.back(), fmt.Sprintf("Paused the group %s.", q.Name()))
-}
-
-func submitResumeGroup(q *request) error {
-	return q.finish(q.ResumeGroup(q.Ctx, q.Name()), q.back(), fmt.Sprintf("Resumed the group %s.", q.Name()))
+	return q.finish(err, q.frame().RunURL(run.ID), "")
 }

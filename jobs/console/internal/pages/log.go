@@ -1,9 +1,10 @@
 package pages
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
-	"net/http"
+	"time"
 
 	"github.com/punctual/punctual/jobs/center"
 	"github.com/punctual/punctual/jobs/console/internal/account"
@@ -14,41 +15,37 @@ var logRoutes = []route{
 	{"GET /runs/{id}/log", account.Viewer, logLines},
 }
 
-// logBatch is how many lines a page takes in before it waits to be asked for more.
-const logBatch = 20_000
+// logPatience is less than a page waits for the center, so that a worker that
+// hangs is not taken for a center that is away.
+const logPatience = 5 * time.Second
 
-// logLines answers a run's page with some lines, and with how to get the next.
+// logLines answers static/log.js with some lines, and what to say after them.
 func logLines(q *request) error {
 	f := newForm(q.R.Form)
 	attempt, from := web.Scalar[int64](f.Form, "attempt"), max(f.Natural("from"), 1)
 	if err := f.Err(); err != nil {
 		return err
 	}
-	var data struct {
-		Lines   []string
-		Next    string // the address of the next lines, if there may be some
-		Trigger string // when to ask for them, as htmx has it
-		Note    string
-	}
-	page, err := q.Log(q.Ctx, q.ID, attempt, from)
+	ctx, cancel := context.WithTimeout(q.Ctx, logPatience)
+	defer cancel()
+	page, err := q.Log(ctx, q.ID, attempt, from)
+	var note string
 	switch {
+	case errors.Is(err, center.ErrWorker) && ctx.Err() != nil:
+		page.Next, note = from, "The log is on the worker, which does not answer."
 	case errors.Is(err, center.ErrWorker):
-		page.Next, data.Trigger = from, "every 5s"
-		data.Note = "The log is on the worker, which cannot give it now. " + sentence(err.Error())
+		page.Next, note = from, "The log is on the worker, which cannot give it now. "+sentence(err.Error())
 	case err != nil:
 		return err
 	case page.Done && page.Next <= 1:
-		data.Note = "This run wrote no log."
-	case page.Done:
-	case page.Next/logBatch > from/logBatch:
-		data.Trigger = "click"
-	case len(page.Lines) > 0:
-		data.Trigger = "load, every 1s"
-	default:
-		data.Trigger, data.Note = "every 1s", "Waiting for more…"
+		note = "The worker has no log of this run: the run wrote none, or the worker no longer has it."
+	case !page.Done && len(page.Lines) == 0:
+		note = "Waiting for more…"
 	}
-	if data.Lines = page.Lines; data.Trigger != "" {
-		data.Next = fmt.Sprintf("%s/log?attempt=%d&from=%d", q.frame().RunURL(q.ID), attempt, page.Next)
-	}
-	return q.render(http.StatusOK, "run", "log", data)
+	q.W.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(q.W).Encode(struct { // it fails only if the browser has left
+		center.LogPage
+		Note string `json:"note"`
+	}{page, note})
+	return nil
 }

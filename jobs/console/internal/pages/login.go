@@ -17,28 +17,23 @@ var loginRoutes = []route{
 	{"POST /account", account.Viewer, submitPassword},
 }
 
-func loginPage(q *request) error { return q.show("login", newForm(q.R.Form)) }
+func loginPage(q *request) error {
+	if _, err := q.SessionUser(); err == nil {
+		return q.finish(nil, q.ownPage(q.R.Form.Get("next")), "")
+	}
+	return q.show("login", newForm(q.R.Form))
+}
 
 func submitLogin(q *request) error {
 	f := newForm(q.R.PostForm)
-	if err := q.signIn(f.Get("name"), f.Get("password")); err != nil {
+	err := q.StartSession(f.Get("name"), f.Get("password"))
+	if err != nil && !q.byScript() {
 		return q.showAgain("login", f, f, err)
 	}
-	return q.finish(nil, q.ownPage(f.Get("next")), "")
+	return q.finish(err, q.ownPage(f.Get("next")), "")
 }
 
-func (q *request) signIn(name, password string) error {
-	token, err := q.SignIn(q.Ctx, name, password)
-	if err == nil {
-		q.SetCookie(web.SessionCookie, token, account.SessionLife)
-	}
-	return err
-}
-
-func submitLogout(q *request) error {
-	q.SetCookie(web.SessionCookie, "", web.RemoveCookie)
-	return q.finish(q.SignOut(q.Ctx, q.Cookie(web.SessionCookie)), q.url("login"), "")
-}
+func submitLogout(q *request) error { return q.finish(q.EndSession(), q.url("login"), "") }
 
 func accountPage(q *request) error { return q.show("account", newForm(url.Values{})) }
 
@@ -54,5 +49,5 @@ func submitPassword(q *request) error {
 	if err != nil {
 		return q.showAgain("account", f, f, err)
 	}
-	return q.finish(q.signIn(q.User.Name, f.Get("password")), q.url("account"), "Changed your password, and signed you out everywhere else.")
+	return q.finish(q.StartSession(q.User.Name, f.Get("password")), q.url("account"), "Changed your password, and signed you out everywhere else.")
 }

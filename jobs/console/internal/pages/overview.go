@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -31,6 +32,7 @@ const overviewRows = 5
 type overview struct {
 	Period             string
 	Periods            []period
+	From               string // the period's start, for links to its runs
 	Counts             jobs.Counts
 	Succeeded, Failed  int
 	Ended              int // runs of every outcome in the period
@@ -47,7 +49,9 @@ func overviewPage(q *request) (err error) {
 	data := overview{Period: chosen.Name, Periods: periods}
 
 	end := q.Now().Truncate(chosen.step).Add(chosen.step)
-	buckets, err := q.Stats(q.Ctx, jobs.StatsQuery{From: end.Add(-chosen.length), To: end, Step: chosen.step})
+	start := end.Add(-chosen.length)
+	data.From = wallTime(start, q.zone())
+	buckets, err := q.Stats(q.Ctx, jobs.StatsQuery{From: start, To: end, Step: chosen.step})
 	if err != nil {
 		return err
 	}
@@ -84,7 +88,7 @@ func overviewPage(q *request) (err error) {
 		return err
 	}
 	// The apps that need attention come first.
-	slices.SortStableFunc(data.Apps, func(a, b appView) int { return min(a.Alive, 1) - min(b.Alive, 1) })
+	slices.SortStableFunc(data.Apps, func(a, b appView) int { return cmp.Or(min(a.Alive, 1)-min(b.Alive, 1), b.Down()-a.Down()) })
 	data.Apps = data.Apps[:min(len(data.Apps), overviewRows)]
 	return q.show("overview", data)
 }

@@ -2,7 +2,7 @@ package pages
 
 import (
 	"bytes"
-	"cmp"
+	"crypto/rand"
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -42,6 +41,7 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 		"sentence": sentence,
 		"excerpt":  excerpt,
 		"appsOf":   ops.AppsOf,
+		"random":   rand.Text,
 		"join":     strings.Join,
 		"inc":      func(n int) int { return n + 1 },
 	}).ParseFS(templateFiles, "templates/shared/*.html"))
@@ -98,43 +98,13 @@ func (q *request) render(status int, page, part string, data any) error {
 	return nil
 }
 
-// showAgain sends a form back as it was typed, with err beside the fields at fault.
-func (q *request) showAgain(page string, data any, f *form, err error) error {
-	failed := q.Explain(err)
-	if len(failed.Fields) == 0 {
-		f.Problem = cmp.Or(f.Problem, failed.Message)
-	}
-	for _, refused := range failed.Fields {
-		f.Refuse(f.inputFor(refused.Field), refused.Problem)
-	}
-	return q.render(failed.Status, page, "layout", data)
-}
+// scriptHeader marks the requests of the console's own scripts: see static/ask.js.
+const scriptHeader = "Punctual-Script"
 
-func (q *request) failPage(f ops.Failure) {
-	if f.Status == http.StatusUnauthorized && q.OwnsLogin() {
-		login := q.url("login")
-		switch {
-		case q.isRefresh() && q.R.Method == http.MethodGet:
-			q.W.Header().Set("HX-Refresh", "true")
-			return
-		case q.isRefresh(): // from a form, which a reload would empty
-			q.W.WriteHeader(f.Status)
-			return
-		}
-		if here := q.R.URL.RequestURI(); q.R.Method == http.MethodGet && here != q.url() {
-			login += "?" + url.Values{"next": {here}}.Encode()
-		}
-		http.Redirect(q.W, q.R, login, http.StatusSeeOther)
-		return
-	}
-	data := struct{ Title, Message string }{http.StatusText(f.Status), f.Message}
-	if q.render(f.Status, "error", "layout", data) != nil {
-		http.Error(q.W, f.Message, f.Status)
-	}
-}
+func (q *request) byScript() bool { return q.R.Header.Get(scriptHeader) != "" }
 
 // isRefresh reports whether a page is asking, to update a part of itself.
-func (q *request) isRefresh() bool { return q.R.Header.Get("HX-Request") != "" }
+func (q *request) isRefresh() bool { return q.R.Header.Get(scriptHeader) == "refresh" }
 
 // url is the path of a page, with each segment escaped.
 func (q *request) url(segments ...string) string {
@@ -143,43 +113,4 @@ func (q *request) url(segments ...string) string {
 		escaped[i] = url.PathEscape(segment)
 	}
 	return q.Prefix + "/" + strings.Join(escaped, "/")
-}
-
-// unclean finds what would lead a browser out of a path: // or a step up.
-var unclean = regexp.MustCompile(`(?i)//|/(\.|%2e){1,2}(/|$)`)
-
-// ownPage returns the path and query of an address if they are of this
-// console, and else the overview's.
-func (q *request) ownPage(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || !strings.HasPrefix(u.Path, q.url()) || unclean.MatchString(u.EscapedPath()) {
-		return q.url()
-	}
-	return u.RequestURI()
-}
-
-// back is the page that a form was sent from.
-func (q *request) back() string { return q.ownPage(q.R.Referer()) }
-
-// finish ends a change: unless it failed with err, the browser goes on to a
-// page, which shows the notice.
-func (q *request) finish(err error, page, notice string) error {
-	if err != nil {
-		return err
-	}
-	if notice != "" {
-		q.SetCookie(noticeCookie, url.QueryEscape(notice), time.Minute)
-	}
-	http.Redirect(q.W, q.R, page, http.StatusSeeOther)
-	return nil
-}
-
-const noticeCookie = "punctual_notice"
-
-func (q *request) takeNotice() string {
-	notice, _ := url.QueryUnescape(q.Cookie(noticeCookie))
-	if notice != "" {
-		q.SetCookie(noticeCookie, "", web.RemoveCookie)
-	}
-	return notice
 }

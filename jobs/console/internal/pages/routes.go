@@ -17,7 +17,11 @@ type route struct {
 	handle  func(*request) error
 }
 
-type request struct{ *web.Request }
+type request struct {
+	*web.Request
+	outcome *ops.Outcome // of the action, once it is done
+	remark  string       // what the action's notice is to end with
+}
 
 // Routes lists the pages that a site has.
 func Routes(site *web.Site) (all []web.Route) {
@@ -25,6 +29,7 @@ func Routes(site *web.Site) (all []web.Route) {
 		staticRoutes,
 		overviewRoutes,
 		jobRoutes,
+		controlRoutes,
 		jobEditorRoutes,
 		runRoutes,
 		workerRoutes,
@@ -39,11 +44,18 @@ func Routes(site *web.Site) (all []web.Route) {
 	}
 	for _, r := range routes {
 		method, path, _ := strings.Cut(r.pattern, " ")
-		handle := func(q *web.Request) error { return r.handle(&request{q}) }
-		all = append(all, web.Route{Method: method, Path: path, Role: r.role, Handle: handle, Fail: Fail})
+		all = append(all, web.Route{Method: method, Path: path, Role: r.role, Handle: r.serve, Fail: Fail})
 	}
 	return all
 }
 
+func (r route) serve(sent *web.Request) error {
+	q := &request{Request: sent}
+	if r.role == web.Anyone { // a stranger must cause no writes
+		return r.handle(q)
+	}
+	return q.actOnce(r.handle)
+}
+
 // Fail answers a request that was refused.
-func Fail(q *web.Request, failure ops.Failure) { (&request{q}).failPage(failure) }
+func Fail(q *web.Request, failure ops.Failure) { (&request{Request: q}).failPage(failure) }

@@ -27,7 +27,7 @@ type runList struct {
 
 func runsPage(q *request) error {
 	f := newForm(q.R.Form)
-	query := f.RunQuery(q.zone())
+	query := f.RunQuery(q.filterZone(f))
 	apps, err := q.AppNames(q.Ctx)
 	if err != nil {
 		return err
@@ -55,6 +55,7 @@ type runDetail struct {
 	Late      time.Duration
 	Attempts  []jobs.Attempt
 	JobExists bool
+	Stranded  string        // why nothing can start the run now, if so
 	Log       *jobs.Attempt // whose log is shown, if any has one
 }
 
@@ -67,10 +68,14 @@ func runPage(q *request) error {
 	if data.Attempts, err = q.Attempts(q.Ctx, q.ID); err != nil {
 		return err
 	}
-	if _, err = q.Job(q.Ctx, run.Job); err != nil && !errors.Is(err, jobs.ErrNotFound) {
+	job, err := q.Job(q.Ctx, run.Job)
+	if err != nil && !errors.Is(err, jobs.ErrNotFound) {
 		return err
 	}
-	data.JobExists = err == nil
+	data.JobExists = err == nil && ops.IsRunOf(run, job)
+	if data.JobExists && run.State == jobs.Queued {
+		data.Stranded = q.StrandedCheck(q.Ctx)(job.Job)
+	}
 	if attempt, ok := ops.LogAttempt(data.Attempts, web.Scalar[int64](newForm(q.R.Form).Form, "attempt")); ok && q.HasCenter() {
 		data.Log = &attempt
 	}

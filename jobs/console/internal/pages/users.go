@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -39,35 +38,71 @@ func (q *request) userEditor(f *form) (userEditor, error) {
 	return userEditor{f, q.Name(), apps}, err
 }
 
-func userPage(q *request) (err error) {
-	user := account.User{Role: account.Viewer}
+func formOfUser(user account.User) *form {
+	named := slices.DeleteFunc(slices.Clone(user.Apps), func(app string) bool { return app == "" })
+	f := newForm(url.Values{
+		"name":    {user.Name},
+		"role":    {string(user.Role)},
+		"allApps": {unlessZero(user.AllApps)},
+		"apps":    named,
+		"noApp":   {unlessZero(len(named) < len(user.Apps))},
+	})
+	f.wording["role"] = capital(string(user.Role))
+	return f
+}
+
+func (f *form) user() account.User {
+	user := account.User{Name: f.Get("name"), Role: account.Role(f.Get("role")), AllApps: web.Scalar[bool](f.Form, "allApps")}
+	if user.SeesAll() {
+		return user
+	}
+	user.Apps = f.All("apps")
+	if web.Scalar[bool](f.Form, "noApp") {
+		user.Apps = append(user.Apps, "")
+	}
+	return user
+}
+
+func (q *request) storedUser() (*form, error) {
+	user, err := q.GetUser(q.Ctx, q.Name())
+	return formOfUser(user), err
+}
+
+func userPage(q *request) error {
+	f := formOfUser(account.User{Role: account.Viewer})
 	if q.Name() != "" {
-		if user, err = q.GetUser(q.Ctx, q.Name()); err != nil {
+		stored, err := q.storedUser()
+		if err != nil {
 			return err
 		}
+		f = stored.editing()
 	}
-	editor, err := q.userEditor(newForm(url.Values{
-		"name": {user.Name}, "role": {string(user.Role)}, "allApps": {unlessZero(user.AllApps)}, "apps": user.Apps,
-	}))
+	editor, err := q.userEditor(f)
 	if err != nil {
 		return err
 	}
 	return q.show("user", editor)
 }
 
-func submitUser(q *request) error {
+func submitUser(q *request) (err error) {
 	f := newForm(q.R.PostForm)
-	user := account.User{Name: cmp.Or(q.Name(), f.Get("name")), Role: account.Role(f.Get("role")), AllApps: web.Scalar[bool](f.Form, "allApps")}
-	if !user.SeesAll() {
-		user.Apps = f.Values["apps"]
-	}
-	save := q.UpdateUser
+	password, notice := f.Get("password"), "Created %s."
+	var user account.User
 	if q.Name() == "" {
-		save = q.CreateUser
+		user, err = q.CreateUser(q.Ctx, f.user(), password)
+	} else {
+		f.Set("name", q.Name())
+		err = q.saveEdit(f, q.storedUser, func() (err error) {
+			user, err = q.UpdateUser(q.Ctx, f.user(), password)
+			return err
+		})
+		notice = "Saved %s, with a new password."
+		if password == "" {
+			notice = "Saved %s. The password is as it was."
+		}
 	}
-	user, err := save(q.Ctx, user, f.Get("password"))
 	if err == nil {
-		return q.finish(nil, q.url("users"), fmt.Sprintf("Saved %s.", user.Name))
+		return q.finish(nil, q.url("users"), fmt.Sprintf(notice, user.Name))
 	}
 	if !f.Has("apps") {
 		f.Values["apps"] = nil // unticked boxes are not sent, but the form has them

@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -65,6 +66,11 @@ func (f *frame) Static(name string) string {
 // Here is the address of this page.
 func (f *frame) Here() string { return f.q.R.URL.RequestURI() }
 
+// WithQuery is the address of another page, with this one's filters.
+func (f *frame) WithQuery(segments ...string) string {
+	return f.URL(segments...) + "?" + f.q.R.URL.RawQuery
+}
+
 // HereWith is Here with one parameter set or, if value is empty, removed.
 func (f *frame) HereWith(name, value string) string {
 	query := f.q.R.URL.Query()
@@ -74,8 +80,9 @@ func (f *frame) HereWith(name, value string) string {
 	return (&url.URL{Path: f.q.R.URL.Path, RawPath: f.q.R.URL.RawPath, RawQuery: query.Encode()}).RequestURI()
 }
 
-// IsAt reports whether the address shows this page again, as it does not after a POST.
-func (f *frame) IsAt() bool { return f.q.R.Method == http.MethodGet }
+// IsAt reports whether the address shows this page again, as it does not after a
+// form was sent without scripts.
+func (f *frame) IsAt() bool { return f.q.R.Method == http.MethodGet || f.q.byScript() }
 
 func (f *frame) IsLaterPage() bool { return f.q.R.Form.Get("after") != "" }
 
@@ -128,6 +135,23 @@ func timeElement(t time.Time, text, tooltip string) template.HTML {
 	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s">%s</time>`, t.UTC().Format(time.RFC3339), escape(tooltip), escape(text)))
 }
 
+// utcTime finds the times that the scheduler writes in its own messages.
+var utcTime = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
+
+// Message is a run's. In those of the scheduler, times are as the page shows them.
+func (f *frame) Message(run jobs.Run) string {
+	if run.State != jobs.Missed && run.State != jobs.Skipped {
+		return run.Message
+	}
+	return utcTime.ReplaceAllStringFunc(run.Message, func(text string) string {
+		t, err := time.Parse(time.RFC3339, text)
+		if err != nil {
+			return text
+		}
+		return f.Clock(t)
+	})
+}
+
 // Took is how long something lasted, or has so far.
 func (f *frame) Took(started, ended time.Time) string {
 	if started.IsZero() {
@@ -151,6 +175,26 @@ func (f *frame) Describe(trigger jobs.Trigger) string {
 		return trigger.Cron
 	}
 	return capital(preview.Description)
+}
+
+// Bounds goes on from Describe with what limits a trigger, if anything does.
+func (f *frame) Bounds(t jobs.Trigger) (text string) {
+	if !t.StartAt.IsZero() {
+		text += ", from " + f.Clock(t.StartAt)
+	}
+	if !t.EndAt.IsZero() {
+		text += ", until " + f.Clock(t.EndAt)
+	}
+	if t.Limit != 0 {
+		text += ", for at most " + plural(t.Limit, "run")
+	}
+	if t.Calendar != "" {
+		text += ", except on the calendar " + t.Calendar
+	}
+	if t.Priority != 0 {
+		text += fmt.Sprint(", with priority ", t.Priority)
+	}
+	return text
 }
 
 // Chosen is how the job form words a choice.

@@ -1,8 +1,10 @@
 package pages
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/punctual/punctual/internal/human"
 	"github.com/punctual/punctual/jobs/console/internal/account"
 	"github.com/punctual/punctual/jobs/console/internal/web"
 )
@@ -17,7 +19,7 @@ const (
 )
 
 func (q *request) browserZone() *time.Location {
-	zone, err := time.LoadLocation(q.Cookie(zoneCookie))
+	zone, err := human.Zone(q.Cookie(zoneCookie))
 	if err != nil || zone == time.Local {
 		return time.UTC
 	}
@@ -39,4 +41,23 @@ func submitZone(q *request) error {
 	}
 	q.SetCookie(utcCookie, "1", life)
 	return q.finish(nil, q.back(), "")
+}
+
+// filterZone is the zone of the times in a page's filters. They carry its name,
+// so that a link to the page selects the same for a colleague elsewhere.
+func (q *request) filterZone(f *form) *time.Location {
+	if f.Text("zone") == "" {
+		f.Set("zone", q.zone().String())
+	}
+	return f.zone("zone")
+}
+
+// zone reads an input that names a zone. It gives UTC if that is blank or refused.
+func (f *form) zone(input string) *time.Location {
+	zone, err := human.Zone(cmp.Or(f.Text(input), "UTC"))
+	if err != nil {
+		f.Refuse(input, err.Error())
+		return time.UTC
+	}
+	return zone
 }

@@ -6,9 +6,6 @@ import (
 	"time"
 )
 
-// SessionCookie holds the token of a login.
-const SessionCookie = "punctual_session"
-
 // RemoveCookie is the life of a cookie that is to go.
 const RemoveCookie = -time.Second
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/console/internal/ops"
 )
 
 // Form is what was typed into a form or a query, and what is wrong with it.
@@ -107,4 +108,13 @@ func (f *Form) JobQuery() jobs.JobQuery {
 		query.Paused = new(Scalar[bool](f, "paused"))
 	}
 	return query
+}
+
+// AuditQuery reads the filters that the page and the API have for the audit trail.
+func (f *Form) AuditQuery(zone *time.Location) ops.AuditQuery {
+	return ops.AuditQuery{
+		User: f.Text("user"), Job: f.Text("job"), Search: f.Text("search"),
+		From: f.Time("from", zone), To: f.Time("to", zone),
+		After: f.Get("after"), Limit: f.Natural("limit"),
+	}
 }

@@ -6,8 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
 	"net/http"
+	"net/netip"
 	"strconv"
 	"strings"
 	"time"
@@ -31,10 +31,11 @@ var crossOrigin = http.NewCrossOriginProtection()
 
 // Site is a console's settings.
 type Site struct {
-	Service      *ops.Service
-	Prefix       string // of every path, with no slash at its end
-	IsAdminToken func(ctx context.Context, token string) bool
-	Authenticate func(*http.Request) (account.User, bool)
+	Service        *ops.Service
+	Prefix         string // of every path, with no slash at its end
+	TrustedProxies []netip.Prefix
+	IsAdminToken   func(ctx context.Context, token string) bool
+	Authenticate   func(*http.Request) (account.User, bool)
 }
 
 // OwnsLogin reports whether the users are the console's own, and not the program's.
@@ -64,10 +65,15 @@ type Request struct {
 // Handler serves a route to those who have its role.
 func (s *Site) Handler(route Route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+		ctx := r.Context()
+		if r.Method != http.MethodGet && !route.API {
+			// A browser that leaves, as at a second click, must not cut an action short.
+			ctx = context.WithoutCancel(ctx)
+		}
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
-		address, _, _ := net.SplitHostPort(r.RemoteAddr)
-		q := &Request{Site: s, Actor: ops.Actor{Service: s.Service, Address: address}, Ctx: ctx, W: w, R: r.WithContext(ctx), route: route}
+		actor := ops.Actor{Service: s.Service, Address: s.clientAddress(r)}
+		q := &Request{Site: s, Actor: actor, Ctx: ctx, W: w, R: r.WithContext(ctx), route: route}
 
 		err := cmp.Or(q.admit(route.Role), q.readID())
 		if err == nil {
@@ -104,6 +110,9 @@ func (q *Request) admit(role account.Role) (err error) {
 	if q.route.API {
 		return nil
 	}
+	if strings.HasPrefix(q.R.Header.Get("Content-Type"), "multipart/") {
+		return ops.Malformed(q.R.ParseMultipartForm(limit))
+	}
 	return ops.Malformed(q.R.ParseForm())
 }
 
@@ -123,10 +132,7 @@ func (q *Request) identify() (account.User, error) {
 	if hasToken {
 		return account.User{}, ops.Refuse(http.StatusUnauthorized, "the token is wrong")
 	}
-	if session := q.Cookie(SessionCookie); session != "" {
-		return q.Session(q.Ctx, session)
-	}
-	return account.User{}, account.ErrNoSession
+	return q.SessionUser()
 }
 
 // Name is the {name} of the route's pattern.

@@ -64,11 +64,12 @@ function draw(element) {
     ],
     series: [{}, ...series.map((s) => look(() => colour(s.colour)))],
   }, [chart.times, ...series.map((s) => s.values)], element));
+  plots.get(element).drawnFrom = element.dataset.chart;
 }
 
 function drawNew() {
   for (const [element, plot] of plots) {
-    if (!element.isConnected) {
+    if (!element.isConnected || element.dataset.chart !== plot.drawnFrom) {
       plot.destroy();
       plots.delete(element);
     }
@@ -79,7 +80,7 @@ function drawNew() {
 }
 
 drawNew();
-document.addEventListener("htmx:afterSwap", drawNew);
+document.addEventListener("morphed", drawNew);
 addEventListener("resize", () => {
   plots.forEach((plot, element) => plot.setSize({ width: element.clientWidth, height: element.clientHeight }));
 });

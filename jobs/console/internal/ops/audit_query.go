@@ -1,0 +1,112 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/records"
+)
+
+// searchBudget is how many bytes of the trail one page may look through, so that
+// a search for something rare stays quick however long the trail is.
+const searchBudget = 1 << 20
+
+// AuditQuery selects entries of the audit trail. Zero fields select all.
+type AuditQuery struct {
+	User     string    // the whole name, in any case
+	Job      string    // the whole name
+	Search   string    // words, each a part of the action, subject, detail or address
+	From, To time.Time // From <= Time < To
+	After    string    // the Next of the page before
+	Limit    int
+}
+
+// AuditTrail is a page of entries, the latest first. With a filter, a page may be
+// short or empty and still have a Next.
+type AuditTrail struct {
+	Entries []AuditEntry `json:"entries"`
+	Next    string       `json:"next,omitempty"`
+}
+
+// Audit returns a page of the trail.
+func (a Actor) Audit(ctx context.Context, query AuditQuery) (AuditTrail, error) {
+	limit := min(cmp.Or(query.Limit, jobs.DefaultPage), jobs.MaxPage)
+	trail, searched := AuditTrail{Entries: []AuditEntry{}}, 0
+	table, stretch := a.auditStretch(query)
+	stretch.Limit = min(limit+1, jobs.MaxPage)
+	for {
+		stored, err := table.List(ctx, stretch)
+		if err != nil {
+			return AuditTrail{}, err
+		}
+		for _, record := range stored {
+			entry := AuditEntry{Key: strings.TrimPrefix(record.Key, stretch.Prefix)}
+			if err := json.Unmarshal(record.Value, &entry); err != nil {
+				return AuditTrail{}, err
+			}
+			if entry.Time.Before(query.From) {
+				return trail, nil
+			}
+			if len(trail.Entries) == limit || searched > searchBudget && query.User+query.Search != "" {
+				trail.Next = strings.TrimPrefix(stretch.After, stretch.Prefix)
+				return trail, nil
+			}
+			if query.selects(entry) {
+				trail.Entries = append(trail.Entries, entry)
+			}
+			searched += len(record.Value)
+			stretch.After = record.Key
+		}
+		if len(stored) < stretch.Limit {
+			return trail, nil
+		}
+		stretch.Limit = min(2*stretch.Limit, jobs.MaxPage)
+	}
+}
+
+// auditStretch says where the entries of a query begin.
+func (a Actor) auditStretch(query AuditQuery) (records.Table, records.Query) {
+	namespace, stretch := auditNamespace, records.Query{Reverse: true}
+	if query.Job != "" {
+		namespace, stretch.Prefix = jobAuditNamespace, jobPrefix(query.Job)
+	}
+	switch {
+	case query.After != "":
+		stretch.After = stretch.Prefix + query.After
+	case !query.To.IsZero() && query.To.Before(a.Now()):
+		stretch.After = stretch.Prefix + timeKey(time.Unix(max(query.To.Unix(), 0), int64(query.To.Nanosecond())))
+	}
+	return records.In(a.scheduler, namespace), stretch
+}
+
+func (q AuditQuery) selects(entry AuditEntry) bool {
+	if q.User != "" && !strings.EqualFold(q.User, entry.User) {
+		return false
+	}
+	text := strings.ToLower(entry.Action + " " + entry.Subject + " " + entry.Detail + " " + entry.Address)
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(q.Search)), func(word string) bool { return !strings.Contains(text, word) })
+}
+
+// JobChanges is the part of the trail that all who see a job may read: what was
+// done to it since it was created, and by whom, but not from where.
+func (a Actor) JobChanges(ctx context.Context, job jobs.JobInfo, after string, limit int) (AuditTrail, error) {
+	trail, err := a.Audit(ctx, AuditQuery{Job: job.Name, From: job.Created, After: after, Limit: limit})
+	for i := range trail.Entries {
+		trail.Entries[i].Address = ""
+	}
+	return trail, err
+}
+
+// LastPause finds, among a job's changes, a pause that no resume has followed.
+func (t AuditTrail) LastPause() *AuditEntry {
+	i := slices.IndexFunc(t.Entries, func(e AuditEntry) bool { return e.Action == pausedJob || e.Action == resumedJob })
+	if i < 0 || t.Entries[i].Action == resumedJob {
+		return nil
+	}
+	return &t.Entries[i]
+}

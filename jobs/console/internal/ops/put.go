@@ -1,0 +1,158 @@
+package ops
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/punctual/punctual/jobs"
+)
+
+// PutJob is ApplyJobs for one job.
+func (a Actor) PutJob(ctx context.Context, options jobs.PutOptions, job jobs.Job) (jobs.Change, error) {
+	changes, err := a.ApplyJobs(ctx, options, []jobs.Job{job})
+	if err != nil {
+		return jobs.Change{}, err
+	}
+	return changes[0], nil
+}
+
+// ApplyJobs creates or replaces all of the jobs, or none.
+func (a Actor) ApplyJobs(ctx context.Context, options jobs.PutOptions, list []jobs.Job) ([]jobs.Change, error) {
+	// The trail says which fields of a single job changed, and which jobs became paused.
+	before := map[string]jobs.Job{}
+	for _, job := range list {
+		if len(list) == 1 || job.Paused {
+			stored, _ := a.scheduler.Get(ctx, job.Name)
+			before[strings.TrimSpace(job.Name)] = stored.Job
+		}
+	}
+	changes, err := a.store(ctx, options, list)
+	if err == nil && !options.DryRun {
+		a.recordChanges(ctx, changes, before)
+	}
+	return changes, err
+}
+
+func (a Actor) recordChanges(ctx context.Context, changes []jobs.Change, before map[string]jobs.Job) {
+	done := map[jobs.Action][]string{}
+	var paused, fields []string
+	for _, change := range changes {
+		if change.Calendar != "" {
+			if change.Action != jobs.Unchanged {
+				a.record(ctx, "saved calendar", change.Calendar, "")
+			}
+			continue
+		}
+		if old, known := before[change.Job]; known && change.Action != jobs.Unchanged {
+			now, _ := a.scheduler.Get(ctx, change.Job)
+			if now.Paused && !old.Paused {
+				paused = append(paused, change.Job)
+			}
+			if change.Action == jobs.Updated && change.Version == old.Version {
+				continue // only paused
+			}
+			if change.Action == jobs.Updated {
+				fields = changedFields(old, now.Job)
+			}
+		}
+		done[change.Action] = append(done[change.Action], change.Job)
+	}
+	delete(done, jobs.Unchanged)
+	for _, action := range slices.Sorted(maps.Keys(done)) {
+		a.recordJobs(ctx, string(action)+" job", done[action], strings.Join(fields, ", "))
+	}
+	a.recordJobs(ctx, pausedJob, paused, "")
+}
+
+func (a Actor) store(ctx context.Context, options jobs.PutOptions, list []jobs.Job) ([]jobs.Change, error) {
+	if a.User.SeesAll() {
+		return a.scheduler.Apply(ctx, options, list...)
+	}
+	options, err := a.confineOptions(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	list, anyExists, err := a.confine(ctx, list)
+	if err != nil {
+		return nil, err
+	}
+	options.CreateOnly = options.CreateOnly || !anyExists
+	changes, err := a.scheduler.Apply(ctx, options, list...)
+	return changes, a.withoutRelatives(err)
+}
+
+// confine refuses jobs that would reach beyond the user's apps: by their app,
+// by taking over a name, or by starting a child. It pins the versions that it saw,
+// and keeps the children that the user is not shown.
+func (a Actor) confine(ctx context.Context, list []jobs.Job) (pinned []jobs.Job, anyExists bool, err error) {
+	own := map[string]bool{}
+	for _, job := range list {
+		own[strings.TrimSpace(job.Name)] = true
+	}
+	var problems []error
+	for _, job := range list {
+		job.Name, job.App = strings.TrimSpace(job.Name), strings.TrimSpace(job.App)
+		refuse := func(field, problem string) {
+			problems = append(problems, &jobs.FieldError{Job: job.Name, Field: field, Problem: problem})
+		}
+		if !a.User.Sees(job.App) {
+			refuse("app", "must be one of your apps")
+		}
+		stored, err := a.scheduler.Get(ctx, job.Name)
+		switch {
+		case errors.Is(err, jobs.ErrNotFound):
+		case err != nil:
+			return nil, false, err
+		case !a.User.Sees(stored.App):
+			refuse("name", "is taken by a job of another app")
+		case job.Version == 0:
+			job.Version = stored.Version
+		}
+		anyExists = anyExists || err == nil
+
+		for i, child := range job.Children {
+			child = strings.TrimSpace(child)
+			if own[child] {
+				continue
+			}
+			if _, err := a.Job(ctx, child); errors.Is(err, jobs.ErrNotFound) {
+				refuse(fmt.Sprintf("children[%d]", i), fmt.Sprintf("your apps have no job %.200q", child))
+			} else if err != nil {
+				return nil, false, err
+			}
+		}
+		_, hidden, err := a.splitByVisibility(ctx, stored.Children)
+		if err != nil {
+			return nil, false, err
+		}
+		job.Children = withHidden(job.Children, hidden, stored.Children)
+		pinned = append(pinned, job)
+	}
+	return pinned, anyExists, errors.Join(problems...)
+}
+
+// changedFields names the fields in which two jobs differ. It leaves their
+// values out, since parameters can hold secrets.
+func changedFields(before, after jobs.Job) (names []string) {
+	fields := func(job jobs.Job) (byName map[string]json.RawMessage) {
+		job.Version, job.Paused = 0, false
+		data, _ := json.Marshal(job)
+		_ = json.Unmarshal(data, &byName)
+		return byName
+	}
+	old, now := fields(before), fields(after)
+	both := map[string]json.RawMessage{}
+	maps.Copy(both, old)
+	maps.Copy(both, now)
+	for _, name := range slices.Sorted(maps.Keys(both)) {
+		if !slices.Equal(old[name], now[name]) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,69 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/punctual/punctual/jobs"
+)
+
+// JobWithRuns is a job with what a page needs to say how it is doing.
+type JobWithRuns struct {
+	jobs.JobInfo
+	Runs       []jobs.Run // the latest first
+	LastFailed *jobs.Run  // if the job is failing, and history still has the run
+	Stranded   string     // why nothing can run the job now, if so
+}
+
+// WithRuns adds to each job its latest n runs.
+func (a Actor) WithRuns(ctx context.Context, list []jobs.JobInfo, n int) ([]JobWithRuns, error) {
+	names := make([]string, len(list))
+	for i, job := range list {
+		names[i] = job.Name
+	}
+	recent, err := a.scheduler.RecentRuns(ctx, names, n)
+	if err != nil {
+		return nil, err
+	}
+	found, stranded := make([]JobWithRuns, len(list)), a.StrandedCheck(ctx)
+	for i, job := range list {
+		// The job may once have been another app's.
+		runs := slices.DeleteFunc(recent[job.Name], func(run jobs.Run) bool { return !a.User.Sees(run.App) || !IsRunOf(run, job) })
+		found[i] = JobWithRuns{JobInfo: job, Runs: runs, Stranded: stranded(job.Job)}
+		if found[i].LastFailed, err = a.lastFailed(ctx, job, runs); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// IsRunOf tells a job's runs from those of an earlier job of its name.
+func IsRunOf(run jobs.Run, job jobs.JobInfo) bool {
+	began := cmp.Or(run.Started, run.Ended)
+	return began.IsZero() || !began.Before(job.Created)
+}
+
+// lastFailed looks further back if all the recent runs were skipped or missed.
+func (a Actor) lastFailed(ctx context.Context, job jobs.JobInfo, recent []jobs.Run) (*jobs.Run, error) {
+	if job.Failures == 0 {
+		return nil, nil
+	}
+	if i := slices.IndexFunc(recent, func(run jobs.Run) bool { return run.State == jobs.Failed }); i >= 0 {
+		return &recent[i], nil
+	}
+	page, err := a.ListRuns(ctx, jobs.RunQuery{Job: job.Name, States: []jobs.State{jobs.Failed}, Limit: 1})
+	if len(page.Runs) == 0 {
+		return nil, err
+	}
+	return &page.Runs[0], nil
+}
+
+func (j JobWithRuns) Status() string { return Status(j.JobInfo) }
+
+// Strip is the latest runs, the oldest first.
+func (j JobWithRuns) Strip() []jobs.Run {
+	strip := slices.Clone(j.Runs)
+	slices.Reverse(strip)
+	return strip
+}

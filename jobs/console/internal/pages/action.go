@@ -1,0 +1,89 @@
+package pages
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/punctual/punctual/jobs/console/internal/ops"
+	"github.com/punctual/punctual/jobs/console/internal/web"
+)
+
+// onceInput is new each time a page is drawn. The same form, sent with the same
+// value, is the same action: a double click, a reload, or a retry after a lost reply.
+const onceInput = "_once"
+
+// actOnce calls the handler of a form, unless the action has been done before.
+// Then the browser gets the answer that it got, or missed, the first time.
+func (q *request) actOnce(handle func(*request) error) error {
+	if q.R.PostForm.Get(onceInput) == "" {
+		return handle(q)
+	}
+	var failed error
+	earlier, err := q.Once(q.Ctx, q.R.URL.RequestURI()+"\n"+q.R.PostForm.Encode(), func() *ops.Outcome {
+		failed = handle(q)
+		return q.outcome
+	})
+	if earlier != nil || err != nil {
+		return q.finishWith(err, earlier)
+	}
+	return failed
+}
+
+// finish ends a change: unless it failed with err, the browser goes on to a
+// page, which shows the notice.
+func (q *request) finish(err error, page, notice string) error {
+	return q.finishWith(err, &ops.Outcome{Page: page, Notice: strings.TrimSpace(notice + " " + q.remark)})
+}
+
+func (q *request) finishWith(err error, outcome *ops.Outcome) error {
+	if err != nil {
+		return err
+	}
+	q.outcome = outcome
+	if outcome.Notice != "" {
+		q.SetCookie(noticeCookie, url.QueryEscape(outcome.Notice), time.Minute)
+	}
+	if q.byScript() {
+		q.W.Header().Set("Location", outcome.Page)
+		q.W.WriteHeader(http.StatusNoContent)
+		return nil
+	}
+	http.Redirect(q.W, q.R, outcome.Page, http.StatusSeeOther)
+	return nil
+}
+
+// finishShowing ends a change whose result is a secret, which must be in no
+// cookie, address or record. A repeat gets the outcome in place of the page.
+func (q *request) finishShowing(page string, data any, repeat ops.Outcome) error {
+	q.outcome = &repeat
+	return q.show(page, data)
+}
+
+const noticeCookie = "punctual_notice"
+
+func (q *request) takeNotice() string {
+	notice, _ := url.QueryUnescape(q.Cookie(noticeCookie))
+	if notice != "" {
+		q.SetCookie(noticeCookie, "", web.RemoveCookie)
+	}
+	return notice
+}
+
+// unclean finds what would lead a browser out of a path: // or a step up.
+var unclean = regexp.MustCompile(`(?i)//|/(\.|%2e){1,2}(/|$)`)
+
+// ownPage returns the path and query of an address if they are of this
+// console, and else the overview's.
+func (q *request) ownPage(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || !strings.HasPrefix(u.Path, q.url()) || unclean.MatchString(u.EscapedPath()) {
+		return q.url()
+	}
+	return u.RequestURI()
+}
+
+// back is the page that a form was sent from.
+func (q *request) back() string { return q.ownPage(q.R.Referer()) }
