@@ -133,7 +133,7 @@ func TestBrowserSavesAnUntouchedFormAsItWas(t *testing.T) {
 		Missed: jobs.SkipMissed, MissedThreshold: jobs.Duration(time.Minute), Overlap: jobs.WaitOverlap, Timeout: jobs.Duration(1500 * time.Millisecond),
 		Attempts: 3, Backoff: jobs.Duration(time.Hour), AtMostOnce: true, Children: []string{"a, b"},
 		Routing: jobs.RouteBroadcast, Block: jobs.BlockCover, Paused: true,
-		Concurrency: 7, Owner: "Sam Lee", Channels: []string{"ops", "sam@example.com"}, ExpectedDuration: jobs.Duration(90 * time.Second),
+		Concurrency: 7, Join: true, Owner: "Sam Lee", Channels: []string{"ops", "sam@example.com"}, ExpectedDuration: jobs.Duration(90 * time.Second),
 		Triggers: []jobs.Trigger{
 			{Cron: "0 0 9 ? * 2", Dialect: "quartz", Zone: "Asia/Kolkata", Limit: 4, Priority: -2, Calendar: "holidays", EndAt: secondHalfPastOne},
 			{At: secondHalfPastOne, Zone: "America/New_York"},

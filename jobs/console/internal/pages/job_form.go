@@ -34,8 +34,8 @@ func formOf(job jobs.Job) *form {
 		"timeout": unlessZero(job.Timeout), "attempts": unlessZero(job.Attempts), "backoff": unlessZero(job.Backoff),
 		"atMostOnce": unlessZero(job.AtMostOnce), "children": strings.Join(job.Children, "\n"),
 		"routing": string(job.Routing), "block": string(job.Block),
-		"concurrency": unlessZero(job.Concurrency),
-		"owner":       job.Owner, "channels": strings.Join(job.Channels, ", "), "expectedDuration": unlessZero(job.ExpectedDuration),
+		"concurrency": unlessZero(job.Concurrency), "join": unlessZero(job.Join),
+		"owner": job.Owner, "channels": strings.Join(job.Channels, ", "), "expectedDuration": unlessZero(job.ExpectedDuration),
 	} {
 		f.Set(name, value)
 	}
@@ -117,8 +117,8 @@ func (f *form) job(stored jobs.Job) jobs.Job {
 		Missed: jobs.MissedPolicy(f.Text("missed")), Overlap: jobs.OverlapPolicy(f.Text("overlap")),
 		Timeout: web.Scalar[jobs.Duration](f.Form, "timeout"), Attempts: web.Scalar[int](f.Form, "attempts"), Backoff: web.Scalar[jobs.Duration](f.Form, "backoff"),
 		AtMostOnce: web.Scalar[bool](f.Form, "atMostOnce"), Children: f.lines("children"),
-		Concurrency: web.Scalar[int](f.Form, "concurrency"),
-		Owner:       f.Text("owner"), Channels: f.items("channels"), ExpectedDuration: web.Scalar[jobs.Duration](f.Form, "expectedDuration"),
+		Concurrency: web.Scalar[int](f.Form, "concurrency"), Join: web.Scalar[bool](f.Form, "join"),
+		Owner: f.Text("owner"), Channels: f.items("channels"), ExpectedDuration: web.Scalar[jobs.Duration](f.Form, "expectedDuration"),
 		Paused: web.Scalar[bool](f.Form, "paused"), Version: stored.Version,
 	}
 	for _, required := range requiredInputs {

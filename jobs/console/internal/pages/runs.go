@@ -64,7 +64,7 @@ func runPage(q *request) error {
 	if err != nil {
 		return err
 	}
-	data := runDetail{Run: run, Late: run.Started.Sub(run.Planned)}
+	data := runDetail{Run: run, Late: run.Started.Sub(run.Due)}
 	if data.Attempts, err = q.Attempts(q.Ctx, q.ID); err != nil {
 		return err
 	}
