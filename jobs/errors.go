@@ -12,7 +12,7 @@ var (
 	ErrNotFound  = check.ErrNotFound
 	ErrConflict  = check.ErrConflict  // changed by someone else, already there, or still in use
 	ErrEnded     = check.ErrEnded     // the run or attempt has its outcome, or has passed to another node
-	ErrQueueFull = check.ErrQueueFull // the job has MaxQueued runs waiting
+	ErrQueueFull = check.ErrQueueFull // the job has MaxQueued runs or MaxRequests requests waiting
 	ErrOverlap   = check.ErrOverlap   // why a run was skipped; the same as facade.ErrOverlap
 	ErrPaused    = event.ErrPaused    // likewise
 	ErrCanceled  = check.ErrCanceled  // a handler's [context.Cause] after Cancel or ReplaceOverlap
@@ -33,6 +33,9 @@ const (
 	MaxConcurrency = 1_000_000
 	MaxShards      = 1000
 	MaxQueued      = check.MaxQueued   // 10,000 runs of one job that have yet to start
+	MaxKey         = check.MaxKey      // 500 bytes in the key of a request
+	MaxEnqueue     = check.MaxEnqueue  // a million requests in one call
+	MaxRequests    = check.MaxRequests // 50 million requests of one job that have yet to start
 	MaxPage        = check.MaxPage     // 1,000 results of one query; a greater limit means this one
 	DefaultPage    = check.DefaultPage // 50: what a limit of zero means
 )

@@ -1,8 +1,11 @@
 package jobs_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/jobs"
 )
@@ -49,5 +53,31 @@ func TestSkippedEventsHaveTheFacadesReasons(t *testing.T) {
 		require.Len(t, reasons, 2)
 		assert.ErrorIs(t, <-reasons, facade.ErrOverlap)
 		assert.ErrorIs(t, <-reasons, facade.ErrPaused)
+	})
+}
+
+func TestAHandlerThatIgnoresItsTimeoutIsShownAsStuck(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		var log bytes.Buffer
+		r.restart(jobs.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+		r.handle("deaf", func(ctx context.Context, _ jobs.Run) error {
+			return executor.Sleep(context.WithoutCancel(ctx), time.Hour)
+		})
+		r.put(jobs.Job{Name: "timed", Handler: "deaf", Timeout: jobs.Duration(time.Second)}, job("canceled", "deaf"))
+		timed, canceled := r.runNow("timed").ID, r.runNow("canceled").ID
+		r.clock.Advance(10 * time.Second)
+		assert.False(t, r.getRun(timed).Stuck)
+		require.NoError(t, r.Cancel(ctx, canceled))
+		r.clock.Advance(10 * time.Second)
+		assert.True(t, r.getRun(timed).Stuck)
+		assert.True(t, r.getRun(canceled).Stuck)
+		backlogs, err := r.Backlogs(ctx)
+		require.NoError(t, err)
+		assert.Equal(t, []jobs.Backlog{{Handler: "deaf", Stuck: 2}}, backlogs)
+
+		r.clock.Advance(time.Hour)
+		assert.False(t, r.getRun(timed).Stuck)
+		r.stop()
+		assert.Equal(t, 1, strings.Count(log.String(), `stuck until it returns" job=timed`))
 	})
 }

@@ -56,9 +56,11 @@ type JobInfo struct {
 	Updated     time.Time `json:"updated"`
 	Next        time.Time `json:"next,omitzero"` // zero if paused or if no trigger has a time left
 	GroupPaused bool      `json:"groupPaused,omitempty"`
-	Running     int       `json:"running"`  // runs that have started and not ended
-	Queued      int       `json:"queued"`   // runs that have yet to start
-	Failures    int       `json:"failures"` // failed runs since the last success
+	Running     int       `json:"running"`              // runs that have started and not ended, less requests between attempts: the slots in use
+	Queued      int       `json:"queued"`               // runs that have yet to start
+	Requests    int       `json:"requests"`             // requests that have yet to start
+	NextRequest time.Time `json:"nextRequest,omitzero"` // when the first of them is due, unless its key is in use
+	Failures    int       `json:"failures"`             // failed runs since the last success
 	LastFailure time.Time `json:"lastFailure,omitzero"`
 }
 

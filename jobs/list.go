@@ -118,7 +118,8 @@ func describeJobs(rows []*storage.Job, schedules []*storage.Schedule) ([]JobInfo
 		if s := byID[row.ID]; s != nil && !row.Deleted {
 			infos = append(infos, JobInfo{
 				Job: job, ID: ledger.ShortID(row.ID), Created: row.Created, Updated: row.Updated, GroupPaused: row.GroupPaused,
-				Next: s.NextAt, Running: s.Running, Queued: s.Queued, Failures: s.Failures, LastFailure: s.FailedAt,
+				Next: s.NextAt, Running: s.Running + s.Serving, Queued: s.Queued, Failures: s.Failures, LastFailure: s.FailedAt,
+				Requests: s.Requests, NextRequest: ledger.FirstRequest(s),
 			})
 		}
 	}
@@ -137,11 +138,12 @@ func (s *Scheduler) Apps(ctx context.Context) ([]string, error) {
 
 // Counts are totals at one moment.
 type Counts struct {
-	Jobs    int `json:"jobs"`
-	Paused  int `json:"paused"`
-	Failing int `json:"failing"`
-	Running int `json:"running"` // runs, the retrying included
-	Queued  int `json:"queued"`
+	Jobs     int `json:"jobs"`
+	Paused   int `json:"paused"`
+	Failing  int `json:"failing"`
+	Running  int `json:"running"` // runs, the retrying included
+	Queued   int `json:"queued"`
+	Requests int `json:"requests"` // that have yet to start
 }
 
 // Counts counts jobs and open runs. apps is as in [JobQuery].
@@ -149,7 +151,7 @@ func (s *Scheduler) Counts(ctx context.Context, apps []string) (Counts, error) {
 	return read(ctx, s, func(r storage.Reader) (Counts, error) {
 		c := r.Counts(check.Lookups(apps))
 		return Counts{
-			Jobs: c.Jobs, Paused: c.Paused, Failing: c.Failing,
+			Jobs: c.Jobs, Paused: c.Paused, Failing: c.Failing, Requests: c.Requests,
 			Running: c.OpenRuns[string(Running)] + c.OpenRuns[string(Retrying)], Queued: c.OpenRuns[string(Queued)],
 		}, nil
 	})

@@ -39,6 +39,7 @@ type Cause string
 const (
 	ByTrigger  Cause = "trigger"
 	ByHand     Cause = "manual"
+	ByRequest  Cause = "request"
 	ByParent   Cause = "parent"
 	ByRerun    Cause = "rerun"
 	ByBackfill Cause = "backfill"
@@ -53,6 +54,7 @@ type Run struct {
 	App       string    `json:"app,omitempty"`
 	Handler   string    `json:"handler"`
 	Params    string    `json:"params,omitempty"`
+	Key       string    `json:"key,omitempty"` // of the [Request] that it came from
 	Cause     Cause     `json:"cause"`
 	Planned   time.Time `json:"planned"`          // the time that the work is for: a child has its root's, a rerun the original's
 	Due       time.Time `json:"due"`              // when it could first start, which lateness counts from
@@ -67,6 +69,8 @@ type Run struct {
 	Count     int       `json:"count"`               // how many planned times it stands for: 1, unless missed or skipped
 	RetryAt   time.Time `json:"retryAt,omitzero"`    // while retrying
 	Canceling bool      `json:"canceling,omitempty"` // asked to stop, and still running
+	Stuck     bool      `json:"stuck,omitempty"`     // its handler ignores the end of its context
+	Unserved  bool      `json:"unserved,omitempty"`  // waits for a worker of its app
 
 	Parent  int64 `json:"parent,omitempty"` // the run whose end started it
 	Flow    int64 `json:"flow,omitempty"`   // the root that it descends from; 0 for a root

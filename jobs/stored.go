@@ -92,6 +92,7 @@ func publicRun(r *storage.Run) Run {
 		ID: r.ID, Job: r.Job, App: r.App, Handler: r.Handler, Params: r.Params, Cause: Cause(r.Cause),
 		Planned: r.Planned, Started: r.Started, Ended: r.Ended, Attempt: r.Attempt, State: State(r.State), Message: r.Message,
 		Node: r.Node, Worker: r.Worker, Shards: r.Shards, Count: max(r.Count, 1), Canceling: r.Canceling,
+		Key: r.Key, Stuck: r.Stuck, Unserved: r.Unserved,
 		Due: r.FirstDue(), Parent: r.Parent, Flow: r.Flow, RerunOf: r.RerunOf,
 	}
 	if run.State == Retrying {

@@ -78,6 +78,8 @@ func (t *session) Counts(apps []string) (c storage.Counts) {
 		f.args, []any{&c.Jobs, &c.Paused}, func() {})
 	f = t.filter("failed_at IS NOT NULL").apps("app", apps)
 	c.Failing = int(t.number("SELECT count(*) FROM punctual_schedules"+f.where(), f.args...))
+	f = t.filter("request_at IS NOT NULL").apps("app", apps)
+	c.Requests = int(t.number("SELECT CAST(coalesce(sum(requests), 0) AS BIGINT) FROM punctual_schedules"+f.where(), f.args...))
 	f = t.filter().apps("app", apps)
 	c.OpenRuns = t.tally("SELECT state, count(*) FROM punctual_open_runs"+f.where()+" GROUP BY state", f.args...)
 	return c
@@ -150,6 +152,6 @@ func (t *session) Save(c *storage.Changes) {
 	attemptTable.upsert(t, c.Attempts)
 	t.addRollups(c.Rollups) // last, as every node wants the same rows
 	if t.store.dialect == postgres {
-		t.store.vacuum.count(t.store, len(c.Schedules))
+		t.store.vacuum.count(t.store, max(len(c.Schedules), len(c.ClosedRuns)))
 	}
 }

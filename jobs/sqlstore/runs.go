@@ -13,18 +13,22 @@ import (
 func (t *session) OpenRuns(q storage.OpenFilter) []*storage.Run {
 	f := t.filter().andIf(q.JobID != 0, "job_id = %s", q.JobID).
 		andIf(q.State != "", "state = %s", q.State).
+		andIf(q.JobID != 0 && q.State != "", "resting = %s", flag(q.Resting)).
 		andIf(q.App != "", "app = %s", q.App).
 		andIf(q.Canceling, "canceling = 1").
 		andIf(q.AfterID != 0, "id > %s", q.AfterID)
 	if q.IDs != nil {
 		f.in("id", q.IDs)
 	}
+	if q.Keys != nil {
+		return openRunTable.find(t, f.and(hasKey).in("request_key", q.Keys), "")
+	}
 	if q.Owner != nil {
 		f.and("owner = %s", *q.Owner)
 	}
 	order := " ORDER BY id"
 	if q.JobID != 0 {
-		order = " ORDER BY state, due_at, id"
+		order = " ORDER BY state, resting, due_at, id"
 	}
 	return openRunTable.find(t, f, order+f.limit(q.Limit))
 }

@@ -12,7 +12,7 @@ import (
 type table[R any] struct {
 	name             string
 	columns          []column[R]
-	selectAll        string
+	names            string // of the columns
 	inserts, updates map[*dialect]string
 	onConflict       string // makes an insert replace a row of the same key
 }
@@ -36,7 +36,7 @@ func newTable[R any](name string, columns ...column[R]) *table[R] {
 	onConflict := fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", names[0], list(setElements[1:]))
 	return &table[R]{
 		name: name, columns: columns, onConflict: onConflict,
-		selectAll: fmt.Sprintf("SELECT %s FROM %s", list(names), name),
+		names: list(names),
 		inserts: map[*dialect]string{
 			sqlite:   fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", name, list(names), list(params)),
 			postgres: insertArrays,
@@ -50,10 +50,19 @@ func newTable[R any](name string, columns ...column[R]) *table[R] {
 }
 
 // find returns the rows that pass f. The suffix orders, limits or locks them.
-func (tb *table[R]) find(t *session, f *filter, suffix string) (rows []*R) {
+func (tb *table[R]) find(t *session, f *filter, suffix string) []*R {
+	return tb.read(t, "SELECT "+tb.names+" FROM "+tb.name+f.where()+suffix, f.args)
+}
+
+// take deletes the rows that pass f, and returns them in no order.
+func (tb *table[R]) take(t *session, f *filter) []*R {
+	return tb.read(t, "DELETE FROM "+tb.name+f.where()+" RETURNING "+tb.names, f.args)
+}
+
+func (tb *table[R]) read(t *session, query string, args []any) (rows []*R) {
 	var row R
 	dest := collect(tb.columns, func(c column[R]) any { return c.dest(&row) })
-	t.scan(tb.selectAll+f.where()+suffix, f.args, dest, func() { rows = append(rows, new(row)) })
+	t.scan(query, args, dest, func() { rows = append(rows, new(row)) })
 	return rows
 }
 

@@ -15,6 +15,9 @@ const (
 	MaxTriggers   = 1000
 	MaxExclusions = 10_000
 	MaxQueued     = 10_000
+	MaxKey        = 500
+	MaxEnqueue    = 1_000_000
+	MaxRequests   = 50_000_000
 	MaxPage       = 1000
 	DefaultPage   = 50
 	MaxParams     = 64 << 10

@@ -22,6 +22,7 @@ const (
 type Step struct {
 	RunID, jobID int64
 	AttemptID    int64 // names the run in place of RunID
+	jobNames     []string
 	Apply        func(*Ledger)
 }
 
@@ -34,11 +35,16 @@ func (l *Ledger) openRun(id int64) *Run {
 }
 
 // Commit applies steps in one transaction.
-func (b *Book) Commit(steps []Step) error {
+func (b *Book) Commit(steps []Step) error { return b.CommitThen(steps, func(*Ledger) {}) }
+
+// CommitThen is Commit, and calls then last of all in the transaction.
+func (b *Book) CommitThen(steps []Step, then func(*Ledger)) error {
 	ctx, cancel := context.WithTimeout(context.Background(), WriteTimeout)
 	defer cancel()
 	var named, attempts, jobs []int64
+	var names []string
 	for _, step := range steps {
+		names = append(names, step.jobNames...)
 		switch {
 		case step.RunID != 0:
 			named = append(named, step.RunID)
@@ -59,15 +65,23 @@ func (b *Book) Commit(steps []Step) error {
 			if len(runs) > 0 {
 				l.load(storage.OpenFilter{IDs: runs})
 			}
+			l.lockNamed(names)
 			l.readClock()
+			if len(runs) > 0 {
+				l.catchUp(l.Entries)
+			}
 			for _, step := range steps {
 				step.Apply(l)
 			}
 			// Locking children only now could deadlock, so start again with them.
-			return l.advanceFlows(func(unlocked []int64) error {
+			err := l.advanceFlows(func(unlocked []int64) error {
 				jobs = append(jobs, unlocked...)
 				return errMoreLocks
 			})
+			if err == nil {
+				then(l)
+			}
+			return err
 		})
 		if !errors.Is(err, errMoreLocks) {
 			return err
@@ -91,15 +105,18 @@ type submission struct {
 // Submit commits steps along with those of other callers. After an error they
 // may yet be applied, so the caller must not read what they write.
 func (b *Book) Submit(ctx context.Context, steps ...Step) error {
+	return b.batcher.submit(ctx, b.Commit, steps...)
+}
+
+func (b *batcher) submit(ctx context.Context, commit func([]Step) error, steps ...Step) error {
 	r := &submission{ctx, steps, make(chan error, 1)}
-	q := &b.batcher
-	q.mu.Lock()
-	q.waiting = append(q.waiting, r)
-	if !q.busy {
-		q.busy = true
-		go q.serve(b.Commit)
+	b.mu.Lock()
+	b.waiting = append(b.waiting, r)
+	if !b.busy {
+		b.busy = true
+		go b.serve(commit)
 	}
-	q.mu.Unlock()
+	b.mu.Unlock()
 	select {
 	case err := <-r.done:
 		return err

@@ -31,6 +31,7 @@ type Book struct {
 
 	definitions *lru.Cache[definitionKey, *Definition]
 	batcher     batcher
+	intake      batcher // apart, so that a large Enqueue holds up no outcome
 
 	mu    sync.Mutex // guards hooks
 	hooks []func(*storage.Run)

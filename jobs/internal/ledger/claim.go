@@ -36,7 +36,16 @@ func (c *Claim) TakeDue(queues []string) error {
 			schedules = append(schedules, c.Tx.LockDue(wake.Queue, c.Now, max(left/(len(due)-i), 1))...)
 		}
 	}
-	entries, began := c.admit(schedules), time.Now()
+	entries := c.admit(schedules)
+	if c.catchUp(entries) {
+		c.saveRuns()
+	}
+	c.fireAll(entries)
+	return nil
+}
+
+func (c *Claim) fireAll(entries []*entry) {
+	began := time.Now()
 	for i, j := range entries {
 		// A job with a backlog leaves room for one run of each job after it.
 		reserved := len(entries) - 1 - i
@@ -47,7 +56,6 @@ func (c *Claim) TakeDue(queues []string) error {
 			break
 		}
 	}
-	return nil
 }
 
 // Adopt finds the runs of a claim that was committed though it reported an error.

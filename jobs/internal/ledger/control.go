@@ -21,6 +21,9 @@ func (b *Book) Delete(ctx context.Context, names ...string) error {
 func (l *Ledger) delete(j *entry) {
 	j.edit()
 	j.row.Deleted, j.Failures, j.FailedAt = true, 0, time.Time{}
+	if !l.dropRequests(j) {
+		l.crowded = append(l.crowded, j.JobID)
+	}
 	for state, waiting := range map[State]bool{Queued: j.Queued > 0, Retrying: !j.RetryAt.IsZero()} {
 		if waiting {
 			for _, r := range l.load(storage.OpenFilter{JobID: j.JobID, State: string(state)}) {

@@ -30,7 +30,7 @@ func (l *Ledger) Finish(claimed *storage.Run, started time.Time, o Outcome, hand
 		}
 	case r.Owner != "":
 		r.AttemptAt = when.Latest(r.AttemptAt, when.Earliest(started, l.Now))
-		if r.Attempt == 1 {
+		if r.Attempt == 1 && r.Started.Equal(claimed.AttemptAt) { // and so was not postponed
 			r.Started = r.AttemptAt
 		}
 		l.settle(r, o)
@@ -71,8 +71,19 @@ func (l *Ledger) postpone(r *Run, d time.Duration) {
 		l.end(r, Canceled, jobDeleted)
 	default:
 		r.AttemptAt = time.Time{}
-		l.retryAt(r, l.Now.Add(d), "waiting for a worker")
+		message := "postponed by " + when.Format(d)
+		if r.App != "" && r.Owner != "" {
+			message = "waiting for a worker"
+		}
+		l.retryAt(r, l.Now.Add(d), message)
 	}
 }
 
 func (r *Run) postponed() bool { return r.is(Retrying) && r.AttemptAt.IsZero() }
+
+// MarkStuck notes that the handler of a claimed run ignores the end of its context.
+func (l *Ledger) MarkStuck(claimed *storage.Run) {
+	if r := l.present(claimed); r != nil && r.AttemptAt.Equal(claimed.AttemptAt) {
+		r.Stuck, r.changed = true, true
+	}
+}

@@ -29,7 +29,10 @@ func (j *entry) nextTime() (next time.Time, priority int) {
 
 // waits reports whether new runs can only wait for the running ones to end.
 func (j *entry) waits() bool {
-	return j.Running > 0 && (j.Spec.Overlap == waitOverlap || j.Spec.Overlap != allowOverlap && j.Replacing)
+	if j.Running == 0 || j.Spec.Overlap == allowOverlap {
+		return j.full()
+	}
+	return j.Spec.Overlap == waitOverlap || j.Replacing
 }
 
 // catchingUp reports whether next was due before the running run began. Such a
@@ -39,7 +42,7 @@ func (j *entry) catchingUp(next time.Time) bool {
 }
 
 // planWake works out when a node next has something to do for the job.
-func (j *entry) planWake() {
+func (j *entry) planWake(now time.Time) {
 	if j.broken == nil {
 		j.Queue, j.App, j.Cursors = j.queue(), j.Spec.App, trigger.EncodeCursors(j.cursors)
 		j.NextAt, j.Priority = j.nextTime()
@@ -47,12 +50,15 @@ func (j *entry) planWake() {
 		return // put off by fire
 	}
 	if j.Running == 0 {
-		j.Replacing, j.RetryAt = false, time.Time{}
+		j.Replacing = false
+	}
+	if j.Running+j.Serving == 0 {
+		j.RetryAt = time.Time{}
 	}
 	if j.Queued == 0 {
 		j.QueuedAt = time.Time{}
 	}
-	j.WakeAt = j.RetryAt
+	j.WakeAt = when.Earliest(j.RetryAt, j.requestWake(now))
 	if !j.waits() {
 		j.WakeAt = when.Earliest(j.WakeAt, j.QueuedAt)
 		if !j.catchingUp(j.NextAt) {
@@ -72,7 +78,7 @@ func (c *Claim) fire(j *entry) {
 		return
 	}
 	if when.HasCome(j.RetryAt, c.Now) {
-		j.RetryAt = c.takeWaiting(j, Retrying, c.Room, func(r *Run) bool { c.start(r); return true })
+		j.RetryAt = c.takeWaiting(j, storage.OpenFilter{State: string(Retrying)}, c.Room, func(r *Run) bool { c.start(r); return true })
 	}
 	next, _ := j.nextTime()
 	if when.HasCome(next, c.Now) && next.Before(j.QueuedAt) {
@@ -83,15 +89,17 @@ func (c *Claim) fire(j *entry) {
 		if j.Spec.Overlap == waitOverlap || j.Spec.Overlap == replaceOverlap {
 			limit = min(limit, 1)
 		}
-		j.QueuedAt = c.takeWaiting(j, Queued, limit, c.startQueued)
+		j.QueuedAt = c.takeWaiting(j, storage.OpenFilter{State: string(Queued)}, limit, c.startQueued)
 	}
 	c.fireTriggers(j)
+	c.serve(j)
 }
 
 // takeWaiting offers up to limit due runs to take, and returns when the first of
 // the rest is due.
-func (c *Claim) takeWaiting(j *entry, state State, limit int, take func(*Run) bool) time.Time {
-	for i, r := range c.load(storage.OpenFilter{JobID: j.JobID, State: string(state), Limit: limit + 1}) {
+func (c *Claim) takeWaiting(j *entry, filter storage.OpenFilter, limit int, take func(*Run) bool) time.Time {
+	filter.JobID, filter.Limit = j.JobID, limit+1
+	for i, r := range c.load(filter) {
 		if i == limit || r.DueAt.After(c.Now) || !take(r) {
 			return r.DueAt
 		}
@@ -126,7 +134,9 @@ func (c *Claim) makeWay(j *entry) bool {
 		}
 		for _, state := range []State{Running, Retrying} {
 			for _, r := range c.load(storage.OpenFilter{JobID: j.JobID, State: string(state)}) {
-				c.cancel(r, "replaced by a newer run")
+				if !r.isRequest() {
+					c.cancel(r, "replaced by a newer run")
+				}
 			}
 		}
 		j.Replacing = j.Running > 0
@@ -199,9 +209,11 @@ func (c *Claim) start(r *Run) {
 	if r.is(Queued) {
 		j.Queued--
 	}
+	r.takeSlot()
 	switch {
+	case r.Attempt == 0 && r.isRequest():
+		r.Attempt, r.Started = 1, c.Now
 	case r.Attempt == 0:
-		j.Running++
 		r.Attempt, r.Started, j.BusySince = 1, c.Now, c.Now
 	case !r.postponed():
 		r.Attempt++

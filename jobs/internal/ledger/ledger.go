@@ -23,6 +23,9 @@ type Ledger struct {
 	lastQuery time.Time // in real time
 
 	jobs     map[int64]*entry
+	named    map[string]*entry // those that were locked by name
+	inbox    map[string]bool   // see inInbox
+	crowded  []int64           // deleted jobs that still have requests
 	runs     map[int64]*Run
 	Entries  []*entry // in the order of locking
 	touched  []*Run   // in the order of loading or making
@@ -45,6 +48,7 @@ type Ledger struct {
 type entry struct {
 	storage.Schedule
 	*Definition
+	requestWork
 	cursors       []trigger.Cursor
 	stored        storage.Schedule
 	isNew, edited bool
@@ -84,18 +88,35 @@ func (b *Book) Update(ctx context.Context, change func(*Ledger) error) (*Ledger,
 
 // editCatalog is update for changes to jobs, calendars and groups.
 func (b *Book) editCatalog(ctx context.Context, change func(*Ledger) error) error {
-	_, err := b.Update(ctx, func(l *Ledger) error {
-		l.Tx.LockCatalog()
-		l.readClock()
-		return change(l)
-	})
-	if errors.Is(err, errDryRun) {
-		return nil
+	for {
+		var crowded []int64
+		_, err := b.Update(ctx, func(l *Ledger) error {
+			l.Tx.LockCatalog()
+			l.readClock()
+			err := change(l)
+			if err == nil && len(l.crowded) > 0 {
+				crowded, err = l.crowded, errCrowded
+			}
+			return err
+		})
+		if errors.Is(err, errDryRun) {
+			return nil
+		}
+		if !errors.Is(err, errCrowded) {
+			return err
+		}
+		for _, jobID := range crowded {
+			if err := b.dropAllRequests(ctx, jobID); err != nil {
+				return err
+			}
+		}
 	}
-	return err
 }
 
-var errDryRun = errors.New("dry run")
+var (
+	errDryRun  = errors.New("dry run")
+	errCrowded = errors.New("the change is sound, but first some jobs' requests must go")
+)
 
 func (l *Ledger) readClock() { l.Now, l.lastQuery = l.book.NowIn(l.Tx), time.Now() }
 
@@ -186,11 +207,27 @@ func (r *Run) is(state State) bool { return r.State == string(state) }
 func (r *Run) set(state State) { r.State, r.changed = string(state), true }
 
 func (l *Ledger) save() {
-	changes := storage.Changes{BegunAttempts: l.begun, Attempts: l.attempts}
 	for _, j := range l.Entries {
-		j.save(&changes)
+		l.fileRequests(j)
+	}
+	var changes storage.Changes
+	for _, j := range l.Entries {
+		j.save(&changes, l.Now)
 		l.keepAlive()
 	}
+	l.write(changes)
+}
+
+// saveRuns writes the runs early, so that later queries of the transaction see them.
+func (l *Ledger) saveRuns() {
+	l.write(storage.Changes{})
+	l.touched, l.begun, l.attempts = nil, nil, nil
+	clear(l.runs)
+}
+
+// write stores the ledger's runs along with the given changes.
+func (l *Ledger) write(changes storage.Changes) {
+	changes.BegunAttempts, changes.Attempts = l.begun, l.attempts
 	for _, r := range l.touched {
 		r.save(&changes)
 	}
@@ -198,12 +235,12 @@ func (l *Ledger) save() {
 	l.Tx.Save(&changes)
 }
 
-func (j *entry) save(changes *storage.Changes) {
-	if j.row.Deleted && j.Running == 0 {
+func (j *entry) save(changes *storage.Changes, now time.Time) {
+	if j.row.Deleted && j.Running+j.Serving == 0 {
 		changes.DeletedJobs = append(changes.DeletedJobs, j.JobID)
 		return
 	}
-	j.planWake()
+	j.planWake(now)
 	switch {
 	case j.isNew:
 		changes.NewJobs = append(changes.NewJobs, &j.row)

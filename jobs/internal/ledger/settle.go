@@ -99,8 +99,8 @@ func (l *Ledger) giveUp(r *Run, message string) {
 
 func (l *Ledger) retryAt(r *Run, at time.Time, message string) {
 	r.set(Retrying)
-	r.Owner, r.DueAt, r.Message = "", at, message
-	r.Entry.RetryAt = when.Earliest(r.Entry.RetryAt, at)
+	r.waitUntil(at)
+	r.Owner, r.Message, r.Stuck = "", message, false
 }
 
 // end gives a run its final state.
@@ -109,9 +109,10 @@ func (l *Ledger) end(r *Run, state State, message string) {
 	if r.is(Queued) {
 		j.Queued--
 	} else if r.Attempt > 0 {
-		j.Running--
+		r.leaveSlot()
 	}
 	r.set(state)
+	r.Stuck = false
 	r.Message, r.Ended, r.Canceling = check.Clip(message, check.MaxMessage), when.Latest(cmp.Or(r.Ended, l.Now), r.Started), false
 	for i := range j.cursors {
 		if c := &j.cursors[i]; r.Cause == string(ByTrigger) && r.Attempt > 0 && c.Awaiting.Equal(r.Planned) {

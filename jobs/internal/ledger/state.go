@@ -40,5 +40,6 @@ const (
 	ByHand     Cause = "manual"
 	ByRerun    Cause = "rerun"
 	ByBackfill Cause = "backfill"
+	ByRequest  Cause = "request"
 	ByParent   Cause = "parent"
 )

@@ -29,9 +29,11 @@ type Attempt struct {
 	HandedOff  atomic.Bool
 
 	// Guarded by the node's mutex.
-	cause  error // why it is to stop
-	cancel context.CancelCauseFunc
-	done   bool
+	cause    error // why it is to stop
+	cancel   context.CancelCauseFunc
+	done     bool
+	watchdog *executor.Future // reports it as stuck, at stuckAt
+	stuckAt  time.Time
 
 	// Set before it is among the finished.
 	started time.Time
@@ -117,6 +119,9 @@ func (a *Attempt) begin(cancel context.CancelCauseFunc) error {
 	a.node.mu.Lock()
 	defer a.node.mu.Unlock()
 	a.cancel = cancel
+	if timeout := a.Definition.Spec.Timeout; timeout > 0 && a.Run.App == "" {
+		a.watchLocked(timeout)
+	}
 	return a.cause
 }
 
@@ -184,7 +189,7 @@ func (n *node) cancelAttempts(ids []int64) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, id := range ids {
-		if a := n.held[id]; a != nil && !a.HandedOff.Load() {
+		if a := n.held[id]; a != nil && !a.done && !a.HandedOff.Load() {
 			a.stopLocked(check.ErrCanceled)
 		}
 	}
@@ -195,6 +200,7 @@ func (a *Attempt) stopLocked(cause error) {
 		a.cause = cause
 		if a.cancel != nil {
 			a.cancel(cause)
+			a.watchLocked(0)
 		}
 	}
 }

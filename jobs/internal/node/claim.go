@@ -27,51 +27,35 @@ const (
 // claim starts one batch of what is due, and plans the next claim. After an
 // error, the poll does that.
 func (n *node) claim() {
-	n.claiming.Lock()
-	defer n.claiming.Unlock()
-	owner, valid := n.lease.current()
-	room := n.room()
-	if n.draining() || !valid || room == 0 {
-		return
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), ledger.WriteTimeout)
 	defer cancel()
-	var held map[int64]*Attempt
-	unsure := n.unsure.Load()
-	if unsure {
-		// Before the transaction, so that a run which ends meanwhile is not taken for lost.
-		n.mu.Lock()
-		held = maps.Clone(n.held)
-		n.mu.Unlock()
-	}
-	var c *ledger.Claim
-	_, err := n.host.Update(ctx, func(l *ledger.Ledger) error {
-		c = &ledger.Claim{Ledger: l, Owner: owner, Room: room}
-		if unsure {
-			return c.Adopt(func(row *storage.Run) bool {
-				a := held[row.AttemptID()]
-				return a != nil && a.Run.AttemptAt.Equal(row.AttemptAt)
-			})
-		}
-		return c.TakeDue(n.host.queues())
-	})
-	if errors.Is(err, check.ErrLeaseLost) {
+	if n.unsure.Load() && !n.adopt(ctx) {
 		return
 	}
-	n.unsure.Store(err != nil)
-	if err != nil || !unsure {
-		n.note("claim runs", err)
+	var c *ledger.Claim
+	err := n.withRoom(0, func(owner string, room int) (*ledger.Claim, error) {
+		if room == 0 {
+			return nil, nil
+		}
+		_, err := n.host.Update(ctx, func(l *ledger.Ledger) error {
+			c = &ledger.Claim{Ledger: l, Owner: owner, Room: room}
+			return c.TakeDue(n.host.queues())
+		})
+		return c, err
+	})
+	if c == nil && err == nil || errors.Is(err, check.ErrLeaseLost) {
+		return
 	}
+	n.note("claim runs", err)
 	if err != nil {
 		return
 	}
-	n.launch(c.Started)
 	if len(c.Missed) > 0 && c.Now.Sub(n.warnedOfMissed) >= time.Minute {
 		n.warnedOfMissed = c.Now
 		n.log(slog.LevelWarn, "jobs: planned times were missed; the history lists all", "job", c.Missed[0])
 	}
 	switch {
-	case c.Room <= 0 || unsure:
+	case c.Room <= 0:
 		n.claims.now()
 	case len(c.Entries) == 0:
 		n.lookAhead(ctx, contendedPause)
@@ -80,15 +64,74 @@ func (n *node) claim() {
 	}
 }
 
-func (n *node) room() int {
+// withRoom calls a transaction that may claim up to room runs, and starts those.
+// The transaction also stores the given number of outcomes.
+func (n *node) withRoom(storing int, transact func(owner string, room int) (*ledger.Claim, error)) error {
+	n.claiming.RLock()
+	defer n.claiming.RUnlock()
+	owner, valid := n.lease.current()
+	room := 0
+	if valid && !n.draining() {
+		room = n.reserve(storing)
+		defer n.unreserve(room)
+	}
+	c, err := transact(owner, room)
+	switch {
+	case err == nil && c != nil:
+		n.launch(c.Started)
+	case err != nil && room > 0 && !errors.Is(err, check.ErrLeaseLost):
+		n.unsure.Store(true)
+	}
+	return err
+}
+
+// reserve gives none of the room that outcomes are about to free: when a node is
+// full, a claim must share that among all jobs.
+func (n *node) reserve(storing int) (room int) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	room := max(min(n.host.Workers-len(n.held), ledger.BatchSize), 0)
-	if len(n.finished) > maxUnstored {
-		room = 0
+	if len(n.finished)-storing <= maxUnstored {
+		room = max(min(n.host.Workers-len(n.held)-n.reserved, ledger.BatchSize), 0)
 	}
-	n.starved = room == 0
+	n.reserved += room
+	n.starved = n.starved || room == 0
 	return room
+}
+
+func (n *node) unreserve(room int) {
+	n.mu.Lock()
+	n.reserved -= room
+	n.mu.Unlock()
+	if room > 0 {
+		n.forget()
+	}
+}
+
+// adopt starts the runs of claims that were committed though they reported an
+// error, and reports whether it could.
+func (n *node) adopt(ctx context.Context) bool {
+	n.claiming.Lock()
+	defer n.claiming.Unlock()
+	owner, valid := n.lease.current()
+	if !valid || n.draining() {
+		return false
+	}
+	n.mu.Lock()
+	held := maps.Clone(n.held)
+	n.mu.Unlock()
+	l, err := n.host.Update(ctx, func(l *ledger.Ledger) error {
+		return (&ledger.Claim{Ledger: l, Owner: owner}).Adopt(func(row *storage.Run) bool {
+			a := held[row.AttemptID()]
+			return a != nil && a.Run.AttemptAt.Equal(row.AttemptAt)
+		})
+	})
+	if err == nil {
+		n.unsure.Store(false)
+		n.launch(l.Started)
+	} else if !errors.Is(err, check.ErrLeaseLost) {
+		n.note("claim runs", err)
+	}
+	return err == nil
 }
 
 // lookAhead plans a claim for when the first job is due, or after pause if one is.
@@ -133,6 +176,7 @@ func (n *node) poll(ctx context.Context) {
 	}
 	if !n.draining() {
 		n.lookAhead(ctx, 0)
+		n.arrivals.now()
 	}
 	if holding {
 		// An error here is also that of lookAhead or of the lease, which log it.

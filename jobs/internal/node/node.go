@@ -25,12 +25,15 @@ type node struct {
 	host                    *Host
 	workers, control        *executor.ScheduledExecutor // apart, so that busy handlers cannot hold up the alarms
 	claims, results, prunes *alarm
+	arrivals                *alarm
+	unwatchInbox            func()
 	lease                   lease
 	offset                  atomic.Int64    // the store's clock less ours
 	ended                   <-chan struct{} // of Run's context
 	unsure                  atomic.Bool     // a claim failed, and may have been committed all the same
-	claiming, storing       sync.Mutex      // held during a transaction, for stop to wait on
-	warnedOfMissed          time.Time       // guarded by claiming
+	claiming                sync.RWMutex    // read-locked from the start of a claim until its runs are held
+	storing                 sync.Mutex      // held while outcomes are stored
+	warnedOfMissed          time.Time       // only claim uses it
 	unserved                []string        // the queues last warned of; only prune uses it
 	handlers, background    sync.WaitGroup
 	recoveries              chan struct{}
@@ -40,6 +43,7 @@ type node struct {
 	mu       sync.Mutex         // guards the rest
 	held     map[int64]*Attempt // by ID, from the claim until the outcome is stored
 	finished []*Attempt         // whose outcomes are yet to be stored
+	reserved int                // room that claims under way may fill
 	starved  bool               // a claim found no room
 	troubles map[string]bool    // the activities that failed when last tried
 }
@@ -50,12 +54,14 @@ func startNode(h *Host, ended <-chan struct{}) (*node, error) {
 		return nil, fmt.Errorf("jobs: cannot start: %w", err)
 	}
 	n.workers = executor.New(executor.WithClock(h.Clock), executor.WithLogger(h.Logger))
-	n.control = executor.New(executor.WithClock(h.Clock), executor.WithLogger(h.Logger), executor.WithWorkers(3))
+	n.control = executor.New(executor.WithClock(h.Clock), executor.WithLogger(h.Logger), executor.WithWorkers(4))
 	newAlarm := func(work func()) *alarm { return &alarm{executor: n.control, clock: h.Clock, work: work} }
 	n.claims, n.prunes = newAlarm(n.claim), newAlarm(n.prune)
+	n.arrivals = newAlarm(n.takeArrivals)
 	n.results = newAlarm(func() { _ = n.storeResults() }) // logged, and tried again at the next poll
 	h.node.Store(n)
 	n.leaveNeighbors = joinNeighbors(n)
+	n.unwatchInbox = n.watchInbox()
 
 	var ctx context.Context
 	ctx, n.stopBackground = context.WithCancel(context.Background())
@@ -64,6 +70,7 @@ func startNode(h *Host, ended <-chan struct{}) (*node, error) {
 	n.background.Go(func() { n.recoverDead(ctx) })
 	n.claims.now()
 	n.prunes.now()
+	n.arrivals.now()
 	return n, nil
 }
 
@@ -114,6 +121,7 @@ func (n *node) stop() error {
 	storeErr := n.storeLastResults()
 
 	n.leaveNeighbors()
+	n.unwatchInbox()
 	n.stopBackground()
 	n.background.Wait()
 	n.lease.stopWatchdog()

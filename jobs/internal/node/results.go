@@ -9,15 +9,18 @@ import (
 
 func (n *node) finish(a *Attempt) {
 	defer n.handlers.Done()
-	if a.HandedOff.Load() && a.outcome.State == ledger.Succeeded {
-		n.forget(a)
-		return
-	}
+	nothingToStore := a.HandedOff.Load() && a.outcome.State == ledger.Succeeded
 	n.mu.Lock()
-	a.done, n.finished = true, append(n.finished, a)
+	a.done = true
+	a.unwatchLocked()
+	if !nothingToStore {
+		n.finished = append(n.finished, a)
+	}
 	first := len(n.finished) == 1
 	n.mu.Unlock()
-	if first {
+	if nothingToStore {
+		n.forget(a)
+	} else if first {
 		n.results.now()
 	}
 }
@@ -48,7 +51,14 @@ func (n *node) storeResults() error {
 		if len(batch) == 0 {
 			return nil
 		}
-		err := n.host.Commit(each.Map(batch, func(a *Attempt) ledger.Step { return ledger.Step{RunID: a.Run.ID, Apply: a.settle} }))
+		steps := each.Map(batch, func(a *Attempt) ledger.Step { return ledger.Step{RunID: a.Run.ID, Apply: a.settle} })
+		err := n.withRoom(len(batch), func(owner string, room int) (c *ledger.Claim, err error) {
+			err = n.host.CommitThen(steps, func(l *ledger.Ledger) {
+				c = &ledger.Claim{Ledger: l, Owner: owner, Room: room}
+				c.Refill(n.host.queues())
+			})
+			return c, err
+		})
 		n.note("store outcomes", err)
 		if err != nil {
 			return err

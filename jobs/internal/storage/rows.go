@@ -43,6 +43,13 @@ type Schedule struct {
 	BusySince time.Time // when the latest run started
 	Replacing bool      // new runs wait for the running ones: they were canceled to make way, or a backfill is next
 
+	Requests    int       // that have yet to start
+	RequestAt   time.Time // with RequestHead, the place of the first of them
+	RequestHead int64
+	RequestSeq  int64     // the last that a request was given
+	Serving     int       // requests that hold a slot; they do not count as Running
+	ResumeAt    time.Time // no resting request is due earlier
+
 	Failures int
 	FailedAt time.Time
 }
@@ -61,8 +68,13 @@ type Run struct {
 	Parent, RerunOf int64
 	Flow            int64     // the ID of its flow's root; 0 for a root
 	Ready           time.Time // when it could first start; zero means Planned
+	Key             string    // of the request that it came from
 
 	// Only open runs keep these.
+	Resting       bool      // a request between two attempts, which holds no slot
+	Stuck         bool      // its handler ignores the end of its context
+	Lane          int       // tells apart the runs of one job that a worker must not queue behind each other
+	Unserved      bool      // waits for a worker
 	LaterID       int64     // of the present attempt, unless that is the first
 	Backfill      bool      // it or its root is part of a backfill
 	Owner         string    // the ID of the node that holds it; empty if waiting or handed off

@@ -20,6 +20,8 @@ type DB interface {
 	Write(ctx context.Context, write func(Tx) error) error
 	// WriteLease is Write on a connection that other work cannot use up.
 	WriteLease(ctx context.Context, write func(Tx) error) error
+	// Deposit adds requests to the inbox, in a transaction of the caller's.
+	Deposit(Exec, []*Request) error
 	// IsServer reports whether the database is across a network, and has a clock
 	// of its own.
 	IsServer() bool
@@ -34,6 +36,8 @@ type DB interface {
 // Reader reads rows. After an error every method returns zero values, so
 // callers check Err only before they keep something beyond the call.
 type Reader interface {
+	RequestReader
+
 	Err() error
 	Now() time.Time // on the database's clock
 
@@ -67,6 +71,7 @@ type Reader interface {
 // Tx is a transaction.
 type Tx interface {
 	Reader
+	RequestTx
 
 	// LockCatalog keeps out all others who would add, change or delete a job, a
 	// calendar or a group's pause. It comes before any other lock.
@@ -129,6 +134,8 @@ type OpenFilter struct {
 	IDs       []int64
 	JobID     int64
 	State     string
+	Resting   bool // counts only with JobID and State
+	Keys      []string
 	Owner     *string
 	App       string
 	Canceling bool
@@ -186,6 +193,6 @@ type Wake struct {
 
 // Counts are totals over jobs.
 type Counts struct {
-	Jobs, Paused, Failing int
-	OpenRuns              map[string]int // by state
+	Jobs, Paused, Failing, Requests int
+	OpenRuns                        map[string]int // by state
 }

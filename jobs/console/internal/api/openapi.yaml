@@ -578,6 +578,8 @@ components:
         queued: {type: integer, readOnly: true}
         failures: {type: integer, readOnly: true, description: Failed runs since the last success.}
         lastFailure: {type: string, format: date-time, readOnly: true}
+        requests: {type: integer, readOnly: true, description: Requests that have yet to start.}
+        nextRequest: {type: string, format: date-time, readOnly: true}
 
     Trigger:
       type: object
@@ -636,7 +638,7 @@ components:
         app: {type: string}
         handler: {type: string}
         params: {type: string}
-        cause: {type: string, enum: [trigger, manual, parent, rerun, backfill]}
+        cause: {type: string, enum: [trigger, manual, request, parent, rerun, backfill]}
         planned: {type: string, format: date-time}
         started: {type: string, format: date-time}
         ended: {type: string, format: date-time}
@@ -653,6 +655,9 @@ components:
         parent: {type: integer, format: int64, description: The run whose end started it.}
         flow: {type: integer, format: int64, description: The root that it descends from; absent for a root.}
         rerunOf: {type: integer, format: int64}
+        key: {type: string, description: Of the request that it came from.}
+        stuck: {type: boolean, description: Its handler ignores the end of its context.}
+        unserved: {type: boolean, description: It waits for a worker of its app.}
         warning: {type: string, description: "Only in the reply to runJob: why nothing can start the run now, if so."}
 
     Attempt:
@@ -684,6 +689,7 @@ components:
         failing: {type: integer}
         running: {type: integer, description: "Runs, the retrying included."}
         queued: {type: integer}
+        requests: {type: integer}
 
     Bucket:
       type: object

@@ -1,0 +1,121 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/punctual/punctual/internal/event"
+	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// The inbox holds requests from a caller's own transaction, which must not lock a
+// schedule: it may stay open for long. Nodes move them to their jobs. So does
+// whoever is about to act on a key, since the inbox may hold a replacement.
+
+// inboxBatch is how many requests one step takes from a job's inbox.
+const inboxBatch = 5000
+
+// Deposit adds requests to the inbox through exec.
+func (b *Book) Deposit(ctx context.Context, exec storage.Exec, requests []Request) error {
+	rows, perJob, err := checked(requests)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	// Not through exec: on SQLite, a transaction that reads first may be unable to write.
+	now, err := Read(ctx, b, func(r storage.Reader) (time.Time, error) {
+		return b.NowIn(r), checkJobs(r, perJob)
+	})
+	if err != nil {
+		return err
+	}
+	return b.Store.Deposit(exec, each.Map(rows, func(r *storage.Request) *storage.Request { return stamp(r, now) }))
+}
+
+func checkJobs(r storage.Reader, perJob map[string]int) error {
+	rows, err := NamedJobs(r, slices.Collect(maps.Keys(perJob))...)
+	if err != nil {
+		return err
+	}
+	waiting := map[int64]int{}
+	for _, schedule := range r.Schedules(JobIDs(rows)) {
+		waiting[schedule.JobID] = schedule.Requests
+	}
+	for _, row := range rows {
+		if err := checkRoom(row.Name, waiting[row.ID], perJob[row.Name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// EmptyInbox moves one batch of each job's requests out of the inbox, and reports
+// whether there were any.
+func (b *Book) EmptyInbox(ctx context.Context) (found bool, err error) {
+	names, err := Read(ctx, b, func(r storage.Reader) ([]string, error) { return r.InboxJobs(), nil })
+	for _, name := range names {
+		_, err := b.Update(ctx, func(l *Ledger) error {
+			l.lockNamed([]string{name})
+			l.readClock()
+			if j := l.named[name]; j != nil {
+				l.collect(j)
+			} else if dropped := len(l.Tx.TakeInbox(name, inboxBatch)); dropped > 0 {
+				err := fmt.Errorf("%d requests were dropped: %s before their transaction committed", dropped, jobDeleted)
+				l.notify(func() { b.Report(0, event.Run{Task: name, Named: true}, err) })
+			}
+			return nil
+		})
+		if err != nil {
+			return false, err
+		}
+	}
+	return len(names) > 0, err
+}
+
+// inInbox reports whether the inbox had requests for the job when this ledger first looked.
+func (l *Ledger) inInbox(job string) bool {
+	if l.inbox == nil {
+		l.inbox = map[string]bool{}
+		for _, name := range l.Tx.InboxJobs() {
+			l.inbox[name] = true
+		}
+	}
+	return l.inbox[job]
+}
+
+// collect takes one batch from the job's inbox.
+func (l *Ledger) collect(j *entry) {
+	name := j.row.Name
+	if j.row.Deleted || !l.inInbox(name) {
+		return
+	}
+	taken := l.Tx.TakeInbox(name, inboxBatch)
+	j.arriving = append(j.arriving, taken...)
+	l.inbox[name] = len(taken) == inboxBatch
+}
+
+// collectAll leaves nothing in the inbox of the named, locked jobs.
+func (l *Ledger) collectAll(jobs []string) {
+	for _, name := range jobs {
+		for j := l.named[name]; l.inInbox(name); {
+			l.collect(j)
+			l.fileRequests(j)
+		}
+	}
+}
+
+// catchUp files one batch from the inbox of each job that has requests, before
+// any of them starts or ends.
+func (l *Ledger) catchUp(entries []*entry) (changed bool) {
+	for _, j := range entries {
+		if j.hasRequests() {
+			l.collect(j)
+			changed = changed || len(j.arriving) > 0
+			l.fileRequests(j)
+		}
+	}
+	return changed
+}

@@ -1,0 +1,40 @@
+package node
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/ledger"
+)
+
+// stuckAfter is how long a handler may go on after its context has ended.
+const stuckAfter = 10 * time.Second
+
+// watchLocked has the attempt reported as stuck unless it returns in time. Its
+// context ends in d.
+func (a *Attempt) watchLocked(d time.Duration) {
+	at := a.node.host.Clock.Now().Add(d + stuckAfter)
+	if a.watchdog != nil && !at.Before(a.stuckAt) {
+		return
+	}
+	a.unwatchLocked()
+	a.stuckAt = at
+	a.watchdog, _ = a.node.workers.Schedule(d+stuckAfter, a.reportStuck) // an error means that the node has stopped
+}
+
+func (a *Attempt) unwatchLocked() {
+	if a.watchdog != nil {
+		a.watchdog.Cancel()
+	}
+}
+
+// reportStuck cannot end the run: its successor would overlap it.
+func (a *Attempt) reportStuck(ctx context.Context) error {
+	n := a.node
+	n.log(slog.LevelWarn, "jobs: a handler ignores the end of its context; its run is stuck until it returns",
+		"job", a.Run.Job, "run", a.Run.ID, "attempt", a.Run.Attempt)
+	mark := ledger.Step{RunID: a.Run.ID, Apply: func(l *ledger.Ledger) { l.MarkStuck(a.Run) }}
+	n.note("mark a run as stuck", n.host.Submit(context.WithoutCancel(ctx), mark))
+	return nil
+}
