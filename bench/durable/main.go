@@ -1,8 +1,9 @@
 // Command durable measures durable jobs with default settings and history on,
-// beside real Quartz, and prints Markdown tables.
+// beside real Quartz and River, and prints Markdown tables.
 //
 //	go run ./durable                          # everything, at 100,000 jobs and 1M runs
 //	go run ./durable -only scale -jobs 1000000 # 1M jobs and 10M runs; takes minutes
+//	go run ./durable -only requests -rows lateness -waiting 10000000
 //
 // It needs Debian's postgresql and, for Quartz, default-jdk-headless,
 // libquartz2-java, libpostgresql-jdbc-java and libhikaricp-java.
@@ -25,7 +26,7 @@ import (
 )
 
 var (
-	only    = flag.String("only", "burst,quartz,lateness,scale", "the parts to run")
+	only    = flag.String("only", "burst,quartz,lateness,requests,scale", "the parts to run")
 	stored  = flag.Int("jobs", 100_000, "stored jobs in the scale part, with ten runs each")
 	profile = flag.String("cpuprofile", "", "a file to write a CPU profile to")
 	ctx     = context.Background()
@@ -72,6 +73,9 @@ func measure() (err error) {
 	}
 	if err == nil && wanted("lateness") {
 		err = printLateness(databases)
+	}
+	if err == nil && wanted("requests") {
+		err = printRequests(databases[0], databases[1])
 	}
 	if err == nil && wanted("scale") {
 		err = printScale(databases)
