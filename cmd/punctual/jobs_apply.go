@@ -3,9 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -40,7 +38,7 @@ If any job is refused, none is changed. Jobs that the files do not name stay as 
 			}
 			var set jobfile.Set
 			for _, name := range files {
-				if err := readJobFile(&set, name, cmd.InOrStdin()); err != nil {
+				if err := readInput(cmd, name, set.Read); err != nil {
 					return fmt.Errorf("nothing was changed:\n%w", err)
 				}
 			}
@@ -59,21 +57,6 @@ If any job is refused, none is changed. Jobs that the files do not name stay as 
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check the files and say what would change, but change nothing")
 	cmd.Flags().StringArrayVarP(&files, "file", "f", nil, "another way to name a `FILE`")
 	return cmd
-}
-
-func readJobFile(set *jobfile.Set, name string, stdin io.Reader) error {
-	source := stdin
-	if name == "-" {
-		name = "standard input"
-	} else {
-		file, err := os.Open(name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		source = file
-	}
-	return set.Read(name, source)
 }
 
 // change is what became of a job, and why it cannot run now, if so.

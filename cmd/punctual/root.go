@@ -48,6 +48,8 @@ For a token, a database or a webhook, VARIABLE_FILE names a file that holds it.`
 		newServeCommand(log),
 		newWorkerCommand(log),
 		newJobsCommand(),
+		newImportCommand(),
+		newBackupCommand(),
 		newResetPasswordCommand(),
 	)
 	return root
