@@ -2,8 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,7 +9,6 @@ import (
 	"github.com/punctual/punctual/cmd/punctual/internal/imports"
 	"github.com/punctual/punctual/cmd/punctual/internal/imports/xxljob"
 	"github.com/punctual/punctual/cmd/punctual/internal/settings"
-	"github.com/punctual/punctual/internal/human"
 )
 
 func newImportCommand() *cobra.Command {
@@ -64,18 +61,6 @@ password off the command line, set PUNCTUAL_IMPORT_XXL_JOB_FROM, or that with _F
 	settings.MarkSecret(cmd.Flags(), "from")
 	cmd.Flags().StringVar(&zoneName, "zone", "", "the time `zone` in which xxl-job-admin runs")
 	return cmd
-}
-
-// zoneForJobs reads --zone. Stored jobs need a zone with a name, which "Local" is not.
-func zoneForJobs(name string) (*time.Location, error) {
-	if strings.TrimSpace(name) == "" || strings.EqualFold(strings.TrimSpace(name), "local") {
-		return machineZone()
-	}
-	zone, err := human.Zone(name)
-	if err != nil {
-		return nil, fmt.Errorf("--zone %w", err)
-	}
-	return zone, nil
 }
 
 // reportImport prints the notes and the totals, and fails if there is no job to write.

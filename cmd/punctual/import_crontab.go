@@ -17,6 +17,7 @@ import (
 
 	"github.com/punctual/punctual/cmd/punctual/internal/imports"
 	"github.com/punctual/punctual/cmd/punctual/internal/imports/crontab"
+	"github.com/punctual/punctual/cmd/punctual/internal/settings"
 	"github.com/punctual/punctual/internal/document"
 )
 
@@ -61,7 +62,7 @@ func (f crontabFlags) run(cmd *cobra.Command, path string) (err error) {
 		return err
 	}
 	var text []byte
-	err = readInput(cmd, path, func(name string, input io.Reader) error {
+	err = settings.ReadInput(cmd, path, func(name string, input io.Reader) error {
 		if text, err = document.Load(input); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}

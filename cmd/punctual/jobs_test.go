@@ -20,7 +20,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/cmd/punctual/internal/settings"
-	"github.com/punctual/punctual/jobs"
 )
 
 // servedForJobs is `punctual serve` in this process, with the environment
@@ -54,8 +53,10 @@ func serveForJobs(t *testing.T, args ...string) (s servedForJobs) {
 	return s
 }
 
+var noRedirects = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
 func (s servedForJobs) letsIn(t *testing.T, password string) bool {
-	response, err := apiHTTP.PostForm(s.url+"/login", url.Values{"name": {"admin"}, "password": {password}})
+	response, err := noRedirects.PostForm(s.url+"/login", url.Values{"name": {"admin"}, "password": {password}})
 	require.NoError(t, err)
 	defer response.Body.Close()
 	return response.StatusCode == http.StatusSeeOther
@@ -189,9 +190,7 @@ func TestTheDemoRunsJobsAndLeavesNothing(t *testing.T) {
 
 	commandPrints(t, "jobs", "run", "export-ledger")
 	require.Eventually(t, func() bool {
-		var page jobs.RunPage
-		err := (&apiClient{demo.url}).call(t.Context(), http.MethodGet, "/runs?job=export-ledger&state=running", nil, &page)
-		return err == nil && len(page.Runs) > 0 && page.Runs[0].Worker != ""
+		return strings.Contains(commandPrints(t, "jobs", "runs", "export-ledger", "--state", "running", "--json"), `"worker"`)
 	}, 30*time.Second, 10*time.Millisecond)
 	demo.stop() // cleanly, in the middle of that run
 	left, err := os.ReadDir(temporary)
@@ -220,8 +219,8 @@ func TestJobsApplyRefusesFilesThatTogetherAreTooLarge(t *testing.T) {
 	args := []string{"jobs", "apply"}
 	for file := range 2 {
 		var text strings.Builder
-		fmt.Fprintf(&text, "x-p: &p %s\njobs:\n", strings.Repeat("p", 60_000))
-		for i := range 300 {
+		fmt.Fprintf(&text, "x-p: &p '%s'\njobs:\n", strings.Repeat(`"`, 60_000)) // twice as long in JSON
+		for i := range 150 {
 			fmt.Fprintf(&text, "- {name: job-%d-%d, handler: h, params: *p}\n", file, i)
 		}
 		args = append(args, jobFileOf(t, text.String()))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/punctual/punctual/cmd/punctual/internal/manage"
 	"github.com/punctual/punctual/cmd/punctual/internal/settings"
 )
 
@@ -47,7 +48,7 @@ For a token, a database or a webhook, VARIABLE_FILE names a file that holds it.`
 		newNextCommand(),
 		newServeCommand(log),
 		newWorkerCommand(log),
-		newJobsCommand(),
+		manage.NewCommand(),
 		newImportCommand(),
 		newBackupCommand(),
 		newResetPasswordCommand(),

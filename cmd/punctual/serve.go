@@ -17,6 +17,7 @@ type serveOptions struct {
 	db         database
 	listen     string
 	tls        tlsOptions
+	proxies    settings.Networks
 	webhook    string
 	retention  time.Duration
 	workerFile string
@@ -50,6 +51,7 @@ on the first start and shown once. SIGTERM or Ctrl-C stops the center cleanly.`,
 	options.db.addTo(flags)
 	flags.StringVar(&options.listen, "listen", "127.0.0.1:8080", "the `address` to listen on")
 	options.tls.addTo(flags, "worker-ca", "workers")
+	flags.Var(&options.proxies, "trusted-proxy", "believe X-Forwarded-For from these `addresses` or networks, such as 10.0.0.0/8; may be repeated")
 	flags.StringVar(&options.webhook, "webhook", "", "post each final failure to this `URL`")
 	settings.MarkSecret(flags, "webhook")
 	settings.DurationVar(flags, &options.retention, "retention", jobs.DefaultRetention, "how long ended runs are kept, such as 90d or 12h")

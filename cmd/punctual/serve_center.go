@@ -69,7 +69,8 @@ func runCenter(ctx context.Context, options serveOptions, inside companion, out 
 	remote.Mount(mux)
 	mux.Handle("GET /healthz", healthHandler(ctx, scheduler))
 	mux.Handle("GET /metrics", admin.guard(metricsHandler(collector, scheduler, remote)))
-	pages := console.New(scheduler, console.WithCenter(remote), console.WithTokenCheck(admin.matches), console.WithLogger(logger))
+	pages := console.New(scheduler, console.WithCenter(remote), console.WithTokenCheck(admin.matches),
+		console.WithLogger(logger), console.WithTrustedProxies(options.proxies...))
 	mux.Handle("/", pages)
 	if err := showFirstPassword(ctx, out, pages); err != nil {
 		return err

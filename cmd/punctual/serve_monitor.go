@@ -18,7 +18,7 @@ import (
 
 const monitorTimeout = 3 * time.Second
 
-// healthHandler fails once running has ended, or while the database is away.
+// healthHandler fails once running has ended, or while the database cannot be written.
 func healthHandler(running context.Context, scheduler *jobs.Scheduler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), monitorTimeout)
@@ -27,7 +27,7 @@ func healthHandler(running context.Context, scheduler *jobs.Scheduler) http.Hand
 		case running.Err() != nil:
 			http.Error(w, "stopping", http.StatusServiceUnavailable)
 		case scheduler.Ping(ctx) != nil:
-			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+			http.Error(w, "the database cannot be written", http.StatusServiceUnavailable)
 		default:
 			_, _ = io.WriteString(w, "ok\n")
 		}

@@ -75,7 +75,7 @@ it changes. SIGTERM or Ctrl-C lets running commands finish, for up to --drain.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.file, "config", "", "the worker's `file`")
-	flags.StringVar(&options.servers, "server", defaultServer, "the center's `URL`, or those of a cluster with commas between")
+	flags.StringVar(&options.servers, "server", settings.DefaultServer, "the center's `URL`, or those of a cluster with commas between")
 	flags.StringVar(&options.listen, "listen", "", "the `address` to listen on (default: a free port, on loopback if the center is)")
 	flags.StringVar(&options.address, "address", "", "the `URL` at which centers reach this worker (default: where it listens)")
 	options.tls.addTo(flags, "server-ca", "centers")
@@ -89,7 +89,7 @@ it changes. SIGTERM or Ctrl-C lets running commands finish, for up to --drain.`,
 func (o workerOptions) serve(ctx context.Context, file *worker.Worker, logger *slog.Logger) (err error) {
 	config := o.config()
 	config.Address = o.address
-	config.Centers = strings.Fields(strings.ReplaceAll(cmp.Or(o.servers, defaultServer), ",", " "))
+	config.Centers = strings.Fields(strings.ReplaceAll(cmp.Or(o.servers, settings.DefaultServer), ",", " "))
 	if config.Token, err = settings.RequiredToken(settings.WorkerToken, "the center's worker token"); err != nil {
 		return err
 	}

@@ -6,6 +6,9 @@ import (
 	"github.com/punctual/punctual/internal/peer"
 )
 
+// DefaultServer is where a center listens unless it is told otherwise.
+const DefaultServer = "http://127.0.0.1:8080"
+
 // The variables that hold tokens. Tokens have no flags, which other users could read.
 const (
 	AdminToken  = "PUNCTUAL_ADMIN_TOKEN"

@@ -95,7 +95,9 @@ func newSource(row Row, apps map[int64]string) *source {
 }
 
 func (s *source) whyLeftOut() string {
-	isName := func(text string) bool { return strings.Trim(text, ".") != "" && imports.Clip(text, jobs.MaxName) == text }
+	isName := func(text string) bool {
+		return strings.Trim(text, ".") != "" && imports.Clip(text, jobs.MaxName) == text
+	}
 	switch glue := s.text("glue_type"); {
 	case glue != "" && glue != "BEAN":
 		return fmt.Sprintf(`it is %s code, which a center never sends; move its glue_source into a handler, or into a file for "punctual worker"`, glue)

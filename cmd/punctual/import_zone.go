@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -9,6 +10,18 @@ import (
 
 	"github.com/punctual/punctual/internal/human"
 )
+
+// zoneForJobs reads --zone. Stored jobs need a zone with a name, which "Local" is not.
+func zoneForJobs(name string) (*time.Location, error) {
+	if strings.TrimSpace(name) == "" || strings.EqualFold(strings.TrimSpace(name), "local") {
+		return machineZone()
+	}
+	zone, err := human.Zone(name)
+	if err != nil {
+		return nil, fmt.Errorf("--zone %w", err)
+	}
+	return zone, nil
+}
 
 // machineZone is [time.Local] under its name, which package time does not tell.
 func machineZone() (*time.Location, error) {

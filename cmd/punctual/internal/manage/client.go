@@ -1,4 +1,4 @@
-package main
+package manage
 
 import (
 	"bytes"
@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -18,8 +17,6 @@ import (
 	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
 )
-
-const defaultServer = "http://127.0.0.1:8080"
 
 // apiClient calls a center's JSON API.
 type apiClient struct{ server string }
@@ -44,7 +41,8 @@ func (c *apiClient) call(ctx context.Context, method, path string, body, reply a
 	if err != nil {
 		return err
 	}
-	server := strings.TrimRight(strings.TrimSpace(cmp.Or(c.server, defaultServer)), "/")
+	server, _, _ := strings.Cut(cmp.Or(c.server, settings.DefaultServer), ",") // a worker's variable may list several
+	server = strings.TrimRight(strings.TrimSpace(server), "/")
 	if !strings.Contains(server, "://") {
 		server = "http://" + server
 	}
@@ -78,7 +76,7 @@ func (c *apiClient) call(ctx context.Context, method, path string, body, reply a
 		}
 		return refused
 	}
-	if reply != nil {
+	if reply != nil && response.StatusCode != http.StatusNoContent {
 		if err := decoder.Decode(reply); err != nil {
 			return fmt.Errorf("reading the answer of %s: %w", request.URL.Host, err)
 		}
@@ -94,32 +92,12 @@ func (c *apiClient) listJobs(ctx context.Context, query url.Values) ([]jobs.JobI
 		if err := c.call(ctx, http.MethodGet, "/jobs?"+query.Encode(), nil, &page); err != nil {
 			return nil, err
 		}
-		if all = append(all, page.Jobs...); page.Next == "" {
+		all = append(all, page.Jobs...)
+		if page.Next == "" {
 			return all, nil
 		}
 		query.Set("after", page.Next)
 	}
 }
 
-func (c *apiClient) waitForRun(ctx context.Context, run jobs.Run) (jobs.Run, error) {
-	path := fmt.Sprintf("/runs/%d", run.ID)
-	for pause := 20 * time.Millisecond; run.State.Open(); pause = min(2*pause, time.Second) {
-		select {
-		case <-ctx.Done():
-			return run, fmt.Errorf("stopped waiting: run %d goes on", run.ID)
-		case <-time.After(pause):
-		}
-		run = jobs.Run{}
-		if err := c.call(ctx, http.MethodGet, path, nil, &run); err != nil {
-			return run, err
-		}
-	}
-	return run, nil
-}
-
-func writeJSON(w io.Writer, v any, indent string) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	return encoder.Encode(v)
-}
+func jobPath(name, rest string) string { return "/jobs/" + url.PathEscape(name) + rest }

@@ -1,4 +1,4 @@
-package main
+package settings
 
 import (
 	"io"
@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// readInput calls read with a file, or with standard input for "-", and the name for its messages.
-func readInput(cmd *cobra.Command, path string, read func(name string, input io.Reader) error) error {
+// ReadInput calls read with a file, or with standard input for "-", and the name for its messages.
+func ReadInput(cmd *cobra.Command, path string, read func(name string, input io.Reader) error) error {
 	if path == "-" {
 		return read("standard input", cmd.InOrStdin())
 	}
