@@ -61,7 +61,7 @@ func TestOpenAPIListsTheFieldsThatThereAre(t *testing.T) {
 		"Job": jobs.JobInfo{}, "Trigger": jobs.Trigger{}, "Change": api.Change{}, "Preview": jobs.Preview{}, "Calendar": jobs.Calendar{},
 		"Run": api.QueuedRun{}, "Attempt": jobs.Attempt{}, "Counts": jobs.Counts{}, "Bucket": jobs.Bucket{}, "Node": jobs.Node{},
 		"FieldError": jobs.FieldError{}, "App": center.App{}, "Worker": center.Worker{}, "Log": center.LogPage{},
-		"User": userWithPassword{}, "AuditEntry": ops.AuditEntry{},
+		"User": userWithPassword{}, "AuditEntry": ops.AuditEntry{}, "Request": jobs.Request{}, "Backfill": api.Backfill{},
 	} {
 		var fields []string
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {
@@ -136,6 +136,11 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 	call(ok, "GET"+at+"/log?from=1", "").has("given")
 	call(http.StatusConflict, "POST"+at+"/cancel", "")
 	assert.Equal(t, "us", decoded[jobs.Run](call(ok, "POST"+at+"/rerun", "")).Params)
+	call(ok, "GET"+at+"/flow", "").has(`"did us"`)
+	call(done, "POST /jobs/nightly/requests", `{"requests":[{"key":"user-1","params":"x","at":"2100-01-01T00:00:00Z"}]}`)
+	call(ok, "GET /jobs/nightly/requests?key=user", "").has(`"user-1"`)
+	call(ok, "POST /jobs/nightly/withdraw", `{"keys":["user-1","absent"]}`).has(`"withdrawn":1`)
+	call(ok, "POST /jobs/nightly/backfill?dryRun=true", `{"from":"2020-01-01T00:00:00Z","to":"2020-01-02T00:00:00Z"}`).has(`"2020-01-01T02:00:00Z"`)
 	slow := r.runUntil("slow", jobs.Running)
 	call(done, fmt.Sprintf("POST /runs/%d/cancel", slow.ID), "")
 	r.await(slow.ID, jobs.Canceled)
@@ -165,7 +170,8 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 	}
 	slices.Reverse(actions)
 	assert.Equal(t, []string{
-		"saved calendar", "created job", "created job", "paused job", "paused group", "resumed job", "resumed group", "ran job", "ran job",
+		"saved calendar", "created job", "created job", "paused job", "paused group", "resumed job", "resumed group", "ran job", "reran run",
+		"enqueued requests", "withdrew requests",
 		"canceled run", "saved app", "rotated token", "created user", "paused jobs", "resumed jobs", "deleted job",
 		"deleted user", "deleted app", "deleted job", "deleted calendar",
 	}, actions, "every change is on record, and nothing else")

@@ -41,6 +41,8 @@ func Routes(site *web.Site) []web.Route {
 		jobRoutes,
 		controlRoutes,
 		runRoutes,
+		requestRoutes,
+		flowRoutes,
 		calendarRoutes,
 		auditRoutes,
 	)

@@ -121,6 +121,92 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
         default: {$ref: "#/components/responses/Error"}
 
+  /jobs/{name}/requests:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: listRequests
+      summary: List the job's requests that wait to start, the soonest first
+      description: The job itself has their number.
+      x-role: viewer
+      parameters:
+        - {name: key, in: query, schema: {type: string}, description: "Only keys that start with this, in the order of the keys."}
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: A page of requests.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [requests]
+                properties:
+                  requests: {type: array, items: {$ref: "#/components/schemas/Request"}}
+                  next: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: enqueue
+      summary: Ask for runs of the job, now or later; all or nothing
+      x-role: operator
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [requests]
+              properties:
+                requests: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Request"}}
+      responses:
+        "204": {description: They are stored.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /jobs/{name}/withdraw:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: withdraw
+      summary: Take back waiting requests by their keys
+      description: A request that is running goes on. A key that no request has is no error.
+      x-role: operator
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [keys]
+              properties:
+                keys: {type: array, minItems: 1, items: {type: string}}
+      responses:
+        "200":
+          description: How many were waiting.
+          content: {application/json: {schema: {type: object, required: [withdrawn], properties: {withdrawn: {type: integer}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /jobs/{name}/backfill:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: backfill
+      summary: Queue a run for each of the job's times in a range that has passed
+      description: Both bounds are included, and so are times that have had a run. At most 10,000 times; all or nothing.
+      x-role: operator
+      parameters: [{$ref: "#/components/parameters/dryRun"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [from, to]
+              properties:
+                from: {type: string, format: date-time}
+                to: {type: string, format: date-time}
+      responses:
+        "200":
+          description: The runs that were queued, or would be.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Backfill"}}}
+        default: {$ref: "#/components/responses/Error"}
+
   /batch/pause:
     post:
       operationId: pauseJobs
@@ -302,7 +388,30 @@ paths:
 
   /runs/{id}/rerun:
     parameters: [{$ref: "#/components/parameters/id"}]
-    post: {operationId: rerun, summary: Queue a new run with this one's parameters, x-role: operator, responses: *run}
+    post:
+      operationId: rerun
+      summary: Queue an ended run again, with its planned time and parameters
+      description: A child stays in its flow, which goes on from there. Answers 409 while the run is open.
+      x-role: operator
+      responses: *run
+
+  /runs/{id}/flow:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getFlow
+      summary: List the runs of the flow that a run is in
+      x-role: viewer
+      responses:
+        "200":
+          description: The flow's root and all that descends from it, the oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [runs]
+                properties:
+                  runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        default: {$ref: "#/components/responses/Error"}
 
   /counts:
     get:
@@ -659,6 +768,21 @@ components:
         stuck: {type: boolean, description: Its handler ignores the end of its context.}
         unserved: {type: boolean, description: It waits for a worker of its app.}
         warning: {type: string, description: "Only in the reply to runJob: why nothing can start the run now, if so."}
+
+    Request:
+      type: object
+      properties:
+        job: {type: string, description: May be left out; the path names it.}
+        params: {type: string, description: The default is the job's own.}
+        at: {type: string, format: date-time, description: The default is now.}
+        key: {type: string, description: "Replaces a waiting request with the same key. Two with one key never run at once."}
+
+    Backfill:
+      type: object
+      required: [count, times]
+      properties:
+        count: {type: integer}
+        times: {type: array, items: {type: string, format: date-time}, description: "The oldest first, in the job's zone."}
 
     Attempt:
       type: object

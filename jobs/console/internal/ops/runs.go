@@ -49,15 +49,6 @@ func (a Actor) RunJob(ctx context.Context, name string, params *string) (jobs.Ru
 	return run, err
 }
 
-// Rerun queues a new run with the parameters of an earlier one.
-func (a Actor) Rerun(ctx context.Context, id int64) (jobs.Run, error) {
-	run, err := a.Run(ctx, id)
-	if err != nil {
-		return jobs.Run{}, err
-	}
-	return a.RunJob(ctx, run.Job, &run.Params)
-}
-
 func (a Actor) CancelRun(ctx context.Context, id int64) error {
 	run, err := a.Run(ctx, id)
 	if err != nil {
