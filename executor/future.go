@@ -10,7 +10,7 @@ import (
 
 // Future is an accepted task. It completes once, when the task's body has
 // returned and will not run again.
-type Future engine.Entry
+type Future entry
 
 func (f *Future) entry() *engine.Entry { return (*engine.Entry)(f) }
 
@@ -33,7 +33,19 @@ func (f *Future) Done() <-chan struct{} { return f.entry().Done() }
 
 // Next returns when the next run is due. It is zero if there is none, and during
 // a run of a fixed-delay task, when it is not yet known.
-func (f *Future) Next() time.Time { return f.entry().Next() }
+func (f *Future) Next() time.Time {
+	s := f.entry().Snapshot()
+	if driver, ok := f.entry().Driver().(dated); ok && s.Next.Wall {
+		return driver.date()
+	}
+	return s.Time()
+}
+
+// Reset moves a pending one-shot to d from now, as for a deadline that is put
+// off. A negative d counts as zero. True means that the task will not start
+// before then. False means that nothing changed: the task repeats, has started
+// or has ended, or the executor has been stopped.
+func (f *Future) Reset(d time.Duration) bool { return f.entry().Reset(d) }
 
 // Result is the future of a function that returns a value.
 type Result[T any] struct {

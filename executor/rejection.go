@@ -17,15 +17,15 @@ import (
 type RejectionPolicy func(*Rejection) error
 
 // Rejection is a task that found the queue full.
-type Rejection engine.Overflow
+type Rejection overflow
 
 func (r *Rejection) overflow() *engine.Overflow { return (*engine.Overflow)(r) }
 
 // Task returns the task's name, else its function's name.
-func (r *Rejection) Task() string { return r.overflow().Snapshot().Name() }
+func (r *Rejection) Task() string { return r.overflow().Entry().Snapshot().Name() }
 
 // Planned returns when the task would first be due.
-func (r *Rejection) Planned() time.Time { return r.overflow().Snapshot().Next }
+func (r *Rejection) Planned() time.Time { return (*Future)(r.overflow().Entry()).Next() }
 
 // Wait is [Block] until ctx ends, and then refuses the task.
 func (r *Rejection) Wait(ctx context.Context) error { return r.overflow().Wait(ctx) }

@@ -2,13 +2,15 @@ package executor
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/timeutil"
 )
 
 // Task is the body of a task.
-type Task = engine.Task
+type Task = func(context.Context) error
 
 // Submit runs task once, as soon as a worker is free.
 func (e *ScheduledExecutor) Submit(task Task) (*Future, error) { return e.Schedule(0, task) }
@@ -18,7 +20,7 @@ func (e *ScheduledExecutor) Schedule(delay time.Duration, task Task) (*Future, e
 	if err := engine.CheckTask(task); err != nil {
 		return nil, err
 	}
-	entry, err := e.engine().Root().After(delay, task)
+	entry, err := e.root.After(delay, task)
 	return (*Future)(entry), err
 }
 
@@ -27,29 +29,48 @@ func (e *ScheduledExecutor) ScheduleAt(at time.Time, task Task) (*Future, error)
 	if err := engine.CheckTask(task); err != nil {
 		return nil, err
 	}
-	return e.add(engine.Spec{Task: task, Plan: engine.Plan{When: engine.When{Time: at, Wall: true}}})
+	driver := &onceAt{at: at.Round(0)}
+	return e.add(&driver.own, driver, task, engine.Plan{When: e.engine.Date(at), Movable: true})
 }
 
 // ScheduleAtFixedRate runs task after initialDelay and then every period, with
 // no drift. It never overlaps itself, and catches up on every run that it missed.
 func (e *ScheduledExecutor) ScheduleAtFixedRate(initialDelay, period time.Duration, task Task) (*Future, error) {
-	return e.repeat(initialDelay, "period", engine.Spec{Task: task, Interval: engine.Interval{Period: period}})
+	if err := cmp.Or(engine.CheckTask(task), engine.CheckPositive("period", period)); err != nil {
+		return nil, err
+	}
+	driver := &fixedRate{period: period}
+	return e.add(&driver.own, driver, task, repeatAt(e.engine.In(initialDelay)))
 }
 
 // ScheduleWithFixedDelay runs task after initialDelay, and then delay after each run ends.
 func (e *ScheduledExecutor) ScheduleWithFixedDelay(initialDelay, delay time.Duration, task Task) (*Future, error) {
-	return e.repeat(initialDelay, "delay", engine.Spec{Task: task, Interval: engine.Interval{Period: delay, AfterEnd: true}})
-}
-
-func (e *ScheduledExecutor) repeat(initialDelay time.Duration, argument string, spec engine.Spec) (*Future, error) {
-	if err := cmp.Or(engine.CheckTask(spec.Task), engine.CheckPositive(argument, spec.Period)); err != nil {
+	if err := cmp.Or(engine.CheckTask(task), engine.CheckPositive("delay", delay)); err != nil {
 		return nil, err
 	}
-	spec.Time, spec.Repeats = e.engine().Steady().Add(max(initialDelay, 0)), true
-	return e.add(spec)
+	driver := &fixedDelay{delay: delay}
+	return e.add(&driver.own, driver, task, repeatAt(e.engine.In(initialDelay)))
 }
 
-func (e *ScheduledExecutor) add(spec engine.Spec) (*Future, error) {
-	entry, err := e.engine().Root().Add(spec)
-	return (*Future)(entry), err
+// ScheduleRule runs task at each time of rule, by the wall clock and in the
+// clock's location. It never overlaps itself. If several times pass during a run
+// or a suspend, one late run stands for them all, and their number is logged.
+func (e *ScheduledExecutor) ScheduleRule(rule timeutil.Rule, task Task) (*Future, error) {
+	if err := engine.CheckTask(task); err != nil {
+		return nil, err
+	}
+	driver := &byRule{rule: engine.GuardedRule{Rule: rule}}
+	first, err := driver.rule.First(e.engine.Clock.Now().Round(0))
+	if err != nil {
+		return nil, err
+	}
+	return e.add(&driver.own, driver, task, driver.plan(e.engine, first))
+}
+
+func (e *ScheduledExecutor) add(o *own, driver engine.Driver, task Task, first engine.Plan) (*Future, error) {
+	e.root.Init(&o.entry, &o.home, driver, task, first)
+	if err := o.entry.Submit(nil); err != nil {
+		return nil, err
+	}
+	return (*Future)(&o.entry), nil
 }

@@ -2,106 +2,171 @@ package facade
 
 import (
 	"cmp"
+	"reflect"
 	"time"
 
 	"github.com/punctual/punctual/internal/engine"
 )
 
+// draft is a task that is about to be added, or to replace one.
+type draft struct {
+	timing
+	options *definition // nil for a Reschedule, which keeps the task's options and body
+	name    string
+	body    Task
+	held    bool // it must wait for a replan
+}
+
 // add is behind every helper. invalid is what the helper found wrong, if anything.
 func (s *Schedule) add(timing timing, invalid error, body Task, opts []TaskOption) (*Handle, error) {
-	p, err := newPolicy(opts)
-	if err = cmp.Or(invalid, engine.CheckTask(body), err); err != nil {
+	options, name, err := s.define(opts)
+	if err := cmp.Or(invalid, engine.CheckTask(body), err); err != nil {
 		return nil, err
 	}
-	if len(opts) == 0 && s.canBePlain(timing) {
-		return s.addPlain(timing, body)
+	return s.put(&draft{timing: timing, options: options, name: name, body: body})
+}
+
+// put adds a task, or replaces the one that has its name.
+func (s *Schedule) put(d *draft) (*Handle, error) {
+	if d.name == "" {
+		both := new(struct {
+			entry engine.Entry
+			task  task
+		})
+		return s.insert(d, (*Handle)(&both.entry), &both.task, &both.task, nil)
 	}
 	for {
-		var previous *task
-		var predecessor *engine.Entry
-		if p.name != "" {
-			previous = s.named(p.name)
-		}
+		previous := s.names.find(d.name)
 		if previous != nil {
-			predecessor = previous.entry
-			if replaced, err := previous.redefine(timing, p, body); err != nil {
+			if replaced, err := previous.redefine(d); err != nil {
 				return nil, err
 			} else if replaced {
-				return (*Handle)(predecessor), nil
+				return previous, nil
 			}
 		}
-		t, now := s.newTask(body, p), s.engine.Now()
-		if err := t.defineLocked(timing, p, true, now); err != nil { // nobody else has t yet
-			return nil, err
+		both := new(struct {
+			entry engine.Entry
+			named namedTask
+		})
+		both.named.name, both.named.names = d.name, &s.names
+		if h, err := s.insert(d, (*Handle)(&both.entry), &both.named.task, &both.named, previous); h != nil || err != nil {
+			return h, err
 		}
-		plan := t.planLocked(now)
-		t.entry = s.group.New(engine.Spec{Driver: t, Plan: plan})
-		if p.name != "" && !s.rename(p.name, previous, t) {
-			continue // somebody else added this name meanwhile
-		}
-		// A predecessor has ended, but its last run may still be going.
-		if err := t.entry.Submit(predecessor); err != nil {
-			return nil, err
-		}
-		if plan.Hold { // the schedule was paused, and a Resume since then did not see t
-			t.replan()
-		}
-		return (*Handle)(t.entry), nil
 	}
 }
 
-// redefine replaces the task's schedule and, unless they are nil, its policy and
-// body. It reports false if the task takes no new work.
-func (t *task) redefine(timing timing, p *policy, body Task) (replaced bool, err error) {
-	if t.entry.Closed() != nil {
+// insert starts a new task, which takes its name from previous. That has ended,
+// but its last run may still be going. If somebody else has taken the name
+// meanwhile, insert returns neither a handle nor an error.
+func (s *Schedule) insert(d *draft, h *Handle, t *task, driver engine.Driver, previous *Handle) (*Handle, error) {
+	t.progress = noProgress
+	e := edit{task: t, handle: h, name: d.name} // with no lock, as nobody else has it yet
+	e.now = s.now(d.options.needsWall(d.kind))
+	if err := e.define(d); err != nil {
+		return nil, err
+	}
+	plan := e.plan()
+	paused := plan.Hold
+	plan.Hold = plan.Hold || d.held
+	s.group.Init(h.entry(), &t.home, driver, d.body, plan)
+	if d.name != "" && s.names.swap(d.name, previous, h) != previous {
+		return nil, nil
+	}
+	if err := h.entry().Submit(previous.entry()); err != nil {
+		return nil, err
+	}
+	if paused && !d.held { // a Resume since then did not see it
+		h.replan()
+	}
+	return h, nil
+}
+
+// redefine replaces the task by the draft. It reports false if the task takes no new work.
+func (h *Handle) redefine(d *draft) (replaced bool, err error) {
+	if h.entry().Closed() != nil {
 		return false, nil
 	}
-	alive := t.change(func(now engine.Instant) {
-		if err = t.defineLocked(timing, cmp.Or(p, t.policy), p != nil, now); err == nil && body != nil {
-			t.body.Store(new(body))
-		}
-	})
-	return alive, err
+	e := h.edit()
+	defer e.unlock()
+	e.now = e.schedule.engine.Now()
+	if err := e.define(d); err != nil {
+		e.commit(nil)
+		return false, err
+	}
+	return !e.commit(d.body).Ended, nil
 }
 
-// defineLocked sets the schedule and policy, or on an error changes nothing.
-// adding is false for a Reschedule, which keeps the count and ignores Immediately.
-func (t *task) defineLocked(timing timing, p *policy, adding bool, now engine.Instant) error {
-	s := t.schedule
-	next := series{
-		timing: timing, policy: p, location: cmp.Or(p.location, s.location), floor: t.floor,
-		shared: s.locker != nil && timing.repeats() && !p.local,
+// check returns where the draft's series would begin, and changes nothing. If the
+// task is on that series already, it is the same, and may keep its place there.
+func (e *edit) check(d *draft) (b beginning, same, keep bool, err error) {
+	p := cmp.Or(d.options, e.definition).policy
+	if p.shared(d.kind) && e.name == "" {
+		return b, false, false, engine.Invalid("name", `""`, "is not enough under a locker: give a repeating task a Name, or make it Local")
 	}
-	if next.shared && p.name == "" {
-		return engine.Invalid("name", `""`, "is not enough under a locker: give a repeating task a Name, or make it Local")
+	same = e.definition != nil && e.follows(&d.timing, p)
+	if same && (e.hasNext || e.awaitsEnd || d.kind == onceAt) {
+		return beginning{e.nominal(), e.span, e.zone}, true, true, nil
 	}
-	unchanged := t.location != nil && sameZone(t.location, next.location, now.Wall) &&
-		t.shared == next.shared && t.policy.start.Equal(p.start) && t.timing.equal(timing)
-	putOff := !adding && timing.kind == onceAfter
-	if unchanged && !putOff && (t.hasNext || t.awaitsEnd || timing.kind == onceAt) {
-		t.policy = p
-		t.hasNext = t.hasNext && t.allows(t.next, now)
-		return nil
-	}
-	if !adding || unchanged && timing.repeats() {
-		next.count = t.count
-	}
-	if !adding && p.immediately {
-		later := *p
-		later.immediately, next.policy = false, &later
-	}
-	if err := next.begin(now); err != nil {
+	d.atOnce = p.immediately && d.options != nil && !d.kind.repeats()
+	b, err = e.first(&d.timing, p)
+	return b, same, false, err
+}
+
+// define sets the schedule and the options, or on an error changes nothing.
+func (e *edit) define(d *draft) error {
+	b, same, keep, err := e.check(d)
+	if err != nil {
 		return err
 	}
-	t.series = next
-	if next.policy.immediately && timing.repeats() && !unchanged && len(t.requests) == 0 && !t.isDue(now) {
-		t.requests = append(t.requests, request{at: now.Steady})
-		if timing.kind == fixedDelay && !t.next.Wall {
-			t.hasNext, t.awaitsEnd = false, true
+	e.definition = cmp.Or(d.options, e.definition).with(&d.timing, b)
+	if keep {
+		e.hasNext = e.hasNext && e.allowsNext()
+		return nil
+	}
+	fresh := d.options != nil && !same
+	if fresh && e.progress.count > 0 {
+		e.progress.count = 0
+	}
+	e.kind, e.guard, e.span = d.kind, d.guard, b.span
+	e.ownDelay = d.kind.repeats() && d.initial != d.period
+	e.setNext(b.When)
+	switch {
+	case d.kind == off:
+		e.hasNext = false
+		if x := e.progress.extra; len(x.requests) > 0 && !x.requests[0].manual {
+			x.requests = x.requests[1:]
 		}
-		t.countRun()
+	case fresh && e.immediately && d.kind.repeats() && len(e.progress.extra.requests) == 0 && !e.isDue():
+		e.ownExtra().requests = []request{{at: e.now.Steady}}
+		if d.kind == fixedDelay && !e.onWall {
+			e.hasNext, e.awaitsEnd = false, true
+		}
+		e.countRun()
 	}
 	return nil
+}
+
+// follows reports whether the task is on the given schedule already. A delay
+// never is, as it counts from the latest call.
+func (e *edit) follows(t *timing, p *policy) bool {
+	own := e.timing()
+	switch {
+	case t.kind != e.kind || t.kind == onceAfter:
+		return false
+	case t.guard != own.guard || t.initial != own.initial || t.period != own.period:
+		return false
+	case p.shared(t.kind) != e.shared(t.kind) || !p.start.Equal(e.start):
+		return false
+	case t.kind == onceAt:
+		return p.schedule.engine.Date(t.at).At == e.span
+	case t.kind != calendar:
+		return true
+	case reflect.TypeOf(t.rule) != reflect.TypeOf(own.rule) || !sameZone(p.location, e.location, e.wallTime(e.now.Wall)):
+		return false
+	}
+	// A label proves nothing. So the new rule is asked what the old one was asked last.
+	answer := (&engine.GuardedRule{Rule: t.rule}).Next(e.wallTime(e.span).In(p.location))
+	return p.schedule.engine.Date(answer).At == e.next && t.String() == own.String()
 }
 
 // sameZone compares offsets too, as fixed zones often have no name.

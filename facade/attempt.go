@@ -5,77 +5,69 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/jonboulle/clockwork"
-
-	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/event"
+	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/replica"
 )
 
 // attempt is one run of a task, through all its tries.
 type attempt struct {
 	planned time.Time
-	due     time.Time // of this try or the next, by the steady clock
-	number  int
+	due     time.Duration // of this try, on the steady clock
+	number  int           // zero if the worker found nothing to do
 	policy  *policy
-	replica *replica.Claim // nil for a local run
+	claim   *replica.Claim // nil for a local run
+}
 
-	// Guarded by the task's lock.
-	run      *engine.Run // nil while waiting to try again
-	taken    time.Time   // by a worker, on the steady clock
-	patience time.Duration
-	watchdog clockwork.Timer
-	released bool // the entry goes on without it
-	replaced bool
-
-	// The running goroutine's own.
+// try is what becomes of an attempt on one worker.
+type try struct {
+	attempt
+	body        Task // nil if it must not run after all
+	began       engine.Instant
+	released    bool  // the entry goes on without it
 	refusal     error // by the other replicas
 	started     bool
 	interrupted bool
-	began       engine.Instant
-}
-
-// spareAttempts keeps frequent runs from keeping the collector busy.
-var spareAttempts = sync.Pool{New: func() any { return new(attempt) }}
-
-func (a *attempt) replace() {
-	a.replaced = true
-	a.run.Cancel()
+	announced   event.Event // its start, if anybody wants to know
 }
 
 var errMissed = fmt.Errorf("%w: it missed its time", executor.ErrCanceled)
 
 // Run is part of engine.Driver.
-func (t *task) Run(run *engine.Run, replan bool) error {
-	a := t.begin(run, replan)
-	if a == nil {
+func (t *task) Run(w *engine.Worker) {
+	var a try
+	guard.Try(w.Run, func(context.Context) error { return a.run(w) }, func(err error) { a.end(w, err) })
+}
+
+func (a *try) run(w *engine.Worker) error {
+	a.begin(w)
+	if a.body == nil {
 		return nil
 	}
+	s, run := a.policy.schedule, w.Run
 	if a.released {
-		run.Release()
+		w.Release()
 	}
-	if a.patience > 0 {
-		t.schedule.callPatrol()
-	}
-	if a.replica != nil {
-		defer a.replica.Release()
-		a.refusal = t.schedule.peers.Acquire(run, a.replica)
-		if a.refusal == nil && t.canceled() {
+	if a.claim != nil {
+		defer a.claim.Release()
+		a.refusal = s.peers.Acquire(run, a.claim)
+		if a.refusal == nil && a.claim.Canceled() {
 			a.refusal = executor.ErrCanceled
 		}
 		if a.refusal != nil {
 			return nil
 		}
-		a.began = t.schedule.engine.Now()
+		a.began = s.engine.Now()
 	}
 	a.started = true
-	t.announce(a, Started, a.began, nil)
-
-	body := *t.body.Load()
+	if s.emitter.Heard() || s.emitter.Wraps() {
+		a.announced = event.Start(describe(w, a.number), timeOf(a.began), a.began.Steady-a.due)
+		s.emitter.Emit(a.announced)
+	}
 	if a.policy.timeout > 0 {
 		run.SetTimeout(a.policy.timeout)
 	}
@@ -83,132 +75,164 @@ func (t *task) Run(run *engine.Run, replan bool) error {
 		a.interrupted = run.Canceled()
 		run.Cancel()
 	}()
-	if around := t.schedule.around; around != nil {
-		return around(run, t.describe(a.planned, a.number), errorhandling.Wrap(body))
-	}
-	return body(run)
+	return s.emitter.Call(run, a.announced.Run, a.body)
 }
 
-// begin picks what run is for, if anything.
-func (t *task) begin(run *engine.Run, replan bool) (a *attempt) {
-	alive := t.change(func(now engine.Instant) {
-		if replan {
-			t.restart(now)
-		}
-		if a = t.pickLocked(now); a == nil {
-			return
-		}
-		a.run, a.taken, a.began, a.started = run, now.Steady, now, false
-		a.patience, a.watchdog = t.patienceLocked(a, now), nil
-		a.released = (t.hasNext || t.awaitsEnd) && (t.policy.overlap == skipOverlap || t.policy.overlap == allowOverlap)
-		t.active.start(a)
-		run.SetPlanned(a.planned)
-	})
-	if !alive && t.entry.Prevented() != nil { // since the worker took the entry
-		return nil
+// begin picks what the worker has come for, if anything.
+func (a *try) begin(w *engine.Worker) {
+	e := (*Handle)(w.Entry()).edit()
+	defer e.unlock()
+	if w.Replan {
+		e.restart()
 	}
-	return a
+	if !e.pick(&a.attempt) {
+		e.commit(nil)
+		return
+	}
+	a.began = e.now
+	a.released = (e.hasNext || e.awaitsEnd || e.kind == off) && (e.overlap == skipOverlap || e.overlap == allowOverlap)
+	if a.released {
+		mark(&e.ownExtra().released, w.Run)
+	} else {
+		e.ownProgress().holder = w.Run
+	}
+	w.Run.SetPlanned(a.planned)
+	w.Expect(e.expectedEnd(a.policy.timeout))
+	a.body = e.commit(nil).Task
 }
 
-func (t *task) pickLocked(now engine.Instant) *attempt {
-	if a := t.active.dueRetry(now); a != nil {
-		return a
+// expectedEnd returns when an attempt that begins now times out, or the task is
+// next due. With neither, it is expected to be quick.
+func (e *edit) expectedEnd(timeout time.Duration) time.Duration {
+	end := never
+	switch {
+	case e.hasNext:
+		end = max(e.now.Convert(e.due(), false), e.now.Steady)
+	case e.awaitsEnd:
+		end = e.after(e.span).At
+	case timeout == 0:
+		end = e.now.Steady
 	}
-	if t.blockedLocked() {
-		return nil
+	if timeout > 0 {
+		end = min(end, e.after(timeout).At)
+	}
+	return end
+}
+
+// pick fills in the attempt that should start now: a retry, a request or a planned time.
+func (e *edit) pick(a *attempt) bool {
+	x := e.progress.extra
+	if len(x.retries) > 0 && x.retries[0].due <= e.now.Steady {
+		*a, x.retries[0], x.retries = x.retries[0], attempt{}, x.retries[1:]
+		return true
 	}
 	var next tick
 	var manual bool
-	switch i := t.requestedLocked(); {
+	switch i := e.requested(); {
+	case e.blocked():
+		return false
 	case i >= 0:
-		r := t.requests[i]
-		t.requests = slices.Delete(t.requests, i, i+1)
-		next, manual = tick{planned: now.Convert(engine.When{Time: r.at}, true), due: r.at}, r.manual
-		if t.policy.overlap == skipOverlap && t.active.count() > 0 { // a pause held it back until now
-			t.noteLocked(Skipped, next.planned, 1, ErrOverlap, now)
-			return nil
+		r := x.requests[i]
+		x.requests = slices.Delete(x.requests, i, i+1)
+		next, manual = tick{run: true, planned: e.now.Time(engine.When{At: r.at}), due: r.at}, r.manual
+		if !e.admit(next, false) {
+			return false
 		}
-	case t.pausedLocked() || !t.isDue(now):
-		return nil
+	case e.isPaused() || !e.isDue():
+		return false
 	default:
-		if next = t.take(t.policy.missed, now); !t.admitLocked(next, now) {
-			return nil
+		next = e.take(e.missed)
+		if !e.admit(next, e.overlap == skipOverlap && e.endedAfter(next.due)) {
+			return false
 		}
-		t.countRun()
+		e.countRun()
 	}
-	if t.policy.overlap == replaceOverlap {
-		t.active.retries = nil
+	if e.overlap == replaceOverlap && len(x.retries) > 0 {
+		x.retries = nil
 	}
-	a := spareAttempts.Get().(*attempt)
-	a.planned, a.due, a.number, a.policy, a.replica = next.planned, next.due, 1, t.policy, t.claimLocked(next, manual)
-	return a
+	*a = attempt{planned: next.planned, due: next.due, number: 1, policy: e.policy, claim: e.claim(next, manual)}
+	return true
 }
 
-// admitLocked reports what a tick leaves out, and whether it gets a run.
-func (t *task) admitLocked(next tick, now engine.Instant) bool {
-	// With no worker free, a time that came during a run is seen only after it.
-	if t.skipsOverlapLocked() && (t.active.count() > 0 || t.history.endedAfter(next.due, now)) {
+// admit reports what a tick leaves out, and whether it gets a run. With no worker
+// free, a time that overlapped a run is seen only after it.
+func (e *edit) admit(next tick, overlapped bool) bool {
+	// A task whose runs pile up gets no more workers than it leaves to the others.
+	running := e.progress.running()
+	greedy := e.overlap == allowOverlap && running > 0 && running >= e.schedule.engine.Spare()
+	if greedy {
+		e.warnOfPile(running)
+	}
+	if greedy || overlapped || e.overlap == skipOverlap && e.progress.active() > 0 {
 		if next.run {
 			next.missed++
 		}
-		t.noteLocked(Skipped, next.planned, next.missed, ErrOverlap, now)
+		e.skip(next.planned, next.missed, ErrOverlap)
 		return false
 	}
 	if next.missed > 0 {
-		t.noteLocked(Missed, next.planned, next.missed, nil, now)
+		e.miss(next.planned, next.missed)
 	}
-	if !next.run && !t.timing.repeats() {
-		t.history.outcome = errMissed
+	if !next.run && !e.kind.repeats() {
+		e.ownExtra().outcome = errMissed
 	}
 	return next.run
 }
 
-// End is part of engine.Driver. The listeners and the handler come after the
-// change of state, so that nothing they do can leave it half made.
-func (t *task) End(run *engine.Run, err error) {
-	var last attempt // a copy, as the next try may begin at once on another worker
-	var ended engine.Instant
-	var broken error
-	t.change(func(now engine.Instant) {
-		if ended = now; t.broken != nil && !t.history.brokenReported {
-			broken, t.history.brokenReported = t.broken, true
-		}
-		if a := t.active.end(run); a != nil {
-			last = *a
-			t.endLocked(a, err, now)
-		}
-	})
-	if last.watchdog != nil {
-		last.watchdog.Stop()
+// endedAfter reports whether the last run was still going at a steady time. It
+// asks both clocks, as a step misleads either one.
+func (e *edit) endedAfter(steady time.Duration) bool {
+	p := e.progress
+	return p.runs > 0 && p.lastEnd > steady && p.lastStart+p.lastDuration > e.now.Convert(engine.When{At: steady}, true)
+}
+
+// end notes how the try went. The listeners and the handler come after the change
+// of state, so that nothing they do can leave it half made.
+func (a *try) end(w *engine.Worker, err error) {
+	h := (*Handle)(w.Entry())
+	now, replaced, broken := a.settle(h, w.Run, err)
+	emitter := &h.schedule().emitter
+	if a.started {
+		w.Ran(err)
 	}
-	if last.started && err == nil {
-		t.announce(&last, Finished, ended, nil)
-	} else if last.started {
-		defer t.announce(&last, Failed, ended, err)
+	if a.started && emitter.Heard() {
+		defer emitter.Emit(event.End(a.announced, timeOf(now), now.Steady-a.began.Steady, err))
 	}
 	if broken != nil {
-		defer t.fail(run.Planned(), 1, broken)
+		defer emitter.Fail(describe(w, 1), broken)
 	}
-	if err != nil && (!last.replaced || !errors.Is(err, context.Canceled)) {
-		t.fail(run.Planned(), max(last.number, 1), err)
+	if err != nil && (!replaced || !errors.Is(err, context.Canceled)) {
+		emitter.Fail(describe(w, max(a.number, 1)), err)
 	}
 }
 
-func (t *task) endLocked(a *attempt, err error, now engine.Instant) {
-	var wait time.Duration
-	var again bool
-	if a.started {
-		t.history.record(a, err, now.Steady)
-		wait, again = a.policy.retry.Backoff(a.number, err)
-		a.number++
-	} else if a.refusal != nil {
-		t.noteLocked(Skipped, a.planned, 1, a.refusal, now)
+// settle records the try, and plans a retry if there is to be one.
+func (a *try) settle(h *Handle, run *engine.Run, err error) (now engine.Instant, replaced bool, broken error) {
+	e := h.edit()
+	defer e.close()
+	p, x := e.progress, e.progress.extra
+	if x.broken != nil && !x.brokenReported {
+		broken, x.brokenReported = x.broken, true
 	}
-	if again && !a.interrupted && !a.replaced {
-		a.run, a.due = nil, now.Steady.Add(wait)
-		t.active.retry(a)
-		return
+	if p.holder == run {
+		p.holder = nil
 	}
-	*a = attempt{}
-	spareAttempts.Put(a)
+	if x != noExtra {
+		replaced = x.replaced[run]
+		delete(x.replaced, run)
+		delete(x.released, run)
+	}
+	if a.refusal != nil {
+		e.skip(a.planned, 1, a.refusal)
+	}
+	if !a.started {
+		return e.now, replaced, broken
+	}
+	e.record(a.began, err)
+	if wait, again := a.policy.retry.Backoff(a.number, err); again && !a.interrupted && !replaced {
+		retry := a.attempt
+		retry.number, retry.due = a.number+1, e.after(wait).At
+		e.ownExtra().addRetry(retry)
+	}
+	return e.now, replaced, broken
 }

@@ -7,23 +7,23 @@ import (
 	"github.com/punctual/punctual/internal/replica"
 )
 
-// claimLocked says what a run needs of the other replicas: nil if nothing.
-func (t *task) claimLocked(next tick, manual bool) *replica.Claim {
-	elected := t.schedule.elector != nil && t.timing.repeats() && !t.policy.local && !manual
-	if !elected && !t.shared {
+// claim says what a run needs of the other replicas: nil if nothing.
+func (e *edit) claim(next tick, manual bool) *replica.Claim {
+	elected := e.schedule.elector != nil && e.kind.repeats() && !e.local && !manual
+	if !elected && !e.shared(e.kind) {
 		return nil
 	}
-	c := &replica.Claim{Name: t.name, Planned: next.planned, Timeout: t.policy.timeout, Elected: elected, Canceled: t.canceled}
-	if !t.shared {
+	c := &replica.Claim{Name: e.name, Planned: next.planned, Timeout: e.timeout, Elected: elected, Canceled: e.handle.canceled}
+	if !e.shared(e.kind) {
 		return c
 	}
-	c.Exclusive, c.Waits = t.policy.overlap != allowOverlap, !t.skipsOverlapLocked()
-	if t.timing.kind != fixedDelay {
-		c.Following, c.Jitter = next.following, t.policy.jitter
+	c.Exclusive, c.Waits = e.overlap != allowOverlap, e.overlap != skipOverlap
+	if e.kind != fixedDelay {
+		c.Following, c.Jitter = next.following, next.jitter
 	} else if !manual {
-		c.Rest = t.timing.period + t.policy.jitter
+		c.Rest = e.span + e.jitter
 	}
 	return c
 }
 
-func (t *task) canceled() bool { return errors.Is(t.entry.Prevented(), executor.ErrCanceled) }
+func (h *Handle) canceled() bool { return errors.Is(h.entry().Prevented(), executor.ErrCanceled) }

@@ -51,24 +51,25 @@ func (s *Schedule) AddEveryMinute(n int, task Task, opts ...TaskOption) (*Handle
 // AddEveryMinuteZeroStart runs task whenever the minutes since local midnight
 // are a multiple of n, which is 1 to 1440.
 func (s *Schedule) AddEveryMinuteZeroStart(n int, task Task, opts ...TaskOption) (*Handle, error) {
-	rule, err := timeutil.AlignedMinutes(n)
+	rule, err := s.alignments.get(n, func() (timeutil.Rule, error) { return timeutil.AlignedMinutes(n) })
 	return s.add(byRule(rule), err, task, opts)
 }
 
 // AddEveryHour runs task one second after the top of each local hour, so that it
 // never sees the hour before.
 func (s *Schedule) AddEveryHour(task Task, opts ...TaskOption) (*Handle, error) {
-	return s.add(s.guarded(timeutil.Hourly(), time.Second), nil, task, opts)
+	return s.add(s.guarded(timeutil.Hourly(), 1), nil, task, opts)
 }
 
 // AddFixedTime runs task daily, one second after the given local time, or two
 // after midnight, so that it never sees the day before. Hour 24 means 0.
 func (s *Schedule) AddFixedTime(hour, min, sec int, task Task, opts ...TaskOption) (*Handle, error) {
-	guard := time.Second
+	guard := uint8(1)
 	if hour%24 == 0 && min == 0 && sec == 0 {
-		guard = 2 * time.Second
+		guard = 2
 	}
-	rule, err := timeutil.Daily(hour, min, sec)
+	at := timeutil.TimeOfDay{Hour: hour, Minute: min, Second: sec}
+	rule, err := s.times.get(at, func() (timeutil.Rule, error) { return timeutil.Daily(hour, min, sec) })
 	return s.add(s.guarded(rule, guard), err, task, opts)
 }
 
@@ -88,7 +89,7 @@ func (s *Schedule) AddDelaySeconds(n int, task Task, opts ...TaskOption) (*Handl
 
 // AddDelay runs task once, after d. A negative d means at once.
 func (s *Schedule) AddDelay(d time.Duration, task Task, opts ...TaskOption) (*Handle, error) {
-	if len(opts) == 0 && task != nil { // the shortest way to a plain task
+	if len(opts) == 0 && task != nil { // see untouched
 		entry, err := s.group.After(d, task)
 		return (*Handle)(entry), err
 	}
@@ -97,7 +98,7 @@ func (s *Schedule) AddDelay(d time.Duration, task Task, opts ...TaskOption) (*Ha
 
 // AddDelayTask runs task once, when the wall clock reaches at, or at once if it has.
 func (s *Schedule) AddDelayTask(at time.Time, task Task, opts ...TaskOption) (*Handle, error) {
-	return s.add(timing{kind: onceAt, rule: instant(at.Round(0))}, nil, task, opts)
+	return s.add(timing{kind: onceAt, at: at}, nil, task, opts)
 }
 
 // AddEvery runs task every d, first after d.
@@ -110,7 +111,8 @@ func (s *Schedule) AddFixedDelay(d time.Duration, task Task, opts ...TaskOption)
 	return s.add(timing{kind: fixedDelay, initial: d, period: d}, engine.CheckPositive("delay", d), task, opts)
 }
 
-// AddCron runs task at each match of a Unix, Spring or Quartz expression; see package cron.
+// AddCron runs task at each match of a Unix, Spring or Quartz expression; see
+// package cron. With "-", the task is listed and runs only for [Handle.RunNow].
 func (s *Schedule) AddCron(expr string, task Task, opts ...TaskOption) (*Handle, error) {
 	timing, err := s.byCron(expr)
 	return s.add(timing, err, task, opts)
@@ -122,7 +124,7 @@ func (s *Schedule) Add(rule timeutil.Rule, task Task, opts ...TaskOption) (*Hand
 	return s.add(byRule(rule), nil, task, opts)
 }
 
-func (s *Schedule) guarded(rule timeutil.Rule, guard time.Duration) timing {
+func (s *Schedule) guarded(rule timeutil.Rule, guard uint8) timing {
 	if s.noGuard {
 		guard = 0
 	}

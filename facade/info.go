@@ -1,12 +1,11 @@
 package facade
 
 import (
-	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/punctual/punctual/internal/engine"
-	"github.com/punctual/punctual/timeutil"
 )
 
 // Info is a task at one instant.
@@ -30,112 +29,115 @@ type Info struct {
 	Skips    int // runs held back by an overlap, a pause or another replica
 }
 
-// Info describes the task, also after it has completed. By then, a delayed
-// one-shot with no options may have lost its function's name.
-func (h *Handle) Info() Info {
-	t := h.view()
-	return t.schedule.info(h, engine.Snapshot{Driver: t, Next: h.Next()})
+// Info describes the task, also after it has completed.
+func (h *Handle) Info() Info { return describeTask(h.entry().Snapshot(), h.schedule().engine.Now()) }
+
+func describeTask(snapshot engine.Snapshot, now engine.Instant) Info {
+	h := (*Handle)(snapshot.Entry)
+	e := h.view(now)
+	defer e.unlock()
+	p, x := e.progress, e.progress.extra
+	info := Info{
+		Handle: h, Name: snapshot.Name(), Tags: slices.Clone(e.tags), Schedule: e.timing().String(),
+		Next: e.nextTime(snapshot), Paused: e.isPaused(), Running: p.running(),
+		LastDuration: p.lastDuration, LastError: x.outcome,
+		Runs: p.runs, Failures: x.failures, Misses: x.misses, Skips: x.skips,
+	}
+	if p.runs > 0 {
+		info.LastRun = e.wallTime(p.lastStart)
+	}
+	if p.runs > 0 && e.kind == calendar {
+		info.LastRun = info.LastRun.In(e.location)
+	}
+	return info
+}
+
+func (e *edit) nextTime(snapshot engine.Snapshot) time.Time {
+	if !snapshot.HasNext {
+		return time.Time{}
+	}
+	return e.show(snapshot.Next)
 }
 
 // Tasks describes every task that has not ended, soonest first. Those with no
 // next time come last.
 func (s *Schedule) Tasks() []Info {
-	entries := s.group.List()
-	infos := make([]Info, 0, len(entries))
-	for _, entry := range entries {
-		snapshot := entry.Snapshot()
-		if snapshot.Driver == nil && snapshot.Repeats { // a plain one-shot has no more to tell
-			snapshot.Driver = entry.Peek()
-		}
-		if !snapshot.Ending {
-			infos = append(infos, s.info((*Handle)(entry), snapshot))
-		}
-	}
+	infos, _ := s.Find(Query{})
 	return infos
 }
 
-func (s *Schedule) info(h *Handle, snapshot engine.Snapshot) Info {
-	info := Info{Handle: h, Name: snapshot.Name(), Schedule: timing{}.String(), Next: snapshot.Next, Paused: s.paused.Load()}
-	if snapshot.Running {
-		info.Running = 1
-	}
-	if t, ok := snapshot.Driver.(*task); ok {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		past := &t.history
-		info.Tags, info.Schedule = slices.Clone(t.policy.tags), t.timing.String()
-		info.Paused, info.Running = t.pausedLocked(), t.active.running()
-		info.LastRun, info.LastDuration, info.LastError = past.lastStart, past.lastDuration, past.outcome
-		if t.timing.kind == calendar && past.runs > 0 { // as Next is
-			info.LastRun = info.LastRun.In(t.location)
-		}
-		info.Runs, info.Failures, info.Misses, info.Skips = past.runs, past.failures, past.misses, past.skips
-	}
-	return info
+// Query chooses tasks for [Schedule.Find]. The zero value takes all.
+type Query struct {
+	Text    string // is part of the name or of a tag, in any case
+	Failing bool   // the last attempt failed
+	Paused  bool   // by its handle or with the schedule
+	Offset  int    // how many matches to leave out
+	Limit   int    // how many to return after those; zero means all
 }
 
-// Handles is several tasks, to control together.
-type Handles []*Handle
-
-// All returns every task that has not ended.
-func (s *Schedule) All() (handles Handles) {
-	for _, entry := range s.group.List() {
-		if !entry.Snapshot().Ending {
-			handles = append(handles, (*Handle)(entry))
-		}
+// Find returns one page of [Schedule.Tasks], and how many tasks match in all.
+// Among very many tasks it is much cheaper, as it describes only that page.
+func (s *Schedule) Find(q Query) (page []Info, total int) {
+	q.Text, q.Offset = strings.ToLower(strings.TrimSpace(q.Text)), max(q.Offset, 0)
+	keep := 0
+	if q.Limit > 0 {
+		keep = max(q.Offset+q.Limit, 0) // all, if that overflows
 	}
-	return handles
+	snapshots, total := s.list(keep, q.matches)
+	snapshots = snapshots[min(q.Offset, len(snapshots)):]
+	page = make([]Info, len(snapshots))
+	now := s.engine.Now()
+	for i, snapshot := range snapshots {
+		page[i] = describeTask(snapshot, now)
+	}
+	return page, total
 }
 
-// Tagged returns the tasks that have any of the tags.
-func (s *Schedule) Tagged(tags ...string) Handles {
-	return slices.DeleteFunc(s.All(), func(h *Handle) bool {
-		t, ok := h.entry().Snapshot().Driver.(*task)
-		if !ok {
-			return true
+func (q Query) matches(snapshot engine.Snapshot) bool {
+	if q.Text == "" && !q.Failing && !q.Paused {
+		return true
+	}
+	hasText := func(s string) bool { return strings.Contains(strings.ToLower(s), q.Text) }
+	tags, failing, paused := (*Handle)(snapshot.Entry).traits()
+	if q.Failing && !failing || q.Paused && !paused {
+		return false
+	}
+	return q.Text == "" || slices.ContainsFunc(tags, hasText) || hasText(snapshot.Name())
+}
+
+// traits returns what tasks are chosen by.
+func (h *Handle) traits() (tags []string, failing, paused bool) {
+	t := h.peek()
+	if t == nil {
+		return nil, false, h.entry().Group().Paused.Load()
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.tags, t.progress.extra.outcome != nil, t.isPaused()
+}
+
+// list returns the soonest of the tasks that match, at most keep of them unless
+// that is zero, and how many match.
+func (s *Schedule) list(keep int, match func(engine.Snapshot) bool) (soonest []engine.Snapshot, total int) {
+	var cutoff *engine.Snapshot // nothing after this one can be among them
+	trim := func() {
+		slices.SortFunc(soonest, engine.Snapshot.Compare)
+		if keep > 0 && len(soonest) > keep {
+			soonest, cutoff = soonest[:keep], new(soonest[keep-1])
 		}
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		return !slices.ContainsFunc(tags, func(tag string) bool { return slices.Contains(t.policy.tags, tag) })
+	}
+	s.group.Each(func(snapshot engine.Snapshot) {
+		if !match(snapshot) {
+			return
+		}
+		total++
+		if cutoff == nil || snapshot.Compare(*cutoff) < 0 {
+			soonest = append(soonest, snapshot)
+		}
+		if keep > 0 && len(soonest)/2 > keep {
+			trim()
+		}
 	})
-}
-
-// Pause pauses each task.
-func (hs Handles) Pause() {
-	for _, h := range hs {
-		h.Pause()
-	}
-}
-
-// Resume resumes each task.
-func (hs Handles) Resume() {
-	for _, h := range hs {
-		h.Resume()
-	}
-}
-
-// Cancel cancels each task, and returns for how many that prevented a run.
-func (hs Handles) Cancel() (prevented int) {
-	for _, h := range hs {
-		if h.Cancel() {
-			prevented++
-		}
-	}
-	return prevented
-}
-
-// RunNow asks each task for a run, and joins the errors.
-func (hs Handles) RunNow() error { return hs.each((*Handle).RunNow) }
-
-// Reschedule reschedules each task, and joins the errors.
-func (hs Handles) Reschedule(rule timeutil.Rule) error {
-	return hs.each(func(h *Handle) error { return h.Reschedule(rule) })
-}
-
-func (hs Handles) each(do func(*Handle) error) error {
-	errs := make([]error, len(hs))
-	for i, h := range hs {
-		errs[i] = do(h)
-	}
-	return errors.Join(errs...)
+	trim()
+	return soonest, total
 }

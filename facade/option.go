@@ -8,6 +8,7 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/internal/replica"
 	"github.com/punctual/punctual/timeutil/cron"
 )
@@ -16,18 +17,15 @@ import (
 type Option func(*settings)
 
 type settings struct {
-	clock      clockwork.Clock
-	location   *time.Location
-	onError    errorhandling.Handler
-	logger     *slog.Logger
-	workers    int
-	executor   *executor.ScheduledExecutor
-	noGuard    bool
-	dialect    cron.Dialect
-	listeners  []Listener
-	middleware []Middleware
-	locker     replica.Locker
-	elector    replica.Elector
+	clock    clockwork.Clock
+	location *time.Location
+	emitter  event.Emitter
+	workers  int
+	executor *executor.ScheduledExecutor
+	noGuard  bool
+	dialect  cron.Dialect
+	locker   replica.Locker
+	elector  replica.Elector
 }
 
 // WithClock sets the source of all time. The default is the real clock.
@@ -38,12 +36,12 @@ func WithLocation(loc *time.Location) Option { return func(s *settings) { s.loca
 
 // WithErrorHandler sets who hears of each failed attempt. The default is [errorhandling.Log].
 func WithErrorHandler(handler errorhandling.Handler) Option {
-	return func(s *settings) { s.onError = handler }
+	return func(s *settings) { s.emitter.OnError = handler }
 }
 
 // WithLogger sets the logger for warnings and for the default error handler.
 // The default is [slog.Default].
-func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.logger = logger } }
+func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.emitter.Logger = logger } }
 
 // WithWorkers lets at most n tasks run at once; see [executor.WithWorkers].
 func WithWorkers(n int) Option { return func(s *settings) { s.workers = n } }
@@ -62,21 +60,9 @@ func WithoutGuardDelay() Option { return func(s *settings) { s.noGuard = true } 
 func WithCronDialect(dialect cron.Dialect) Option { return func(s *settings) { s.dialect = dialect } }
 
 // WithListener adds a listener for the events of every task.
-func WithListener(listener Listener) Option {
-	return func(s *settings) {
-		if listener != nil {
-			s.listeners = append(s.listeners, listener)
-		}
-	}
-}
+func WithListener(listener Listener) Option { return func(s *settings) { s.emitter.Listen(listener) } }
 
 // WithMiddleware adds middleware around every attempt. The first is outermost.
 func WithMiddleware(middleware ...Middleware) Option {
-	return func(s *settings) {
-		for _, m := range middleware {
-			if m != nil {
-				s.middleware = append(s.middleware, m)
-			}
-		}
-	}
+	return func(s *settings) { s.emitter.Use(middleware...) }
 }

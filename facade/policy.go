@@ -13,12 +13,18 @@ import (
 
 // A TaskOption sets a policy of one task. Options combine in any order; of two
 // that answer the same question, the later wins.
-type TaskOption func(*policy) error
+type TaskOption func(*options) error
 
-// policy is immutable once its options have been applied.
+// options is what a task's TaskOptions have asked for.
+type options struct {
+	policy
+	name string
+	tags []string
+}
+
+// policy is the options that many tasks have in common. It is immutable once a task has it.
 type policy struct {
-	name        string
-	tags        []string
+	schedule    *Schedule
 	missed      missed.Policy
 	overlap     overlap
 	timeout     time.Duration
@@ -40,23 +46,13 @@ const (
 	replaceOverlap
 )
 
-var defaultPolicy = new(policy)
+func (p *policy) bounded() bool { return !p.start.IsZero() || !p.end.IsZero() }
 
-func newPolicy(opts []TaskOption) (*policy, error) {
-	if len(opts) == 0 {
-		return defaultPolicy, nil
-	}
-	p := new(policy)
-	for _, opt := range opts {
-		if opt == nil {
-			continue
-		}
-		if err := opt(p); err != nil {
-			return nil, err
-		}
-	}
-	return p, nil
-}
+// shared reports whether replicas must agree on the runs of a task of this kind.
+func (p *policy) shared(k kind) bool { return p.schedule.locker != nil && k.repeats() && !p.local }
+
+// needsWall reports whether its times are worked out from the wall clock.
+func (p *policy) needsWall(k kind) bool { return k == calendar || p.bounded() || p.shared(k) }
 
 func checkNotNegative(name string, d time.Duration) error {
 	if d < 0 {
@@ -74,10 +70,12 @@ func checkCount(name string, n int) error {
 
 // Name names the task, in logs, events and [Schedule.Lookup]. Adding under a name
 // that exists replaces that task's body and policies and returns its handle. If
-// the schedule is unchanged, the task keeps its next time.
+// a repeating schedule or a date is unchanged, the task keeps its next time. A
+// delay counts from the latest call.
 func Name(name string) TaskOption {
-	return func(p *policy) error {
-		if p.name = name; strings.TrimSpace(name) == "" {
+	return func(p *options) error {
+		p.name = name
+		if strings.TrimSpace(name) == "" {
 			return engine.Invalid("name", strconv.Quote(name), "is blank")
 		}
 		return nil
@@ -86,18 +84,27 @@ func Name(name string) TaskOption {
 
 // Tags adds tags, for [Schedule.Tagged].
 func Tags(tags ...string) TaskOption {
-	return func(p *policy) error { p.tags = slices.Concat(p.tags, tags); return nil }
+	return func(p *options) error { p.tags = slices.Concat(p.tags, tags); return nil }
 }
 
 // RunAllMissed gives every planned time a run of its own, however late.
 func RunAllMissed() TaskOption {
-	return func(p *policy) error { p.missed = missed.Policy{Mode: missed.RunAll}; return nil }
+	return func(p *options) error { p.missed = missed.Policy{Mode: missed.RunAll}; return nil }
+}
+
+// RunMissedWithin is [RunAllMissed] for the times that are at most d old. Older
+// ones are reported as missed.
+func RunMissedWithin(d time.Duration) TaskOption {
+	return func(p *options) error {
+		p.missed = missed.Policy{Mode: missed.RunWithin, Threshold: d}
+		return checkNotNegative("d", d)
+	}
 }
 
 // SkipMissed drops a run that would start more than threshold late. On a real
 // clock every run is a little late, so threshold should not be zero.
 func SkipMissed(threshold time.Duration) TaskOption {
-	return func(p *policy) error {
+	return func(p *options) error {
 		p.missed = missed.Policy{Mode: missed.Skip, Threshold: threshold}
 		return checkNotNegative("threshold", threshold)
 	}
@@ -106,7 +113,9 @@ func SkipMissed(threshold time.Duration) TaskOption {
 // SkipOverlap drops the times that come while the task is running.
 func SkipOverlap() TaskOption { return onOverlap(skipOverlap) }
 
-// AllowOverlap starts each run on time, beside those still going.
+// AllowOverlap starts each run on time, beside those still going. If they pile
+// up until they hold more workers of the default pool than are left, new ones
+// are skipped, and that is logged.
 func AllowOverlap() TaskOption { return onOverlap(allowOverlap) }
 
 // ReplaceOverlap cancels the context of the running run when the next is due,
@@ -114,19 +123,19 @@ func AllowOverlap() TaskOption { return onOverlap(allowOverlap) }
 func ReplaceOverlap() TaskOption { return onOverlap(replaceOverlap) }
 
 func onOverlap(answer overlap) TaskOption {
-	return func(p *policy) error { p.overlap = answer; return nil }
+	return func(p *options) error { p.overlap = answer; return nil }
 }
 
 // Timeout cancels the context of each attempt after d. Zero means no timeout.
 func Timeout(d time.Duration) TaskOption {
-	return func(p *policy) error { p.timeout = d; return checkNotNegative("timeout", d) }
+	return func(p *options) error { p.timeout = d; return checkNotNegative("timeout", d) }
 }
 
 // Retry gives a failing run up to attempts tries, counting the first, with the
 // waits of [errorhandling.Retry]. Waiting holds no worker, but counts as running
 // for the overlap policy. An [errorhandling.Permanent] error ends the tries.
 func Retry(attempts int, firstBackoff time.Duration) TaskOption {
-	return func(p *policy) error {
+	return func(p *options) error {
 		p.retry = errorhandling.Retry{Attempts: attempts, FirstBackoff: firstBackoff}
 		if err := checkCount("attempts", attempts); err != nil {
 			return err
@@ -137,35 +146,37 @@ func Retry(attempts int, firstBackoff time.Duration) TaskOption {
 
 // Jitter delays each run by a random time under d. Planned times stay on the grid.
 func Jitter(d time.Duration) TaskOption {
-	return func(p *policy) error { p.jitter = d; return checkNotNegative("jitter", d) }
+	return func(p *options) error { p.jitter = d; return checkNotNegative("jitter", d) }
 }
 
 // Immediately adds a run at once, before the schedule's first. For a one-shot it
 // is the only run.
 func Immediately() TaskOption {
-	return func(p *policy) error { p.immediately = true; return nil }
+	return func(p *options) error { p.immediately = true; return nil }
 }
 
 // StartAt plans no run before t. An interval's first run is at t; if t is past,
 // it is the next on the grid that begins at t.
 func StartAt(t time.Time) TaskOption {
-	return func(p *policy) error { p.start = t.Round(0); return nil }
+	return func(p *options) error { p.start = t.Round(0); return nil }
 }
 
-// EndAt plans no run after t. The task completes after its last run.
+// EndAt plans no run after t, not even by jitter or a guard delay. The task
+// completes after its last run.
 func EndAt(t time.Time) TaskOption {
-	return func(p *policy) error { p.end = t.Round(0); return nil }
+	return func(p *options) error { p.end = t.Round(0); return nil }
 }
 
 // Limit completes the task after n runs. Retries, missed times and RunNow do not count.
 func Limit(n int) TaskOption {
-	return func(p *policy) error { p.limit = n; return checkCount("limit", n) }
+	return func(p *options) error { p.limit = n; return checkCount("limit", n) }
 }
 
 // In sets the zone of this task's calendar rule.
 func In(loc *time.Location) TaskOption {
-	return func(p *policy) error {
-		if p.location = loc; loc == nil {
+	return func(p *options) error {
+		p.location = loc
+		if loc == nil {
 			return engine.Invalid("location", "nil", "is no zone")
 		}
 		return nil
@@ -174,5 +185,5 @@ func In(loc *time.Location) TaskOption {
 
 // Local runs the task on every replica, whatever the locker or elector says.
 func Local() TaskOption {
-	return func(p *policy) error { p.local = true; return nil }
+	return func(p *options) error { p.local = true; return nil }
 }

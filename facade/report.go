@@ -4,76 +4,74 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/guard"
 )
 
-// missedLogGap keeps a task that always overruns from flooding the log.
-const missedLogGap = time.Minute
+// warningGap keeps a task that always overruns from flooding the log.
+const warningGap = time.Minute
 
-// history is what a task has done.
-type history struct {
-	runs, failures, misses, skips int
-	lastStart                     time.Time
-	lastEnd                       time.Time // by the steady clock
-	lastDuration                  time.Duration
-	outcome                       error
-	missedLogged                  time.Time
-	brokenReported                bool
+func describe(w *engine.Worker, attempt int) Run {
+	return Run{Task: w.Name(), Named: w.Entry().Name() != "", Planned: w.Run.Planned(), Attempt: attempt}
 }
 
-func (h *history) record(a *attempt, err error, end time.Time) {
-	if h.runs++; err != nil {
-		h.failures++
+func timeOf(now engine.Instant) time.Time { return now.Time(engine.When{At: now.Steady}) }
+
+// record counts an attempt that has just ended.
+func (e *edit) record(began engine.Instant, err error) {
+	p := e.ownProgress()
+	p.runs++
+	p.lastStart, p.lastEnd, p.lastDuration = began.Wall, e.now.Steady, e.now.Steady-began.Steady
+	if err != nil {
+		e.ownExtra().failures++
 	}
-	h.lastStart, h.lastEnd, h.lastDuration, h.outcome = a.began.Wall, end, end.Sub(a.began.Steady), err
-}
-
-// endedAfter reports whether the last run was still going at a steady time. It
-// asks both clocks, as a step misleads either one.
-func (h *history) endedAfter(steady time.Time, now engine.Instant) bool {
-	return h.lastEnd.After(steady) && h.lastStart.Round(0).Add(h.lastDuration).After(now.Convert(engine.When{Time: steady}, true))
-}
-
-func (t *task) describe(planned time.Time, attempt int) Run {
-	return Run{Task: t.Name(), Named: t.name != "", Planned: planned, Attempt: attempt}
-}
-
-// noteLocked counts runs that did not happen, and leaves an event for unlock.
-func (t *task) noteLocked(kind EventKind, planned time.Time, count int, reason error, now engine.Instant) {
-	h := &t.history
-	if kind == Skipped {
-		h.skips += count
-	} else if h.misses += count; now.Steady.Sub(h.missedLogged) >= missedLogGap {
-		h.missedLogged = now.Steady
-		name, total := t.Name(), h.misses
-		t.outbox = append(t.outbox, func() {
-			engine.Warn(t.schedule.logger, "task missed runs",
-				slog.String("task", name), slog.Int("missed", count), slog.Int("total", total))
-		})
-	}
-	if len(t.schedule.listeners) > 0 {
-		event := Event{Run: t.describe(planned, 0), Kind: kind, Time: now.Wall, Count: count, Err: reason}
-		t.outbox = append(t.outbox, func() { t.deliver(event) })
+	if p.extra != noExtra {
+		p.extra.outcome = err
 	}
 }
 
-// announce tells the listeners of an attempt's start or end.
-func (t *task) announce(a *attempt, kind EventKind, now engine.Instant, err error) {
-	if len(t.schedule.listeners) > 0 {
-		t.deliver(Event{
-			Run: t.describe(a.planned, a.number), Kind: kind, Time: now.Wall, Count: 1, Err: err,
-			Lateness: a.began.Steady.Sub(a.due), Duration: now.Steady.Sub(a.began.Steady),
-		})
+// skip counts and reports runs that were held back.
+func (e *edit) skip(planned time.Time, count int, reason error) {
+	e.ownExtra().skips += count
+	e.tell(Skipped, planned, count, reason)
+}
+
+// miss counts and reports planned times that get no run.
+func (e *edit) miss(planned time.Time, count int) {
+	x := e.ownExtra()
+	x.misses += count
+	if e.mayWarn() {
+		e.warn("task missed runs", slog.Int("missed", count), slog.Int("total", x.misses))
+	}
+	e.tell(Missed, planned, count, nil)
+}
+
+func (e *edit) warnOfPile(running int) {
+	if e.mayWarn() {
+		e.warn("task's runs have piled up, so new ones are skipped to leave workers for other tasks", slog.Int("running", running))
 	}
 }
 
-func (t *task) deliver(event Event) {
-	for _, listener := range t.schedule.listeners {
-		errorhandling.Shield(t.schedule.logger, "listener", func() { listener(event) })
+func (e *edit) mayWarn() bool {
+	x := e.ownExtra()
+	if e.now.Steady < x.quietUntil {
+		return false
 	}
+	x.quietUntil = e.now.Steady + warningGap
+	return true
 }
 
-func (t *task) fail(planned time.Time, attempt int, err error) {
-	t.schedule.onError.Report(t.schedule.logger, errorhandling.Failure{Task: t.Name(), Planned: planned, Attempt: attempt, Err: err})
+func (e *edit) warn(message string, attrs ...slog.Attr) {
+	logger, name := e.schedule.emitter.Logger, slog.String("task", e.handle.entry().Snapshot().Name())
+	e.outbox = append(e.outbox, func() { guard.Warn(logger, message, append([]slog.Attr{name}, attrs...)...) })
+}
+
+func (e *edit) tell(kind EventKind, planned time.Time, count int, reason error) {
+	emitter := &e.schedule.emitter
+	if !emitter.Heard() {
+		return
+	}
+	run := Run{Task: e.handle.entry().Snapshot().Name(), Named: e.name != "", Planned: planned}
+	event := Event{Run: run, Kind: kind, Time: timeOf(e.now), Count: count, Err: reason}
+	e.outbox = append(e.outbox, func() { emitter.Emit(event) })
 }

@@ -4,55 +4,67 @@ import (
 	"cmp"
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/replica"
+	"github.com/punctual/punctual/timeutil"
+	"github.com/punctual/punctual/timeutil/cron"
 )
 
 // Schedule is a set of scheduled tasks. Make one with [New].
 type Schedule struct {
 	settings
-	engine *engine.Engine
-	group  *engine.Group
-	paused atomic.Bool
-	patrol patrol
-	peers  *replica.Peers
-	around Middleware // the middleware, chained; nil if there is none
+	engine    *engine.Engine
+	group     *engine.Group
+	peers     *replica.Peers
+	untouched untouched
+	names     names
+	syncing   sync.Mutex // held by Sync
 
-	namesMu sync.Mutex // taken last, after any other lock
-	names   map[string]*task
+	// What tasks share.
+	policies   memo[policy, *definition]
+	dates      memo[zonedPolicy, *definition]
+	crons      memo[string, *cron.Expression]
+	times      memo[timeutil.TimeOfDay, timeutil.Rule]
+	alignments memo[int, timeutil.Rule]
 }
 
 // New returns a schedule that is ready at once.
 func New(opts ...Option) *Schedule {
-	s := &Schedule{names: map[string]*task{}}
+	s := &Schedule{names: names{handles: map[string]*Handle{}}}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&s.settings)
 		}
 	}
 	s.location = cmp.Or(s.location, time.Local)
-	if len(s.middleware) > 0 {
-		s.around = Chain(s.middleware...)
-	}
+	s.untouched.definition = &definition{policy: &policy{schedule: s, location: s.location}}
+	out := &s.emitter
+	group := engine.GroupConfig{Driver: &s.untouched, Logger: out.Logger, KeepNames: true}
 	if s.executor == nil {
-		s.engine = engine.New(engine.Config{
-			Clock: s.clock, Workers: s.workers, OnError: s.onError, Logger: s.logger, Adopt: (*adopter)(s),
-		})
+		s.engine = engine.New(engine.Config{Clock: s.clock, Workers: s.workers, OnError: out.OnError, Logger: out.Logger}, group)
 		s.group = s.engine.Root()
 	} else {
-		s.engine = (*engine.Engine)(s.executor)
-		s.group = s.engine.NewGroup((*adopter)(s))
+		s.engine = engine.Of(s.executor)
+		s.group = s.engine.NewGroup(group)
 	}
-	s.clock, s.logger = s.engine.Clock, cmp.Or(s.logger, s.engine.Logger)
-	if s.onError == nil {
-		s.onError = s.engine.OnError
+	s.clock, out.Logger = s.engine.Clock, cmp.Or(out.Logger, s.engine.Logger)
+	if out.OnError == nil {
+		out.OnError = s.engine.OnError
 	}
-	s.peers = replica.New(replica.Config{Locker: s.locker, Elector: s.elector, Clock: s.clock, Logger: s.logger, OnError: s.onError})
+	s.peers = replica.New(replica.Config{Locker: s.locker, Elector: s.elector, Clock: s.clock, Logger: out.Logger, OnError: out.OnError})
 	return s
+}
+
+// now reads the clocks. The wall clock costs as much as the rest of an add, so
+// it is read only if a time depends on it.
+func (s *Schedule) now(wall bool) engine.Instant {
+	if wall {
+		return s.engine.Now()
+	}
+	return s.engine.Recent()
 }
 
 // Stop begins the shutdown and never waits. New tasks are refused. Running
@@ -62,7 +74,8 @@ func (s *Schedule) Stop() { s.group.Stop() }
 
 // Shutdown is Stop, and then waits for Done. If ctx ends first, it cancels the
 // running contexts and returns an error that wraps the context's and names what
-// still runs. Given a task's own context, it does not wait for that task.
+// still runs. Called from a task, or from its listener, middleware or error
+// handler, or given a task's own context, it does not wait for that task.
 func (s *Schedule) Shutdown(ctx context.Context) error {
 	defer s.peers.Close()
 	return s.group.Shutdown(ctx)
@@ -77,53 +90,36 @@ func (s *Schedule) Stats() executor.Stats { return executor.Stats(s.engine.Stats
 // Pause holds back every task, including those added later, until Resume.
 // Runs under way finish.
 func (s *Schedule) Pause() {
-	s.paused.Store(true)
-	eachTask(s.group.List(), (*task).replan)
+	s.group.Paused.Store(true)
+	s.eachTask((*Handle).replan)
 }
 
 // Resume undoes Pause, with no burst. Tasks paused by their own handles stay paused.
 func (s *Schedule) Resume() {
-	if s.paused.Swap(false) {
-		eachTask(s.group.List(), func(t *task) { t.change(t.skipPausedLocked) })
+	if s.group.Paused.Swap(false) {
+		s.eachTask(func(h *Handle) {
+			e := h.edit()
+			defer e.close()
+			e.skipPaused()
+		})
 	}
 }
 
-// eachTask leaves out plain one-shots, which look at the pause when they are due
-// and have no time by which to end. A shutdown must not wait for that, though.
-func eachTask(entries []*engine.Entry, visit func(*task)) {
-	for _, entry := range entries {
-		if snapshot := entry.Snapshot(); snapshot.Driver != nil || snapshot.Repeats || entry.Closed() != nil {
-			visit(entry.Adopt().(*task))
-		}
+// eachTask leaves out the pending delays, which look at the pause when they are
+// due. A shutdown must not wait for that, though.
+func (s *Schedule) eachTask(visit func(*Handle)) {
+	stopped := s.group.Closed() != nil
+	snapshots, _ := s.list(0, func(snapshot engine.Snapshot) bool { return stopped || !snapshot.Movable })
+	for _, snapshot := range snapshots {
+		visit((*Handle)(snapshot.Entry))
 	}
 }
 
 // Lookup returns the task with this name, unless there is none or it has ended.
 func (s *Schedule) Lookup(name string) (*Handle, bool) {
-	t := s.named(name)
-	if t == nil || t.entry.Snapshot().Ending {
+	h := s.names.find(name)
+	if h == nil || h.entry().Snapshot().Ending {
 		return nil, false
 	}
-	return (*Handle)(t.entry), true
-}
-
-func (s *Schedule) named(name string) *task {
-	s.namesMu.Lock()
-	defer s.namesMu.Unlock()
-	return s.names[name]
-}
-
-// rename gives name to next, or to nobody, if previous has it.
-func (s *Schedule) rename(name string, previous, next *task) bool {
-	s.namesMu.Lock()
-	defer s.namesMu.Unlock()
-	if s.names[name] != previous {
-		return false
-	}
-	if next == nil {
-		delete(s.names, name)
-	} else {
-		s.names[name] = next
-	}
-	return true
+	return h, true
 }

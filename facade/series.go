@@ -7,186 +7,260 @@ import (
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/missed"
 	"github.com/punctual/punctual/internal/replica"
+	"github.com/punctual/punctual/internal/simtime"
 	"github.com/punctual/punctual/timeutil"
 )
+
+// This file is the arithmetic of a task's planned times.
 
 // lastClaimableFor stands in for the gap after a rule's last time.
 const lastClaimableFor = time.Hour
 
-// series is where a task stands in its sequence of planned times. It takes no
-// lock and reads no clock.
-type series struct {
-	timing   timing
-	policy   *policy
-	location *time.Location
-	shared   bool // replicas must agree on its times
-
-	next      engine.When // nominal: before guard and jitter
-	jitter    time.Duration
-	hasNext   bool
-	awaitsEnd bool      // of a run, from which its fixed delay counts
-	count     int       // of runs, towards the limit
-	floor     time.Time // the last wall time dealt with, which must not come again
-	broken    error     // why the rule ended early
+// beginning is the first time of a series.
+type beginning struct {
+	engine.When
+	span time.Duration  // see task.span
+	zone *time.Location // in which its times are shown; nil for the clock's
 }
 
-// begin finds the first time. Having none is an error.
-func (s *series) begin(now engine.Instant) error {
-	first, err := s.first(now)
-	if err != nil {
-		return err
+// first finds the first time of a series, and changes nothing. Having none is an error.
+func (e *edit) first(t *timing, p *policy) (b beginning, err error) {
+	dates, start := p.schedule.engine, -never
+	if !p.start.IsZero() {
+		start = dates.Date(p.start).At
 	}
-	if s.plan(first, now); s.pastEnd(first, now) {
-		return engine.Invalid("EndAt", s.policy.end.Format(time.RFC3339), "is before the first run, so the task never fires")
-	}
-	return nil
-}
-
-func (s *series) first(now engine.Instant) (engine.When, error) {
-	wall, start := now.On(true), s.policy.start
-	from := latest(latest(wall, s.floor), start.Add(-1))
-	var first engine.When
-	switch kind := s.timing.kind; {
-	case kind == calendar:
-		at, err := (&engine.GuardedRule{Rule: s.timing.rule}).First(from.In(s.location))
-		return engine.When{Time: at, Wall: true}, err
-	case s.timing.repeats() && (s.shared && kind == interval || !start.IsZero()):
-		if start.IsZero() {
-			if start = time.Unix(0, 0); s.timing.initial != s.timing.period && s.timing.initial > 0 {
-				from = latest(from, wall.Add(s.timing.initial-1))
-			}
-		} else if start.Equal(wall) && wall.After(s.floor) {
-			from = wall.Add(-1)
-		}
-		grid, err := timeutil.Every(s.timing.period, start)
+	from := max(e.now.Wall, e.progress.floor, start-1)
+	b.span = t.period
+	switch {
+	case t.kind == off:
+		return b, nil
+	case t.kind == calendar:
+		at, err := (&engine.GuardedRule{Rule: t.rule}).First(e.wallTime(from).In(p.location))
 		if err != nil {
-			return first, err
+			return b, err
 		}
-		return engine.When{Time: grid.Next(from.In(wall.Location())), Wall: true}, nil
-	case s.policy.immediately && !s.timing.repeats():
-		return engine.When{Time: now.Steady}, nil
-	case kind == onceAt:
-		first = engine.When{Time: s.timing.at(), Wall: true}
+		b = beginning{dates.Date(at), from, at.Location()}
+	case t.kind.repeats() && !p.start.IsZero():
+		if start == e.now.Wall && start > e.progress.floor {
+			from = start - 1
+		}
+		b.When = dates.Date(onGrid(p.start, t.period, e.wallTime(from)))
+	case t.kind == interval && p.shared(t.kind):
+		if t.initial != t.period {
+			from = max(from, simtime.Add(e.now.Wall, t.initial-1))
+		}
+		b.When = dates.Date(onGrid(time.Unix(0, 0), t.period, e.wallTime(from)))
+	case t.kind == onceAt:
+		b = beginning{When: dates.Date(t.at), zone: t.at.Location()}
+		b.span = b.At
 	default:
-		first = engine.When{Time: now.Steady.Add(s.timing.initial)}
+		b.When = e.after(t.initial)
 	}
-	if !start.IsZero() && now.Convert(first, true).Before(start) {
-		first = engine.When{Time: start, Wall: true}
+	switch {
+	case t.atOnce:
+		b.When = e.after(0)
+	case e.now.Convert(b.When, true) < start:
+		b.When = engine.When{At: start, Wall: true}
 	}
-	return first, nil
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
+	if e.room(b.When, p) < 0 {
+		return b, engine.Invalid("EndAt", p.end.Format(time.RFC3339), "is before the first run, so the task never fires")
 	}
-	return a
+	return b, nil
 }
 
-// plan makes next the next time, if the end and the limit allow it.
-func (s *series) plan(next engine.When, now engine.Instant) {
-	s.next, s.jitter, s.awaitsEnd = next, 0, false
-	s.hasNext = s.allows(next, now)
-	if s.policy.jitter > 0 && s.shared { // the same on every replica, or one would come after the lock is gone
-		s.jitter = replica.Jitter(s.policy.name, next.Time.Add(s.timing.guard), s.policy.jitter)
-	} else if s.policy.jitter > 0 {
-		s.jitter = rand.N(s.policy.jitter)
+func onGrid(origin time.Time, period time.Duration, after time.Time) time.Time {
+	grid, _ := timeutil.Every(period, origin) // the period has been checked
+	return grid.Next(after)
+}
+
+func (e *edit) after(d time.Duration) engine.When {
+	return engine.When{At: simtime.Add(e.now.Steady, d)}
+}
+
+func (e *edit) wallTime(at time.Duration) time.Time {
+	return e.now.Time(engine.When{At: at, Wall: true})
+}
+
+// room returns how long before the policy's end a time is.
+func (e *edit) room(when engine.When, p *policy) time.Duration {
+	if p.end.IsZero() {
+		return never
+	}
+	return simtime.Add(p.schedule.engine.Date(p.end).At, -e.now.Convert(when, true))
+}
+
+// setNext makes a time the next, if the end and the limit allow it.
+func (e *edit) setNext(next engine.When) {
+	e.next, e.onWall, e.awaitsEnd = next.At, next.Wall, false
+	e.hasNext = e.allowsNext()
+	switch bound := e.jitterBound(); {
+	case bound > 0 && e.shared(e.kind): // the same on every replica, or one would come after the lock is gone
+		e.ownProgress().jitter = replica.Jitter(e.name, e.now.Time(e.planned()), bound)
+	case bound > 0:
+		e.ownProgress().jitter = rand.N(bound)
+	case e.progress.jitter > 0:
+		e.progress.jitter = 0
 	}
 }
 
-func (s *series) allows(next engine.When, now engine.Instant) bool {
-	return !s.spent() && !s.pastEnd(next, now)
+func (e *edit) allowsNext() bool { return !e.spent() && e.room(e.nominal(), e.policy) >= 0 }
+
+func (t *task) spent() bool { return t.limit > 0 && t.progress.count >= t.limit }
+
+// countRun counts a run towards the limit.
+func (t *task) countRun() {
+	t.ownProgress().count++
+	if t.spent() {
+		t.hasNext, t.awaitsEnd = false, false
+	}
 }
 
-func (s *series) spent() bool { return s.policy.limit > 0 && s.count >= s.policy.limit }
+func (t *task) nominal() engine.When { return engine.When{At: t.next, Wall: t.onWall} }
 
-func (s *series) pastEnd(when engine.When, now engine.Instant) bool {
-	return !s.policy.end.IsZero() && now.Convert(when, true).After(s.policy.end)
+// planned returns the next time with its guard.
+func (e *edit) planned() engine.When { return e.later(time.Duration(e.guard) * time.Second) }
+
+// due returns when the next run should start: with its guard and its jitter.
+func (e *edit) due() engine.When {
+	return e.later(simtime.Add(time.Duration(e.guard)*time.Second, e.progress.jitter))
 }
 
-// due returns when the next run should start.
-func (s *series) due() engine.When {
-	return engine.When{Time: s.next.Time.Add(s.timing.guard).Add(s.jitter), Wall: s.next.Wall}
+// later adds d to the next time, but stops at the task's end.
+func (e *edit) later(d time.Duration) engine.When {
+	when := e.nominal()
+	if d > 0 {
+		when.At = simtime.Add(when.At, min(d, max(e.room(when, e.policy), 0)))
+	}
+	return when
 }
 
-func (s *series) isDue(now engine.Instant) bool {
-	return s.hasNext && !s.due().Time.After(now.On(s.next.Wall))
+func (e *edit) jitterBound() time.Duration {
+	if e.jitter == 0 {
+		return 0
+	}
+	return min(e.jitter, e.room(e.planned(), e.policy))
+}
+
+func (e *edit) isDue() bool { return e.hasNext && e.due().At <= e.now.On(e.onWall) }
+
+// show returns a time of the task as the user should see it.
+func (e *edit) show(when engine.When) time.Time {
+	date, distant := e.rule.(oneDate)
+	switch {
+	case !when.Wall || e.zone == nil:
+		return e.now.Time(when)
+	case distant && when.At == e.span:
+		return time.Time(date)
+	case e.kind == calendar && when.At == never:
+		return (*guardedRule)(e.task).Next(e.wallTime(e.span))
+	}
+	return e.now.Time(when).In(e.zone)
 }
 
 // tick is a planned time that has come, standing for any that were missed before it.
 type tick struct {
-	run       bool
-	missed    int
-	planned   time.Time // by the wall clock, with the guard
-	due       time.Time // by the steady clock, with the jitter too
-	following time.Time // when the rule's next time is due at the latest; only on the wall clock
+	run     bool
+	missed  int
+	planned time.Time
+	due     time.Duration // on the steady clock
+
+	// For other replicas.
+	following time.Time // when the next time is due at the latest
+	jitter    time.Duration
 }
 
 // take deals with the time that is due, and moves on.
-func (s *series) take(policy missed.Policy, now engine.Instant) tick {
-	if s.timing.kind == interval && !s.shared { // only a start date is on the wall clock
-		s.next = engine.When{Time: now.Convert(s.next, false)}
+func (e *edit) take(policy missed.Policy) tick {
+	dates := e.schedule.engine
+	if e.kind == interval && !e.shared(e.kind) { // only a start date is on the wall clock
+		e.next, e.onWall = e.now.Convert(e.nominal(), false), false
 	}
-	onWall := s.next.Wall
-	reached := now.On(onWall).Add(-s.timing.guard).Add(-s.jitter)
-	if end := s.policy.end; !end.IsZero() {
-		if over := reached.Sub(now.Convert(engine.When{Time: end, Wall: true}, onWall)); over > 0 {
-			reached, policy.Threshold = reached.Add(-over), policy.Threshold-over
-		}
+	reached := e.now.On(e.onWall) - (e.due().At - e.next)
+	if over := -e.room(engine.When{At: reached, Wall: e.onWall}, e.policy); over > 0 {
+		reached, policy.Threshold = reached-over, policy.Threshold-over
 	}
-	d := policy.Decide(s.rule(), s.next.Time, reached)
-	s.next.Time = d.Planned
-	t := tick{run: d.Run, missed: d.Missed, due: now.Convert(s.due(), false)}
-	t.planned = now.Convert(s.next, true).Add(s.timing.guard)
-	if onWall {
-		if s.floor, t.following = d.Planned, d.Next; d.Next.IsZero() {
+	// Decide only needs a scale, so steady times pass as wall times.
+	first := e.wallTime(e.next)
+	d := policy.Decide(e.series(), first, e.wallTime(reached))
+	if d.Planned != first {
+		e.next = dates.Date(d.Planned).At
+		e.showIn(d.Planned.Location())
+	}
+	t := tick{run: d.Run, missed: d.Missed, planned: e.show(e.planned()), due: e.now.Convert(e.due(), false)}
+	if e.onWall {
+		e.ownProgress().floor = e.next
+	}
+	if e.onWall && e.shared(e.kind) {
+		t.following, t.jitter = d.Next, e.jitterBound()
+		if d.Next.IsZero() {
 			t.following = d.Planned.Add(lastClaimableFor)
 		}
-		t.following = t.following.Add(s.timing.guard).Add(s.policy.jitter)
+		t.following = t.following.Add(time.Duration(e.guard) * time.Second).Add(e.jitter)
 	}
-	if s.hasNext = false; !d.Next.IsZero() {
-		s.plan(engine.When{Time: d.Next, Wall: onWall}, now)
+	e.hasNext = false
+	if !d.Next.IsZero() {
+		if e.kind == calendar {
+			e.span = e.next
+		}
+		e.showIn(d.Next.Location())
+		e.setNext(engine.When{At: dates.Date(d.Next).At, Wall: e.onWall})
 	}
-	s.awaitsEnd = s.timing.kind == fixedDelay
+	e.awaitsEnd = e.kind == fixedDelay
 	return t
 }
 
-func (s *series) rule() timeutil.Rule {
-	switch {
-	case s.timing.kind == calendar:
-		return (*seriesRule)(s)
-	case s.timing.kind == interval:
-		return (*spacing)(&s.timing.period)
-	}
-	return instant{}
-}
-
-// seriesRule is a series' calendar rule, guarded and in its location.
-type seriesRule series
-
-func (s *seriesRule) Period() time.Duration { return missed.Period(s.timing.rule) }
-
-func (s *seriesRule) Next(after time.Time) time.Time {
-	rule := engine.GuardedRule{Rule: s.timing.rule}
-	defer func() { // also if it calls Goexit
-		if rule.Err != nil {
-			s.broken, s.hasNext = rule.Err, false
-		}
-	}()
-	return rule.Next(after.In(s.location))
-}
-
-// countRun counts a run towards the limit.
-func (s *series) countRun() {
-	if s.count++; s.spent() {
-		s.hasNext, s.awaitsEnd = false, false
+// showIn follows a rule whose times are in several zones.
+func (t *task) showIn(zone *time.Location) {
+	if t.kind == calendar && t.zone != zone {
+		t.definition = new(*t.definition)
+		t.zone = zone
 	}
 }
 
 // restart begins again from the present, after the wall clock was corrected.
-func (s *series) restart(now engine.Instant) {
-	if s.hasNext && s.next.Wall {
-		s.floor = time.Time{}
-		s.hasNext = s.begin(now) == nil && s.hasNext
+func (e *edit) restart() {
+	if !e.hasNext || !e.onWall {
+		return
 	}
+	e.ownProgress().floor = -never
+	t := e.timing()
+	b, err := e.first(&t, e.policy)
+	if err != nil {
+		e.hasNext = false
+		return
+	}
+	e.span = b.span
+	e.setNext(b.When)
 }
+
+// series returns the rule that gives each of the task's times from the one before.
+func (t *task) series() timeutil.Rule {
+	switch t.kind {
+	case calendar:
+		return (*guardedRule)(t)
+	case interval:
+		return (*spacing)(&t.span)
+	}
+	return oneDate{}
+}
+
+// guardedRule is a task's calendar rule, in its location. If it fails, the task ends.
+type guardedRule task
+
+func (t *guardedRule) Period() time.Duration { return missed.Period(t.rule) }
+
+func (t *guardedRule) Next(after time.Time) time.Time {
+	rule := engine.GuardedRule{Rule: t.rule}
+	defer func() { // also if it calls Goexit
+		if rule.Err != nil {
+			(*task)(t).ownExtra().broken, t.hasNext = rule.Err, false
+		}
+	}()
+	return rule.Next(after.In(t.location))
+}
+
+// spacing is the rule of an interval, counted from whichever time it is given.
+type spacing time.Duration
+
+func (s *spacing) Next(after time.Time) time.Time { return after.Add(s.Period()) }
+func (s *spacing) Period() time.Duration          { return time.Duration(*s) }

@@ -1,171 +1,107 @@
 package facade
 
 import (
-	"cmp"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/jonboulle/clockwork"
-
 	"github.com/punctual/punctual/internal/engine"
-	"github.com/punctual/punctual/internal/missed"
-	"github.com/punctual/punctual/internal/taskname"
 )
 
-// task is the state behind a Handle, and the driver of its entry in the engine.
-// Every change ends by telling the entry when the task next needs a worker.
+// task is the state behind a [Handle], and the driver of its entry in the engine.
+// There may be millions, so it holds only what every task needs: with its entry
+// it takes 112 bytes. Times are integers; see [engine.When].
 type task struct {
-	schedule *Schedule
-	entry    *engine.Entry
-	name     string
-	function taskname.Function    // names it if name is empty
-	body     atomic.Pointer[Task] // atomic, because Done cannot take mu
+	home engine.Home
 
-	mu sync.Mutex // taken before the engine's locks
-	series
-	paused   bool
-	requests []request // extra runs that wait to start
-	active   active
-	replacer clockwork.Timer
-	history  history
-	outbox   []func() // reports for unlock to make
+	mu          sync.Mutex // guards the rest; taken before the engine's locks
+	*definition            // what it shares with others
+	progress    *progress  // noProgress until something happens to it
+
+	// span is the period of an interval or a fixed delay, the time of a date, or
+	// the time after which a calendar rule gave next.
+	span time.Duration
+	next time.Duration // the next planned time, before guard and jitter
+
+	kind      kind
+	guard     uint8 // seconds added to each of a rule's times
+	ownDelay  bool  // the first run came after definition.initial, not after one period
+	onWall    bool  // next is on the wall clock
+	hasNext   bool
+	awaitsEnd bool // of a run, from which its fixed delay counts
+	paused    bool
+	movable   bool // RescheduleDelay may have moved the entry, so that has the true next time
 }
 
-// request is a run outside the series.
-type request struct {
-	at     time.Time // by the steady clock
-	manual bool      // RunNow, not Immediately
+// namedTask is a task that has a [Name].
+type namedTask struct {
+	task
+	name  string
+	names *names
 }
 
-func (s *Schedule) newTask(body Task, p *policy) *task {
-	t := &task{schedule: s, name: p.name, function: taskname.Of(body), series: series{policy: p}}
-	t.body.Store(&body)
-	return t
+// Name is part of engine.Named.
+func (t *namedTask) Name() string { return t.name }
+
+// Forget is part of engine.Named.
+func (t *namedTask) Forget(entry *engine.Entry) { t.names.swap(t.name, (*Handle)(entry), nil) }
+
+// untouched is the driver that all delays with no options share. Until one runs
+// or is controlled, its entry says all that there is to say, so its task is not
+// allocated yet.
+type untouched struct{ *definition }
+
+// Run is part of engine.Driver.
+func (*untouched) Run(w *engine.Worker) { (*Handle)(w.Entry()).task().Run(w) }
+
+func (u *untouched) newTask() *task {
+	return &task{definition: u.definition, progress: noProgress, kind: onceAfter, hasNext: true, movable: true}
 }
 
-// Name is part of engine.Driver.
-func (t *task) Name() string {
-	if t.name != "" {
-		return t.name
+// peek returns the handle's task, or nil if it is untouched.
+func (h *Handle) peek() *task {
+	switch driver := h.entry().Driver().(type) {
+	case *task:
+		return driver
+	case *namedTask:
+		return &driver.task
 	}
-	return t.function.String()
+	return nil
 }
 
-// Done is part of engine.Driver.
-func (t *task) Done() {
-	if t.body.Store(nil); t.name != "" {
-		t.schedule.rename(t.name, t, nil)
+// task returns the handle's task, allocating it if need be.
+func (h *Handle) task() *task {
+	if u, ok := h.entry().Driver().(*untouched); ok {
+		t := u.newTask()
+		h.entry().Rehome(&t.home, t)
 	}
+	return h.peek()
 }
 
-// change makes a change under the lock. It reports false if the task has ended.
-func (t *task) change(apply func(now engine.Instant)) bool {
-	t.mu.Lock()
-	defer t.unlock()
-	now := t.schedule.engine.Now()
-	apply(now)
-	return t.entry.Plan(t.planLocked(now))
+func (h *Handle) schedule() *Schedule { return h.entry().Group().Driver.(*untouched).schedule }
+
+// names finds a schedule's tasks by name.
+type names struct {
+	mu      sync.Mutex // taken after any other lock
+	handles map[string]*Handle
 }
 
-// replan has the task look again at the time and at the schedule's pause.
-func (t *task) replan() { t.change(func(engine.Instant) {}) }
-
-// unlock releases the lock and makes the reports of the change.
-func (t *task) unlock() {
-	reports := t.outbox
-	t.outbox = nil
-	t.mu.Unlock()
-	for _, report := range reports {
-		report()
-	}
+func (n *names) find(name string) *Handle {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.handles[name]
 }
 
-func (t *task) pausedLocked() bool { return t.paused || t.schedule.paused.Load() }
-
-// requestedLocked returns the index of a request that a pause does not hold back, or -1.
-func (t *task) requestedLocked() int {
-	return slices.IndexFunc(t.requests, func(r request) bool { return r.manual || !t.pausedLocked() })
-}
-
-func (t *task) skipsOverlapLocked() bool { return t.policy.overlap == skipOverlap }
-
-// blockedLocked reports whether a new run must wait for an earlier one.
-func (t *task) blockedLocked() bool {
-	return t.policy.overlap == waitOverlap && t.active.count() > 0 ||
-		t.policy.overlap == replaceOverlap && t.active.running() > 0
-}
-
-// planLocked says when the task next needs a worker.
-func (t *task) planLocked(now engine.Instant) engine.Plan {
-	if t.awaitsEnd && t.active.count()+len(t.requests) == 0 {
-		t.plan(engine.When{Time: now.Steady.Add(t.timing.period)}, now)
+// swap gives name to next, or to nobody, if previous has it. It returns who had it.
+func (n *names) swap(name string, previous, next *Handle) (found *Handle) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	found = n.handles[name]
+	switch {
+	case found != previous:
+	case next == nil:
+		delete(n.handles, name)
+	default:
+		n.handles[name] = next
 	}
-	plan := engine.Plan{Repeats: t.timing.repeats(), Hold: true, Err: cmp.Or(t.broken, t.history.outcome)}
-	consider := func(when engine.When) {
-		if plan.Hold || now.Convert(when, false).Before(now.Convert(plan.When, false)) {
-			plan.When, plan.Hold = when, false
-		}
-	}
-	// While a run holds the entry, the plan only informs Next and Cancel.
-	holdsEntry := t.active.holder != nil
-	if holdsEntry || !t.blockedLocked() {
-		if i := t.requestedLocked(); i >= 0 {
-			consider(engine.When{Time: t.requests[i].at})
-		}
-		if t.hasNext && !t.pausedLocked() {
-			consider(t.due())
-		}
-	}
-	if retries := t.active.retries; len(retries) > 0 {
-		consider(engine.When{Time: retries[0].due})
-	}
-	plan.Finish = plan.Hold && !t.hasNext && !t.awaitsEnd && len(t.requests) == 0 && (holdsEntry || t.active.count() == 0)
-	t.watchForReplacementLocked(now)
-	return plan
-}
-
-// watchForReplacementLocked uses a timer, as the run to cancel may hold the last worker.
-func (t *task) watchForReplacementLocked(now engine.Instant) {
-	if t.replacer != nil {
-		t.replacer.Stop()
-		t.replacer = nil
-	}
-	if t.policy.overlap != replaceOverlap || t.active.running() == 0 {
-		return
-	}
-	wanted := t.hasNext && !t.pausedLocked()
-	if t.requestedLocked() >= 0 || wanted && t.isDue(now) {
-		t.active.eachRunning((*attempt).replace)
-	} else if wanted {
-		wait := now.Convert(t.due(), false).Sub(now.Steady)
-		if t.next.Wall {
-			wait = min(wait, time.Second) // the clock may step
-		}
-		t.replacer = t.schedule.clock.AfterFunc(wait, func() {
-			if t.entry.Closed() == nil {
-				t.replan()
-			}
-		})
-	}
-}
-
-// skipPausedLocked drops the times that passed during a pause. A one-shot keeps its time.
-func (t *task) skipPausedLocked(now engine.Instant) {
-	if !t.pausedLocked() && t.timing.repeats() && t.isDue(now) && t.entry.Prevented() == nil {
-		passed := t.take(missed.Policy{}, now)
-		t.noteLocked(Skipped, passed.planned, passed.missed+1, ErrPaused, now)
-	}
-}
-
-// requestLocked asks for an extra run, as far as the overlap policy allows.
-func (t *task) requestLocked(now engine.Instant) {
-	p, asked := t.policy, t.requestedLocked() >= 0
-	if p.overlap == skipOverlap && (asked || t.active.count() > 0) ||
-		p.overlap != allowOverlap && p.missed.Mode != missed.RunAll && asked {
-		t.noteLocked(Skipped, now.Wall, 1, ErrOverlap, now)
-		return
-	}
-	t.requests = append(t.requests, request{at: now.Steady, manual: true})
+	return found
 }

@@ -3,7 +3,6 @@ package facade
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"time"
 
 	"github.com/punctual/punctual/executor"
@@ -14,9 +13,11 @@ import (
 // timing is a task's schedule as the user gave it.
 type timing struct {
 	kind            kind
+	guard           uint8 // seconds added to each of the rule's times
+	atOnce          bool  // a one-shot that has the option Immediately
 	initial, period time.Duration
-	rule            timeutil.Rule // for calendar; an instant for onceAt
-	guard           time.Duration // added to each of the rule's times
+	rule            timeutil.Rule // for calendar and off
+	at              time.Time     // for onceAt
 }
 
 type kind uint8
@@ -27,29 +28,46 @@ const (
 	interval
 	fixedDelay
 	calendar
+	off // cron's "-": it runs only when asked to
 )
+
+func (k kind) repeats() bool { return k >= interval }
 
 func after(d time.Duration) timing { return timing{kind: onceAfter, initial: max(d, 0)} }
 func every(d time.Duration) timing { return timing{kind: interval, initial: d, period: d} }
 
 func byRule(rule timeutil.Rule) timing {
-	if expr, ok := rule.(*cron.Expression); ok && expr == nil {
+	switch expr, isCron := rule.(*cron.Expression); {
+	case !isCron:
+	case expr == nil:
 		rule = nil
-	} else if ok && expr.Period() > 0 { // @every names a period, not dates
+	case expr.Off():
+		return timing{kind: off, rule: rule}
+	case expr.Period() > 0: // @every names a period, not dates
 		return every(expr.Period())
 	}
 	return timing{kind: calendar, rule: rule}
 }
 
 func (s *Schedule) byCron(expr string) (timing, error) {
-	rule, err := cron.Parse(expr, cron.WithDialect(s.dialect))
+	rule, err := s.crons.get(expr, func() (*cron.Expression, error) { return cron.Parse(expr, cron.WithDialect(s.dialect)) })
 	if err != nil && !errors.Is(err, executor.ErrInvalid) {
 		err = fmt.Errorf("%w: %w", executor.ErrInvalid, err)
 	}
 	return byRule(rule), err
 }
 
-func (t timing) repeats() bool { return t.kind >= interval }
+// timing returns the schedule of a task that repeats.
+func (t *task) timing() timing {
+	timing := timing{kind: t.kind, guard: t.guard, rule: t.rule}
+	if t.kind == interval || t.kind == fixedDelay {
+		timing.initial, timing.period = t.span, t.span
+	}
+	if t.ownDelay {
+		timing.initial = t.initial
+	}
+	return timing
+}
 
 func (t timing) String() string {
 	switch {
@@ -57,7 +75,7 @@ func (t timing) String() string {
 		return "every " + t.period.String()
 	case t.kind == fixedDelay:
 		return t.period.String() + " after each run"
-	case t.kind != calendar:
+	case !t.kind.repeats():
 		return "once"
 	}
 	if stringer, ok := t.rule.(fmt.Stringer); ok {
@@ -66,29 +84,7 @@ func (t timing) String() string {
 	return fmt.Sprintf("%T", t.rule)
 }
 
-func (t timing) equal(other timing) bool {
-	if t.kind != other.kind || t.initial != other.initial || t.period != other.period || t.guard != other.guard {
-		return false
-	}
-	if t.kind == onceAt {
-		return t.at().Equal(other.at())
-	}
-	// Rules come from anywhere, and have no method for this.
-	if _, described := t.rule.(fmt.Stringer); described && reflect.TypeOf(t.rule) == reflect.TypeOf(other.rule) {
-		return t.String() == other.String()
-	}
-	return reflect.DeepEqual(t.rule, other.rule)
-}
+// oneDate is the rule of a one-shot: nothing follows its time.
+type oneDate time.Time
 
-func (t timing) at() time.Time { return time.Time(t.rule.(instant)) }
-
-// instant is the rule of a one-shot: nothing follows its time.
-type instant time.Time
-
-func (instant) Next(time.Time) time.Time { return time.Time{} }
-
-// spacing is the rule of an interval, counted from whichever time it is given.
-type spacing time.Duration
-
-func (s *spacing) Next(after time.Time) time.Time { return after.Add(s.Period()) }
-func (s *spacing) Period() time.Duration          { return time.Duration(*s) }
+func (oneDate) Next(time.Time) time.Time { return time.Time{} }

@@ -37,7 +37,8 @@ func (b *bucket) tail() []*Entry { return b.chunks[len(b.chunks)-1][:uint(b.size
 
 // trim drops entries from the end that are in one chunk, and are nil by now.
 func (b *bucket) trim(count int, to *spares) {
-	if b.size -= count; b.size%chunkSize != 0 {
+	b.size -= count
+	if b.size%chunkSize != 0 {
 		return
 	}
 	last := len(b.chunks) - 1

@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"cmp"
 	"container/list"
-	"context"
 	"log/slog"
 	"runtime"
 	"sync"
@@ -13,7 +11,6 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/punctual/punctual/errorhandling"
-	"github.com/punctual/punctual/internal/goroutine"
 	"github.com/punctual/punctual/internal/indexed"
 )
 
@@ -30,62 +27,87 @@ type Config struct {
 	Logger       *slog.Logger
 	KeepDelayed  bool // after shutdown
 	KeepPeriodic bool
-	Adopt        Adopter // for the root group
 }
 
 // Engine is a delay queue with workers.
 type Engine struct {
 	Config
-	clock   clock
-	root    *Group
-	ordered atomic.Bool // ties are likely or order is promised, so one shard takes all
+	clock clock
+	root  *Group
 
-	_  [64]byte // keeps the above, which every add reads, off the lock's cache line
+	// Written under mu, and read without it by every add.
+	ordered atomic.Bool            // entries that are due together must run by submission
+	anchor  atomic.Pointer[anchor] // how the wall clock stands to the steady one
+	hasWall atomic.Bool            // some entry may follow the wall clock, so steps are watched for
+
+	_  [64]byte // keeps the above off the lock's cache line
 	mu sync.Mutex
 
-	now      time.Duration // the latest reading of the monotonic clock
-	anchor   *anchor
-	syncedAt time.Duration
-	hasWall  bool   // some entry may follow the wall clock
-	warn     func() // for unlock to call, as a logger is user code
+	now      time.Duration // the latest reading of the steady clock
+	syncedAt time.Duration // when the anchor was last checked
+	warn     func()        // for unlock to call, as a logger is user code
 
-	groups         []*Group             // the root, and those not yet done
-	changed        []*Group             // stopped ones that may be done by now
-	armed          indexed.Heap[*shard] // those that will need attention
+	groups  []*Group // the root, and those not yet done
+	changed []*Group // stopped ones that may be done by now
+
+	armed          indexed.Heap[*shard] // the shards that will need attention
+	earliest, wake time.Duration        // no parked entry is due, or needs attention, before these
 	ready          readyQueue
-	earliest, wake time.Duration // no entry in a wheel is due, or needs attention, before these
-	batch          []*Entry      // pullLocked's buffer
-	blocked        list.List     // of *Overflow, waiting for room
+	batch          []*Entry  // pullLocked's buffer
+	blocked        list.List // of *Overflow, waiting for room
 	blockedWorkers int
 	alarm          alarm
+	patrol         patrol
 
-	successors     map[*Entry]*Entry // that wait for these to complete
-	excused        map[*Run]bool     // runs that have called Shutdown
-	solo           solo
-	core, limit    int
-	workers        int
-	idle, summoned int
-	rest           sync.Cond             // where idle workers wait
-	workerIDs      map[goroutine.ID]bool // kept only with a capacity
+	// What few entries have is kept here, and not in each.
+	waiters    map[*Entry]chan struct{} // closed when the entry completes
+	successors map[*Entry]*Entry        // queued when the entry completes
+	released   map[*Entry]int           // how many runs go on without holding the entry
+
+	crew           []*Worker     // all that run an entry or may
+	core, limit    int           // how many workers stay when idle, and how many there may be
+	workers        int           // goroutines of the pool
+	idle, summoned int           // those among them that rest, and that are on their way
+	rest           sync.Cond     // where idle workers wait
+	claimedAt      time.Duration // when a worker last took an entry
 	completed      uint64
 	failed         uint64
 }
 
 // New returns an engine that is ready at once. It has no goroutine yet.
-func New(config Config) *Engine {
+func New(config Config, root GroupConfig) *Engine {
 	if config.Clock == nil {
 		config.Clock = clockwork.NewRealClock()
 	}
-	e := &Engine{Config: config, clock: newClock(config.Clock), earliest: never, wake: never}
-	e.rest.L, e.workerIDs, e.excused = &e.mu, map[goroutine.ID]bool{}, map[*Run]bool{}
-	e.successors = map[*Entry]*Entry{}
-	e.anchor = &anchor{wall: e.clock.epoch}
-	e.root = e.newGroup(nil, config.Adopt)
+	e := &Engine{
+		Config:     config,
+		clock:      newClock(config.Clock),
+		earliest:   never,
+		wake:       never,
+		patrol:     patrol{at: never},
+		waiters:    map[*Entry]chan struct{}{},
+		successors: map[*Entry]*Entry{},
+		released:   map[*Entry]int{},
+	}
+	e.rest.L = &e.mu
+	e.anchor.Store(e.clock.newAnchor(e.clock.epoch, 0))
+	e.root = e.newGroup(nil, root)
 	e.groups = []*Group{e.root}
-	e.initAlarm()
+	e.alarm = newAlarm(e)
 	e.SetWorkers(config.Workers)
 	return e
 }
+
+// Link lets a public type carry an engine without showing it: embed it.
+type Link struct{ engine *Engine }
+
+func (l Link) linked() *Engine { return l.engine }
+
+// Link returns a link to the engine.
+func (e *Engine) Link() Link { return Link{e} }
+
+// Of returns the engine behind a value that embeds a Link.
+func Of(carrier interface{ linked() *Engine }) *Engine { return carrier.linked() }
 
 // Root returns the group that holds all others. Stopping it stops the engine.
 func (e *Engine) Root() *Group { return e.root }
@@ -94,10 +116,11 @@ func (e *Engine) Root() *Group { return e.root }
 func (e *Engine) SetWorkers(n int) {
 	e.mu.Lock()
 	defer e.unlock()
-	if e.core, e.limit = n, n; n <= 0 {
+	e.core, e.limit = n, n
+	if n <= 0 {
 		e.core, e.limit = runtime.GOMAXPROCS(0), MaxWorkers
 	}
-	ordered := n > 0 || !e.clock.precise
+	ordered := n > 0 || !e.clock.system
 	if wasOrdered := e.ordered.Swap(ordered); ordered && !wasOrdered { // a burst may be under way
 		e.ready.dissolveLine()
 		e.pullLocked()
@@ -110,17 +133,23 @@ func (e *Engine) SetWorkers(n int) {
 type Stats struct {
 	Pending, Running, Workers int
 	Completed, Failed         uint64
+	Stuck                     int
+	Stalled                   bool
 }
 
 // Stats counts tasks, runs and workers.
 func (e *Engine) Stats() Stats {
 	e.mu.Lock()
-	defer e.mu.Unlock()
-	stats := Stats{e.pendingLocked(), e.root.running, e.workers, e.completed, e.failed}
-	if e.clock.simulated != nil {
-		stats.Workers = stats.Running
+	defer e.unlock()
+	return Stats{
+		Pending:   e.pendingLocked(),
+		Running:   e.root.running,
+		Workers:   max(e.workers, len(e.crew)),
+		Completed: e.completed,
+		Failed:    e.failed,
+		Stuck:     e.patrol.stuck,
+		Stalled:   e.stalledLocked() > 0,
 	}
-	return stats
 }
 
 func (e *Engine) pendingLocked() int {
@@ -129,7 +158,7 @@ func (e *Engine) pendingLocked() int {
 		for i := range g.shards {
 			s := &g.shards[i]
 			s.mu.Lock()
-			pending += s.quick
+			pending += s.uncounted
 			s.mu.Unlock()
 		}
 	}
@@ -140,13 +169,13 @@ func (e *Engine) pendingLocked() int {
 func (e *Engine) unlock() {
 	e.followUpLocked()
 	warn := e.warn
-	if warn != nil {
-		e.warn = nil
+	if warn == nil {
+		e.mu.Unlock()
+		return
 	}
+	e.warn = nil
 	e.mu.Unlock()
-	if warn != nil {
-		warn()
-	}
+	warn()
 }
 
 func (e *Engine) followUpLocked() {
@@ -156,17 +185,16 @@ func (e *Engine) followUpLocked() {
 	if len(e.changed) > 0 || e.root.stopped || e.root.excused > 0 {
 		e.finishGroupsLocked()
 	}
-	e.watchLocked()
-}
-
-// Warn is Log for a warning.
-func Warn(logger *slog.Logger, message string, attrs ...slog.Attr) {
-	Log(logger, slog.LevelWarn, message, attrs...)
-}
-
-// Log logs, surviving the logger. A nil logger means slog.Default.
-func Log(logger *slog.Logger, level slog.Level, message string, attrs ...slog.Attr) {
-	errorhandling.Shield(logger, "logger", func() {
-		cmp.Or(logger, slog.Default()).LogAttrs(context.Background(), level, message, attrs...)
-	})
+	if e.root.drained() {
+		return
+	}
+	// Somebody must see to the next entry in time.
+	next, order := e.wake, uint64(0)
+	if first := e.ready.peek(); first != nil && first.due < next {
+		next, order = first.due, first.order()
+	}
+	e.alarm.setLocked(next, order)
+	if e.root.running >= e.limit {
+		e.expectStallLocked()
+	}
 }

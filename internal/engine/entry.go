@@ -3,10 +3,10 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
+	"sync/atomic"
 	"time"
-	"unsafe"
 
-	"github.com/punctual/punctual/internal/simtime"
 	"github.com/punctual/punctual/internal/taskname"
 )
 
@@ -16,72 +16,62 @@ var (
 	ErrShutdown = errors.New("executor is shut down")
 	ErrCanceled = errors.New("task canceled")
 	ErrEnded    = errors.New("task has ended")
+
+	errRefused = fmt.Errorf("%w: %w", ErrRejected, ErrShutdown)
 )
 
 // Task is the body of a task.
 type Task = func(context.Context) error
 
-// Entry is a scheduled task and its future. It is at most 32 bytes, half a cache
-// line: whatever a plain one-shot can do without is in its home. See recordLocked
-// for other uses of due and index.
+// Entry is a scheduled task and its future. It takes 32 bytes, half a cache line,
+// and the fields that do not fit are in its [Home].
+//
+// An entry that is done has no use for task and due. So task then returns its
+// error, if it has one, and due is the taskname.Function of the body that it had.
 type Entry struct {
 	task  Task
-	where unsafe.Pointer // see home
-	due   time.Duration  // on the monotonic clock; while running, of the next run
-	index int32          // in its bucket, in the ready queue or in Group.runs
-	level int8           // in the wheel; guarded by the shard's lock
-	state state
+	home  atomic.Pointer[Home]
+	due   time.Duration // on the steady clock; but on the wall clock if onWall and not queued
+	index int32         // in its bucket, in the ready queue, or of its worker in Engine.crew
+	place place         // its bucket, if it is parked; guarded by the shard's lock
 	flags flags
 }
-
-const unparked = -1
-
-type state uint8
-
-const (
-	waiting  state = iota // to be submitted, or for a predecessor
-	queued                // in a wheel or the ready queue
-	running               // held by the run at index
-	draining              // ended, but released runs go on
-	done
-)
 
 type flags uint16
 
 const (
-	again      flags = 1 << iota // another run is wanted
-	held                         // at no time that is known yet
-	repeats                      // shutdown treats it as periodic
-	afterEnd                     // period counts from the end of a run
-	ownDelay                     // see Interval
-	replan                       // the wall clock was corrected since it was planned
-	began                        // it started to run with no extra; see recordLocked
-	ending                       // nothing can revive it
-	canceled                     // its outcome is ErrCanceled
-	terminated                   // its outcome is ErrShutdown
+	// An entry is in at most one of these states. In none, it waits to be
+	// submitted, or for its predecessor.
+	queued   flags = 1 << iota // in a wheel or the ready queue
+	running                    // held by a worker
+	draining                   // ended, but released runs go on
+	done
+
+	// These come from its [Plan].
+	again   // another run is wanted
+	held    // but its time is not known yet
+	onWall  // it is due at a time on the wall clock
+	repeats // shutdown treats it as periodic
+	dated   // its times come from the wall clock, even if this one does not
+	movable // Reset may move it
+
+	replan     // the wall clock was set far back since it was planned
+	tied       // it has had waiters or released runs, which Engine.mu guards
+	ending     // nothing can revive it
+	canceled   // its outcome is ErrCanceled
+	terminated // its outcome is ErrShutdown
+
+	states = queued | running | draining | done
 )
 
-func (f flags) has(some flags) bool { return f&some != 0 }
+func (entry *Entry) is(some flags) bool { return entry.flags&some != 0 }
+func (entry *Entry) become(state flags) { entry.flags = entry.flags&^states | state }
+func (entry *Entry) shard() *shard      { return entry.home.Load().shard }
+func (entry *Entry) order() uint64      { return entry.home.Load().order }
+func (entry *Entry) engine() *Engine    { return entry.Group().engine }
 
-func (f *flags) set(some flags, on bool) {
-	if *f &^= some; on {
-		*f |= some
-	}
-}
-
-// A Driver runs an entry in place of a task and says when it is next due.
-type Driver interface {
-	// Run is the body. Like End, it is called with no lock held. With replan, the
-	// wall clock was set back: the entry may not be due, and its calendar times
-	// are to be planned again.
-	Run(run *Run, replan bool) error
-	// End hears how Run ended. By now one of the two has called Entry.Plan.
-	End(*Run, error)
-	// Name names the task in errors.
-	Name() string
-	// Done says that the entry has completed. It must not call the engine.
-	Done()
-}
+// Group returns the group that the entry was added to.
+func (entry *Entry) Group() *Group { return entry.shard().group }
 
 // lock takes both locks, which makes an entry safe to read wherever it is.
 func (entry *Entry) lock() {
@@ -95,7 +85,7 @@ func (entry *Entry) unlock() {
 }
 
 // Cancel lets no further run start, and reports whether that prevented one.
-// With interrupt, it also cancels the contexts of the entry's runs.
+// With interrupt, it also cancels the context of the run that holds the entry.
 func (entry *Entry) Cancel(interrupt bool) bool {
 	if entry.cancelParked() {
 		return true
@@ -104,68 +94,75 @@ func (entry *Entry) Cancel(interrupt bool) bool {
 	e.mu.Lock()
 	defer e.unlock()
 	prevented := e.endLocked(entry, canceled)
-	if interrupt && entry.state == running {
-		entry.holderLocked().Cancel()
-	}
-	if interrupt && entry.extra() != nil {
-		for run := range entry.extra().released {
-			run.Cancel()
-		}
+	if interrupt && entry.is(running) {
+		e.crew[entry.index].Run.Cancel()
 	}
 	return prevented
 }
 
 // endLocked lets no further run start. If that prevents one, it returns true
 // and the entry gets the outcome.
-func (e *Engine) endLocked(entry *Entry, outcome flags) bool {
-	wasQueued := e.dequeueLocked(entry)
-	prevented := entry.flags.has(again)
-	if entry.flags = entry.flags&^again | ending; prevented {
-		entry.flags |= outcome
-	}
+func (e *Engine) endLocked(entry *Entry, outcome flags) (prevented bool) {
+	wasQueued := e.updateLocked(entry, func() {
+		prevented = entry.is(again)
+		entry.flags = entry.flags&^again | ending
+		if prevented {
+			entry.flags |= outcome
+		}
+	})
 	if wasQueued {
-		e.completeLocked(entry)
+		e.completeLocked(entry, nil)
 	}
 	return prevented
 }
 
-// moveOnLocked queues an entry that is neither queued nor running, or completes it.
-func (e *Engine) moveOnLocked(entry *Entry) {
-	entry.state = waiting
+// moveOnLocked queues an entry that is neither queued nor running. If no run is
+// wanted, it completes the entry with err.
+func (e *Engine) moveOnLocked(entry *Entry, err error) {
+	entry.become(0)
 	if entry.flags&(replan|held) == replan {
-		entry.due = e.now
+		entry.due, entry.flags = e.now, entry.flags&^onWall
 	}
-	if g := entry.Group(); g.stopped && entry.flags.has(again) && !g.outlivesStop(entry) {
+	if g := entry.Group(); g.stopped && entry.is(again) && !g.outlivesStop(entry) {
 		entry.flags = entry.flags&^again | terminated
 	}
-	if entry.flags.has(again) {
+	if entry.is(again) {
 		e.enqueueLocked(entry)
 	} else {
-		e.completeLocked(entry)
+		e.completeLocked(entry, err)
 	}
 }
 
-func (e *Engine) completeLocked(entry *Entry) {
-	entry.state = done
-	entry.dropTask()
-	entry.flags = entry.flags&^again | ending
-	x := entry.extra()
-	if x == nil {
+func (e *Engine) completeLocked(entry *Entry, err error) {
+	if entry.is(tied) && e.released[entry] > 0 {
+		entry.flags = entry.flags&^(states|again) | draining | ending
 		return
 	}
-	if len(x.released) > 0 {
-		entry.state = draining
-		return
+	entry.retire(err)
+	if entry.is(tied) && e.waiters[entry] != nil {
+		e.clock.close(e.waiters[entry])
+		delete(e.waiters, entry)
 	}
-	if x.driver != nil {
-		x.driver.Done()
-	}
-	if x.done != nil {
-		e.clock.close(x.done)
-	}
-	if successor := e.successors[entry]; successor != nil {
+	if len(e.successors) > 0 && e.successors[entry] != nil {
+		successor := e.successors[entry]
 		delete(e.successors, entry)
-		e.moveOnLocked(successor)
+		e.moveOnLocked(successor, nil)
+	}
+}
+
+// retire marks the entry as done, and lets go of its body.
+func (entry *Entry) retire(err error) {
+	home := entry.home.Load()
+	if named, ok := home.driver.(Named); ok {
+		named.Forget(entry)
+	}
+	if home.shard.group.KeepNames {
+		entry.due = time.Duration(taskname.Of(entry.task))
+	}
+	entry.flags = entry.flags&^(states|again) | done | ending
+	entry.task = nil
+	if err != nil {
+		entry.task = func(context.Context) error { return err }
 	}
 }
 
@@ -173,16 +170,17 @@ var closed = func() chan struct{} { c := make(chan struct{}); close(c); return c
 
 // Done returns a channel that is closed once no run goes on and none will start.
 func (entry *Entry) Done() <-chan struct{} {
+	e := entry.engine()
 	entry.lock()
 	defer entry.unlock()
-	if entry.state == done {
+	if entry.is(done) {
 		return closed
 	}
-	x := entry.more()
-	if x.done == nil {
-		x.done = make(chan struct{})
+	if e.waiters[entry] == nil {
+		e.waiters[entry] = make(chan struct{})
+		entry.flags |= tied
 	}
-	return x.done
+	return e.waiters[entry]
 }
 
 // Wait returns the entry's outcome, or the context's error if that ends first.
@@ -192,78 +190,40 @@ func (entry *Entry) Wait(ctx context.Context) error {
 	}
 	entry.lock()
 	defer entry.unlock()
-	if err := entry.flags.prevented(); err != nil || entry.extra() == nil {
+	if err := entry.prevented(); err != nil || entry.task == nil {
 		return err
 	}
-	return entry.extra().err
+	return entry.task(ctx)
 }
 
 // Prevented returns ErrCanceled or ErrShutdown if either has kept a run from starting.
 func (entry *Entry) Prevented() error {
 	entry.lock()
 	defer entry.unlock()
-	return entry.flags.prevented()
+	return entry.prevented()
 }
 
-func (f flags) prevented() error {
+func (entry *Entry) prevented() error {
 	switch {
-	case f.has(canceled):
+	case entry.is(canceled):
 		return ErrCanceled
-	case f.has(terminated):
+	case entry.is(terminated):
 		return ErrShutdown
 	}
 	return nil
 }
 
-// Snapshot is an entry at one instant.
-type Snapshot struct {
-	Driver  Driver
-	Task    Task      // if it has no driver and is not done
-	Next    time.Time // by the wall clock; zero if none is known
-	Repeats bool
-	Running bool // a run holds it
-	Ending  bool // no further run will start
-}
-
-// Snapshot describes the entry.
-func (entry *Entry) Snapshot() Snapshot {
-	e := entry.engine()
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return entry.snapshotLocked()
-}
-
-// Next returns when the entry is next due by the wall clock, or zero.
-func (entry *Entry) Next() time.Time {
-	e := entry.engine()
-	e.mu.Lock()
-	defer e.unlock()
-	e.readClockLocked()
-	return entry.snapshotLocked().Next
-}
-
-func (entry *Entry) snapshotLocked() Snapshot {
-	entry.shard().mu.Lock()
-	defer entry.shard().mu.Unlock()
-	s := Snapshot{Driver: entry.driver(), Task: entry.task, Running: entry.state == running}
-	s.Repeats, s.Ending = entry.flags.has(repeats), entry.flags.has(ending)
-	if entry.hasNext() {
-		base, offset := entry.engine().plannedLocked(entry)
-		s.Next = base.Add(offset)
+// Closed says why the entry takes no new work, or returns nil if it does.
+func (entry *Entry) Closed() error {
+	entry.lock()
+	defer entry.unlock()
+	switch {
+	case entry.Group().stopped:
+		return errRefused
+	case entry.is(canceled):
+		return fmt.Errorf("%w: %w", ErrEnded, ErrCanceled)
+	case entry.is(ending):
+		return ErrEnded
 	}
-	return s
-}
-
-// Name returns the task's name, else its function's.
-func (s Snapshot) Name() string {
-	if s.Driver != nil {
-		return s.Driver.Name()
-	}
-	return taskname.Of(s.Task).String()
-}
-
-// advanceLocked sets the time of a periodic entry's next run.
-func (e *Engine) advanceLocked(entry *Entry, from time.Duration) {
-	entry.due = simtime.Add(from, entry.extra().period)
-	entry.flags &^= held
+	return nil
 }

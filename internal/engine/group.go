@@ -1,17 +1,28 @@
 package engine
 
 import (
-	"cmp"
+	"log/slog"
+	"math/bits"
 	"runtime"
-	"slices"
+	"sync/atomic"
 	"time"
 )
 
+// GroupConfig is fixed when a group is made.
+type GroupConfig struct {
+	Driver    Driver       // of the entries that [Group.After] adds
+	Logger    *slog.Logger // nil means the engine's
+	KeepNames bool         // an entry that is done still knows its function's name
+}
+
 // Group is a set of entries that can be listed and shut down together.
 type Group struct {
+	GroupConfig
+	Paused  atomic.Bool // its movable entries have no next time; keeping them from running is up to their drivers
+	Patient atomic.Bool // none of its runs is ever logged as stuck
+
 	engine *Engine
 	parent *Group // nil for the root
-	adopt  Adopter
 	shards []shard
 	done   chan struct{}
 	quiet  chan struct{} // closed once only excused runs are left
@@ -19,36 +30,36 @@ type Group struct {
 	_ [64]byte // keeps the above, which every add reads, off the counters' cache line
 
 	// The root's counts include its children's.
-	queued  int // but see shard.quick
+	queued  int // but see shard.uncounted
 	running int
 	excused int // runs that have called Shutdown
 
-	runs             []*Run // its own
-	index            int    // in Engine.groups
-	changed          bool   // it is in Engine.changed
+	index            int  // in Engine.groups
+	changed          bool // it is in Engine.changed
 	stopped, aborted bool
 	stoppedAt        time.Duration
 }
 
-func (e *Engine) newGroup(parent *Group, adopt Adopter) *Group {
+func (e *Engine) newGroup(parent *Group, config GroupConfig) *Group {
 	shards := 1
-	if e.clock.precise && e.Capacity == 0 {
-		shards = min(8*runtime.GOMAXPROCS(0), maxShards)
+	if e.clock.system && e.Capacity == 0 {
+		shards = min(4<<bits.Len(uint(runtime.GOMAXPROCS(0)-1)), maxShards) // a power of two
 	}
 	g := &Group{
-		engine: e, parent: parent, adopt: adopt, shards: make([]shard, shards),
+		GroupConfig: config, engine: e, parent: parent, shards: make([]shard, shards),
 		done: make(chan struct{}), quiet: make(chan struct{}),
 	}
 	for i := range g.shards {
 		s := &g.shards[i]
-		s.group, s.home.shard, s.earliest, s.wake, s.shut = g, s, never, never, e.Capacity > 0
+		s.group, s.home = g, Home{shard: s, driver: config.Driver}
+		s.earliest, s.wake, s.shut = never, never, e.Capacity > 0
 	}
 	return g
 }
 
 // NewGroup returns a group that can stop without stopping the engine.
-func (e *Engine) NewGroup(adopt Adopter) *Group {
-	g := e.newGroup(e.root, adopt)
+func (e *Engine) NewGroup(config GroupConfig) *Group {
+	g := e.newGroup(e.root, config)
 	e.mu.Lock()
 	defer e.unlock()
 	g.index, e.groups = len(e.groups), append(e.groups, g)
@@ -91,64 +102,30 @@ func (g *Group) membersLocked() []*Group {
 	return []*Group{g}
 }
 
-func (g *Group) runsLocked() (runs []*Run) {
-	for _, member := range g.membersLocked() {
-		runs = append(runs, member.runs...)
+// workersLocked returns the workers that run one of the group's entries.
+func (g *Group) workersLocked() (workers []*Worker) {
+	for _, w := range g.engine.crew {
+		if len(workers) == g.running {
+			break
+		}
+		if w.Run != nil && g.contains(w.Entry()) {
+			workers = append(workers, w)
+		}
 	}
-	return runs
+	return workers
 }
 
-// Busy returns the entries that have a run under way or wait for one that has.
-func (g *Group) Busy() []*Entry {
-	g.engine.mu.Lock()
-	defer g.engine.mu.Unlock()
-	return g.busyLocked(true)
-}
-
-// busyLocked is Busy. An entry whose runs are released may be queued as well.
-func (g *Group) busyLocked(withQueued bool) (entries []*Entry) {
+// busyLocked returns the entries that are out of the queue because of a run: their
+// own, or a predecessor's.
+func (g *Group) busyLocked() (entries []*Entry) {
 	seen := map[*Entry]bool{}
-	for _, run := range g.runsLocked() {
-		for entry := run.entry; entry != nil && !seen[entry]; entry = g.engine.successors[entry] {
-			if seen[entry] = true; withQueued || entry.state != queued {
+	for _, w := range g.workersLocked() {
+		for entry := w.Entry(); entry != nil && !seen[entry]; entry = g.engine.successors[entry] {
+			seen[entry] = true
+			if !entry.is(queued) { // safe to read: only Engine.mu ends an entry that is tied
 				entries = append(entries, entry)
 			}
 		}
-	}
-	return entries
-}
-
-// List returns the entries that are not done, soonest first.
-func (g *Group) List() []*Entry {
-	type key struct {
-		due   time.Duration
-		order uint64
-		entry *Entry
-	}
-	e := g.engine
-	e.mu.Lock()
-	e.readClockLocked()
-	entries, busy := g.queuedLocked(nil), g.busyLocked(false)
-	keys := make([]key, 0, len(entries)+len(busy))
-	for _, entry := range busy {
-		due := never
-		if entry.hasNext() {
-			due = entry.due
-		}
-		keys = append(keys, key{due, entry.order(), entry})
-	}
-	e.unlock()
-	for chunk := range slices.Chunk(entries, cascadeStep) { // so that workers get their turn
-		e.mu.Lock()
-		for _, entry := range chunk {
-			keys = append(keys, key{entry.due, entry.order(), entry})
-		}
-		e.mu.Unlock()
-	}
-	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(a.order, b.order)) })
-	entries = entries[:0]
-	for _, k := range keys {
-		entries = append(entries, k.entry)
 	}
 	return entries
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/goroutine"
+	"github.com/punctual/punctual/internal/guard"
 )
 
 // Overflow is an entry that found the queue full, in the hands of a policy.
@@ -26,12 +27,12 @@ func (e *Engine) overflow(entry *Entry) (err error) {
 	if policy == nil {
 		policy = (*Overflow).Full
 	}
-	errorhandling.Try(context.Background(), func(context.Context) error { return policy(o) }, func(verdict error) {
+	guard.Try(context.Background(), func(context.Context) error { return policy(o) }, func(verdict error) {
 		e.mu.Lock()
 		defer e.unlock()
 		if !o.settled {
 			o.settled, o.err = true, verdict
-			e.refuseLocked(entry, o.Full())
+			e.completeLocked(entry, o.Full())
 		}
 		err = o.err
 	})
@@ -43,8 +44,8 @@ func (o *Overflow) Full() error {
 	return fmt.Errorf("%w: the queue is full (capacity %d)", ErrRejected, o.entry.engine().Capacity)
 }
 
-// Snapshot describes the entry.
-func (o *Overflow) Snapshot() Snapshot { return o.entry.Snapshot() }
+// Entry returns the entry that found no room.
+func (o *Overflow) Entry() *Entry { return o.entry }
 
 // tryLocked settles the entry if there is room now, or never will be.
 func (o *Overflow) tryLocked() bool {
@@ -62,7 +63,7 @@ func (o *Overflow) Wait(ctx context.Context) error {
 	if o.tryLocked() {
 		return o.err
 	}
-	if e.workerIDs[caller] {
+	if e.callerLocked(caller) != nil {
 		if e.blockedWorkers+1 >= e.limit {
 			return fmt.Errorf("%w, and every worker would be waiting for room", o.Full())
 		}
@@ -100,20 +101,23 @@ func (o *Overflow) RunNow() error {
 	e := o.entry.engine()
 	e.mu.Lock()
 	defer e.unlock()
-	if e.syncLocked(); o.tryLocked() {
+	e.syncLocked()
+	if o.tryLocked() {
 		return o.err
 	}
-	if e.aimLocked(o.entry); o.entry.due > e.now || o.entry.flags&(again|repeats) != again {
+	if e.steadyDue(o.entry) > e.now || o.entry.flags&(again|repeats) != again {
 		return fmt.Errorf("%w, and the caller runs only one-shots that are due", o.Full())
 	}
 	o.settled = true
-	run, returned := e.startLocked(&Run{entry: o.entry}), make(chan struct{})
-	// A goroutine of its own, so that a Goexit cannot end the caller. It takes over
-	// the lock: an adopter that came in between would think that the body had begun.
+	returned := make(chan struct{})
+	// A goroutine of its own, so that a Goexit cannot end the caller. It takes over the lock.
 	go func() {
 		defer e.clock.close(returned)
 		defer e.unlock()
-		e.runLocked(run)
+		w := e.joinLocked(goroutine.Current())
+		defer e.leaveLocked(w)
+		e.claimLocked(w, o.entry)
+		e.runLocked(w)
 	}()
 	defer e.mu.Lock()
 	return e.clock.await(context.Background(), returned)
@@ -127,13 +131,13 @@ func (o *Overflow) DiscardOldest() error {
 	e.mu.Lock()
 	for !o.tryLocked() {
 		oldest := e.ready.peek()
-		discarded = append(discarded, oldest.snapshotLocked())
-		e.dequeueLocked(oldest)
-		e.refuseLocked(oldest, reason)
+		discarded = append(discarded, e.snapshotLocked(oldest))
+		e.updateLocked(oldest, func() {})
+		e.completeLocked(oldest, reason)
 	}
 	e.unlock()
 	for _, s := range discarded {
-		e.OnError.Report(e.Logger, errorhandling.Failure{Task: s.Name(), Planned: s.Next, Attempt: 1, Err: reason})
+		e.OnError.Report(e.Logger, errorhandling.Failure{Task: s.Name(), Planned: s.Time(), Attempt: 1, Err: reason})
 	}
 	return o.err
 }

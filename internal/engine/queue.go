@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"time"
-
 	"github.com/punctual/punctual/internal/indexed"
 	"github.com/punctual/punctual/internal/simtime"
 )
@@ -14,51 +12,14 @@ const (
 	cascadeStep = 256
 )
 
-// After schedules a plain one-shot. It takes only a shard's lock unless the
-// entry changes when the engine must next wake.
-func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
-	e := g.engine
-	entry := g.newOneShot(task)
-	now := e.clock.elapsed() // after the allocation, whose cache miss it hides
-	entry.due = simtime.Add(now, max(delay, 0))
-	if s := entry.shard(); delay >= nearby {
-		s.mu.Lock()
-		if !s.shut && entry.due >= s.earliest {
-			if _, parked := s.wheel.add(entry, s.wake); parked {
-				entry.state = queued
-				s.quick++
-				s.mu.Unlock()
-				return entry, nil
-			}
-		}
-		s.mu.Unlock()
-	}
-	if err := entry.submit(now); err != nil {
-		return nil, err
-	}
-	return entry, nil
-}
-
-// cancelParked is the counterpart of After's short cut, for an entry whose end
-// nobody has to hear of.
-func (entry *Entry) cancelParked() bool {
-	s := entry.shard()
-	s.mu.Lock()
-	plain := entry.level != unparked && entry.state == queued && !s.shut && entry.unobserved()
-	if plain {
-		s.wheel.discard(entry)
-		s.quick--
-		entry.state, entry.flags = done, entry.flags&^again|ending|canceled
-		entry.dropTask()
-	}
-	s.mu.Unlock()
-	return plain
-}
-
-// enqueueLocked puts an entry into the wheel or the ready queue.
+// enqueueLocked puts an entry into a wheel or the ready queue.
 func (e *Engine) enqueueLocked(entry *Entry) {
+	if entry.is(onWall) && !e.hasWall.Load() {
+		e.hasWall.Store(true)
+	}
 	s := entry.shard()
-	entry.state = queued
+	entry.due = e.steadyDue(entry)
+	entry.become(queued)
 	s.group.countLocked(+1, 0)
 	// A bounded queue must know its first entry, so it does without wheels.
 	if e.Capacity == 0 && entry.due >= e.now+nearby {
@@ -78,23 +39,49 @@ func (e *Engine) enqueueLocked(entry *Entry) {
 	e.ready.push(entry)
 }
 
-// dequeueLocked takes a queued entry out of wherever it is. It reports false if
-// cancelParked came first.
-func (e *Engine) dequeueLocked(entry *Entry) bool {
+// updateLocked takes an entry out of the queue, if it is there, and calls change
+// under both locks. If it returns true, the caller must move the entry on.
+func (e *Engine) updateLocked(entry *Entry, change func()) (wasQueued bool) {
 	s := entry.shard()
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case entry.state != queued:
-		return false
-	case entry.level != unparked:
-		s.wheel.remove(entry)
-	default:
-		e.ready.remove(entry)
+	wasQueued = entry.is(queued)
+	if wasQueued {
+		if entry.place != unparked {
+			s.wheel.remove(entry)
+		} else {
+			e.ready.remove(entry)
+		}
+		e.leaveQueueLocked(entry)
 	}
-	entry.state = waiting
-	s.group.countLocked(-1, 0)
-	return true
+	change()
+	s.mu.Unlock()
+	return wasQueued
+}
+
+func (e *Engine) leaveQueueLocked(entry *Entry) {
+	entry.due = e.plannedLocked(entry).At
+	entry.become(0)
+	entry.Group().countLocked(-1, 0)
+}
+
+// dueLocked returns the first entry if its time has come.
+func (e *Engine) dueLocked() *Entry {
+	first := e.ready.peek()
+	if first == nil || first.due > e.now {
+		e.readClockLocked()
+		first = e.ready.peek()
+	}
+	for {
+		switch {
+		case e.earliest <= e.now && (first == nil || e.earliest <= first.due):
+			e.pullLocked()
+		case first == nil || first.due > e.now:
+			return nil
+		case !first.is(onWall) || e.reachedLocked(first):
+			return first
+		}
+		first = e.ready.peek()
+	}
 }
 
 // pullLocked moves due and nearby entries from the wheels to the ready queue.
@@ -113,7 +100,7 @@ func (e *Engine) pullLocked() {
 		s.mu.Unlock()
 	}
 	if anyBurst {
-		e.now = max(e.now, e.clock.elapsed())
+		e.now = max(e.now, e.clock.steady())
 		e.ready.pushBurst(batch, e.now)
 	} else {
 		e.ready.pushAll(batch)

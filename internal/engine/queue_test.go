@@ -15,8 +15,8 @@ import (
 )
 
 func entryAt(due time.Duration, order uint64) *Entry {
-	e := new(Entry).init(nil, &home{order: order})
-	e.due = due
+	e := &Entry{due: due}
+	e.home.Store(&Home{order: order})
 	return e
 }
 
@@ -57,7 +57,7 @@ func TestQueueAgainstAPlainHeap(t *testing.T) {
 				for range rapid.IntRange(0, len(oracle)).Draw(t, "count") {
 					twin := oracle[random.IntN(len(oracle))]
 					heap.Remove(&oracle, int(twin.index))
-					if e := real[twin]; e.level == unparked {
+					if e := real[twin]; e.place == unparked {
 						q.remove(e)
 					} else if random.IntN(2) == 0 {
 						w.remove(e)

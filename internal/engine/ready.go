@@ -66,7 +66,8 @@ func (q *readyQueue) remove(e *Entry) {
 		return
 	}
 	q.line[e.index] = nil
-	if q.inLine--; q.inLine == 0 {
+	q.inLine--
+	if q.inLine == 0 {
 		q.line, q.front = indexed.Shrunk(q.line[:0]), 0
 		return
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/missed"
 	"github.com/punctual/punctual/timeutil"
 )
@@ -19,8 +19,9 @@ type GuardedRule struct {
 
 // Next is part of timeutil.Rule.
 func (g *GuardedRule) Next(after time.Time) (next time.Time) {
-	errorhandling.Try(context.Background(), func(context.Context) error {
-		if next = g.Rule.Next(after); !next.IsZero() && !next.After(after) {
+	guard.Try(context.Background(), func(context.Context) error {
+		next = g.Rule.Next(after)
+		if !next.IsZero() && !next.After(after) {
 			return fmt.Errorf("gave %v as the time after %v", next, after)
 		}
 		return nil

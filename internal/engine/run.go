@@ -18,24 +18,6 @@ type Run struct {
 	inner  atomic.Pointer[cancelable]
 }
 
-// blankRuns is a worker's supply. From when it meets a large backlog until it
-// rests, they are allocated 16 at a time. A context that is kept then keeps as
-// many entries in memory.
-type blankRuns []Run
-
-func (b *blankRuns) take(entry *Entry, backlog int) (run *Run) {
-	if len(*b) == 0 {
-		if *b == nil && backlog < cascadeStep/2 {
-			return &Run{entry: entry}
-		}
-		*b = make([]Run, 16)
-	}
-	// Written here, where there is no nil check: a fresh page that is read first faults twice.
-	run, *b = &(*b)[0], (*b)[1:]
-	run.entry = entry
-	return run
-}
-
 type cancelable struct {
 	context.Context
 	cancel   context.CancelFunc
@@ -114,13 +96,15 @@ func (r *Run) String() string { return r.entry.Snapshot().Name() }
 
 // Cancel cancels the context.
 func (r *Run) Cancel() {
-	if r.inner.CompareAndSwap(nil, alreadyCanceled) || r.inner.Load() == alreadyCanceled {
+	if r.inner.Load() == alreadyCanceled || r.inner.CompareAndSwap(nil, alreadyCanceled) {
 		return
 	}
 	inner := r.inner.Load()
 	inner.canceled.Store(true)
 	inner.cancel()
-	r.entry.engine().clock.simulated.Announce(r.Done())
+	if timeline := r.entry.engine().clock.timeline; timeline != nil {
+		timeline.Announce(r.Done())
+	}
 }
 
 // Canceled reports whether Cancel has been called, even after a timeout.
@@ -129,40 +113,15 @@ func (r *Run) Canceled() bool {
 	return inner != nil && (inner.canceled.Load() || errors.Is(inner.Err(), context.Canceled))
 }
 
-// Entry returns the entry that the run belongs to.
-func (r *Run) Entry() *Entry { return r.entry }
-
 // Planned returns the wall time at which the run was due.
 func (r *Run) Planned() time.Time { return r.base.Add(r.offset) }
 
 // SetPlanned changes that time. Call it before user code sees the context.
 func (r *Run) SetPlanned(planned time.Time) {
-	if r.offset = planned.Sub(*r.base); r.Planned() != planned { // != also sees another location
+	r.offset = planned.Sub(*r.base)
+	if r.Planned() != planned { // != also sees another location
 		r.base, r.offset = new(planned), 0
 	}
-}
-
-// Release lets the entry follow its plan while this run goes on.
-func (r *Run) Release() {
-	e, entry := r.entry.engine(), r.entry
-	e.mu.Lock()
-	defer e.unlock()
-	if entry.extra().released == nil {
-		entry.extra().released = map[*Run]int32{}
-	}
-	entry.extra().released[r] = entry.index
-	e.moveOnLocked(entry)
-}
-
-// holderLocked returns the run that holds a running entry.
-func (entry *Entry) holderLocked() *Run { return entry.Group().runs[entry.index] }
-
-// releasedLocked returns the index in Group.runs of a released run that goes on.
-func (r *Run) releasedLocked() (index int32, ok bool) {
-	if x := r.entry.extra(); x != nil && len(x.released) > 0 {
-		index, ok = x.released[r]
-	}
-	return index, ok
 }
 
 // Sleep waits for d on the clock of the run that ctx belongs to, else on the real one.

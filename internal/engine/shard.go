@@ -3,8 +3,8 @@ package engine
 import (
 	"container/heap"
 	"sync"
+	"sync/atomic"
 	"time"
-	"unsafe"
 )
 
 const maxShards = 64
@@ -12,12 +12,12 @@ const maxShards = 64
 // shard is a wheel with its own lock.
 type shard struct {
 	group *Group
-	home  home
+	home  Home // of the entries that have the group's driver
 
-	_     [64]byte // keeps the above and the neighbors off the lock's cache line
-	mu    sync.Mutex
-	wheel wheel
-	quick int // entries added, less those canceled, without Engine.mu
+	_         [64]byte // keeps the above and the neighbors off the lock's cache line
+	mu        sync.Mutex
+	wheel     wheel
+	uncounted int // entries added, less those canceled, without Engine.mu
 
 	// Written under both locks.
 	earliest, wake time.Duration // at most the wheel's bounds, but see pullLocked
@@ -26,12 +26,72 @@ type shard struct {
 	index int // in Engine.armed, where it is unless wake is never
 }
 
-// ownShard returns the shard that this goroutine keeps coming back to, chosen by
-// where its stack lies. Any shard would be correct.
-func (g *Group) ownShard() *shard {
-	var local byte
-	hash := uint64(uintptr(unsafe.Pointer(&local))>>11) * 0x9E3779B97F4A7C15
-	return &g.shards[(hash>>32)*uint64(len(g.shards))>>32]
+// A sync.Pool keeps an item for each processor, so one that takes a ticket and
+// puts it back gets the same number nearly every time.
+var (
+	tickets    = sync.Pool{New: func() any { return new(lastTicket.Add(1)) }}
+	lastTicket atomic.Uint32
+)
+
+// pickShard returns the shard that this processor keeps coming back to. Any would be correct.
+func (g *Group) pickShard() *shard {
+	ticket := tickets.Get().(*uint32)
+	tickets.Put(ticket)
+	return &g.shards[int(*ticket%maxShards)&(len(g.shards)-1)]
+}
+
+// park adds an entry to the wheel, unless the engine would then have to wake sooner.
+func (s *shard) park(entry *Entry) (parked bool) {
+	if entry.due >= s.earliest {
+		_, parked = s.wheel.add(entry, s.wake)
+	}
+	return parked
+}
+
+// parkNew queues a new entry without Engine.mu, if it can.
+func (entry *Entry) parkNew() bool {
+	s := entry.shard()
+	e := s.group.engine
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.shut || entry.flags&(again|held) != again || entry.is(onWall) && !e.hasWall.Load() {
+		return false
+	}
+	planned := entry.due
+	entry.due = e.steadyDue(entry)
+	if !s.park(entry) {
+		entry.due = planned
+		return false
+	}
+	entry.become(queued)
+	s.uncounted++
+	return true
+}
+
+// cancelParked cancels an entry without Engine.mu, if it can.
+func (entry *Entry) cancelParked() bool {
+	s := entry.shard()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.shut || entry.place == unparked || entry.flags&(queued|tied) != queued {
+		return false
+	}
+	s.wheel.discard(entry)
+	s.uncounted--
+	entry.flags |= canceled
+	entry.retire(nil)
+	return true
+}
+
+// moveParked moves an entry without Engine.mu, if it can.
+func (entry *Entry) moveParked(due time.Duration) bool {
+	s := entry.shard()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.shut || entry.place == unparked || entry.flags&(queued|movable|onWall) != queued|movable {
+		return false
+	}
+	return due >= s.earliest && s.wheel.move(entry, due, s.wake)
 }
 
 // Before is for indexed.Heap.

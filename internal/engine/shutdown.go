@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/punctual/punctual/internal/goroutine"
 	"github.com/punctual/punctual/internal/simtime"
 )
 
@@ -21,6 +22,16 @@ func (g *Group) Abort() []*Entry {
 	g.engine.mu.Lock()
 	defer g.engine.unlock()
 	return g.stopLocked(true)
+}
+
+// Closed says why the group takes no new entries, or returns nil if it does.
+func (g *Group) Closed() error {
+	g.engine.mu.Lock()
+	defer g.engine.mu.Unlock()
+	if g.stopped {
+		return errRefused
+	}
+	return nil
 }
 
 // Done is closed when the group has stopped and nothing of it runs or will.
@@ -44,14 +55,14 @@ func (g *Group) stopLocked(abort bool) (dropped []*Entry) {
 	for _, entry := range slices.Backward(dropped) { // so that buckets only lose their last entry
 		e.endLocked(entry, terminated)
 	}
-	for _, entry := range g.busyLocked(false) {
-		if entry.flags.has(again) && !entry.Group().outlivesStop(entry) {
+	for _, entry := range g.busyLocked() {
+		if entry.is(again) && !entry.Group().outlivesStop(entry) {
 			e.endLocked(entry, terminated)
 		}
 	}
 	if abort {
-		for _, run := range g.runsLocked() {
-			run.Cancel()
+		for _, w := range g.workersLocked() {
+			w.Run.Cancel()
 		}
 	}
 	e.unblockLocked(true)
@@ -62,8 +73,8 @@ func (g *Group) shutShardsLocked() {
 	for i := range g.shards {
 		s := &g.shards[i]
 		s.mu.Lock()
-		g.countLocked(s.quick, 0)
-		s.shut, s.quick = true, 0
+		g.countLocked(s.uncounted, 0)
+		s.shut, s.uncounted = true, 0
 		s.mu.Unlock()
 	}
 }
@@ -72,12 +83,12 @@ func (g *Group) outlivesStop(entry *Entry) bool {
 	switch {
 	case g.aborted:
 		return false
-	case entry.state != running && entry.heldBack(): // nothing would ever start it
+	case !entry.is(running) && entry.heldBack(): // nothing would ever start it
 		return false
-	case entry.flags.has(repeats):
+	case entry.is(repeats):
 		return g.engine.KeepPeriodic
 	}
-	return g.engine.KeepDelayed || entry.due <= g.stoppedAt
+	return g.engine.KeepDelayed || g.engine.steadyDue(entry) <= g.stoppedAt
 }
 
 func (g *Group) noteChangeLocked() {
@@ -118,25 +129,31 @@ func (g *Group) finishLocked() {
 		if e.workers > 0 {
 			return // the last worker to leave comes back here
 		}
-		e.closeAlarmLocked()
-	}
-	if g.adopt != nil {
-		g.adopt.Done()
+		e.alarm.closeLocked()
+		if e.patrol.timer != nil {
+			e.patrol.timer.Stop()
+		}
 	}
 	e.clock.close(g.done)
 }
 
 func (g *Group) drained() bool { return g.stopped && g.queued == 0 && g.running == 0 }
 
-// Shutdown stops the group and waits for it, except for the run that ctx belongs
-// to. If ctx ends first, it aborts the group.
+// Shutdown stops the group and waits for it, except for the run that calls it or
+// that ctx belongs to. If ctx ends first, it aborts the group.
 func (g *Group) Shutdown(ctx context.Context) error {
-	e := g.engine
+	e, caller, run := g.engine, goroutine.Current(), RunOf(ctx)
 	e.mu.Lock()
 	finished := g.done
-	if run := RunOf(ctx); run != nil && run.entry.engine() == e && g.contains(run.entry) && run.goesOnLocked() {
+	for _, w := range g.workersLocked() {
+		if w.goroutine != caller && w.Run != run {
+			continue
+		}
 		finished = g.quiet
-		run.excuseLocked(true)
+		if !w.excused {
+			w.excused = true
+			w.Entry().Group().excuseLocked(+1)
+		}
 	}
 	g.stopLocked(false)
 	e.unlock()
@@ -145,44 +162,23 @@ func (g *Group) Shutdown(ctx context.Context) error {
 		return nil
 	}
 
+	const listed = 10
+	var names []string
 	e.mu.Lock()
-	var stuck []Snapshot
-	for _, run := range g.runsLocked() {
-		if !e.excused[run] || finished == g.done {
-			stuck = append(stuck, run.entry.snapshotLocked())
-		}
+	left := slices.DeleteFunc(g.workersLocked(), func(w *Worker) bool { return w.excused && finished == g.quiet })
+	for _, w := range left[:min(len(left), listed)] {
+		names = append(names, w.Name())
 	}
 	dropped := len(g.stopLocked(true))
 	e.unlock()
-	if len(stuck) == 0 && dropped == 0 {
+	if len(left) == 0 && dropped == 0 {
 		return nil // only idle workers were still on their way out
 	}
-	const listed = 10
-	var names []string
-	for _, s := range stuck[:min(len(stuck), listed)] {
-		names = append(names, s.Name())
-	}
-	return fmt.Errorf("shutdown cut short, with %d queued and %d still running %q: %w", dropped, len(stuck), names, err)
+	return fmt.Errorf("shutdown cut short, with %d queued and %d still running %q: %w", dropped, len(left), names, err)
 }
 
-func (r *Run) goesOnLocked() bool {
-	r.entry.shard().mu.Lock() // if the run is over, the entry may be parked
-	defer r.entry.shard().mu.Unlock()
-	_, released := r.releasedLocked()
-	return released || r.entry.state == running && r.entry.holderLocked() == r
-}
-
-func (r *Run) excuseLocked(excused bool) {
-	e := r.entry.engine()
-	if e.excused[r] == excused {
-		return
-	}
-	change := +1
-	if e.excused[r] = true; !excused {
-		change = -1
-		delete(e.excused, r)
-	}
-	for g := r.entry.Group(); g != nil; g = g.parent {
+func (g *Group) excuseLocked(change int) {
+	for ; g != nil; g = g.parent {
 		g.excused += change
 		g.noteChangeLocked()
 	}

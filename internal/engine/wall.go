@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/simtime"
 )
 
@@ -17,93 +18,98 @@ const (
 	correction = 3 * time.Hour
 )
 
-// anchor ties the two clocks together between steps. It is immutable, so that a
-// run's planned time does not change afterwards.
-type anchor struct {
-	wall    time.Time
-	elapsed time.Duration
+// steadyDue returns when an entry is due on the steady clock.
+func (e *Engine) steadyDue(entry *Entry) time.Duration {
+	if entry.flags&(onWall|queued) == onWall {
+		return simtime.Add(entry.due, -e.anchor.Load().skew)
+	}
+	return entry.due
 }
 
-func (e *Engine) readClockLocked() { e.noteTimeLocked(e.clock.elapsed()) }
+// plannedLocked returns when an entry is due, on the clock that it follows.
+func (e *Engine) plannedLocked(entry *Entry) When {
+	if entry.flags&(onWall|queued) == onWall|queued {
+		return When{simtime.Add(entry.due, e.anchor.Load().skew), true}
+	}
+	return When{entry.due, entry.is(onWall)}
+}
+
+func (e *Engine) readClockLocked() { e.noteTimeLocked(e.clock.steady()) }
 
 func (e *Engine) noteTimeLocked(now time.Duration) {
-	if e.now = max(e.now, now); e.clock.ticks && e.now-e.syncedAt > staleAfter {
+	e.now = max(e.now, now)
+	if e.clock.tolerance > 0 && e.now-e.syncedAt > staleAfter {
 		e.syncLocked()
 	}
 }
 
-// plannedLocked returns an entry's due time by the wall clock, in two parts.
-func (e *Engine) plannedLocked(entry *Entry) (*time.Time, time.Duration) {
-	if wall := entry.wall(); wall != nil {
-		return wall, 0
+// pollLocked returns when the wall clock must next be looked at.
+func (e *Engine) pollLocked() time.Duration {
+	if e.clock.tolerance > 0 && e.hasWall.Load() {
+		return e.syncedAt + pollEvery
 	}
-	return &e.anchor.wall, entry.due - e.anchor.elapsed
+	return never
 }
 
-// aimLocked works out the due time of an entry that follows the wall clock.
-func (e *Engine) aimLocked(entry *Entry) {
-	if wall := entry.wall(); wall != nil {
-		entry.due = simtime.Add(e.anchor.elapsed, wall.Sub(e.anchor.wall))
-		e.hasWall = true
+// ringLocked reads the clock when an alarm rings, and lets an empty engine stop polling.
+func (e *Engine) ringLocked() {
+	e.readClockLocked()
+	justSynced := e.syncedAt == e.now // which is seldom, and counting looks at every shard
+	if justSynced && e.hasWall.Swap(false) && (e.root.running > 0 || e.pendingLocked() > 0) {
+		e.hasWall.Store(true)
 	}
 }
 
 // reachedLocked confirms that the wall clock has reached the first entry. If not,
 // the entries that follow it are moved.
 func (e *Engine) reachedLocked(first *Entry) bool {
-	wall, elapsed := e.clock.read()
-	if first.flags.has(replan) || !wall.Before(*first.wall()) {
+	wall, steady := e.clock.read()
+	if e.clock.onWall(wall) >= e.plannedLocked(first).At {
 		return true
 	}
 	// With a margin, so that slow drift does not bring us here for every entry.
-	e.stepLocked(wall.Add(-e.clock.tolerance()/2), elapsed)
+	e.stepLocked(e.clock.newAnchor(wall.Add(-e.clock.tolerance/2), steady))
 	return false
 }
 
 // syncLocked reads both clocks and deals with a step.
 func (e *Engine) syncLocked() {
-	tolerance := e.clock.tolerance()
-	wall, elapsed := e.clock.read()
-	if e.skewLocked(wall, elapsed).Abs() > tolerance {
-		// Being preempted between the two halves of a reading looks like a step.
-		if wall, elapsed = e.clock.read(); e.skewLocked(wall, elapsed).Abs() > tolerance {
-			e.stepLocked(wall, elapsed)
-		}
+	now := e.Now()
+	if now.anchor != e.anchor.Load() { // being preempted in the middle of a reading looks like a step
+		now = e.Now()
 	}
-	e.now, e.syncedAt = max(e.now, elapsed), elapsed
-}
-
-func (e *Engine) skewLocked(wall time.Time, elapsed time.Duration) time.Duration {
-	return wall.Round(0).Sub(e.anchor.wall.Add(elapsed - e.anchor.elapsed))
+	if now.anchor != e.anchor.Load() {
+		e.stepLocked(now.anchor)
+	}
+	e.now, e.syncedAt = max(e.now, now.Steady), now.Steady
 }
 
 // stepLocked sets a new anchor and moves the entries that follow the wall clock.
-func (e *Engine) stepLocked(wall time.Time, elapsed time.Duration) {
-	step := e.skewLocked(wall, elapsed)
-	e.anchor, e.now = &anchor{wall, elapsed}, max(e.now, elapsed)
-	corrected := step < -correction
-	if corrected {
+func (e *Engine) stepLocked(to *anchor) {
+	step := to.skew - e.anchor.Load().skew
+	e.now = max(e.now, to.steady)
+	affected, replanned := onWall, flags(0)
+	if step < -correction {
+		affected, replanned = onWall|dated, dated
 		e.warn = func() {
-			Warn(e.Logger, "wall clock was set back: calendar tasks are planned again from the new time",
-				slog.Duration("step", step), slog.Time("now", wall))
-		}
-	} else if !e.hasWall {
-		return
-	}
-	replans := func(entry *Entry) bool { return corrected && entry.flags.has(repeats) && entry.driver() != nil }
-	affected := func(entry *Entry) bool { return entry.wall() != nil || replans(entry) }
-	aim := func(entry *Entry) {
-		if e.aimLocked(entry); replans(entry) {
-			entry.flags |= replan
+			guard.Warn(e.Logger, "wall clock was set back: calendar tasks are planned again from the new time",
+				slog.Duration("step", step), slog.Time("now", to.wall))
 		}
 	}
-	for _, entry := range e.root.queuedLocked(affected) {
-		if e.dequeueLocked(entry) {
-			aim(entry)
-			e.moveOnLocked(entry)
+	var moving []*Entry
+	// Until the first of them is back, no date is parked without Engine.mu.
+	if e.hasWall.Swap(false) || replanned != 0 {
+		for _, entry := range e.root.queuedLocked(func(entry *Entry) bool { return entry.is(affected) }) {
+			if e.updateLocked(entry, func() {}) {
+				moving = append(moving, entry)
+			}
 		}
 	}
-	for _, entry := range e.root.busyLocked(false) {
-		aim(entry)
+	e.anchor.Store(to)
+	for _, entry := range append(e.root.busyLocked(), moving...) {
+		entry.flags |= replan.when(entry.is(replanned))
+	}
+	for _, entry := range moving {
+		e.moveOnLocked(entry, nil)
 	}
 }

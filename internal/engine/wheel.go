@@ -36,6 +36,15 @@ type wheel struct {
 	discards  int
 }
 
+// place says in which bucket an entry is. Its due time cannot, as that may have been put off.
+type place uint16
+
+const unparked place = 0
+
+func placeOf(level, slot int) place { return place(1 + level*slots + slot) }
+
+func (w *wheel) at(p place) (*level, int) { return w.levels[(p-1)/slots], int((p - 1) % slots) }
+
 type level struct {
 	buckets  [slots]bucket
 	occupied [slots / 64]uint64
@@ -55,13 +64,6 @@ func (w *wheel) levelFor(due time.Duration) int {
 	return k
 }
 
-func (w *wheel) bucketAt(k int, due time.Duration) (*level, int) {
-	if w.levels[k] == nil {
-		w.levels[k] = new(level)
-	}
-	return w.levels[k], int(due>>shift(k)) & (slots - 1)
-}
-
 // wakeFor returns when a bucket of this size, holding this due time, needs attention.
 func wakeFor(k int, due time.Duration, size int) time.Duration {
 	if size < crowded || k == 0 {
@@ -70,32 +72,66 @@ func wakeFor(k int, due time.Duration, size int) time.Duration {
 	return (due>>shift(k) - 1) << shift(k)
 }
 
-// add parks e and returns when its bucket needs attention. It declines, and
-// returns false, if e is due too soon or that time would be before notBefore.
-func (w *wheel) add(e *Entry, notBefore time.Duration) (time.Duration, bool) {
-	k := w.levelFor(e.due)
+// find returns the place for a due time, and when its bucket would need attention
+// with one more entry. If the time is too soon for any, the place is unparked.
+func (w *wheel) find(due time.Duration) (place, time.Duration) {
+	k := w.levelFor(due)
 	if k < 0 {
-		return 0, false
+		return unparked, 0
 	}
-	l, i := w.bucketAt(k, e.due)
+	if w.levels[k] == nil {
+		w.levels[k] = new(level)
+	}
+	i := int(due>>shift(k)) & (slots - 1)
+	return placeOf(k, i), wakeFor(k, due, w.levels[k].buckets[i].size+1)
+}
+
+func (w *wheel) put(e *Entry, p place) {
+	l, i := w.at(p)
 	b := &l.buckets[i]
-	wake := wakeFor(k, e.due, b.size+1)
-	if wake < notBefore {
-		return 0, false
-	}
 	if b.size == 0 {
 		l.occupied[i/64] |= 1 << (i % 64)
 		b.earliest = e.due
 	}
-	b.earliest, e.level = min(b.earliest, e.due), int8(k)
+	b.earliest, e.place = min(b.earliest, e.due), p
 	b.push(e, &w.spares)
+}
+
+// add parks e and returns when its bucket needs attention. It declines, and
+// returns false, if e is due too soon or that time would be before notBefore.
+func (w *wheel) add(e *Entry, notBefore time.Duration) (time.Duration, bool) {
+	p, wake := w.find(e.due)
+	if p == unparked || wake < notBefore {
+		return 0, false
+	}
+	w.put(e, p)
 	return wake, true
+}
+
+// move gives a parked entry a new time. It declines as add does.
+//
+// An entry that is put off stays where it is, and is filed again when its bucket
+// is opened. So a deadline that keeps moving costs little.
+func (w *wheel) move(e *Entry, due, notBefore time.Duration) bool {
+	if l, i := w.at(e.place); due >= l.buckets[i].earliest {
+		e.due = due
+		return true
+	}
+	p, wake := w.find(due)
+	if p == unparked || wake < notBefore {
+		return false
+	}
+	w.remove(e)
+	e.due = due
+	w.put(e, p)
+	return true
 }
 
 // discard is remove for an entry that will never be added again.
 func (w *wheel) discard(e *Entry) {
 	w.discarded[w.discards] = e
-	if w.discards++; w.discards == len(w.discarded) {
+	w.discards++
+	if w.discards == len(w.discarded) {
 		w.flush()
 	}
 }
@@ -109,17 +145,18 @@ func (w *wheel) flush() {
 }
 
 func (w *wheel) remove(e *Entry) {
-	l, i := w.bucketAt(int(e.level), e.due)
+	l, i := w.at(e.place)
 	b := &l.buckets[i]
 	end := b.at(b.size - 1)
 	last := *end
-	*b.at(int(e.index)), last.index, e.level = last, e.index, unparked
+	*b.at(int(e.index)), last.index, e.place = last, e.index, unparked
 	*end = nil
 	w.trim(l, i, 1)
 }
 
 func (w *wheel) trim(l *level, i, count int) {
-	if l.buckets[i].trim(count, &w.spares); l.buckets[i].size == 0 {
+	l.buckets[i].trim(count, &w.spares)
+	if l.buckets[i].size == 0 {
 		l.occupied[i/64] &^= 1 << (i % 64)
 	}
 }
@@ -185,9 +222,8 @@ func (w *wheel) lower(k, i, count int, out []*Entry) []*Entry {
 	for l := w.levels[k]; count > 0; {
 		moving := l.buckets[i].tail()
 		for _, e := range moving {
-			if e.level = unparked; k == 0 {
-				out = append(out, e)
-			} else if _, parked := w.add(e, 0); !parked {
+			e.place = unparked
+			if _, parked := w.add(e, 0); !parked {
 				out = append(out, e)
 			}
 		}

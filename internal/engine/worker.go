@@ -1,12 +1,78 @@
 package engine
 
 import (
-	"context"
+	"sync/atomic"
+	"time"
 
-	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/goroutine"
-	"github.com/punctual/punctual/internal/taskname"
+	"github.com/punctual/punctual/internal/simtime"
 )
+
+// Worker is a goroutine that runs entries, as a driver sees it during one run.
+type Worker struct {
+	assignment
+	engine    *Engine
+	goroutine goroutine.ID
+	index     int32 // in Engine.crew
+
+	// overdue is when the run counts as stuck, on the steady clock. Zero leaves
+	// that to the patrol.
+	overdue atomic.Int64
+}
+
+// assignment is a worker's present run. It is zero between runs.
+type assignment struct {
+	Run     *Run
+	Task    Task // as it was when the entry was claimed
+	Due     When
+	Replan  bool  // the wall clock was set far back: the entry may not be due, and is to be planned again
+	Outcome error // set by the driver: the entry's, if it completes with this run
+
+	ran, failed bool // set by the driver
+
+	// Guarded by Engine.mu.
+	released bool // the entry goes on without this run
+	excused  bool // it has called Shutdown, which must not wait for it
+	stuck    bool
+	logged   bool // as stuck
+}
+
+// Entry returns the entry that is being run.
+func (w *Worker) Entry() *Entry { return w.Run.entry }
+
+// Engine returns the engine that the worker belongs to.
+func (w *Worker) Engine() *Engine { return w.engine }
+
+// Name returns the name of the task that is being run, else its function's.
+func (w *Worker) Name() string { return w.Entry().NameOr(w.Task) }
+
+// Ran says that the task was called, and how that ended. Only such runs are counted.
+func (w *Worker) Ran(err error) { w.ran, w.failed = true, err != nil }
+
+// Expect says by when the run should have ended, on the steady clock.
+func (w *Worker) Expect(end time.Duration) { w.overdue.Store(int64(simtime.Add(end, stuckAfter))) }
+
+// Release lets the entry follow its plan while this run goes on.
+func (w *Worker) Release() {
+	e, entry := w.engine, w.Entry()
+	e.mu.Lock()
+	defer e.unlock()
+	w.released = true
+	e.released[entry]++
+	entry.flags |= tied
+	e.moveOnLocked(entry, nil)
+}
+
+// Spare returns how many more runs an elastic pool could take. A fixed pool is
+// the user's to share out, so for that it returns MaxWorkers.
+func (e *Engine) Spare() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.core == e.limit {
+		return MaxWorkers
+	}
+	return e.limit - e.root.running
+}
 
 // summonLocked has one more worker look for work, unless one is on its way.
 // Each worker that claims a task summons the next if more is due. That one gets
@@ -32,33 +98,27 @@ func (e *Engine) rouseAllLocked() {
 }
 
 func (e *Engine) work() {
-	var id goroutine.ID
-	if e.Capacity > 0 {
-		id = goroutine.Current()
-	}
+	id := goroutine.Current()
 	e.mu.Lock()
-	if id != "" {
-		e.workerIDs[id] = true
-	}
+	w := e.joinLocked(id)
 	defer func() { // also after a task's Goexit, when unlock summons a replacement
-		delete(e.workerIDs, id)
+		e.leaveLocked(w)
 		e.workers--
 		e.unlock()
 	}()
-	var blanks blankRuns
-	for e.summoned--; e.workers <= e.limit; {
-		spare := e.solo.on && e.activeLocked()-e.summoned > 1
-		if entry := e.dueLocked(); entry != nil && !spare {
-			e.runLocked(e.claimLocked(blanks.take(entry, e.ready.inLine)))
-			e.paceLocked()
-		} else if e.wake <= e.now && !spare {
+	e.summoned--
+	for e.workers <= e.limit {
+		switch entry := e.dueLocked(); {
+		case entry != nil:
+			e.claimLocked(w, entry)
+			e.runLocked(w)
+		case e.wake <= e.now:
 			e.pullLocked() // ahead of need, one step at a time
 			e.mu.Unlock()
 			e.mu.Lock()
-		} else if e.workers > e.core || e.root.drained() {
+		case e.workers > e.core || e.root.drained():
 			return
-		} else {
-			blanks = nil
+		default:
 			e.followUpLocked()
 			e.idle++
 			e.rest.Wait()
@@ -67,124 +127,99 @@ func (e *Engine) work() {
 	}
 }
 
-// dueLocked returns the first entry if its time has come.
-func (e *Engine) dueLocked() *Entry {
-	first := e.ready.peek()
-	if first == nil || first.due > e.now {
-		e.readClockLocked()
-		first = e.ready.peek()
-	}
-	for {
-		if e.earliest <= e.now && (first == nil || e.earliest <= first.due) {
-			e.pullLocked()
-		} else if first == nil || first.due > e.now {
-			return nil
-		} else if first.wall() == nil || e.reachedLocked(first) {
-			return first
-		}
-		first = e.ready.peek()
+func (e *Engine) joinLocked(id goroutine.ID) *Worker {
+	w := &Worker{engine: e, goroutine: id, index: int32(len(e.crew))}
+	e.crew = append(e.crew, w)
+	return w
+}
+
+func (e *Engine) leaveLocked(w *Worker) {
+	last := len(e.crew) - 1
+	moved := e.crew[last]
+	e.crew[w.index], moved.index = moved, w.index
+	e.crew[last], e.crew = nil, e.crew[:last]
+	if moved.Run != nil && !moved.released {
+		moved.Entry().index = moved.index
 	}
 }
 
-func (e *Engine) claimLocked(run *Run) *Run {
-	e.ready.remove(run.entry)
-	run.entry.Group().countLocked(-1, 0)
-	return e.startLocked(run)
-}
-
-func (e *Engine) startLocked(run *Run) *Run {
-	entry := run.entry
-	run.base, run.offset = e.plannedLocked(entry)
-	g := entry.Group()
-	g.runs = append(g.runs, run)
-	g.countLocked(0, +1)
-	entry.noteStartLocked()
-	entry.state, entry.index = running, int32(len(g.runs)-1)
-	entry.flags &^= again
-	if entry.flags.has(repeats) {
-		entry.flags |= again | held // until its next time is known
-		if entry.extra().period > 0 && !entry.flags.has(afterEnd) {
-			e.advanceLocked(entry, entry.due)
+// callerLocked returns the worker on the given goroutine if that has a run, else nil.
+func (e *Engine) callerLocked(id goroutine.ID) *Worker {
+	for _, w := range e.crew {
+		if w.goroutine == id && w.Run != nil {
+			return w
 		}
 	}
-	return run
+	return nil
 }
 
-// runLocked runs a claimed entry, releasing the lock meanwhile.
-func (e *Engine) runLocked(run *Run) {
-	task, driver := run.entry.task, run.entry.driver()
-	body := task
-	if driver != nil {
-		corrected := run.entry.flags.has(replan)
-		run.entry.flags &^= replan
-		body = func(context.Context) error { return driver.Run(run, corrected) }
+// claimLocked gives the worker an entry that is first in the ready queue, or was never queued.
+func (e *Engine) claimLocked(w *Worker, entry *Entry) {
+	anchor := e.anchor.Load()
+	w.Run = &Run{entry: entry, base: &anchor.wall, offset: e.steadyDue(entry) - anchor.steady}
+	if entry.is(queued) {
+		e.ready.remove(entry)
+		e.leaveQueueLocked(entry)
 	}
+	w.Task, w.Due, w.Replan = entry.task, e.plannedLocked(entry), entry.is(replan)
+	entry.Group().countLocked(0, +1)
+	entry.index = w.index
+	entry.flags = entry.flags&^(again|replan) | running
+	if entry.is(repeats) {
+		entry.flags |= again | held // until the driver has planned the next run
+	}
+	e.claimedAt = e.now
+	e.patrolByLocked(e.now + stuckAfter)
+}
+
+// runLocked runs the worker's entry, releasing the lock meanwhile.
+func (e *Engine) runLocked(w *Worker) {
+	defer func() { // also after a Goexit
+		w.Run.Cancel()
+		e.mu.Lock()
+		e.finishLocked(w)
+	}()
 	e.unlock()
-	errorhandling.Try(run, body, func(err error) {
-		if driver == nil {
-			run.Cancel()
-			e.mu.Lock()
-			if err == nil && run.entry.driver() == nil { // it may have been adopted meanwhile
-				e.finishLocked(run, nil)
-				return
-			}
-			driver = run.entry.adoptLocked()
-			e.mu.Unlock()
-		}
-		defer func() { // whatever the handler does
-			run.Cancel()
-			e.mu.Lock()
-			e.finishLocked(run, err)
-		}()
-		if driver != nil {
-			driver.End(run, err)
-		} else {
-			e.Report(taskname.Of(task).String(), run, err)
-		}
-	})
+	w.Entry().Driver().Run(w)
 }
 
-// Report passes the failure of a run to the engine's handler.
-func (e *Engine) Report(name string, run *Run, err error) {
-	e.OnError.Report(e.Logger, errorhandling.Failure{Task: name, Planned: run.Planned(), Attempt: 1, Err: err})
-}
-
-func (e *Engine) finishLocked(run *Run, err error) {
-	entry, g := run.entry, run.entry.Group()
-	last := len(g.runs) - 1
-	index, released := run.releasedLocked()
-	if !released {
-		index = entry.index
+func (e *Engine) finishLocked(w *Worker) {
+	entry := w.Entry()
+	entry.Group().countLocked(0, -1)
+	if w.ran {
+		e.completed++
 	}
-	moved := g.runs[last]
-	if _, ok := moved.releasedLocked(); ok {
-		moved.entry.extra().released[moved] = index
-	} else {
-		moved.entry.index = index
-	}
-	g.runs[index] = moved
-	g.runs[last], g.runs = nil, g.runs[:last]
-
-	g.countLocked(0, -1)
-	if len(e.excused) > 0 {
-		run.excuseLocked(false)
-	}
-	if e.completed++; err != nil {
+	if w.failed {
 		e.failed++
 	}
-	if released {
-		if delete(entry.extra().released, run); entry.state == draining {
-			e.completeLocked(entry)
-		}
+	if w.excused {
+		entry.Group().excuseLocked(-1)
+	}
+	if w.stuck {
+		e.patrol.stuck--
+	}
+	if w.released {
+		e.rejoinLocked(entry)
+	} else {
+		e.moveOnLocked(entry, w.Outcome)
+	}
+	w.assignment = assignment{}
+	if w.overdue.Load() != 0 {
+		w.overdue.Store(0)
+	}
+}
+
+// rejoinLocked notes the end of a released run.
+func (e *Engine) rejoinLocked(entry *Entry) {
+	e.released[entry]--
+	if e.released[entry] > 0 {
 		return
 	}
-	entry.noteEndLocked()
-	if entry.flags.has(afterEnd) {
-		e.readClockLocked()
-		e.advanceLocked(entry, e.now)
+	delete(e.released, entry)
+	entry.shard().mu.Lock() // it may be parked
+	waited := entry.is(draining)
+	entry.shard().mu.Unlock()
+	if waited {
+		e.completeLocked(entry, nil)
 	}
-	if err != nil && entry.driver() == nil && !entry.flags.has(repeats) {
-		entry.more().err = err
-	}
-	e.moveOnLocked(entry)
 }

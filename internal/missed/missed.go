@@ -18,6 +18,8 @@ const (
 	RunAll
 	// Skip is RunLatest, but drops that run too if it is over Threshold late.
 	Skip
+	// RunWithin is RunAll, but drops the times that are over Threshold old.
+	RunWithin
 )
 
 // Policy is a Mode with its parameter. The zero value is the default.
@@ -40,8 +42,17 @@ const MaxCounted = 1 << 20
 // Decide applies the policy to planned, a time of rule that is not after now.
 // The rule sees times in the location of planned.
 func (p Policy) Decide(rule timeutil.Rule, planned, now time.Time) Decision {
+	if p.Mode == RunWithin && now.Sub(planned) > p.Threshold {
+		if p.Threshold >= 0 {
+			now = now.Add(-p.Threshold).Add(-1) // the latest that is too old
+		}
+		d := Policy{}.Decide(rule, planned, now)
+		d.Run = false
+		d.Missed++
+		return d
+	}
 	d := Decision{Run: true, Planned: planned, Next: rule.Next(planned)}
-	if p.Mode == RunAll {
+	if p.Mode == RunAll || p.Mode == RunWithin {
 		return d
 	}
 	if period := Period(rule); period > 0 && d.behind(now) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/internal/deadline"
+	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -54,6 +55,7 @@ func startNode(h *Host, ended <-chan struct{}) (*node, error) {
 		return nil, fmt.Errorf("jobs: cannot start: %w", err)
 	}
 	n.workers = executor.New(executor.WithClock(h.Clock), executor.WithLogger(h.Logger))
+	engine.Of(n.workers).Root().Patient.Store(true) // only the node knows how long a job may take
 	n.control = executor.New(executor.WithClock(h.Clock), executor.WithLogger(h.Logger), executor.WithWorkers(4))
 	newAlarm := func(work func()) *alarm { return &alarm{executor: n.control, clock: h.Clock, work: work} }
 	n.claims, n.prunes = newAlarm(n.claim), newAlarm(n.prune)

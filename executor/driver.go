@@ -1,0 +1,121 @@
+package executor
+
+import (
+	"cmp"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/guard"
+	"github.com/punctual/punctual/internal/missed"
+	"github.com/punctual/punctual/internal/simtime"
+)
+
+// once drives every one-shot that has a delay. The other drivers use it to call the task.
+type once struct{}
+
+func (once) Run(w *engine.Worker) {
+	guard.Try(w.Run, w.Task, func(err error) {
+		w.Run.Cancel()
+		w.Ran(err)
+		w.Outcome = err
+		if err != nil {
+			report(w, err)
+		}
+	})
+}
+
+func report(w *engine.Worker, err error) {
+	e := w.Engine()
+	e.OnError.Report(e.Logger, errorhandling.Failure{Task: w.Name(), Planned: w.Run.Planned(), Attempt: 1, Err: err})
+}
+
+// own is what a task with a driver of its own allocates with it.
+type own struct {
+	entry engine.Entry
+	home  engine.Home
+}
+
+// dated is a driver that knows its next time on the wall clock. The engine knows
+// neither the time's zone nor a time that is centuries away.
+type dated interface{ date() time.Time }
+
+// onceAt drives a one-shot that has a date.
+type onceAt struct {
+	own
+	at time.Time
+}
+
+func (o *onceAt) date() time.Time { return o.at }
+
+func (o *onceAt) Run(w *engine.Worker) {
+	if w.Due.Wall { // unless Reset has moved it
+		w.Run.SetPlanned(o.at)
+	}
+	once{}.Run(w)
+}
+
+// fixedRate drives a task on a grid.
+type fixedRate struct {
+	own
+	period time.Duration
+}
+
+func (f *fixedRate) Run(w *engine.Worker) {
+	f.entry.Plan(repeatAt(simtime.Add(w.Due.At, f.period)), nil)
+	once{}.Run(w)
+}
+
+// fixedDelay drives a task that rests between runs.
+type fixedDelay struct {
+	own
+	delay time.Duration
+}
+
+func (f *fixedDelay) Run(w *engine.Worker) {
+	defer func() { f.entry.Plan(repeatAt(w.Engine().In(f.delay)), nil) }()
+	once{}.Run(w)
+}
+
+func repeatAt(steady time.Duration) engine.Plan {
+	return engine.Plan{When: engine.When{At: steady}, Repeats: true}
+}
+
+// byRule drives a task by a rule. Its runs never overlap, so it needs no lock.
+type byRule struct {
+	own
+	rule engine.GuardedRule
+	next atomic.Pointer[time.Time] // zero once the rule has ended
+}
+
+func (r *byRule) date() time.Time { return *r.next.Load() }
+
+func (r *byRule) plan(e *engine.Engine, next time.Time) engine.Plan {
+	r.next.Store(&next)
+	return engine.Plan{When: e.Date(next), Finish: next.IsZero(), Repeats: true, Dated: true}
+}
+
+func (r *byRule) Run(w *engine.Worker) {
+	e := w.Engine()
+	defer func() { // also if the rule calls Goexit
+		w.Outcome = cmp.Or(r.rule.Err, w.Outcome)
+		if r.rule.Err != nil {
+			r.entry.Plan(r.plan(e, time.Time{}), nil)
+			report(w, r.rule.Err)
+		}
+	}()
+	now := e.Clock.Now().Round(0)
+	if w.Replan {
+		r.entry.Plan(r.plan(e, r.rule.Next(now)), nil)
+		return
+	}
+	decision := missed.Policy{}.Decide(&r.rule, r.date(), now)
+	r.entry.Plan(r.plan(e, decision.Next), nil)
+	w.Run.SetPlanned(decision.Planned)
+	if decision.Missed > 0 {
+		guard.Warn(e.Logger, "task missed runs", slog.String("task", w.Name()), slog.Int("missed", decision.Missed))
+	}
+	once{}.Run(w)
+}

@@ -1,0 +1,139 @@
+package facade
+
+import (
+	"slices"
+	"time"
+
+	"github.com/punctual/punctual/internal/engine"
+)
+
+// edit is a change to a task, made under its lock at one instant. It ends by
+// telling the entry when the task next needs a worker.
+type edit struct {
+	*task
+	handle *Handle
+	name   string // empty if it has none
+	now    engine.Instant
+	outbox []func() // reports for unlock to make, as they call the user's code
+}
+
+// edit locks the task. The caller defers unlock, or close.
+func (h *Handle) edit() edit {
+	e := edit{task: h.task(), handle: h, name: h.entry().Name()}
+	e.mu.Lock()
+	if e.movable {
+		e.next, e.movable = h.entry().Pin(), false
+	}
+	e.now = e.schedule.now(e.onWall || e.needsWall(e.kind))
+	return e
+}
+
+// view locks the task for a caller that changes nothing, and so need not allocate it.
+func (h *Handle) view(now engine.Instant) edit {
+	e := edit{task: h.peek(), handle: h, name: h.entry().Name(), now: now}
+	if e.task == nil {
+		e.task = h.schedule().untouched.newTask()
+	}
+	e.mu.Lock()
+	return e
+}
+
+// commit gives the entry its plan and, unless body is nil, a new body.
+func (e *edit) commit(body Task) engine.Status { return e.handle.entry().Plan(e.plan(), body) }
+
+func (e *edit) unlock() {
+	e.mu.Unlock()
+	for _, report := range e.outbox {
+		report()
+	}
+}
+
+// close is commit and unlock.
+func (e *edit) close() {
+	defer e.unlock()
+	e.commit(nil)
+}
+
+// replan has the task look again at the time and at the schedule's pause.
+func (h *Handle) replan() {
+	e := h.edit()
+	e.close()
+}
+
+func (t *task) isPaused() bool { return t.paused || t.schedule.group.Paused.Load() }
+
+// requested returns the index of a request that a pause does not hold back, or -1.
+func (t *task) requested() int {
+	return slices.IndexFunc(t.progress.extra.requests, func(r request) bool { return r.manual || !t.isPaused() })
+}
+
+// blocked reports whether a new run must wait for an earlier one.
+func (t *task) blocked() bool {
+	return t.overlap == waitOverlap && t.progress.active() > 0 || t.overlap == replaceOverlap && t.progress.running() > 0
+}
+
+// plan says when the task next needs a worker.
+func (e *edit) plan() engine.Plan {
+	x := e.progress.extra
+	idle := e.progress.active()+len(x.requests) == 0
+	if e.awaitsEnd && idle {
+		e.setNext(e.after(e.span))
+	}
+	plan := engine.Plan{Hold: true, Repeats: e.kind.repeats(), Dated: e.kind.repeats() && e.onWall}
+	consider := func(when engine.When) {
+		if plan.Hold || e.now.Convert(when, false) < e.now.Convert(plan.When, false) {
+			plan.When, plan.Hold = when, false
+		}
+	}
+	// While a run holds the entry, the plan only informs Next and Cancel.
+	holdsEntry := e.progress.holder != nil
+	if holdsEntry || !e.blocked() {
+		if i := e.requested(); i >= 0 {
+			consider(engine.When{At: x.requests[i].at})
+		}
+		if e.hasNext && !e.isPaused() {
+			consider(e.due())
+		}
+	}
+	if len(x.retries) > 0 {
+		consider(engine.When{At: x.retries[0].due})
+	}
+	hasMore := e.hasNext || e.awaitsEnd || e.kind == off || len(x.requests) > 0
+	plan.Finish = plan.Hold && !hasMore && (holdsEntry || idle)
+	// The engine may move a delay by itself if no option has a say in its time.
+	e.movable = e.kind == onceAfter && idle && !plan.Hold && e.jitter == 0 && !e.bounded()
+	plan.Movable = e.movable
+	if e.overlap == replaceOverlap || x.replacer != nil {
+		e.watchForReplacement()
+	}
+	return plan
+}
+
+// watchForReplacement uses a timer, as the run to cancel may hold the last worker.
+func (e *edit) watchForReplacement() {
+	if x := e.progress.extra; x.replacer != nil {
+		x.replacer.Stop()
+		x.replacer = nil
+	}
+	if e.overlap != replaceOverlap || e.progress.running() == 0 {
+		return
+	}
+	x, wanted := e.ownExtra(), e.hasNext && !e.isPaused()
+	switch {
+	case e.requested() >= 0 || wanted && e.isDue():
+		e.progress.eachRunning(func(run *engine.Run) {
+			mark(&x.replaced, run)
+			run.Cancel()
+		})
+	case wanted:
+		h, wait := e.handle, e.now.Convert(e.due(), false)-e.now.Steady
+		if e.onWall {
+			wait = min(wait, time.Second) // the clock may step
+		}
+		x.replacer = e.schedule.clock.AfterFunc(wait, func() {
+			if h.entry().Closed() == nil {
+				h.replan()
+			}
+		})
+	}
+}
