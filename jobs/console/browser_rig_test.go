@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -28,28 +30,49 @@ type browser struct {
 	messages []string
 }
 
-func newBrowser(r *rig) *browser {
-	t := r.t
-	var program string
+// stopChromium ends the program that all tests share, if one has started it.
+var stopChromium = func() {}
+
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	program, err := "", exec.ErrNotFound
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if program, _ = exec.LookPath(name); program != "" {
-			break
+		if err != nil {
+			program, err = exec.LookPath(name)
 		}
 	}
-	if program == "" {
-		require.NotEqual(t, "true", os.Getenv("CI"), "chromium is not on PATH")
-		t.Skip("chromium is not on PATH")
+	if err != nil {
+		return nil, err
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(patience))
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(patience),
+		chromedp.IgnoreCertErrors)
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
+	ctx, stopProgram := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeBrowser := chromedp.NewContext(ctx)
+	stopChromium = func() { closeBrowser(); stopProgram() }
+	return ctx, chromedp.Do(ctx)
+})
+
+// lacks skips a test for want of a program, or fails it in CI.
+func lacks(t *testing.T, program string) {
+	require.NotEqual(t, "true", os.Getenv("CI"), program+" is not installed")
+	t.Skip(program + " is not installed")
+}
+
+// newBrowser opens a window with cookies and storage of its own.
+func newBrowser(r *rig) *browser {
+	t := r.t
+	ctx, err := chromium()
+	if errors.Is(err, exec.ErrNotFound) {
+		lacks(t, "chromium")
+	}
+	require.NoError(t, err)
+	ctx, closeTab := chromedp.NewContext(ctx, chromedp.WithNewBrowserContext())
 	b := &browser{rig: r, ctx: ctx}
 	require.NoError(t, chromedp.Do(ctx))
-	_, err := chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"})
+	_, err = chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"})
 	require.NoError(t, err)
 
 	messages, listening := chromedp.Console(ctx), make(chan struct{})
@@ -64,7 +87,6 @@ func newBrowser(r *rig) *browser {
 	}()
 	t.Cleanup(func() {
 		closeTab()
-		stopBrowser()
 		<-listening
 		assert.Empty(t, b.messages, "the browser's console")
 	})

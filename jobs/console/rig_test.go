@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -30,7 +32,11 @@ import (
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
-func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+func TestMain(m *testing.M) {
+	status := pgtest.Main(m)
+	stopChromium()
+	os.Exit(status)
+}
 
 const (
 	adminToken  = "the-admin-token-of-this-test"
@@ -60,13 +66,15 @@ type rig struct {
 
 // network is what lies between a browser and the console.
 type network struct {
-	latency     atomic.Int64 // of each form, as a time.Duration
-	down        atomic.Bool  // no request arrives
-	losesAnswer atomic.Bool  // a form arrives, and a proxy answers that the center is away
+	latency     atomic.Int64                    // of each form, as a time.Duration
+	down        atomic.Bool                     // no request arrives
+	instead     atomic.Pointer[console.Console] // another center, which now has the address
+	losesAnswer atomic.Bool                     // a form arrives, and a proxy answers that the center is away
 }
 
-func (n *network) before(console http.Handler) http.Handler {
+func (n *network) before(first *console.Console) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		console := cmp.Or(n.instead.Load(), first)
 		isForm := r.Method == http.MethodPost
 		if isForm {
 			time.Sleep(time.Duration(n.latency.Load()))
@@ -144,6 +152,13 @@ func (r *rig) startWorker(app string) {
 	worker.Handle("fail", func(_ context.Context, run xxl.Run) error {
 		run.Log.Info(markup)
 		return errors.New("cannot " + run.Params)
+	})
+	worker.Handle("count", func(_ context.Context, run xxl.Run) error {
+		last, err := strconv.Atoi(run.Params)
+		for line := 1; line <= last; line++ {
+			run.Print(strconv.Itoa(line))
+		}
+		return err
 	})
 	worker.Handle("step", func(ctx context.Context, run xxl.Run) error {
 		for step := 1; ; step++ {

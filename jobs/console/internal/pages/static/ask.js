@@ -19,8 +19,9 @@ async function ask(purpose, address, body) {
     });
     const text = await response.text();
     const answer = { status: response.status, next: response.headers.get("Location"), text };
-    // The console marks all that it sends. Anything else is a proxy's word that the center is away.
-    if (!response.headers.has("Punctual-Console")) throw new Error("not the console");
+    if (!response.headers.has("Punctual-Console")) {
+      return { status: 0, problem: `The center does not answer: something on the way to it says ${response.status}.` };
+    }
     if (response.headers.get("Content-Type")?.startsWith("text/html")) {
       answer.page = new DOMParser().parseFromString(text, "text/html");
     } else if (!response.ok) {
