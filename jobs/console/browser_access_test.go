@@ -1,6 +1,8 @@
 package console_test
 
 import (
+	"context"
+	"errors"
 	"net/http"
 	"testing"
 
@@ -47,7 +49,18 @@ func TestBrowserShowsNoNameOfAnotherAppsJob(t *testing.T) {
 	b.sees("#children-note", "Makes a cycle")
 	hidesThem()
 
-	for _, path := range []string{"/jobs", "/upcoming", "/jobs/mine"} {
+	b.Handle("fail", func(context.Context, jobs.Run) error { return errors.New("no") })
+	b.put(
+		jobs.Job{Name: "hidden-root", Handler: "local", Children: []string{"hidden-parent"}},
+		jobs.Job{Name: "hidden-parent", Handler: "fail", Children: []string{"my join"}},
+		jobs.Job{Name: "my join", App: "billing", Handler: "echo", Join: true},
+	)
+	b.runUntil("hidden-root", jobs.Succeeded)
+	b.open("/runs")
+	b.sees("main", "one of its parents failed")
+	hidesThem()
+
+	for _, path := range []string{"/jobs", "/upcoming", "/jobs/mine", "/runs"} {
 		assert.NotContains(t, c.get("/api/v1"+path).is(http.StatusOK).body, "hidden-")
 	}
 	c.send(http.MethodPut, "/api/v1/jobs/mine", c.get("/api/v1/jobs/mine").body).has(`"unchanged"`)

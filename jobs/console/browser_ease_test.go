@@ -76,7 +76,7 @@ func TestBrowserChangesASelectionAndKeepsItsPlace(t *testing.T) {
 
 	b.open("/jobs/mail-259")
 	b.sees("main", "sam paused this job", "one of 58 at once")
-	b.follow("All changes")
+	b.follow("Audit trail")
 	b.fill("job", "mail-240", "user", "SAM", "search", "paused")
 	b.until(`location.search.includes("search=paused")`)
 	b.until(`document.querySelectorAll("tbody tr").length === 1 && document.querySelector("tbody").innerText.includes("mail-240")`)

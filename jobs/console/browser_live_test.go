@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -123,4 +124,19 @@ func TestAJobsPageIsAboutThatJobAlone(t *testing.T) {
 	r.put(jobs.Job{Name: "report", Handler: "local"})
 	c.get("/jobs/report").has("This job has not run yet.", "Nobody has changed this job")
 	assert.NotContains(t, c.get(fmt.Sprint("/runs/", failed.ID)).body, "Open job")
+}
+
+func TestBrowserShowsARunThatIsStuck(t *testing.T) {
+	b := signedInBrowser(t, console.Viewer)
+	release := make(chan struct{})
+	defer close(release)
+	b.Handle("deaf", func(context.Context, jobs.Run) error { <-release; return nil })
+	b.put(jobs.Job{Name: "hangs", Handler: "deaf", Timeout: jobs.Duration(time.Millisecond)})
+	b.runUntil("hangs", jobs.Running)
+	b.sees("main", "1 run stuck")
+	b.follow("Jobs")
+	b.sees("table", "Stuck")
+	b.follow("hangs")
+	b.follow("A run")
+	b.sees("main", "This run is stuck.")
 }

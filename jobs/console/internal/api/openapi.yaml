@@ -596,7 +596,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
       operationId: listJobChanges
-      summary: Read what the audit trail has on a job since its creation, without addresses
+      summary: "Read who has created, changed, paused and resumed a job, the latest first"
       x-role: viewer
       parameters:
         - $ref: "#/components/parameters/after"

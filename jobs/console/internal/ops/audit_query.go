@@ -24,7 +24,17 @@ type AuditQuery struct {
 	From, To time.Time // From <= Time < To
 	After    string    // the Next of the page before
 	Limit    int
+
+	actions []string // nil means all
 }
+
+// Filters reports whether the query leaves any entry out, its paging aside.
+func (q AuditQuery) Filters() bool {
+	return q.Job != "" || !q.From.IsZero() || !q.To.IsZero() || q.searches()
+}
+
+// searches reports whether entries must be read to be left out.
+func (q AuditQuery) searches() bool { return q.User != "" || q.Search != "" || q.actions != nil }
 
 // AuditTrail is a page of entries, the latest first. With a filter, a page may be
 // short or empty and still have a Next.
@@ -52,7 +62,7 @@ func (a Actor) Audit(ctx context.Context, query AuditQuery) (AuditTrail, error) 
 			if entry.Time.Before(query.From) {
 				return trail, nil
 			}
-			if len(trail.Entries) == limit || searched > searchBudget && query.User+query.Search != "" {
+			if len(trail.Entries) == limit || searched > searchBudget && query.searches() {
 				trail.Next = strings.TrimPrefix(stretch.After, stretch.Prefix)
 				return trail, nil
 			}
@@ -85,17 +95,20 @@ func (a Actor) auditStretch(query AuditQuery) (records.Table, records.Query) {
 }
 
 func (q AuditQuery) selects(entry AuditEntry) bool {
-	if q.User != "" && !strings.EqualFold(q.User, entry.User) {
+	if q.User != "" && !strings.EqualFold(q.User, entry.User) || q.actions != nil && !slices.Contains(q.actions, entry.Action) {
 		return false
 	}
 	text := strings.ToLower(entry.Action + " " + entry.Subject + " " + entry.Detail + " " + entry.Address)
 	return !slices.ContainsFunc(strings.Fields(strings.ToLower(q.Search)), func(word string) bool { return !strings.Contains(text, word) })
 }
 
-// JobChanges is the part of the trail that all who see a job may read: what was
-// done to it since it was created, and by whom, but not from where.
+// JobChanges is the part of the trail that all who see a job may read: who has
+// created, changed, paused and resumed it, but not from where.
 func (a Actor) JobChanges(ctx context.Context, job jobs.JobInfo, after string, limit int) (AuditTrail, error) {
-	trail, err := a.Audit(ctx, AuditQuery{Job: job.Name, From: job.Created, After: after, Limit: limit})
+	trail, err := a.Audit(ctx, AuditQuery{
+		Job: job.Name, From: job.Created, After: after, Limit: limit,
+		actions: []string{"created job", "updated job", pausedJob, resumedJob},
+	})
 	for i := range trail.Entries {
 		trail.Entries[i].Address = ""
 	}

@@ -3,7 +3,6 @@ package ops
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/punctual/punctual/jobs"
 )
@@ -31,5 +30,5 @@ func (a Actor) Flow(ctx context.Context, id int64) ([]jobs.Run, error) {
 		return nil, err
 	}
 	runs, err := a.scheduler.Flow(ctx, id)
-	return slices.DeleteFunc(runs, func(run jobs.Run) bool { return !a.User.Sees(run.App) }), err
+	return a.visibleRuns(runs), err
 }

@@ -29,7 +29,7 @@ func (a Actor) WithRuns(ctx context.Context, list []jobs.JobInfo, n int) ([]JobW
 	found, stranded := make([]JobWithRuns, len(list)), a.StrandedCheck(ctx)
 	for i, job := range list {
 		// The job may once have been another app's.
-		runs := slices.DeleteFunc(recent[job.Name], func(run jobs.Run) bool { return !a.User.Sees(run.App) || !IsRunOf(run, job) })
+		runs := slices.DeleteFunc(a.visibleRuns(recent[job.Name]), func(run jobs.Run) bool { return !IsRunOf(run, job) })
 		found[i] = JobWithRuns{JobInfo: job, Runs: runs, Stranded: stranded(job.Job)}
 		if found[i].LastFailed, err = a.lastFailed(ctx, job, runs); err != nil {
 			return nil, err
@@ -60,6 +60,14 @@ func (a Actor) lastFailed(ctx context.Context, job jobs.JobInfo, recent []jobs.R
 }
 
 func (j JobWithRuns) Status() string { return Status(j.JobInfo) }
+
+// StuckRun is the latest of the runs at hand that is stuck, or nil.
+func (j JobWithRuns) StuckRun() *jobs.Run {
+	if i := slices.IndexFunc(j.Runs, func(run jobs.Run) bool { return run.Stuck }); i >= 0 {
+		return &j.Runs[i]
+	}
+	return nil
+}
 
 // Strip is the latest runs, the oldest first.
 func (j JobWithRuns) Strip() []jobs.Run {

@@ -3,7 +3,6 @@ package ops
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/punctual/punctual/jobs"
@@ -11,15 +10,21 @@ import (
 
 func (a Actor) ListRuns(ctx context.Context, query jobs.RunQuery) (jobs.RunPage, error) {
 	query.Apps = a.within(query.Apps)
-	return a.scheduler.Runs(ctx, query)
+	page, err := a.scheduler.Runs(ctx, query)
+	page.Runs = a.visibleRuns(page.Runs)
+	return page, err
 }
 
 func (a Actor) Run(ctx context.Context, id int64) (jobs.Run, error) {
 	run, err := a.scheduler.GetRun(ctx, id)
-	if errors.Is(err, jobs.ErrNotFound) || err == nil && !a.User.Sees(run.App) {
-		return jobs.Run{}, notFound("there is no run %d", id)
+	if err != nil {
+		return jobs.Run{}, err
 	}
-	return run, err
+	visible := a.visibleRuns([]jobs.Run{run})
+	if len(visible) == 0 {
+		return jobs.Run{}, notFound("there is no run %d", id) // as the scheduler words it
+	}
+	return visible[0], nil
 }
 
 func (a Actor) Attempts(ctx context.Context, runID int64) ([]jobs.Attempt, error) {
@@ -63,6 +68,17 @@ func (a Actor) CancelRun(ctx context.Context, id int64) error {
 
 func (a Actor) Counts(ctx context.Context, apps []string) (jobs.Counts, error) {
 	return a.scheduler.Counts(ctx, a.within(apps))
+}
+
+// StuckRuns counts the runs whose handlers ignore the end of their context.
+func (a Actor) StuckRuns(ctx context.Context) (stuck int, err error) {
+	backlogs, err := a.scheduler.Backlogs(ctx)
+	for _, backlog := range backlogs {
+		if a.User.Sees(backlog.App) {
+			stuck += backlog.Stuck
+		}
+	}
+	return stuck, err
 }
 
 func (a Actor) Stats(ctx context.Context, query jobs.StatsQuery) ([]jobs.Bucket, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -77,6 +78,23 @@ func withHidden(given, hidden, stored []string) []string {
 		children = slices.Insert(children, min(slices.Index(stored, child), len(children)), child)
 	}
 	return children
+}
+
+// parentNamed finds the name in the message of a join that was skipped.
+var parentNamed = regexp.MustCompile(`^its parent ".*"`)
+
+// visibleRuns drops the runs of other apps, and their jobs' names from the rest.
+func (a Actor) visibleRuns(runs []jobs.Run) []jobs.Run {
+	if a.User.SeesAll() {
+		return runs
+	}
+	runs = slices.DeleteFunc(runs, func(run jobs.Run) bool { return !a.User.Sees(run.App) })
+	for i, run := range runs {
+		if run.State == jobs.Skipped {
+			runs[i].Message = parentNamed.ReplaceAllString(run.Message, "one of its parents")
+		}
+	}
+	return runs
 }
 
 // withoutRelatives rewords the two refusals that name a job's relatives: of

@@ -18,7 +18,7 @@ type auditList struct {
 func auditPage(q *request) (err error) {
 	f := newForm(q.R.Form)
 	query := f.AuditQuery(q.filterZone(f))
-	data := auditList{Filter: f, Filtered: query != ops.AuditQuery{}}
+	data := auditList{Filter: f, Filtered: query.Filters() || query.After != ""}
 	if f.Err() == nil {
 		if data.AuditTrail, err = q.Audit(q.Ctx, query); err != nil {
 			return err

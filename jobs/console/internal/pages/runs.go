@@ -73,7 +73,7 @@ func runPage(q *request) error {
 		return err
 	}
 	data.JobExists = err == nil && ops.IsRunOf(run, job)
-	if data.JobExists && run.State == jobs.Queued {
+	if data.JobExists && (run.State == jobs.Queued || run.Unserved) {
 		data.Stranded = q.StrandedCheck(q.Ctx)(job.Job)
 	}
 	if attempt, ok := ops.LogAttempt(data.Attempts, web.Scalar[int64](newForm(q.R.Form).Form, "attempt")); ok && q.HasCenter() {
