@@ -144,6 +144,7 @@ type Counts struct {
 	Running  int `json:"running"` // runs, the retrying included
 	Queued   int `json:"queued"`
 	Requests int `json:"requests"` // that have yet to start
+	Stuck    int `json:"stuck"`    // running runs whose handlers ignore the end of their context
 }
 
 // Counts counts jobs and open runs. apps is as in [JobQuery].
@@ -151,7 +152,7 @@ func (s *Scheduler) Counts(ctx context.Context, apps []string) (Counts, error) {
 	return read(ctx, s, func(r storage.Reader) (Counts, error) {
 		c := r.Counts(check.Lookups(apps))
 		return Counts{
-			Jobs: c.Jobs, Paused: c.Paused, Failing: c.Failing, Requests: c.Requests,
+			Jobs: c.Jobs, Paused: c.Paused, Failing: c.Failing, Requests: c.Requests, Stuck: c.Stuck,
 			Running: c.OpenRuns[string(Running)] + c.OpenRuns[string(Retrying)], Queued: c.OpenRuns[string(Queued)],
 		}, nil
 	})

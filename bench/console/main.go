@@ -1,5 +1,6 @@
 // Command console times every page of the web console over loopback, with
-// 100,000 jobs and over 1M runs in the store, and prints a Markdown table.
+// 100,000 jobs, over 1M runs, 1M waiting requests and 200,000 audit entries in the
+// store, and prints a Markdown table.
 //
 //	go run ./console
 //
@@ -19,6 +20,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -33,44 +35,22 @@ import (
 
 var (
 	only    = flag.String("only", "sqlite,postgresql", "the databases to use")
-	stored  = flag.Int("jobs", 100_000, "stored jobs, with at least ten runs each")
+	stored  = flag.Int("jobs", 100_000, "stored jobs; for each there are ten runs, ten requests and two audit entries")
+	chosen  = flag.String("pages", "", "a regular expression for the pages to time")
 	profile = flag.String("cpuprofile", "", "a file to write a CPU profile of the last database's requests to")
 	ctx     = context.Background()
 )
 
-const requests = 9
-
-// pages are asked for by an administrator, or else by an operator of three apps.
-var pages = []struct {
-	name, path string
-	operator   bool
-}{
-	{"overview, last hour", "/", false},
-	{"overview, last day", "/?period=day", false},
-	{"overview, last week", "/?period=week", false},
-	{"overview of three apps", "/?period=day", true},
-	{"jobs, each with a long history", "/jobs", false},
-	{"jobs, a page near the end", "/jobs?after=job-099", false},
-	{"jobs of three apps", "/jobs", true},
-	{"jobs, a search that finds nothing", "/jobs?search=nothing", false},
-	{"jobs, the same for three apps", "/jobs?search=nothing", true},
-	{"jobs that are failing", "/jobs?status=failing", false},
-	{"jobs that are paused: none", "/jobs?status=paused", false},
-	{"one job", "/jobs/job-000003", false},
-	{"job form", "/jobs/job-000003/edit", false},
-	{"runs", "/runs", false},
-	{"runs of three apps", "/runs", true},
-	{"runs that failed, before yesterday", "/runs?state=failed&to=" + time.Now().AddDate(0, 0, -1).Format(time.DateOnly), false},
-	{"runs of one job", "/runs?job=job-000003", false},
-	{"one run", "/runs/4", false},
-	{"workers", "/workers", false},
-	{"users", "/users", false},
-	{"audit trail", "/audit", false},
-}
+const repeats = 9
 
 func main() {
 	flag.Parse()
-	rows := [][]string{{fmt.Sprintf("page, at %d jobs: median (worst) of %d", *stored, requests)}, {"---"}}
+	wanted, err := regexp.Compile(*chosen)
+	if err != nil {
+		log.Fatal(err)
+	}
+	pages = slices.DeleteFunc(pages, func(p page) bool { return !wanted.MatchString(p.name) })
+	rows := [][]string{{fmt.Sprintf("page, at %d jobs: median (worst) of %d", *stored, repeats)}, {"---"}}
 	for _, page := range pages {
 		rows = append(rows, []string{page.name})
 	}
@@ -149,7 +129,7 @@ func measure(driver, target string) (column []string, err error) {
 	defer stopProfile()
 
 	for _, page := range pages {
-		times := make([]float64, requests)
+		times := make([]float64, repeats)
 		for i := range times {
 			began := time.Now()
 			if err := drain(clients[page.operator].Get(server.URL + page.path)); err != nil {
@@ -158,7 +138,7 @@ func measure(driver, target string) (column []string, err error) {
 			times[i] = time.Since(began).Seconds() * 1000
 		}
 		slices.Sort(times)
-		column = append(column, fmt.Sprintf("%.1f ms (%.0f)", times[requests/2], times[requests-1]))
+		column = append(column, fmt.Sprintf("%.1f ms (%.0f)", times[repeats/2], times[repeats-1]))
 	}
 	return column, nil
 }

@@ -15,11 +15,34 @@ const apps = 20
 // living through it. Every job has ten runs. Those of the first page have a
 // thousand more, in every state, and every app has been busy in every minute.
 func seed(s *jobs.Scheduler, driver, target string) error {
+	if err := seedJobs(s); err != nil {
+		return err
+	}
+	if err := seedRequests(s); err != nil {
+		return err
+	}
+	return runSQL(driver, target, history())
+}
+
+func jobName(i int) string { return fmt.Sprintf("job-%06d", i) }
+
+// seedJobs makes job 3 the root of a flow of ten steps, and gives every tenth job a calendar.
+func seedJobs(s *jobs.Scheduler) error {
+	if err := s.PutCalendar(ctx, jobs.Calendar{Name: "holidays", Dates: []string{"12-30", "12-31"}}); err != nil {
+		return err
+	}
 	all, month := make([]jobs.Job, *stored), time.Now().AddDate(0, 6, 0).Month()
 	for i := range all {
+		yearly := jobs.Cron(fmt.Sprintf("%d %d %d %d *", i%60, i%24, 1+i%28, month)).In("Europe/Berlin")
+		if i%10 == 0 {
+			yearly.Calendar = "holidays"
+		}
 		all[i] = jobs.Job{
-			Name: fmt.Sprintf("job-%06d", i), Group: fmt.Sprint("group-", i%100), App: fmt.Sprint("app-", i%apps), Handler: "report",
-			Triggers: []jobs.Trigger{jobs.Cron(fmt.Sprintf("%d %d %d %d *", i%60, i%24, 1+i%28, month)).In("Europe/Berlin")},
+			Name: jobName(i), Group: fmt.Sprint("group-", i%100), App: fmt.Sprint("app-", i%apps), Handler: "report",
+			Triggers: []jobs.Trigger{yearly},
+		}
+		if 3 <= i && i < 11 {
+			all[i].Children = []string{jobName(i + 1), jobName(i + 2)}
 		}
 	}
 	for chunk := range slices.Chunk(all, 20_000) {
@@ -27,7 +50,25 @@ func seed(s *jobs.Scheduler, driver, target string) error {
 			return err
 		}
 	}
+	return nil
+}
 
+// seedRequests gives them all to job 7, where they wait for tomorrow.
+func seedRequests(s *jobs.Scheduler) error {
+	tomorrow, batch := time.Now().AddDate(0, 0, 1), make([]jobs.Request, *stored/10)
+	for n := range 100 {
+		for i := range batch {
+			key := fmt.Sprintf("order-%02d%05d", n, i)
+			batch[i] = jobs.Request{Job: jobName(7), Key: key, Params: key, At: tomorrow.Add(time.Duration(n) * time.Minute)}
+		}
+		if err := s.Enqueue(ctx, batch...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func history() []string {
 	now, hour, minute := time.Now().Truncate(time.Hour).UnixNano(), int64(time.Hour), int64(time.Minute)
 	// A statement that starts with this has the table n, of i from 0 to count-1.
 	counting := func(count int) string {
@@ -35,9 +76,10 @@ func seed(s *jobs.Scheduler, driver, target string) error {
 	}
 	runs := func(count int, id, state, planned, where string) string {
 		return counting(count) + fmt.Sprintf(`INSERT INTO punctual_runs
-			(id, job_id, job, app, state, planned_at, started_at, ended_at, attempt, shards, last_id, times, cause, handler, node, worker, message, params)
-			SELECT %s, id, name, app, %s, %s, %[3]s, %[3]s + 1000000, 1, 0, %[1]s, 1, 'trigger', 'report', 'node', '', '12 rows', ''
-			FROM n CROSS JOIN punctual_jobs WHERE %[4]s`, id, state, planned, where)
+			(id, job_id, job, app, state, planned_at, started_at, ended_at, attempt, shards, last_id, place, times, cause, handler, node, worker, message, params)
+			SELECT %s, id, name, app, %s, %s, %[3]s, %[3]s + 1000000, 1, 0, 0, %[1]s, 1, 'trigger', 'report', 'node', '', '12 rows', ''
+			FROM n CROSS JOIN (SELECT id, name, app, CAST(substr(name, 5) AS BIGINT) AS number FROM punctual_jobs) AS numbered
+			WHERE %[4]s`, id, state, planned, where)
 	}
 	rollups := func(width int64, count int) string {
 		return counting(count) + fmt.Sprintf(`INSERT INTO punctual_rollups
@@ -45,16 +87,31 @@ func seed(s *jobs.Scheduler, driver, target string) error {
 			SELECT %d, app, %d - i * %[1]d, 50, 1, 0, 0, 0, 51, 51000000, 3000000 FROM n CROSS JOIN (SELECT DISTINCT app FROM punctual_jobs) AS apps`,
 			width, now+hour)
 	}
-	script := []string{
-		fmt.Sprintf("UPDATE punctual_schedules SET failures = 1, failed_at = %d + job_id WHERE job_id %% 100 = 4", now),
-		runs(10, fmt.Sprintf("id + i * %d", *stored), "CASE WHEN id % 100 = 4 THEN 'failed' ELSE 'succeeded' END",
-			fmt.Sprintf("%d + (i - 10) * %d + id * 1000", now, 12*hour), "true"),
-		runs(1000, fmt.Sprintf("%d + id + i * 50", 10**stored),
+	// Each entry is of the same time: only the keys order them.
+	entry := fmt.Sprintf(`{"time":%q,"user":"admin","address":"192.0.2.1","action":"ran job","subject":"job-000003","detail":"run 1"}`,
+		time.Now().Add(time.Minute).Format(time.RFC3339))
+	audit := func(namespace, prefix string, count int) string {
+		return counting(count) + fmt.Sprintf(`INSERT INTO punctual_records (namespace, name, version, value)
+			SELECT '%s', '%s' || (1000000000 + i), 1, '%s' FROM n`, namespace, prefix, entry)
+	}
+	return []string{
+		fmt.Sprintf("UPDATE punctual_jobs SET created_at = %d", now-30*24*hour),
+		fmt.Sprintf(`UPDATE punctual_schedules SET failures = 1, failed_at = %d + job_id
+			WHERE job_id IN (SELECT id FROM punctual_jobs WHERE name LIKE '%%04')`, now),
+		runs(10, fmt.Sprintf("1 + number + i * %d", *stored), "CASE WHEN number % 100 = 4 THEN 'failed' ELSE 'succeeded' END",
+			fmt.Sprintf("%d + (i - 10) * %d + number * 1000", now, 12*hour), "true"),
+		runs(1000, fmt.Sprintf("%d + 1 + number + i * 50", 10**stored),
 			"CASE i % 10 WHEN 0 THEN 'failed' WHEN 1 THEN 'canceled' WHEN 2 THEN 'skipped' WHEN 3 THEN 'missed' ELSE 'succeeded' END",
-			fmt.Sprintf("%d - i * %d + id", now, minute), "id <= 50"),
+			fmt.Sprintf("%d - i * %d + number", now, minute), "number < 50"),
+		"UPDATE punctual_runs SET flow_id = 4, parent_id = id - 1, cause = 'parent' WHERE id BETWEEN 5 AND 13",
 		rollups(minute, 2*24*60),
 		rollups(hour, 8*24),
+		audit("console.audit", "", 2**stored),
+		audit("console.audit.jobs", jobName(3)+"\t", *stored/5),
 	}
+}
+
+func runSQL(driver, target string, script []string) error {
 	if driver == "sqlite" {
 		script = slices.Insert(script, 0, "PRAGMA cache_size = -500000")
 	} else {

@@ -1,7 +1,7 @@
 package console_test
 
 import (
-	"context"
+	"database/sql"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -128,11 +128,16 @@ func TestAJobsPageIsAboutThatJobAlone(t *testing.T) {
 
 func TestBrowserShowsARunThatIsStuck(t *testing.T) {
 	b := signedInBrowser(t, console.Viewer)
-	release := make(chan struct{})
-	defer close(release)
-	b.Handle("deaf", func(context.Context, jobs.Run) error { <-release; return nil })
-	b.put(jobs.Job{Name: "hangs", Handler: "deaf", Timeout: jobs.Duration(time.Millisecond)})
+	b.put(jobs.Job{Name: "hangs", App: "billing", Handler: "step"})
 	b.runUntil("hangs", jobs.Running)
+	// This is what a node does, but only once a handler has ignored it for ten seconds.
+	db, err := sql.Open("sqlite", "file:"+b.db+"?_pragma=busy_timeout(10000)")
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.Exec("UPDATE punctual_open_runs SET stuck = 1")
+	require.NoError(t, err)
+
+	b.refresh()
 	b.sees("main", "1 run stuck")
 	b.follow("Jobs")
 	b.sees("table", "Stuck")

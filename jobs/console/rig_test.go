@@ -55,6 +55,7 @@ var quiet = slog.New(slog.DiscardHandler)
 type rig struct {
 	*jobs.Scheduler
 	t       *testing.T
+	db      string
 	store   *sqlstore.Store
 	console *console.Console
 	origin  string // of the server
@@ -99,7 +100,7 @@ func startRig(t *testing.T, db string, withCenter bool, opts ...console.Option) 
 	store, err := sqlstore.Open(t.Context(), db)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = store.Close() })
-	r := &rig{t: t, store: store, proceed: make(chan struct{}, 1)}
+	r := &rig{t: t, db: db, store: store, proceed: make(chan struct{}, 1)}
 	r.Scheduler = jobs.NewScheduler(store, jobs.WithLogger(quiet), jobs.WithDrainTimeout(time.Second))
 	r.Handle("local", func(ctx context.Context, run jobs.Run) error {
 		jobs.SetMessage(ctx, "did "+run.Params)

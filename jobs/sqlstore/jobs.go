@@ -80,6 +80,8 @@ func (t *session) Counts(apps []string) (c storage.Counts) {
 	c.Failing = int(t.number("SELECT count(*) FROM punctual_schedules"+f.where(), f.args...))
 	f = t.filter("request_at IS NOT NULL").apps("app", apps)
 	c.Requests = int(t.number("SELECT CAST(coalesce(sum(requests), 0) AS BIGINT) FROM punctual_schedules"+f.where(), f.args...))
+	f = t.filter("stuck = 1").apps("app", apps)
+	c.Stuck = int(t.number("SELECT count(*) FROM punctual_open_runs"+f.where(), f.args...))
 	f = t.filter().apps("app", apps)
 	c.OpenRuns = t.tally("SELECT state, count(*) FROM punctual_open_runs"+f.where()+" GROUP BY state", f.args...)
 	return c

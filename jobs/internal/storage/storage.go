@@ -193,6 +193,6 @@ type Wake struct {
 
 // Counts are totals over jobs.
 type Counts struct {
-	Jobs, Paused, Failing, Requests int
-	OpenRuns                        map[string]int // by state
+	Jobs, Paused, Failing, Requests, Stuck int
+	OpenRuns                               map[string]int // by state
 }

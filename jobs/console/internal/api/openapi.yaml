@@ -813,6 +813,7 @@ components:
         failing: {type: integer}
         running: {type: integer, description: "Runs, the retrying included."}
         queued: {type: integer}
+        stuck: {type: integer, description: Running runs whose handlers were told to stop and have not.}
         requests: {type: integer}
 
     Bucket:

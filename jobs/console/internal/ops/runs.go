@@ -70,17 +70,6 @@ func (a Actor) Counts(ctx context.Context, apps []string) (jobs.Counts, error) {
 	return a.scheduler.Counts(ctx, a.within(apps))
 }
 
-// StuckRuns counts the runs whose handlers ignore the end of their context.
-func (a Actor) StuckRuns(ctx context.Context) (stuck int, err error) {
-	backlogs, err := a.scheduler.Backlogs(ctx)
-	for _, backlog := range backlogs {
-		if a.User.Sees(backlog.App) {
-			stuck += backlog.Stuck
-		}
-	}
-	return stuck, err
-}
-
 func (a Actor) Stats(ctx context.Context, query jobs.StatsQuery) ([]jobs.Bucket, error) {
 	query.Apps = a.within(query.Apps)
 	return a.scheduler.Stats(ctx, query)

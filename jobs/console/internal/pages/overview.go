@@ -35,7 +35,6 @@ type overview struct {
 	From               string // the period's start, for links to its runs
 	Counts             jobs.Counts
 	Succeeded, Failed  int
-	Stuck              int // runs
 	Ended              int // runs of every outcome in the period
 	Outcomes, Lateness chart
 	Failing            []ops.JobWithRuns
@@ -77,9 +76,6 @@ func overviewPage(q *request) (err error) {
 	}
 	data.Running = running.Runs
 	if data.Counts, err = q.Counts(q.Ctx, nil); err != nil {
-		return err
-	}
-	if data.Stuck, err = q.StuckRuns(q.Ctx); err != nil {
 		return err
 	}
 	if data.Upcoming, err = q.Upcoming(q.Ctx, nil, overviewRows); err != nil {
