@@ -63,13 +63,7 @@ func (s *Scheduler) Apply(ctx context.Context, options PutOptions, jobs ...Job) 
 	for _, calendar := range options.Calendars {
 		p.AddCalendar(trigger.Calendar(calendar))
 	}
-	for _, job := range jobs {
-		if d, fault := define(job); fault != nil {
-			p.Fail(job.Name, fault)
-		} else {
-			p.Add(d)
-		}
-	}
+	p.SetJobs(len(jobs), func(i int) string { return jobs[i].Name }, func(i int) (*ledger.Definition, *FieldError) { return define(jobs[i]) })
 	changes, err := s.book.Put(ctx, p)
 	if err != nil {
 		return nil, err

@@ -29,9 +29,9 @@ func (p *Put) checkChildren(l *Ledger) {
 		}
 		visited[name], path = finished, path[:len(path)-1]
 	}
-	for _, d := range p.definitions {
-		if len(d.Spec.Children) > 0 && visited[d.Spec.Name] == 0 {
-			visit(d.Spec.Name)
+	for _, job := range p.outlines {
+		if len(job.children) > 0 && visited[job.name] == 0 {
+			visit(job.name)
 		}
 	}
 }
@@ -40,7 +40,7 @@ func (p *Put) checkChildren(l *Ledger) {
 func (p *Put) failCycle(cycle []string) {
 	first := max(slices.IndexFunc(cycle, func(name string) bool { return p.byName[name] != nil }), 0)
 	cycle = slices.Concat(cycle[first:], cycle[:first+1])
-	index := slices.Index(cmp.Or(p.byName[cycle[0]], &Definition{}).Spec.Children, cycle[1])
+	index := slices.Index(cmp.Or(p.byName[cycle[0]], &outline{}).children, cycle[1])
 	p.Fail(cycle[0], check.Invalid(check.ChildField(index), "makes a cycle: %.500s", strings.Join(cycle, " → ")))
 }
 
@@ -48,8 +48,15 @@ func (p *Put) failCycle(cycle []string) {
 func (p *Put) loadFamily(l *Ledger) map[string][]string {
 	children := map[string][]string{}
 	var wanted []string
-	for _, d := range p.definitions {
-		children[d.Spec.Name], wanted = d.Spec.Children, append(wanted, d.Spec.Children...)
+	for _, job := range p.outlines {
+		if len(job.children) > 0 {
+			children[job.name], wanted = job.children, append(wanted, job.children...)
+		}
+	}
+	for _, name := range wanted {
+		if job := p.byName[name]; job != nil {
+			children[name] = job.children
+		}
 	}
 	for len(wanted) > 0 {
 		rows := l.Tx.JobsByName(slices.DeleteFunc(wanted, func(name string) bool { _, known := children[name]; return known }))
@@ -64,7 +71,7 @@ func (p *Put) loadFamily(l *Ledger) map[string][]string {
 }
 
 // checkOrphans refuses to delete the child of a stored job that stays as it is.
-func (l *Ledger) checkOrphans(deleted []*entry, replaced map[string]*Definition) error {
+func (l *Ledger) checkOrphans(deleted []*entry, replaced map[string]*outline) error {
 	ref, gone := "\nchild ", map[string]bool{}
 	for _, j := range deleted {
 		gone[j.Spec.Name] = true

@@ -19,6 +19,7 @@ type Ledger struct {
 	book      *Book
 	Tx        storage.Tx
 	Now       time.Time
+	isPart    bool // see newPart
 	calendars calendars
 	lastQuery time.Time // in real time
 
@@ -42,6 +43,7 @@ type Ledger struct {
 	Started  []*Run
 	canceled []int64
 	notices  []func()
+	wakes    map[string]time.Time // by queue
 }
 
 // An Entry is a locked job.
@@ -63,13 +65,19 @@ type Run struct {
 	changed bool
 }
 
+func (b *Book) newLedger(tx storage.Tx) *Ledger {
+	return &Ledger{
+		book: b, Tx: tx, calendars: calendars{reader: tx}, family: family{reader: tx, decode: b.Decode},
+		jobs: map[int64]*entry{}, runs: map[int64]*Run{}, wakes: map[string]time.Time{},
+	}
+}
+
 // Update runs change in a transaction and, once that is committed, tells
 // whoever should know. change may be called more than once.
 func (b *Book) Update(ctx context.Context, change func(*Ledger) error) (*Ledger, error) {
 	var l *Ledger
 	err := b.Store.Write(ctx, func(tx storage.Tx) error {
-		l = &Ledger{book: b, Tx: tx, calendars: calendars{reader: tx}, jobs: map[int64]*entry{}, runs: map[int64]*Run{}}
-		l.family = family{reader: tx, decode: b.Decode}
+		l = b.newLedger(tx)
 		if err := change(l); err != nil {
 			return err
 		}
@@ -149,7 +157,7 @@ func (l *Ledger) admit(schedules []*storage.Schedule) []*entry {
 	for _, row := range l.Tx.Jobs(unknown) {
 		j := l.jobs[row.ID]
 		j.Definition = l.book.loadDefinition(row, &l.calendars)
-		if j.broken == nil && len(row.Spec) <= maxCachedSpec {
+		if j.broken == nil && len(row.Spec) <= maxCachedSpec && !l.isPart {
 			l.book.definitions.Add(definitionKey{j.JobID, j.Revision}, j.Definition)
 		}
 		l.keepAlive()

@@ -87,11 +87,10 @@ type News struct {
 }
 
 func (l *Ledger) news() News {
-	wakes := map[string]time.Time{}
 	for _, j := range l.Entries {
 		if !j.WakeAt.IsZero() && (!j.WakeAt.Equal(j.stored.WakeAt) || j.edited) {
-			wakes[j.Queue] = when.Earliest(wakes[j.Queue], j.WakeAt)
+			l.wakes[j.Queue] = when.Earliest(l.wakes[j.Queue], j.WakeAt)
 		}
 	}
-	return News{Wakes: wakes, Canceled: l.canceled, Notices: l.notices}
+	return News{Wakes: l.wakes, Canceled: l.canceled, Notices: l.notices}
 }

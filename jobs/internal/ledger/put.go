@@ -2,28 +2,41 @@ package ledger
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/storage"
-	"github.com/punctual/punctual/jobs/internal/trigger"
-	"github.com/punctual/punctual/jobs/internal/when"
 )
 
-// A Put is one call of Apply.
+// A Put is one call of Apply. A parsed job is several times the size of a given
+// one, so a put keeps only an outline of each, and parses it again to store it.
 type Put struct {
 	DryRun, CreateOnly bool
 
-	definitions []*Definition
-	byName      map[string]*Definition
-	calendars   []calendarEdit
-	prune       *storage.JobFilter
-	faults      []error
-	changes     []Change
+	define    func(i int) (*Definition, *check.FieldError)
+	outlines  []outline
+	byName    map[string]*outline
+	storedIDs []int64 // of the jobs that change, by index; 0 for one that has no row
+	calendars []calendarEdit
+	prune     *storage.JobFilter
+	faults    []error
+	changes   []Change
+}
+
+// putPart is how many jobs a put has parsed at a time.
+const putPart = 1000
+
+// An outline is enough of a job to tell whether it changes, and how it relates to others.
+type outline struct {
+	name, app, group string
+	children         []string
+	spec             [sha256.Size]byte
+	version          int64
+	paused           bool
 }
 
 // Change is what a put did to one job or one calendar.
@@ -40,17 +53,21 @@ const (
 	deleted   = "deleted"
 )
 
-// Add takes one more job to store.
-func (p *Put) Add(d *Definition) {
-	if p.byName[d.Spec.Name] != nil {
-		p.Fail(d.Spec.Name, check.Invalid("name", "is given twice"))
-		return
+// SetJobs checks the jobs to store, which define parses by their index.
+func (p *Put) SetJobs(count int, nameOf func(i int) string, define func(i int) (*Definition, *check.FieldError)) {
+	p.define, p.outlines, p.byName = define, make([]outline, count), make(map[string]*outline, count)
+	for i := 0; i < count && len(p.faults) < maxFaults; i++ {
+		d, fault := define(i)
+		if fault == nil && p.byName[d.Spec.Name] != nil {
+			fault = check.Invalid("name", "is given twice")
+		}
+		if fault != nil {
+			p.Fail(nameOf(i), fault)
+			continue
+		}
+		p.outlines[i] = outline{d.Spec.Name, d.Spec.App, d.row.Group, d.Spec.Children, sha256.Sum256([]byte(d.row.Spec)), d.row.Version, d.row.Paused}
+		p.byName[d.Spec.Name] = &p.outlines[i]
 	}
-	if p.byName == nil {
-		p.byName = map[string]*Definition{}
-	}
-	p.definitions = append(p.definitions, d)
-	p.byName[d.Spec.Name] = d
 }
 
 // Put stores all of the jobs or, after any fault, none.
@@ -76,25 +93,21 @@ func (p *Put) Fail(job string, fault *check.FieldError) {
 }
 
 func (p *Put) apply(l *Ledger) error {
-	p.faults, p.changes = nil, make([]Change, len(p.definitions))
-	stored := rowsByName(l.Tx, each.Map(p.definitions, func(d *Definition) string { return d.Spec.Name }))
-	var changedIDs []int64
-	for i, d := range p.definitions {
-		old := stored[d.Spec.Name]
-		change, err := p.compare(d, old)
-		if err != nil {
-			return err
-		}
-		p.changes[i] = change
-		if old != nil && change.Action != unchanged {
-			changedIDs = append(changedIDs, old.ID)
-		}
+	p.faults = nil
+	if err := p.compareAll(l); err != nil {
+		return err
 	}
 	p.checkChildren(l)
 	prunedIDs := p.findPruned(l)
 	calendars, userIDs := p.compareCalendars(l)
-	// All at once, since jobs must be locked in one order.
-	l.lock(slices.Compact(slices.Sorted(slices.Values(slices.Concat(changedIDs, prunedIDs, userIDs)))))
+
+	count := len(p.outlines)
+	if count > putPart { // jobs must be locked in one order, so that cannot wait for their parts
+		for ids := range slices.Chunk(distinctIDs(p.storedIDs, prunedIDs, userIDs), putPart) {
+			l.Tx.LockSchedules(ids)
+		}
+	}
+	l.lock(distinctIDs(p.storedIDs[:min(count, putPart)], prunedIDs, userIDs))
 	l.readClock()
 	if err := p.deletePruned(l, prunedIDs); err != nil {
 		return err
@@ -105,21 +118,15 @@ func (p *Put) apply(l *Ledger) error {
 		}
 	}
 	p.changes = append(p.changes, calendars...)
-	var added []*entry
-	pausedGroups := pausedGroups(l.Tx)
-	for i, d := range p.definitions {
-		if p.changes[i].Action == unchanged || l.Tx.Err() != nil {
-			continue
+
+	p.store(l, l, 0, min(count, putPart))
+	for from := putPart; from < count; from += putPart {
+		to, part := min(from+putPart, count), l.newPart()
+		part.lock(slices.DeleteFunc(distinctIDs(p.storedIDs[from:to]), func(id int64) bool { return l.jobs[id] != nil }))
+		p.store(l, part, from, to)
+		if len(p.faults) == 0 && !p.DryRun {
+			l.savePart(part)
 		}
-		j := &entry{Definition: &Definition{row: storage.Job{Created: l.Now}}, isNew: true}
-		if old := stored[d.Spec.Name]; old != nil && l.jobs[old.ID] != nil { // a deleted job can go at any time
-			j = l.jobs[old.ID]
-		} else {
-			added = append(added, j)
-		}
-		p.Fail(d.Spec.Name, l.redefine(j, d, pausedGroups[d.row.Group]))
-		j.row.Version = p.changes[i].Version
-		l.keepAlive()
 	}
 	if len(p.faults) > 0 {
 		return errors.Join(p.faults...)
@@ -127,11 +134,68 @@ func (p *Put) apply(l *Ledger) error {
 	if p.DryRun {
 		return errDryRun
 	}
-	for i, id := range l.Tx.NewJobIDs(len(added)) {
+	return nil
+}
+
+// distinctIDs sorts IDs, and leaves out 0.
+func distinctIDs(lists ...[]int64) []int64 {
+	ids := slices.DeleteFunc(slices.Concat(lists...), func(id int64) bool { return id == 0 })
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// compareAll works out what becomes of each job.
+func (p *Put) compareAll(l *Ledger) error {
+	p.changes, p.storedIDs = make([]Change, 0, len(p.outlines)+len(p.calendars)), make([]int64, len(p.outlines))
+	for part := range slices.Chunk(p.outlines, putPart) {
+		stored := rowsByName(l.Tx, each.Map(part, func(job outline) string { return job.name }))
+		for _, job := range part {
+			old := stored[job.name]
+			change, err := p.compare(job, old)
+			if err != nil {
+				return err
+			}
+			if old != nil && change.Action != unchanged {
+				p.storedIDs[len(p.changes)] = old.ID
+			}
+			p.changes = append(p.changes, change)
+		}
+	}
+	return nil
+}
+
+// store changes the jobs of a range of indexes in part, or in whole where that has them.
+func (p *Put) store(whole, part *Ledger, from, to int) {
+	var added []*entry
+	pausedGroups := pausedGroups(whole.Tx)
+	for i := from; i < to && whole.Tx.Err() == nil; i++ {
+		if p.changes[i].Action == unchanged {
+			continue
+		}
+		l := part
+		if whole.jobs[p.storedIDs[i]] != nil {
+			l = whole
+		}
+		j := l.jobs[p.storedIDs[i]]
+		if j == nil { // also if it was marked as deleted, and has just gone
+			j = &entry{Definition: &Definition{row: storage.Job{Created: l.Now}}, isNew: true}
+			added = append(added, j)
+		}
+		d, fault := p.define(i)
+		if fault == nil {
+			fault = l.redefine(j, d, pausedGroups[d.row.Group])
+			j.row.Version = p.changes[i].Version
+		}
+		p.Fail(p.outlines[i].name, fault)
+		l.keepAlive()
+	}
+	if len(p.faults) > 0 || p.DryRun {
+		return
+	}
+	for i, id := range whole.Tx.NewJobIDs(len(added)) {
 		added[i].JobID, added[i].row.ID = id, id
 	}
-	l.Entries = append(l.Entries, added...)
-	return nil
+	part.Entries = append(part.Entries, added...)
 }
 
 func rowsByName(r storage.Reader, names []string) map[string]*storage.Job {
@@ -142,8 +206,8 @@ func rowsByName(r storage.Reader, names []string) map[string]*storage.Job {
 	return rows
 }
 
-func (p *Put) compare(d *Definition, old *storage.Job) (Change, error) {
-	name, expected := d.Spec.Name, d.row.Version
+func (p *Put) compare(job outline, old *storage.Job) (Change, error) {
+	name, expected := job.name, job.version
 	switch exists := old != nil && !old.Deleted; {
 	case !exists && expected != 0:
 		return Change{}, check.Refuse(check.ErrConflict, "job %q does not exist, so it cannot be at version %d: it may have been deleted", name, expected)
@@ -153,55 +217,10 @@ func (p *Put) compare(d *Definition, old *storage.Job) (Change, error) {
 		return Change{}, check.Refuse(check.ErrConflict, "job %q already exists", name)
 	case expected != 0 && expected != old.Version:
 		return Change{}, check.Refuse(check.ErrConflict, "job %q was changed by someone else: it is at version %d, not %d", name, old.Version, expected)
-	case old.Spec != d.row.Spec:
+	case sha256.Sum256([]byte(old.Spec)) != job.spec:
 		return Change{Job: name, Action: updated, Version: old.Version + 1}, nil
-	case d.row.Paused && !old.Paused:
+	case job.paused && !old.Paused:
 		return Change{Job: name, Action: updated, Version: old.Version}, nil
 	}
 	return Change{Job: name, Action: unchanged, Version: old.Version}, nil
-}
-
-// redefine gives an entry a new definition.
-func (l *Ledger) redefine(j *entry, d *Definition, groupPaused bool) *check.FieldError {
-	old, oldCursors := j.Definition, j.cursors
-	if old.row.Deleted {
-		old, j.Latest = &Definition{row: storage.Job{ID: j.JobID, Created: l.Now}}, time.Time{}
-	}
-	j.Definition = d
-	j.edited = false // so that it gets a copy of d, even if a calendar has edited it
-	j.edit()
-	j.row.ID, j.row.Created, j.row.Updated = old.row.ID, old.row.Created, l.Now
-	j.row.Paused, j.row.GroupPaused = j.row.Paused || old.row.Paused, groupPaused
-	if fault := j.attach(&l.calendars); fault != nil {
-		return fault
-	}
-	kept := map[trigger.Spec][]int{}
-	for i, p := range old.plans {
-		kept[p.Timing()] = append(kept[p.Timing()], i)
-	}
-	j.cursors = make([]trigger.Cursor, len(j.plans))
-	for i := range j.plans {
-		p, c := &j.plans[i], &j.cursors[i]
-		if same := kept[p.Timing()]; len(same) > 0 {
-			*c, kept[p.Timing()] = oldCursors[same[0]], same[1:]
-			if p.Spec != old.plans[same[0]].Spec {
-				p.Replan(c, l.Now, j.Latest)
-			}
-		} else if *c = p.Begin(l.Now, j.Latest); c.Next.IsZero() && !p.Off() {
-			return check.InTrigger(i, p.NeverFires(l.Now))
-		} else if when.HasCome(c.Next, j.Latest) && l.recorded(j, c.Next) {
-			p.Pass(c, c.Next, l.Now, false)
-		}
-	}
-	if old.paused() && !j.paused() {
-		l.resume(j)
-	}
-	return nil
-}
-
-// recorded reports whether a planned time has a run.
-func (l *Ledger) recorded(j *entry, planned time.Time) bool {
-	filter := EveryState()
-	filter.Job, filter.From, filter.To, filter.Limit = j.Spec.Name, planned, planned.Add(1), 1
-	return len(l.Tx.FindRuns(filter)) > 0
 }

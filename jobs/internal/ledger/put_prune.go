@@ -19,9 +19,9 @@ func (p *Put) PruneWithin(apps []string, group string) {
 	}
 }
 
-func (p *Put) inScope(d *Definition) bool {
-	return (p.prune.Apps == nil || slices.Contains(p.prune.Apps, d.Spec.App)) &&
-		(p.prune.Group == "" || p.prune.Group == d.row.Group)
+func (p *Put) inScope(job outline) bool {
+	return (p.prune.Apps == nil || slices.Contains(p.prune.Apps, job.app)) &&
+		(p.prune.Group == "" || p.prune.Group == job.group)
 }
 
 // findPruned returns the IDs of the jobs to delete.
@@ -29,16 +29,24 @@ func (p *Put) findPruned(l *Ledger) (ids []int64) {
 	if p.prune == nil {
 		return nil
 	}
-	if !slices.ContainsFunc(p.definitions, p.inScope) {
+	if !slices.ContainsFunc(p.outlines, p.inScope) {
 		p.Fail("", check.Invalid("prune", "none of the given jobs is of that app or group, so all of its jobs would be deleted"))
 		return nil
 	}
-	for _, row := range l.Tx.FindJobs(*p.prune) {
-		if p.byName[row.Name] == nil {
-			ids = append(ids, row.ID)
+	filter := *p.prune
+	filter.Limit = putPart
+	for {
+		rows := l.Tx.FindJobs(filter)
+		for _, row := range rows {
+			if p.byName[row.Name] == nil {
+				ids = append(ids, row.ID)
+			}
+			filter.After = row.Name
+		}
+		if len(rows) < putPart {
+			return ids
 		}
 	}
-	return ids
 }
 
 // deletePruned deletes locked jobs, unless one is the child of a job that stays.
@@ -56,10 +64,10 @@ func (p *Put) deletePruned(l *Ledger, ids []int64) error {
 	if len(pruned) == 0 {
 		return nil
 	}
-	for _, d := range p.definitions {
-		for i, child := range d.Spec.Children {
+	for _, job := range p.outlines {
+		for i, child := range job.children {
 			if gone[child] {
-				p.Fail(d.Spec.Name, check.Invalid(check.ChildField(i), "job %q is not among those given, and so would be pruned", child))
+				p.Fail(job.name, check.Invalid(check.ChildField(i), "job %q is not among those given, and so would be pruned", child))
 			}
 		}
 	}
