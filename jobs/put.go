@@ -58,12 +58,18 @@ const (
 // Apply is Put with options, and says what became of each job, in their order,
 // then of those that it pruned, and then of each calendar.
 func (s *Scheduler) Apply(ctx context.Context, options PutOptions, jobs ...Job) ([]Change, error) {
+	return s.ApplyFunc(ctx, options, len(jobs), func(i int) Job { return jobs[i] })
+}
+
+// ApplyFunc is Apply for more jobs than you care to hold in memory. It calls job
+// for each index below count, more than once, and must get the same job each time.
+func (s *Scheduler) ApplyFunc(ctx context.Context, options PutOptions, count int, job func(i int) Job) ([]Change, error) {
 	p := &ledger.Put{DryRun: options.DryRun, CreateOnly: options.CreateOnly}
 	p.PruneWithin(options.Prune.Apps, options.Prune.Group)
 	for _, calendar := range options.Calendars {
 		p.AddCalendar(trigger.Calendar(calendar))
 	}
-	p.SetJobs(len(jobs), func(i int) string { return jobs[i].Name }, func(i int) (*ledger.Definition, *FieldError) { return define(jobs[i]) })
+	p.SetJobs(count, func(i int) string { return job(i).Name }, func(i int) (*ledger.Definition, *FieldError) { return define(job(i)) })
 	changes, err := s.book.Put(ctx, p)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"io"
@@ -50,4 +51,21 @@ func quoteUntidyText(node *Node) {
 	if untidy.MatchString(node.Value) {
 		node.Style = yaml.DoubleQuotedStyle
 	}
+}
+
+// WriteJSONList writes a list an item at a time, where [json.Marshal] would hold
+// several copies of all its text.
+func WriteJSONList[T any](out *bufio.Writer, list []T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	_ = out.WriteByte('[') // the writer keeps its first error
+	for i := range list {
+		if i > 0 {
+			_ = out.WriteByte(',')
+		}
+		if err := encoder.Encode(&list[i]); err != nil {
+			return err
+		}
+	}
+	return out.WriteByte(']')
 }

@@ -38,7 +38,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	s := &Store{
 		dialect: sqlite, name: path, identity: absolute, turns: newTurnstile(),
 		reader: pool(sqliteReaders, busyTimeout, "query_only(1)", "cache_size(-16384)"),
-		writer: pool(1, courtesyPause, "cache_size(-32768)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)"),
+		writer: pool(1, courtesyPause, "cache_size(-16384)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)"),
 	}
 	s.lease = s.writer
 	setup := pool(1, busyTimeout)

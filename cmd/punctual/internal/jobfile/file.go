@@ -4,6 +4,7 @@ package jobfile
 
 import (
 	"bufio"
+	"errors"
 	"io"
 
 	"github.com/punctual/punctual/internal/document"
@@ -21,6 +22,17 @@ const (
 	calendarsKey = "calendars"
 	jobsKey      = "jobs"
 )
+
+// WriteJSON writes the file as compact JSON, in little memory.
+func (f File) WriteJSON(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	_, _ = out.WriteString(`{"` + calendarsKey + `":`) // Flush reports any error
+	calendarsErr := document.WriteJSONList(out, f.Calendars)
+	_, _ = out.WriteString(`,"` + jobsKey + `":`)
+	jobsErr := document.WriteJSONList(out, f.Jobs)
+	_ = out.WriteByte('}')
+	return errors.Join(calendarsErr, jobsErr, out.Flush())
+}
 
 // Write writes YAML that [Set.Read] reads back.
 func Write(w io.Writer, file File) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -68,6 +69,8 @@ func (f applyFlags) apply(cmd *cobra.Command, client *apiClient) error {
 	}
 	query.Set("dryRun", fmt.Sprint(f.dryRun))
 
+	// By default the heap grows to twice what is in use, which is all of the jobs.
+	defer debug.SetGCPercent(debug.SetGCPercent(20))
 	var set jobfile.Set
 	for _, name := range f.files {
 		if err := settings.ReadInput(cmd, name, set.Read); err != nil {

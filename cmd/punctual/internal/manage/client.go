@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/punctual/punctual/cmd/punctual/internal/jobfile"
 	"github.com/punctual/punctual/cmd/punctual/internal/settings"
 	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
@@ -35,6 +36,8 @@ var apiHTTP = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
+const usualJobSize = 256 // bytes of JSON
+
 // call sends body, unless it is nil, and fills reply, unless it is nil.
 func (c *apiClient) call(ctx context.Context, method, path string, body, reply any) error {
 	token, err := settings.RequiredToken(settings.AdminToken, "the center's admin token")
@@ -47,10 +50,16 @@ func (c *apiClient) call(ctx context.Context, method, path string, body, reply a
 		server = "http://" + server
 	}
 	var sent bytes.Buffer
-	if body != nil {
-		if err := writeJSON(&sent, body, ""); err != nil {
-			return err
-		}
+	switch body := body.(type) {
+	case nil:
+	case jobfile.File:
+		sent.Grow(min(len(body.Jobs)*usualJobSize, document.MaxSize)) // doubling would need three times the room
+		err = body.WriteJSON(&sent)
+	default:
+		err = writeJSON(&sent, body, "")
+	}
+	if err != nil {
+		return err
 	}
 	// The center would hang up while it is being sent, and its reason could be lost.
 	if sent.Len() > document.MaxSize {

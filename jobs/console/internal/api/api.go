@@ -97,6 +97,11 @@ func (q *request) serveJSON(handle func(*request) (any, error), params []string)
 		q.W.WriteHeader(http.StatusNoContent)
 		return nil
 	}
+	if long, ok := reply.(changeList); ok {
+		q.W.Header().Set("Content-Type", "application/json")
+		long.write(q.W)
+		return nil
+	}
 	return writeJSON(q.W, http.StatusOK, reply)
 }
 

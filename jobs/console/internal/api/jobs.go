@@ -7,6 +7,7 @@ import (
 	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console/internal/account"
+	"github.com/punctual/punctual/jobs/console/internal/ops"
 	"github.com/punctual/punctual/jobs/console/internal/web"
 )
 
@@ -72,33 +73,36 @@ func putJob(q *request) (any, error) {
 }
 
 func applyJobs(q *request) (any, error) {
-	var list []jobs.Job
+	var given packedJobs
 	body := struct {
 		Calendars []jobs.Calendar             `json:"calendars"`
 		Jobs      document.Each[jobs.JobInfo] `json:"jobs"`
-	}{Jobs: func(info jobs.JobInfo) { list = append(list, info.Job) }}
+	}{Jobs: given.add}
 	options, err := q.putOptions()
 	scope, scopeErr := q.pruneScope()
 	if err := errors.Join(err, scopeErr, q.readJSON(&body)); err != nil {
 		return nil, err
 	}
+	if given.err != nil {
+		return nil, ops.Malformed(given.err)
+	}
 	options.Calendars = body.Calendars
 	options.Prune = scope
-	if len(list) == 0 && len(body.Calendars) == 0 {
+	if len(given.list) == 0 && len(body.Calendars) == 0 {
 		return nil, &jobs.FieldError{Field: "jobs", Problem: "must list at least one job"}
 	}
-	done, err := q.ApplyJobs(q.Ctx, options, list)
+	done, err := q.ApplyJobs(q.Ctx, options, len(given.list), given.at)
 	if err != nil {
 		return nil, err
 	}
 	changes, stranded := make([]Change, len(done)), q.StrandedCheck(q.Ctx)
 	for i := range done {
 		changes[i].Change = done[i]
-		if i < len(list) { // pruned jobs and calendars follow
-			changes[i].Warning = stranded(list[i])
+		if i < len(given.list) { // pruned jobs and calendars follow
+			changes[i].Warning = stranded(given.at(i))
 		}
 	}
-	return listOf("changes", changes), nil
+	return changeList(changes), nil
 }
 
 func pauseGroup(q *request) (any, error)  { return nil, q.PauseGroup(q.Ctx, q.Name()) }

@@ -9,36 +9,44 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
 )
 
 // PutJob is ApplyJobs for one job.
 func (a Actor) PutJob(ctx context.Context, options jobs.PutOptions, job jobs.Job) (jobs.Change, error) {
-	changes, err := a.ApplyJobs(ctx, options, []jobs.Job{job})
+	changes, err := a.ApplyJobs(ctx, options, 1, func(int) jobs.Job { return job })
 	if err != nil {
 		return jobs.Change{}, err
 	}
 	return changes[0], nil
 }
 
-// ApplyJobs creates or replaces all of the jobs, or none.
-func (a Actor) ApplyJobs(ctx context.Context, options jobs.PutOptions, list []jobs.Job) ([]jobs.Change, error) {
+// ApplyJobs creates or replaces all of the jobs, or none. They are given as for
+// [jobs.Scheduler.ApplyFunc].
+func (a Actor) ApplyJobs(ctx context.Context, options jobs.PutOptions, count int, at func(int) jobs.Job) ([]jobs.Change, error) {
 	// The trail says which fields of a single job changed, and which jobs became paused.
-	before := map[string]jobs.Job{}
-	for _, job := range list {
-		if len(list) == 1 || job.Paused {
-			stored, _ := a.scheduler.Get(ctx, job.Name)
-			before[strings.TrimSpace(job.Name)] = stored.Job
+	before := map[string]*jobs.Job{}
+	absent := new(jobs.Job)
+	for i := range count {
+		if job := at(i); count == 1 || job.Paused {
+			name := strings.TrimSpace(job.Name)
+			switch stored, err := a.scheduler.Get(ctx, name); {
+			case err != nil:
+				before[name] = absent
+			case count == 1 || !stored.Paused:
+				before[name] = new(stored.Job)
+			}
 		}
 	}
-	changes, err := a.store(ctx, options, list)
+	changes, err := a.store(ctx, options, count, at)
 	if err == nil && !options.DryRun {
 		a.recordChanges(ctx, changes, before)
 	}
 	return changes, err
 }
 
-func (a Actor) recordChanges(ctx context.Context, changes []jobs.Change, before map[string]jobs.Job) {
+func (a Actor) recordChanges(ctx context.Context, changes []jobs.Change, before map[string]*jobs.Job) {
 	done := map[jobs.Action][]string{}
 	var paused, fields []string
 	for _, change := range changes {
@@ -57,7 +65,7 @@ func (a Actor) recordChanges(ctx context.Context, changes []jobs.Change, before 
 				continue // only paused
 			}
 			if change.Action == jobs.Updated {
-				fields = changedFields(old, now.Job)
+				fields = changedFields(*old, now.Job)
 			}
 		}
 		done[change.Action] = append(done[change.Action], change.Job)
@@ -69,33 +77,35 @@ func (a Actor) recordChanges(ctx context.Context, changes []jobs.Change, before 
 	a.recordJobs(ctx, pausedJob, paused, "")
 }
 
-func (a Actor) store(ctx context.Context, options jobs.PutOptions, list []jobs.Job) ([]jobs.Change, error) {
+func (a Actor) store(ctx context.Context, options jobs.PutOptions, count int, at func(int) jobs.Job) ([]jobs.Change, error) {
 	if a.User.SeesAll() {
-		return a.scheduler.Apply(ctx, options, list...)
+		return a.scheduler.ApplyFunc(ctx, options, count, at)
 	}
 	options, err := a.confineOptions(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	list, anyExists, err := a.confine(ctx, list)
+	pinned, anyExists, err := a.confine(ctx, count, at)
 	if err != nil {
 		return nil, err
 	}
 	options.CreateOnly = options.CreateOnly || !anyExists
-	changes, err := a.scheduler.Apply(ctx, options, list...)
+	changes, err := a.scheduler.ApplyFunc(ctx, options, count, pinned)
 	return changes, a.withoutRelatives(err)
 }
 
 // confine refuses jobs that would reach beyond the user's apps: by their app,
 // by taking over a name, or by starting a child. It pins the versions that it saw,
 // and keeps the children that the user is not shown.
-func (a Actor) confine(ctx context.Context, list []jobs.Job) (pinned []jobs.Job, anyExists bool, err error) {
+func (a Actor) confine(ctx context.Context, count int, at func(int) jobs.Job) (pinned func(int) jobs.Job, anyExists bool, err error) {
 	own := map[string]bool{}
-	for _, job := range list {
-		own[strings.TrimSpace(job.Name)] = true
+	for i := range count {
+		own[strings.TrimSpace(at(i).Name)] = true
 	}
 	var problems []error
-	for _, job := range list {
+	versions, children := make([]int64, count), make([][]string, count)
+	for index := 0; index < count && len(problems) < document.MaxProblems; index++ {
+		job := at(index)
 		job.Name, job.App = strings.TrimSpace(job.Name), strings.TrimSpace(job.App)
 		refuse := func(field, problem string) {
 			problems = append(problems, &jobs.FieldError{Job: job.Name, Field: field, Problem: problem})
@@ -130,8 +140,12 @@ func (a Actor) confine(ctx context.Context, list []jobs.Job) (pinned []jobs.Job,
 		if err != nil {
 			return nil, false, err
 		}
-		job.Children = withHidden(job.Children, hidden, stored.Children)
-		pinned = append(pinned, job)
+		versions[index], children[index] = job.Version, withHidden(job.Children, hidden, stored.Children)
+	}
+	pinned = func(i int) jobs.Job {
+		job := at(i)
+		job.Version, job.Children = versions[i], children[i]
+		return job
 	}
 	return pinned, anyExists, errors.Join(problems...)
 }
