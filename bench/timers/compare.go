@@ -48,12 +48,14 @@ var tables = []table{
 		{"add, 1M pending (ns)", setup{"add", 1e6}, "nsPerOp"},
 		{"bytes per one-shot, 100k", setup{"add", 1e5}, "bytesPerTask"},
 		{"bytes per one-shot, 1M", setup{"add", 1e6}, "bytesPerTask"},
+		{"cancel + add, 70k (ns)", setup{"churn", 7e4}, "nsPerOp"},
 		{"cancel + add, 100k (ns)", setup{"churn", 1e5}, "nsPerOp"},
 		{"cancel + add, 100k, 2 goroutines (ns)", setup{"churn2", 1e5}, "nsPerOp"},
 		{"cancel + add, 1M (ns)", setup{"churn", 1e6}, "nsPerOp"},
 		{"1M due at once: drain (ms)", setup{"burst", 1e6}, "drainMs"},
 		{"100k each second: CPU per run (ns)", setup{"steady", 1e5}, "cpuNsPerOp"},
 		{"100k each second: p99 lateness (µs)", setup{"steady", 1e5}, "p99Us"},
+		{"130k each second: CPU per run (ns)", setup{"steady", 13e4}, "cpuNsPerOp"},
 		{"a lone task: median lateness (µs)", setup{"idle", 2}, "p50Us"},
 		{"1M each second: CPU per run (ns)", setup{"steady", 1e6}, "cpuNsPerOp"},
 		{"1M each second: p99 lateness (µs)", setup{"steady", 1e6}, "p99Us"},
@@ -89,13 +91,17 @@ var collectors = []string{"-XX:+UseG1GC", "-XX:+UseParallelGC"}
 type results map[setup]map[string][]map[string]float64 // by variant, then round
 
 func compare() {
+	wanted := regexp.MustCompile(*only)
+	compareHelpers(wanted)
+	if *onlyHelpers {
+		return
+	}
 	dir := must(os.MkdirTemp("", "timers"))
 	defer os.RemoveAll(dir)
 	if !*noJava {
 		check(os.WriteFile(filepath.Join(dir, "Stpe.java"), javaSource, 0o600))
 		must(exec.Command("javac", filepath.Join(dir, "Stpe.java")).Output())
 	}
-	wanted := regexp.MustCompile(*only)
 	for _, t := range tables {
 		t.rows = slices.DeleteFunc(t.rows, func(r row) bool { return !wanted.MatchString(r.title) })
 		t.peers = slices.DeleteFunc(t.peers, func(peer string) bool { return *noJava && peer == "jdk" })

@@ -78,7 +78,11 @@ func main() {
 	if *load != "idle" { // the wake-ups would count as idle CPU
 		go watchMemory()
 	}
-	loads[*load](*size)
+	if *rowTitle != "" {
+		measureRow(*size)
+	} else {
+		loads[*load](*size)
+	}
 	finish()
 }
 
