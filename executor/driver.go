@@ -80,7 +80,7 @@ func (f *fixedDelay) Run(w *engine.Worker) {
 }
 
 func repeatAt(steady time.Duration) engine.Plan {
-	return engine.Plan{When: engine.When{At: steady}, Repeats: true}
+	return engine.Plan{When: engine.When{At: steady}, Is: engine.Repeats}
 }
 
 // byRule drives a task by a rule. Its runs never overlap, so it needs no lock.
@@ -94,7 +94,10 @@ func (r *byRule) date() time.Time { return *r.next.Load() }
 
 func (r *byRule) plan(e *engine.Engine, next time.Time) engine.Plan {
 	r.next.Store(&next)
-	return engine.Plan{When: e.Date(next), Finish: next.IsZero(), Repeats: true, Dated: true}
+	if next.IsZero() {
+		return engine.Plan{Is: engine.Final}
+	}
+	return engine.Plan{When: e.Date(next), Is: engine.Repeats | engine.Dated}
 }
 
 func (r *byRule) Run(w *engine.Worker) {

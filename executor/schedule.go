@@ -30,7 +30,7 @@ func (e *ScheduledExecutor) ScheduleAt(at time.Time, task Task) (*Future, error)
 		return nil, err
 	}
 	driver := &onceAt{at: at.Round(0)}
-	return e.add(&driver.own, driver, task, engine.Plan{When: e.engine.Date(at), Movable: true})
+	return e.add(&driver.own, driver, task, engine.Plan{When: e.engine.Date(at), Is: engine.Movable})
 }
 
 // ScheduleAtFixedRate runs task after initialDelay and then every period, with

@@ -19,11 +19,25 @@ type draft struct {
 
 // add is behind every helper. invalid is what the helper found wrong, if anything.
 func (s *Schedule) add(timing timing, invalid error, body Task, opts []TaskOption) (*Handle, error) {
-	options, name, err := s.define(opts)
-	if err := cmp.Or(invalid, engine.CheckTask(body), err); err != nil {
+	if invalid != nil {
+		return nil, invalid
+	}
+	var d draft
+	d.timing = timing
+	if err := s.fill(&d, body, opts); err != nil {
 		return nil, err
 	}
-	return s.put(&draft{timing: timing, options: options, name: name, body: body})
+	return s.put(&d)
+}
+
+// fill gives a draft its body and options.
+func (s *Schedule) fill(d *draft, body Task, opts []TaskOption) (err error) {
+	if err := engine.CheckTask(body); err != nil {
+		return err
+	}
+	d.body = body
+	d.options, d.name, err = s.define(opts)
+	return err
 }
 
 // put adds a task, or replaces the one that has its name.
@@ -66,8 +80,9 @@ func (s *Schedule) insert(d *draft, h *Handle, t *task, driver engine.Driver, pr
 		return nil, err
 	}
 	plan := e.plan()
-	paused := plan.Hold
-	plan.Hold = plan.Hold || d.held
+	if d.held {
+		plan.Is |= engine.Held
+	}
 	s.group.Init(h.entry(), &t.home, driver, d.body, plan)
 	if d.name != "" && s.names.swap(d.name, previous, h) != previous {
 		return nil, nil
@@ -75,7 +90,7 @@ func (s *Schedule) insert(d *draft, h *Handle, t *task, driver engine.Driver, pr
 	if err := h.entry().Submit(previous.entry()); err != nil {
 		return nil, err
 	}
-	if paused && !d.held { // a Resume since then did not see it
+	if plan.Is&engine.Held != 0 && !d.held { // the schedule was paused, and a Resume since then did not see it
 		h.replan()
 	}
 	return h, nil
@@ -93,7 +108,8 @@ func (h *Handle) redefine(d *draft) (replaced bool, err error) {
 		e.commit(nil)
 		return false, err
 	}
-	return !e.commit(d.body).Ended, nil
+	_, ended := e.commit(d.body)
+	return !ended, nil
 }
 
 // check returns where the draft's series would begin, and changes nothing. If the

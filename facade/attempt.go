@@ -98,7 +98,7 @@ func (a *try) begin(w *engine.Worker) {
 	}
 	w.Run.SetPlanned(a.planned)
 	w.Expect(e.expectedEnd(a.policy.timeout))
-	a.body = e.commit(nil).Task
+	a.body, _ = e.commit(nil)
 }
 
 // expectedEnd returns when an attempt that begins now times out, or the task is

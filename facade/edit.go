@@ -39,7 +39,9 @@ func (h *Handle) view(now engine.Instant) edit {
 }
 
 // commit gives the entry its plan and, unless body is nil, a new body.
-func (e *edit) commit(body Task) engine.Status { return e.handle.entry().Plan(e.plan(), body) }
+func (e *edit) commit(body Task) (toRun Task, ended bool) {
+	return e.handle.entry().Plan(e.plan(), body)
+}
 
 func (e *edit) unlock() {
 	e.mu.Unlock()
@@ -79,34 +81,52 @@ func (e *edit) plan() engine.Plan {
 	if e.awaitsEnd && idle {
 		e.setNext(e.after(e.span))
 	}
-	plan := engine.Plan{Hold: true, Repeats: e.kind.repeats(), Dated: e.kind.repeats() && e.onWall}
-	consider := func(when engine.When) {
-		if plan.Hold || e.now.Convert(when, false) < e.now.Convert(plan.When, false) {
-			plan.When, plan.Hold = when, false
-		}
-	}
-	// While a run holds the entry, the plan only informs Next and Cancel.
-	holdsEntry := e.progress.holder != nil
-	if holdsEntry || !e.blocked() {
-		if i := e.requested(); i >= 0 {
-			consider(engine.When{At: x.requests[i].at})
-		}
-		if e.hasNext && !e.isPaused() {
-			consider(e.due())
-		}
-	}
-	if len(x.retries) > 0 {
-		consider(engine.When{At: x.retries[0].due})
-	}
-	hasMore := e.hasNext || e.awaitsEnd || e.kind == off || len(x.requests) > 0
-	plan.Finish = plan.Hold && !hasMore && (holdsEntry || idle)
-	// The engine may move a delay by itself if no option has a say in its time.
-	e.movable = e.kind == onceAfter && idle && !plan.Hold && e.jitter == 0 && !e.bounded()
-	plan.Movable = e.movable
 	if e.overlap == replaceOverlap || x.replacer != nil {
 		e.watchForReplacement()
 	}
+	var plan engine.Plan
+	var known bool
+	plan.When, known = e.soonest()
+	hasMore := e.hasNext || e.awaitsEnd || e.kind == off || len(x.requests) > 0
+	switch {
+	case known:
+	case !hasMore && (idle || e.progress.holder != nil):
+		plan.Is = engine.Final
+	default:
+		plan.Is = engine.Held
+	}
+	// The engine may move a delay by itself if no option has a say in its time.
+	e.movable = e.kind == onceAfter && idle && known && e.jitter == 0 && !e.bounded()
+	switch {
+	case e.movable:
+		plan.Is |= engine.Movable
+	case e.kind.repeats() && e.onWall:
+		plan.Is |= engine.Repeats | engine.Dated
+	case e.kind.repeats():
+		plan.Is |= engine.Repeats
+	}
 	return plan
+}
+
+// soonest returns the first time at which a retry, a request or the series can start a run.
+func (e *edit) soonest() (when engine.When, known bool) {
+	x, first := e.progress.extra, never
+	// While a run holds the entry, the plan only informs Next and Cancel.
+	if e.progress.holder != nil || !e.blocked() {
+		if e.hasNext && !e.isPaused() {
+			when, known = e.due(), true
+		}
+		if i := e.requested(); i >= 0 {
+			first = x.requests[i].at
+		}
+	}
+	if len(x.retries) > 0 {
+		first = min(first, x.retries[0].due)
+	}
+	if first < never && (!known || first <= e.now.Convert(when, false)) {
+		return engine.When{At: first}, true
+	}
+	return when, known
 }
 
 // watchForReplacement uses a timer, as the run to cancel may hold the last worker.

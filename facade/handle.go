@@ -109,7 +109,7 @@ func (h *Handle) RunNow() error {
 		x := e.ownExtra()
 		x.requests = append(x.requests, request{at: e.now.Steady, manual: true})
 	}
-	if e.commit(nil).Ended {
+	if _, ended := e.commit(nil); ended {
 		return h.entry().Closed()
 	}
 	return nil

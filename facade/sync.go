@@ -54,12 +54,12 @@ func (s *Schedule) Sync(tag string, specs ...Spec) error {
 
 // draftOf checks a spec, and changes nothing. The draft of a new task is held.
 func (s *Schedule) draftOf(tag string, spec Spec) (d draft, err error) {
-	options, name, err := s.define(slices.Concat([]TaskOption{Tags(tag)}, spec.Options, []TaskOption{Name(spec.Name)}))
-	if err := cmp.Or(err, engine.CheckTask(spec.Task)); err != nil {
+	name := spec.Name
+	h, exists := s.Lookup(name)
+	d = draft{timing: byRule(spec.Rule), held: !exists}
+	if err := s.fill(&d, spec.Task, slices.Concat([]TaskOption{Tags(tag)}, spec.Options, []TaskOption{Name(name)})); err != nil {
 		return d, err
 	}
-	h, exists := s.Lookup(name)
-	d = draft{timing: byRule(spec.Rule), options: options, name: name, body: spec.Task, held: !exists}
 	e := edit{task: &task{progress: noProgress}, name: name, now: s.engine.Now()}
 	if exists {
 		e = h.view(e.now)

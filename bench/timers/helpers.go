@@ -83,17 +83,19 @@ func helperRows() (rows []helperRow) {
 	listener := facade.WithListener(func(facade.Event) {})
 	pause := func(h *facade.Handle, _ time.Duration) { h.Pause() }
 	reschedule := func(h *facade.Handle, d time.Duration) { check(h.RescheduleEvery(d)) }
-	putOff := func(h *facade.Handle, d time.Duration) { check(h.RescheduleDelay(d)) }
+	move := func(h *facade.Handle, d time.Duration) { check(h.RescheduleDelay(d)) }
+	putOff := func(h *facade.Handle, d time.Duration) { check(h.RescheduleDelay(time.Hour + d)) }
 	named := func(s *facade.Schedule, in *inputs, i int, _ ...facade.TaskOption) (*facade.Handle, error) {
 		return addDelay(s, in, i, facade.Name(in.names[i]), facade.Timeout(time.Minute))
 	}
 	return append(rows,
-		helperRow{"RescheduleDelay, against Timer.Reset", changing(addDelay, putOff), resetTimers},
-		helperRow{"RescheduleDelay of a named task", changing(named, putOff), resetTimers},
-		helperRow{"Future.Reset", resetFutures, resetTimers},
+		helperRow{"RescheduleDelay to later, against Timer.Reset", changing(addDelay, putOff), resetTimers(time.Hour)},
+		helperRow{"RescheduleDelay to later, of a named task", changing(named, putOff), resetTimers(time.Hour)},
+		helperRow{"RescheduleDelay to sooner or later", changing(addDelay, move), resetTimers(0)},
+		helperRow{"Future.Reset to later", resetFutures, resetTimers(time.Hour)},
 		helperRow{"AddEvery with a listener", adding(addEvery, listener), addTimers},
-		helperRow{"then Pause, against Timer.Reset", changing(addEvery, pause), resetTimers},
-		helperRow{"then RescheduleEvery, against Timer.Reset", changing(addEvery, reschedule), resetTimers},
+		helperRow{"then Pause, against Timer.Reset", changing(addEvery, pause), resetTimers(0)},
+		helperRow{"then RescheduleEvery, against Timer.Reset", changing(addEvery, reschedule), resetTimers(0)},
 		helperRow{"CPU for a run of AddDelay", running(false), runTimers},
 		helperRow{"CPU for a named run with a timeout, a listener and metrics", running(true), runTimers},
 	)
@@ -184,7 +186,7 @@ func addingNamed(add helper) func(*inputs) cost {
 	})
 }
 
-// changing gives tasks, in random order, times that are sooner or later than they had.
+// changing changes the tasks in random order.
 func changing(add helper, change func(*facade.Handle, time.Duration)) func(*inputs) cost {
 	return func(in *inputs) cost {
 		s, handles := facade.New(), make(facade.Handles, *pending)
@@ -204,7 +206,7 @@ func resetFutures(in *inputs) cost {
 		futures[i] = must(e.Schedule(in.delays[i], nop.Ctx))
 	}
 	defer runtime.KeepAlive(futures)
-	return measure(func(i int) { futures[in.order[i]].Reset(in.delays[i]) })
+	return measure(func(i int) { futures[in.order[i]].Reset(time.Hour + in.delays[i]) })
 }
 
 func addTimers(in *inputs) cost {
@@ -213,13 +215,15 @@ func addTimers(in *inputs) cost {
 	return measure(func(i int) { timers[i] = time.AfterFunc(in.delays[i], nop.Plain) })
 }
 
-func resetTimers(in *inputs) cost {
-	timers := make([]*time.Timer, *pending)
-	defer stopTimers(timers)
-	for i := range timers {
-		timers[i] = time.AfterFunc(in.delays[i], nop.Plain)
+func resetTimers(later time.Duration) func(*inputs) cost {
+	return func(in *inputs) cost {
+		timers := make([]*time.Timer, *pending)
+		defer stopTimers(timers)
+		for i := range timers {
+			timers[i] = time.AfterFunc(in.delays[i], nop.Plain)
+		}
+		return measure(func(i int) { timers[in.order[i]].Reset(later + in.delays[i]) })
 	}
-	return measure(func(i int) { timers[in.order[i]].Reset(in.delays[i]) })
 }
 
 func stopTimers(timers []*time.Timer) {

@@ -61,28 +61,27 @@ func (entry *Entry) Rehome(home *Home, driver Driver) {
 // Plan is what an entry does next.
 type Plan struct {
 	When
-	Hold    bool // wait for another plan, whatever When says
-	Finish  bool // complete, whatever the rest says
-	Repeats bool // shutdown treats it as periodic
-	Dated   bool // if the wall clock is set far back, run at once with [Worker.Replan]
-	Movable bool // it is a one-shot's only time: [Entry.Reset] may move it, unknown to the driver
+	Is Flags // any of the following
 }
+
+// What a plan can be.
+const (
+	Final   = 1 << iota // the entry completes, whatever the rest says
+	Held                // it waits for another plan, whatever When says
+	Repeats             // shutdown treats it as periodic
+	Dated               // if the wall clock is set far back, it runs at once with [Worker.Replan]
+	Movable             // it is a one-shot's only time, which [Entry.Reset] may move unknown to the driver
+
+	planned = Final | Held | Repeats | Dated | Movable
+)
 
 func (entry *Entry) note(plan Plan) {
-	entry.due = plan.At
-	if plan.Hold || plan.Finish {
-		entry.due, plan.Wall = never, false
+	entry.due, entry.flags = plan.At, entry.flags&^(planned|onWall)|plan.Is
+	if entry.is(Final | Held) {
+		entry.due = never
+	} else if plan.Wall {
+		entry.flags |= onWall
 	}
-	entry.flags &^= again | held | onWall | repeats | dated | movable
-	entry.flags |= again.when(!plan.Finish) | held.when(plan.Hold) | onWall.when(plan.Wall)
-	entry.flags |= repeats.when(plan.Repeats) | dated.when(plan.Dated) | movable.when(plan.Movable)
-}
-
-func (f flags) when(on bool) flags {
-	if on {
-		return f
-	}
-	return 0
 }
 
 // After adds a one-shot that has the group's driver.
@@ -94,10 +93,10 @@ func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
 			Home
 		})
 		entry = &both.Entry
-		g.Init(entry, &both.Home, g.Driver, task, Plan{Movable: true})
+		g.Init(entry, &both.Home, g.Driver, task, Plan{Is: Movable})
 	} else {
-		entry = &Entry{task: task, flags: again | movable}
-		entry.home.Store(&g.pickShard().home)
+		entry = &Entry{task: task, flags: Movable}
+		entry.home.Store(&g.shardFor(processor()).home)
 	}
 	now := g.engine.clock.steady() // after the allocation, whose cache miss it hides
 	entry.due = simtime.Add(now, max(delay, 0))
@@ -112,7 +111,8 @@ func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
 
 // Init readies an entry for Submit. The caller can so allocate entry, home and driver as one.
 func (g *Group) Init(entry *Entry, home *Home, driver Driver, task Task, plan Plan) {
-	*home = Home{g.pickShard(), simtime.NextOrder(), driver}
+	order := simtime.NextOrder()
+	home.shard, home.order, home.driver = g.shardFor(uint32(order/chunkSize/chunkSize)), order, driver
 	entry.task = task
 	entry.note(plan)
 	entry.home.Store(home)
@@ -164,44 +164,41 @@ func (e *Engine) admitLocked(entry *Entry) error {
 	return nil
 }
 
-// Status is what a driver learns from [Entry.Plan].
-type Status struct {
-	Task  Task // the body to run, if the entry is running and neither Cancel nor shutdown has prevented a run
-	Ended bool // the plan came too late
-}
-
-// Plan replaces what the entry does next and, unless task is nil, its body.
-// During a run, it takes effect when that run returns or is released.
-func (entry *Entry) Plan(plan Plan, task Task) (status Status) {
+// Plan replaces what the entry does next and, unless it is nil, its body. During
+// a run, it takes effect when that run returns or is released.
+//
+// It reports whether the entry had ended, and so took neither. A running entry
+// also returns the body to run, unless Cancel or a shutdown has prevented a run.
+func (entry *Entry) Plan(plan Plan, body Task) (toRun Task, ended bool) {
 	e := entry.engine()
 	e.mu.Lock()
 	wasQueued := e.updateLocked(entry, func() {
-		status.Ended = entry.is(ending)
-		if !status.Ended {
+		ended = entry.is(ending)
+		if !ended {
 			entry.note(plan)
 		}
-		if !status.Ended && task != nil {
-			entry.task = task
+		if !ended && body != nil {
+			entry.task = body
 		}
 		if entry.is(running) && entry.prevented() == nil {
-			status.Task = entry.task
+			toRun = entry.task
 		}
 	})
 	if !wasQueued {
 		e.mu.Unlock()
-		return status
+		return toRun, ended
 	}
 	e.now = max(e.now, e.clock.steady())
 	e.moveOnLocked(entry, nil)
 	e.unlock()
-	return status
+	return toRun, ended
 }
 
 // Pin returns the time of a movable entry, and keeps Reset from moving it until the next plan.
 func (entry *Entry) Pin() time.Duration {
 	entry.lock()
 	defer entry.unlock()
-	entry.flags &^= movable
+	entry.flags &^= Movable
 	return entry.due
 }
 
@@ -216,7 +213,7 @@ func (entry *Entry) Reset(delay time.Duration) (moved bool) {
 	defer e.unlock()
 	e.readClockLocked()
 	wasQueued := e.updateLocked(entry, func() {
-		moved = entry.flags&(states|movable|again) == movable|again && !entry.Group().stopped
+		moved = entry.flags&(states|Movable|Final) == Movable && !entry.Group().stopped
 		if moved {
 			entry.due, entry.flags = due, entry.flags&^onWall
 		}

@@ -34,27 +34,21 @@ type Entry struct {
 	due   time.Duration // on the steady clock; but on the wall clock if onWall and not queued
 	index int32         // in its bucket, in the ready queue, or of its worker in Engine.crew
 	place place         // its bucket, if it is parked; guarded by the shard's lock
-	flags flags
+	flags Flags
 }
 
-type flags uint16
+// Flags are an entry's state. The low ones come from its [Plan].
+type Flags uint16
 
 const (
-	// An entry is in at most one of these states. In none, it waits to be
-	// submitted, or for its predecessor.
-	queued   flags = 1 << iota // in a wheel or the ready queue
-	running                    // held by a worker
-	draining                   // ended, but released runs go on
+	// An entry is in at most one of these. In none, it waits to be submitted, or
+	// for its predecessor.
+	queued   Flags = (planned + 1) << iota // in a wheel or the ready queue
+	running                                // held by a worker
+	draining                               // ended, but released runs go on
 	done
 
-	// These come from its [Plan].
-	again   // another run is wanted
-	held    // but its time is not known yet
-	onWall  // it is due at a time on the wall clock
-	repeats // shutdown treats it as periodic
-	dated   // its times come from the wall clock, even if this one does not
-	movable // Reset may move it
-
+	onWall     // it is due at a time on the wall clock
 	replan     // the wall clock was set far back since it was planned
 	tied       // it has had waiters or released runs, which Engine.mu guards
 	ending     // nothing can revive it
@@ -64,8 +58,8 @@ const (
 	states = queued | running | draining | done
 )
 
-func (entry *Entry) is(some flags) bool { return entry.flags&some != 0 }
-func (entry *Entry) become(state flags) { entry.flags = entry.flags&^states | state }
+func (entry *Entry) is(some Flags) bool { return entry.flags&some != 0 }
+func (entry *Entry) become(state Flags) { entry.flags = entry.flags&^states | state }
 func (entry *Entry) shard() *shard      { return entry.home.Load().shard }
 func (entry *Entry) order() uint64      { return entry.home.Load().order }
 func (entry *Entry) engine() *Engine    { return entry.Group().engine }
@@ -102,10 +96,10 @@ func (entry *Entry) Cancel(interrupt bool) bool {
 
 // endLocked lets no further run start. If that prevents one, it returns true
 // and the entry gets the outcome.
-func (e *Engine) endLocked(entry *Entry, outcome flags) (prevented bool) {
+func (e *Engine) endLocked(entry *Entry, outcome Flags) (prevented bool) {
 	wasQueued := e.updateLocked(entry, func() {
-		prevented = entry.is(again)
-		entry.flags = entry.flags&^again | ending
+		prevented = !entry.is(Final)
+		entry.flags |= Final | ending
 		if prevented {
 			entry.flags |= outcome
 		}
@@ -120,22 +114,22 @@ func (e *Engine) endLocked(entry *Entry, outcome flags) (prevented bool) {
 // wanted, it completes the entry with err.
 func (e *Engine) moveOnLocked(entry *Entry, err error) {
 	entry.become(0)
-	if entry.flags&(replan|held) == replan {
+	if entry.flags&(replan|Held) == replan {
 		entry.due, entry.flags = e.now, entry.flags&^onWall
 	}
-	if g := entry.Group(); g.stopped && entry.is(again) && !g.outlivesStop(entry) {
-		entry.flags = entry.flags&^again | terminated
+	if g := entry.Group(); g.stopped && !entry.is(Final) && !g.outlivesStop(entry) {
+		entry.flags |= Final | terminated
 	}
-	if entry.is(again) {
-		e.enqueueLocked(entry)
-	} else {
+	if entry.is(Final) {
 		e.completeLocked(entry, err)
+	} else {
+		e.enqueueLocked(entry)
 	}
 }
 
 func (e *Engine) completeLocked(entry *Entry, err error) {
 	if entry.is(tied) && e.released[entry] > 0 {
-		entry.flags = entry.flags&^(states|again) | draining | ending
+		entry.flags = entry.flags&^states | Final | draining | ending
 		return
 	}
 	entry.retire(err)
@@ -159,7 +153,7 @@ func (entry *Entry) retire(err error) {
 	if home.shard.group.KeepNames {
 		entry.due = time.Duration(taskname.Of(entry.task))
 	}
-	entry.flags = entry.flags&^(states|again) | done | ending
+	entry.flags = entry.flags&^states | Final | done | ending
 	entry.task = nil
 	if err != nil {
 		entry.task = func(context.Context) error { return err }

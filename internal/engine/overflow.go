@@ -105,7 +105,7 @@ func (o *Overflow) RunNow() error {
 	if o.tryLocked() {
 		return o.err
 	}
-	if e.steadyDue(o.entry) > e.now || o.entry.flags&(again|repeats) != again {
+	if e.steadyDue(o.entry) > e.now || o.entry.is(Final|Held|Repeats) {
 		return fmt.Errorf("%w, and the caller runs only one-shots that are due", o.Full())
 	}
 	o.settled = true

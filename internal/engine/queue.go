@@ -27,9 +27,9 @@ func (e *Engine) enqueueLocked(entry *Entry) {
 		if s.earliest == never { // no slot that matters holds the cursor back
 			s.wheel.open(e.now, false)
 		}
-		wake, parked := s.wheel.add(entry, 0)
+		parked := s.wheel.move(entry, entry.due, 0)
 		if parked {
-			e.boundLocked(s, min(s.earliest, entry.due), min(s.wake, wake))
+			e.boundLocked(s, min(s.earliest, entry.due), min(s.wake, s.wheel.wake(entry)))
 		}
 		s.mu.Unlock()
 		if parked {

@@ -46,8 +46,8 @@ func TestQueueAgainstAPlainHeap(t *testing.T) {
 					twin := entryAt(e.due, order)
 					real[twin] = e
 					heap.Push(&oracle, twin)
-					if at, parked := w.add(e, 0); parked {
-						wake = min(wake, at)
+					if w.move(e, e.due, 0) {
+						wake = min(wake, w.wake(e))
 					} else {
 						q.push(e)
 					}
@@ -63,6 +63,17 @@ func TestQueueAgainstAPlainHeap(t *testing.T) {
 						w.remove(e)
 					} else {
 						w.discard(e)
+					}
+				}
+			},
+			"move": func(t *rapid.T) {
+				spread := scale()
+				for range rapid.IntRange(0, len(oracle)).Draw(t, "count") {
+					twin := oracle[random.IntN(len(oracle))]
+					due := now + time.Duration(random.Int64N(int64(spread)))
+					if e := real[twin]; e.place != unparked && w.move(e, due, wake) {
+						twin.due = due
+						heap.Fix(&oracle, int(twin.index))
 					}
 				}
 			},
@@ -106,7 +117,7 @@ func TestACrowdedBucketIsEmptiedInStepsAheadOfTime(t *testing.T) {
 	var w wheel
 	const n = 20 * cascadeStep
 	for range n {
-		w.add(entryAt(time.Minute, 0), 0)
+		w.move(entryAt(0, 0), time.Minute, 0)
 	}
 	pulls := 0
 	for earliest, wake := w.bounds(); earliest != never; earliest, wake = w.bounds() {
@@ -125,7 +136,7 @@ func TestABurstLeavesTheWheelInStepsOnceItIsDue(t *testing.T) {
 	var q readyQueue
 	const n, due = 4 * burstSize, 20 * tick
 	for i := range time.Duration(n) {
-		w.add(entryAt(due+i%4, 0), 0)
+		w.move(entryAt(0, 0), due+i%4, 0)
 	}
 	pulled, burst := w.pull(due-1, cascadeStep, true, nil)
 	require.False(t, burst)

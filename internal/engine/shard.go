@@ -33,34 +33,26 @@ var (
 	lastTicket atomic.Uint32
 )
 
-// pickShard returns the shard that this processor keeps coming back to. Any would be correct.
-func (g *Group) pickShard() *shard {
+// processor returns a number that tends to stay the same on one processor, and to
+// differ on others. Each then keeps to its own shard, though any would be correct.
+func processor() uint32 {
 	ticket := tickets.Get().(*uint32)
 	tickets.Put(ticket)
-	return &g.shards[int(*ticket%maxShards)&(len(g.shards)-1)]
+	return *ticket
 }
 
-// park adds an entry to the wheel, unless the engine would then have to wake sooner.
-func (s *shard) park(entry *Entry) (parked bool) {
-	if entry.due >= s.earliest {
-		_, parked = s.wheel.add(entry, s.wake)
-	}
-	return parked
-}
+func (g *Group) shardFor(n uint32) *shard { return &g.shards[n&uint32(len(g.shards)-1)] }
 
-// parkNew queues a new entry without Engine.mu, if it can.
+// parkNew queues a new entry without Engine.mu, unless the engine must then wake sooner.
 func (entry *Entry) parkNew() bool {
 	s := entry.shard()
 	e := s.group.engine
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.shut || entry.flags&(again|held) != again || entry.is(onWall) && !e.hasWall.Load() {
+	if s.shut || entry.is(Final|Held) || entry.is(onWall) && !e.hasWall.Load() {
 		return false
 	}
-	planned := entry.due
-	entry.due = e.steadyDue(entry)
-	if !s.park(entry) {
-		entry.due = planned
+	if due := e.steadyDue(entry); due < s.earliest || !s.wheel.move(entry, due, s.wake) {
 		return false
 	}
 	entry.become(queued)
@@ -88,7 +80,7 @@ func (entry *Entry) moveParked(due time.Duration) bool {
 	s := entry.shard()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.shut || entry.place == unparked || entry.flags&(queued|movable|onWall) != queued|movable {
+	if s.shut || entry.place == unparked || entry.flags&(queued|Movable|onWall) != queued|Movable {
 		return false
 	}
 	return due >= s.earliest && s.wheel.move(entry, due, s.wake)

@@ -56,7 +56,7 @@ func (g *Group) stopLocked(abort bool) (dropped []*Entry) {
 		e.endLocked(entry, terminated)
 	}
 	for _, entry := range g.busyLocked() {
-		if entry.is(again) && !entry.Group().outlivesStop(entry) {
+		if !entry.is(Final) && !entry.Group().outlivesStop(entry) {
 			e.endLocked(entry, terminated)
 		}
 	}
@@ -85,7 +85,7 @@ func (g *Group) outlivesStop(entry *Entry) bool {
 		return false
 	case !entry.is(running) && entry.heldBack(): // nothing would ever start it
 		return false
-	case entry.is(repeats):
+	case entry.is(Repeats):
 		return g.engine.KeepPeriodic
 	}
 	return g.engine.KeepDelayed || g.engine.steadyDue(entry) <= g.stoppedAt

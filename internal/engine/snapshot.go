@@ -33,13 +33,13 @@ func (entry *Entry) Snapshot() Snapshot {
 func (e *Engine) snapshotLocked(entry *Entry) Snapshot {
 	entry.shard().mu.Lock()
 	defer entry.shard().mu.Unlock()
-	s := Snapshot{Entry: entry, Movable: entry.is(movable), Ending: entry.is(ending), due: never, order: entry.order()}
+	s := Snapshot{Entry: entry, Movable: entry.is(Movable), Ending: entry.is(ending), due: never, order: entry.order()}
 	if entry.is(done) {
 		s.function = taskname.Function(entry.due)
 		return s
 	}
 	s.task = entry.task
-	if entry.is(again) && !entry.heldBack() {
+	if !entry.is(Final) && !entry.heldBack() {
 		s.Next, s.HasNext, s.due = e.plannedLocked(entry), true, e.steadyDue(entry)
 	}
 	return s
@@ -47,7 +47,7 @@ func (e *Engine) snapshotLocked(entry *Entry) Snapshot {
 
 // heldBack reports whether the entry has no time at which to run.
 func (entry *Entry) heldBack() bool {
-	return entry.is(held) || entry.is(movable) && entry.Group().Paused.Load()
+	return entry.is(Held) || entry.is(Movable) && entry.Group().Paused.Load()
 }
 
 // Name returns the task's name, else its function's.

@@ -88,9 +88,9 @@ func (e *Engine) syncLocked() {
 func (e *Engine) stepLocked(to *anchor) {
 	step := to.skew - e.anchor.Load().skew
 	e.now = max(e.now, to.steady)
-	affected, replanned := onWall, flags(0)
+	affected, replanned := onWall, Flags(0)
 	if step < -correction {
-		affected, replanned = onWall|dated, dated
+		affected, replanned = onWall|Dated, Dated
 		e.warn = func() {
 			guard.Warn(e.Logger, "wall clock was set back: calendar tasks are planned again from the new time",
 				slog.Duration("step", step), slog.Time("now", to.wall))
@@ -107,7 +107,9 @@ func (e *Engine) stepLocked(to *anchor) {
 	}
 	e.anchor.Store(to)
 	for _, entry := range append(e.root.busyLocked(), moving...) {
-		entry.flags |= replan.when(entry.is(replanned))
+		if entry.is(replanned) {
+			entry.flags |= replan
+		}
 	}
 	for _, entry := range moving {
 		e.moveOnLocked(entry, nil)

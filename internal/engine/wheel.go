@@ -41,9 +41,7 @@ type place uint16
 
 const unparked place = 0
 
-func placeOf(level, slot int) place { return place(1 + level*slots + slot) }
-
-func (w *wheel) at(p place) (*level, int) { return w.levels[(p-1)/slots], int((p - 1) % slots) }
+func (w *wheel) bucket(p place) *bucket { return &w.levels[(p-1)/slots].buckets[(p-1)%slots] }
 
 type level struct {
 	buckets  [slots]bucket
@@ -72,59 +70,43 @@ func wakeFor(k int, due time.Duration, size int) time.Duration {
 	return (due>>shift(k) - 1) << shift(k)
 }
 
-// find returns the place for a due time, and when its bucket would need attention
-// with one more entry. If the time is too soon for any, the place is unparked.
-func (w *wheel) find(due time.Duration) (place, time.Duration) {
+// move parks e, which may be parked already, for a due time. It declines, and
+// returns false, if that is too soon for any bucket, or if its bucket would need
+// attention before notBefore.
+func (w *wheel) move(e *Entry, due, notBefore time.Duration) bool {
+	// An entry that is put off stays where it is, and is filed again when its
+	// bucket is opened. So a deadline that keeps moving costs little.
+	if e.place != unparked && due >= w.bucket(e.place).earliest {
+		e.due = due
+		return true
+	}
 	k := w.levelFor(due)
 	if k < 0 {
-		return unparked, 0
+		return false
 	}
 	if w.levels[k] == nil {
 		w.levels[k] = new(level)
 	}
-	i := int(due>>shift(k)) & (slots - 1)
-	return placeOf(k, i), wakeFor(k, due, w.levels[k].buckets[i].size+1)
-}
-
-func (w *wheel) put(e *Entry, p place) {
-	l, i := w.at(p)
+	l, i := w.levels[k], int(due>>shift(k))&(slots-1)
 	b := &l.buckets[i]
-	if b.size == 0 {
-		l.occupied[i/64] |= 1 << (i % 64)
-		b.earliest = e.due
-	}
-	b.earliest, e.place = min(b.earliest, e.due), p
-	b.push(e, &w.spares)
-}
-
-// add parks e and returns when its bucket needs attention. It declines, and
-// returns false, if e is due too soon or that time would be before notBefore.
-func (w *wheel) add(e *Entry, notBefore time.Duration) (time.Duration, bool) {
-	p, wake := w.find(e.due)
-	if p == unparked || wake < notBefore {
-		return 0, false
-	}
-	w.put(e, p)
-	return wake, true
-}
-
-// move gives a parked entry a new time. It declines as add does.
-//
-// An entry that is put off stays where it is, and is filed again when its bucket
-// is opened. So a deadline that keeps moving costs little.
-func (w *wheel) move(e *Entry, due, notBefore time.Duration) bool {
-	if l, i := w.at(e.place); due >= l.buckets[i].earliest {
-		e.due = due
-		return true
-	}
-	p, wake := w.find(due)
-	if p == unparked || wake < notBefore {
+	if wakeFor(k, due, b.size+1) < notBefore {
 		return false
 	}
-	w.remove(e)
-	e.due = due
-	w.put(e, p)
+	if e.place != unparked {
+		w.remove(e)
+	}
+	if b.size == 0 {
+		l.occupied[i/64] |= 1 << (i % 64)
+		b.earliest = due
+	}
+	b.earliest, e.due, e.place = min(b.earliest, due), due, place(1+k*slots+i)
+	b.push(e, &w.spares)
 	return true
+}
+
+// wake returns when a parked entry's bucket needs attention on its account.
+func (w *wheel) wake(e *Entry) time.Duration {
+	return wakeFor(int(e.place-1)/slots, e.due, w.bucket(e.place).size)
 }
 
 // discard is remove for an entry that will never be added again.
@@ -145,7 +127,7 @@ func (w *wheel) flush() {
 }
 
 func (w *wheel) remove(e *Entry) {
-	l, i := w.at(e.place)
+	l, i := w.levels[(e.place-1)/slots], int(e.place-1)%slots
 	b := &l.buckets[i]
 	end := b.at(b.size - 1)
 	last := *end
@@ -223,7 +205,7 @@ func (w *wheel) lower(k, i, count int, out []*Entry) []*Entry {
 		moving := l.buckets[i].tail()
 		for _, e := range moving {
 			e.place = unparked
-			if _, parked := w.add(e, 0); !parked {
+			if !w.move(e, e.due, 0) {
 				out = append(out, e)
 			}
 		}

@@ -164,9 +164,11 @@ func (e *Engine) claimLocked(w *Worker, entry *Entry) {
 	w.Task, w.Due, w.Replan = entry.task, e.plannedLocked(entry), entry.is(replan)
 	entry.Group().countLocked(0, +1)
 	entry.index = w.index
-	entry.flags = entry.flags&^(again|replan) | running
-	if entry.is(repeats) {
-		entry.flags |= again | held // until the driver has planned the next run
+	entry.flags = entry.flags&^replan | running
+	if entry.is(Repeats) {
+		entry.flags |= Held // until the driver has planned the next run
+	} else {
+		entry.flags |= Final
 	}
 	e.claimedAt = e.now
 	e.patrolByLocked(e.now + stuckAfter)
