@@ -228,3 +228,19 @@ func TestTypedParameters(t *testing.T) {
 		assert.ErrorIs(t, err, jobs.ErrInvalid)
 	})
 }
+
+func TestARerunKeepsItsKey(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.put(job("j", "sleep"))
+		r.enqueue(jobs.Request{Job: "j", Key: "k", Params: "10m"})
+		r.clock.Advance(10 * time.Minute)
+		first := r.runs("j")[0].ID
+		r.enqueue(jobs.Request{Job: "j", Key: "k", Params: "1m", At: start.Add(15 * time.Minute)})
+		_, err := r.Rerun(ctx, first)
+		require.NoError(t, err)
+		_, err = r.Rerun(ctx, first)
+		assert.ErrorIs(t, err, jobs.ErrConflict)
+		r.clock.Advance(time.Hour)
+		assert.Equal(t, []string{"k 10m 0s", "k 10m 10m", "k 1m 20m"}, r.served())
+	})
+}

@@ -2,6 +2,7 @@ package jobs_test
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -47,6 +48,7 @@ type rig struct {
 	t      *testing.T
 	target string
 	store  jobs.Store
+	app    *sql.DB // see begin
 	clock  *fakeclock.Clock
 	stop   func()
 

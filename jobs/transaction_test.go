@@ -17,15 +17,18 @@ import (
 
 // begin starts a transaction as the application would, on a connection of its own.
 func (r *rig) begin() *sql.Tx {
-	driver, target := "pgx", r.target
-	if !r.store.IsServer() {
-		driver, target = "sqlite", target+"?_pragma=busy_timeout(5000)"
+	if r.app == nil {
+		driver, target := "pgx", r.target
+		if !r.store.IsServer() {
+			driver, target = "sqlite", target+"?_pragma=busy_timeout(5000)"
+		}
+		db, err := sql.Open(driver, target)
+		require.NoError(r.t, err)
+		r.app = db
+		r.t.Cleanup(func() { assert.NoError(r.t, db.Close()) })
 	}
-	db, err := sql.Open(driver, target)
+	tx, err := r.app.BeginTx(r.t.Context(), nil)
 	require.NoError(r.t, err)
-	tx, err := db.BeginTx(ctx, nil)
-	require.NoError(r.t, err)
-	r.t.Cleanup(func() { _ = tx.Rollback(); assert.NoError(r.t, db.Close()) })
 	return tx
 }
 

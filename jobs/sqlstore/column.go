@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -79,11 +80,22 @@ func (c *column[R]) value(row *R) any {
 	return nil
 }
 
+// array returns the column's values. If they are all the same, as most are in a
+// batch, it returns only one, which the statement then takes for every row.
+// Some column has them all, since rows differ in their key.
 func (c *column[R]) array(rows []*R) any {
 	if c.text != nil {
-		return collect(rows, c.text)
+		return values(rows, c.text)
 	}
-	return collect(rows, c.number)
+	return values(rows, c.number)
+}
+
+func values[R any, V comparable](rows []*R, value func(*R) V) []V {
+	first := value(rows[0])
+	if !slices.ContainsFunc(rows, func(row *R) bool { return value(row) != first }) {
+		return []V{first}
+	}
+	return collect(rows, value)
 }
 
 func collect[R, V any](rows []R, value func(R) V) []V {

@@ -131,7 +131,7 @@ func (t *session) addRollups(rollups []*storage.Rollup) {
 	slices.SortFunc(rollups, func(a, b *storage.Rollup) int {
 		return cmp.Or(cmp.Compare(a.Width, b.Width), cmp.Compare(a.App, b.App), a.Start.Compare(b.Start))
 	})
-	rollupTable.write(t, rollupTable.inserts[t.store.dialect]+` ON CONFLICT (width, app, start_at) DO UPDATE SET
+	rollupTable.write(t, rollupTable.inserts.and(` ON CONFLICT (width, app, start_at) DO UPDATE SET
 		succeeded = punctual_rollups.succeeded + excluded.succeeded,
 		failed = punctual_rollups.failed + excluded.failed,
 		canceled = punctual_rollups.canceled + excluded.canceled,
@@ -139,5 +139,5 @@ func (t *session) addRollups(rollups []*storage.Rollup) {
 		missed = punctual_rollups.missed + excluded.missed,
 		started = punctual_rollups.started + excluded.started,
 		lateness_sum = punctual_rollups.lateness_sum + excluded.lateness_sum,
-		lateness_max = `+t.store.dialect.greatest+`(punctual_rollups.lateness_max, excluded.lateness_max)`, rollups)
+		lateness_max = `+t.store.dialect.greatest+`(punctual_rollups.lateness_max, excluded.lateness_max)`), rollups)
 }

@@ -86,6 +86,19 @@ func (t *session) exec(query string, args ...any) (affected int64) {
 	return affected
 }
 
+// repeat is exec for a statement that is about to run many times.
+func (t *session) repeat(query string) func(args []any) {
+	if t.preparing == nil {
+		return func(args []any) { t.exec(query, args...) }
+	}
+	stmt := t.statement(query)
+	return func(args []any) {
+		if t.err == nil {
+			_, t.err = stmt.ExecContext(t.ctx, args...)
+		}
+	}
+}
+
 // scan reads each row into dest, and then calls each.
 func (t *session) scan(query string, args, dest []any, each func()) {
 	var rows *sql.Rows

@@ -7,44 +7,51 @@ import (
 )
 
 // A table reads and writes rows of type R in bulk. Its first column is its key.
-// PostgreSQL gets one array per column in a single statement; SQLite, which has
-// no round trips to save, one prepared statement per row.
+// PostgreSQL gets many rows as one array per column in a single statement; SQLite,
+// which has no round trips to save, one prepared statement per row.
 type table[R any] struct {
 	name             string
 	columns          []column[R]
 	names            string // of the columns
-	inserts, updates map[*dialect]string
+	inserts, updates writing
 	onConflict       string // makes an insert replace a row of the same key
 }
+
+// A writing is a statement in two forms: for one row, and for arrays of them.
+type writing struct{ row, arrays string }
+
+func (w writing) and(suffix string) writing { return writing{w.row + suffix, w.arrays + suffix} }
 
 func newTable[R any](name string, columns ...column[R]) *table[R] {
 	var names, params, arrays, elements, setParams, setElements []string
 	for i, c := range columns {
-		param, kind, element := fmt.Sprintf("$%d", i+1), "bigint", "u."+c.name
+		param, kind := fmt.Sprintf("$%d", i+1), "bigint"
 		if c.text != nil {
 			kind = "text"
 		}
+		array := param + "::" + kind + "[]"
+		element := fmt.Sprintf("coalesce(u.%s, (SELECT (%s)[1]))", c.name, array) // see column.array
 		if c.nullable {
 			element = fmt.Sprintf("NULLIF(%s, '%d')", element, int64(noTime))
 		}
 		names, params = append(names, c.name), append(params, param)
-		arrays, elements = append(arrays, param+"::"+kind+"[]"), append(elements, element)
+		arrays, elements = append(arrays, "unnest("+array+") AS "+c.name), append(elements, element)
 		setParams, setElements = append(setParams, c.name+" = "+param), append(setElements, c.name+" = excluded."+c.name)
 	}
 	list := func(items []string) string { return strings.Join(items, ", ") }
-	insertArrays := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM unnest(%s) AS u(%[2]s)", name, list(names), list(elements), list(arrays))
+	insertArrays := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM (SELECT %s) AS u", name, list(names), list(elements), list(arrays))
 	onConflict := fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", names[0], list(setElements[1:]))
 	return &table[R]{
 		name: name, columns: columns, onConflict: onConflict,
 		names: list(names),
-		inserts: map[*dialect]string{
-			sqlite:   fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", name, list(names), list(params)),
-			postgres: insertArrays,
+		inserts: writing{
+			row:    fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", name, list(names), list(params)),
+			arrays: insertArrays,
 		},
-		updates: map[*dialect]string{
-			sqlite: fmt.Sprintf("UPDATE %s SET %s WHERE %s", name, list(setParams[1:]), setParams[0]),
+		updates: writing{
+			row: fmt.Sprintf("UPDATE %s SET %s WHERE %s", name, list(setParams[1:]), setParams[0]),
 			// The rows exist. A join, planned while the table was small, could scan it for each.
-			postgres: insertArrays + onConflict,
+			arrays: insertArrays + onConflict,
 		},
 	}
 }
@@ -74,11 +81,11 @@ func (tb *table[R]) get(t *session, keys []int64, suffix string) (rows []*R) {
 	return tb.find(t, t.filter().in(tb.columns[0].name, keys), suffix)
 }
 
-func (tb *table[R]) insert(t *session, rows []*R) { tb.write(t, tb.inserts[t.store.dialect], rows) }
-func (tb *table[R]) update(t *session, rows []*R) { tb.write(t, tb.updates[t.store.dialect], rows) }
+func (tb *table[R]) insert(t *session, rows []*R) { tb.write(t, tb.inserts, rows) }
+func (tb *table[R]) update(t *session, rows []*R) { tb.write(t, tb.updates, rows) }
 
 func (tb *table[R]) upsert(t *session, rows []*R) {
-	tb.write(t, tb.inserts[t.store.dialect]+tb.onConflict, rows)
+	tb.write(t, tb.inserts.and(tb.onConflict), rows)
 }
 
 func (tb *table[R]) delete(t *session, keys []int64) {
@@ -91,28 +98,25 @@ func (tb *table[R]) delete(t *session, keys []int64) {
 // rowsPerStatement keeps a statement far below PostgreSQL's limit of 1 GB.
 const rowsPerStatement = 2000
 
-func (tb *table[R]) write(t *session, query string, rows []*R) {
+func (tb *table[R]) write(t *session, w writing, rows []*R) {
 	if len(rows) == 0 {
 		return
 	}
 	args := make([]any, len(tb.columns))
-	if t.store.dialect == postgres {
+	if t.store.dialect == postgres && len(rows) > 1 {
 		for chunk := range slices.Chunk(rows, rowsPerStatement) {
 			for i := range tb.columns {
 				args[i] = tb.columns[i].array(chunk)
 			}
-			t.exec(query, args...)
+			t.exec(w.arrays, args...)
 		}
 		return
 	}
-	stmt := t.statement(query)
+	exec := t.repeat(w.row)
 	for _, row := range rows {
-		if t.err != nil {
-			return
-		}
 		for i := range tb.columns {
 			args[i] = tb.columns[i].value(row)
 		}
-		_, t.err = stmt.ExecContext(t.ctx, args...)
+		exec(args)
 	}
 }

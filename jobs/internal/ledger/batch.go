@@ -20,10 +20,11 @@ const (
 // others. apply may be called more than once, and finds them in the ledger
 // unless the run has ended or the job is gone.
 type Step struct {
-	RunID, jobID int64
-	AttemptID    int64 // names the run in place of RunID
-	jobNames     []string
-	Apply        func(*Ledger)
+	RunID     int64
+	JobID     int64 // beside RunID, it spares looking up the run's job
+	AttemptID int64 // names the run in place of RunID
+	jobNames  []string
+	Apply     func(*Ledger)
 }
 
 // openRun is nil unless the run is open.
@@ -41,19 +42,23 @@ func (b *Book) Commit(steps []Step) error { return b.CommitThen(steps, func(*Led
 func (b *Book) CommitThen(steps []Step, then func(*Ledger)) error {
 	ctx, cancel := context.WithTimeout(context.Background(), WriteTimeout)
 	defer cancel()
-	var named, attempts, jobs []int64
+	var known, named, attempts, jobs []int64
 	var names []string
 	for _, step := range steps {
 		names = append(names, step.jobNames...)
 		switch {
+		case step.RunID != 0 && step.JobID != 0:
+			known, jobs = append(known, step.RunID), append(jobs, step.JobID)
 		case step.RunID != 0:
 			named = append(named, step.RunID)
 		case step.AttemptID != 0:
 			attempts = append(attempts, step.AttemptID)
-		case step.jobID != 0:
-			jobs = append(jobs, step.jobID)
+		case step.JobID != 0:
+			jobs = append(jobs, step.JobID)
 		}
 	}
+	slices.Sort(jobs)
+	jobs = slices.Compact(jobs)
 	for {
 		_, err := b.Update(ctx, func(l *Ledger) error {
 			l.runsOfAttempts = l.Tx.RunsOfAttempts(attempts)
@@ -62,6 +67,7 @@ func (b *Book) CommitThen(steps []Step, then func(*Ledger)) error {
 				runs = append(runs, runOf(l.runsOfAttempts, id))
 			}
 			l.lock(append(l.Tx.JobsOfOpenRuns(runs), jobs...))
+			runs = append(runs, known...)
 			if len(runs) > 0 {
 				l.load(storage.OpenFilter{IDs: runs})
 			}

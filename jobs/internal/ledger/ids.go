@@ -20,6 +20,13 @@ func (l *Ledger) newID() int64 {
 	return id
 }
 
+// expectIDs draws at once what the next n calls of newID will need.
+func (l *Ledger) expectIDs(n int) {
+	if lacking := n - len(l.ids); lacking > firstIDBlock {
+		l.ids = append(l.ids, l.Tx.NewRunIDs(lacking)...)
+	}
+}
+
 // newAttemptID is for every attempt and shard but a run's first, which has the
 // run's ID. It stores whose the ID is, for the result that will name only that.
 func (l *Ledger) newAttemptID(r *Run) int64 {

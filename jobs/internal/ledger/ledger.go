@@ -28,8 +28,9 @@ type Ledger struct {
 	inbox    map[string]bool   // see inInbox
 	crowded  []int64           // deleted jobs that still have requests
 	runs     map[int64]*Run
-	Entries  []*entry // in the order of locking
-	touched  []*Run   // in the order of loading or making
+	Entries  []*entry       // in the order of locking
+	unsummed []*storage.Run // the ended runs that are yet to be rolled up
+	touched  []*Run         // in the order of loading or making
 	attempts []*storage.Attempt
 	begun    []*storage.Attempt // those that have drawn an ID
 	ended    []*Run             // whose flows have yet to go on
@@ -223,24 +224,26 @@ func (l *Ledger) save() {
 		j.save(&changes, l.Now)
 		l.keepAlive()
 	}
-	l.write(changes)
+	l.addRuns(&changes)
+	changes.Rollups = rollUp(l.unsummed, l.Now) // only now, as every node wants the same rows
+	l.Tx.Save(&changes)
 }
 
 // saveRuns writes the runs early, so that later queries of the transaction see them.
 func (l *Ledger) saveRuns() {
-	l.write(storage.Changes{})
+	var changes storage.Changes
+	l.addRuns(&changes)
+	l.Tx.Save(&changes)
 	l.touched, l.begun, l.attempts = nil, nil, nil
 	clear(l.runs)
 }
 
-// write stores the ledger's runs along with the given changes.
-func (l *Ledger) write(changes storage.Changes) {
+func (l *Ledger) addRuns(changes *storage.Changes) {
 	changes.BegunAttempts, changes.Attempts = l.begun, l.attempts
 	for _, r := range l.touched {
-		r.save(&changes)
+		r.save(changes)
 	}
-	changes.Rollups = rollUp(changes.EndedRuns, l.Now)
-	l.Tx.Save(&changes)
+	l.unsummed = append(l.unsummed, changes.EndedRuns...)
 }
 
 func (j *entry) save(changes *storage.Changes, now time.Time) {

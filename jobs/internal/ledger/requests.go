@@ -87,7 +87,7 @@ func (l *Ledger) removeKeys(j *entry, keys []string) []*storage.Request {
 
 // runsWithKeys returns the job's open runs that have one of the keys.
 func (l *Ledger) runsWithKeys(j *entry, keys []string) (runs []*Run) {
-	if len(keys) == 0 || j.Serving == 0 && j.ResumeAt.IsZero() {
+	if len(keys) == 0 || j.Serving+j.Running+j.Queued == 0 && j.ResumeAt.IsZero() {
 		return nil
 	}
 	l.load(storage.OpenFilter{JobID: j.JobID, Keys: keys})
@@ -96,11 +96,21 @@ func (l *Ledger) runsWithKeys(j *entry, keys []string) (runs []*Run) {
 		wanted[key] = true
 	}
 	for _, r := range l.touched { // which also has the runs that are not stored yet
-		if r.Entry == j && wanted[r.Key] && r.isRequest() && State(r.State).Open() {
+		if r.Entry == j && wanted[r.Key] && State(r.State).Open() {
 			runs = append(runs, r)
 		}
 	}
 	return runs
+}
+
+// holdKey readies a key for a rerun, and reports false if an open run has it. A
+// request that waits with the key is filed again, and so parked behind the rerun.
+func (l *Ledger) holdKey(j *entry, key string) bool {
+	if len(l.runsWithKeys(j, []string{key})) > 0 {
+		return false
+	}
+	j.arriving = append(l.removeKeys(j, []string{key}), j.arriving...)
+	return true
 }
 
 // takeRequests removes and returns up to limit requests that are due by then.

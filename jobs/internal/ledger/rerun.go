@@ -36,12 +36,20 @@ func (b *Book) Rerun(ctx context.Context, runID int64) (*storage.Run, error) {
 	}
 	var r *Run
 	err = b.addRuns(ctx, old.Job, 1, func(l *Ledger, j *entry) {
+		r = nil
+		if old.Key != "" && !l.holdKey(j, old.Key) {
+			return
+		}
 		r = l.newRun(j, ByRerun, old.Planned)
 		r.Params, r.Parent, r.Flow, r.RerunOf = old.Params, old.Parent, old.Flow, old.ID
+		r.Key = old.Key
 		l.queue(r)
 	})
 	if err != nil {
 		return nil, err
+	}
+	if r == nil {
+		return nil, check.Refuse(check.ErrConflict, "another run with the key of run %d is under way: wait for its end, or cancel it", runID)
 	}
 	return r.Run, nil
 }
@@ -102,7 +110,7 @@ func (b *Book) addRuns(ctx context.Context, name string, n int, add func(*Ledger
 		return err
 	}
 	var refused error
-	err = b.Submit(ctx, Step{jobID: rows[0].ID, Apply: func(l *Ledger) {
+	err = b.Submit(ctx, Step{JobID: rows[0].ID, Apply: func(l *Ledger) {
 		switch j := l.jobs[rows[0].ID]; {
 		case j == nil || j.row.Deleted || j.Spec.Name != rows[0].Name:
 			refused = check.NoSuchJob(name)

@@ -113,6 +113,9 @@ func (l *Ledger) end(r *Run, state State, message string) {
 	}
 	r.set(state)
 	r.Stuck = false
+	if r.Key != "" {
+		j.freed = append(j.freed, r.Key)
+	}
 	r.Message, r.Ended, r.Canceling = check.Clip(message, check.MaxMessage), when.Latest(cmp.Or(r.Ended, l.Now), r.Started), false
 	for i := range j.cursors {
 		if c := &j.cursors[i]; r.Cause == string(ByTrigger) && r.Attempt > 0 && c.Awaiting.Equal(r.Planned) {

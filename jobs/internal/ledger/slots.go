@@ -39,17 +39,12 @@ func (r *Run) takeSlot() {
 
 // leaveSlot counts the end of a run that has started.
 func (r *Run) leaveSlot() {
-	j := r.Entry
-	if !r.isRequest() {
+	switch j := r.Entry; {
+	case !r.isRequest():
 		j.Running--
-		return
-	}
-	if !r.Resting {
+	case !r.Resting:
 		j.Serving--
 		j.served = true
-	}
-	if r.Key != "" {
-		j.freed = append(j.freed, r.Key)
 	}
 }
 
@@ -109,7 +104,9 @@ func (c *Claim) serve(j *entry) {
 	if room() <= 0 || j.paused() || !when.HasCome(j.RequestAt, c.Now) {
 		return
 	}
-	for _, request := range c.takeRequests(j, room(), c.Now) {
+	requests := c.takeRequests(j, room(), c.Now)
+	c.expectIDs(len(requests))
+	for _, request := range requests {
 		r := c.newRun(j, ByRequest, request.Planned)
 		r.Key, r.Params = request.Key, cmp.Or(request.Params, r.Params)
 		if request.Added.After(r.Planned) {

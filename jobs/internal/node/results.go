@@ -51,7 +51,7 @@ func (n *node) storeResults() error {
 		if len(batch) == 0 {
 			return nil
 		}
-		steps := each.Map(batch, func(a *Attempt) ledger.Step { return ledger.Step{RunID: a.Run.ID, Apply: a.settle} })
+		steps := each.Map(batch, func(a *Attempt) ledger.Step { return ledger.Step{RunID: a.Run.ID, JobID: a.Run.JobID, Apply: a.settle} })
 		err := n.withRoom(len(batch), func(owner string, room int) (c *ledger.Claim, err error) {
 			err = n.host.CommitThen(steps, func(l *ledger.Ledger) {
 				c = &ledger.Claim{Ledger: l, Owner: owner, Room: room}

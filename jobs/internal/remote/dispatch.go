@@ -89,7 +89,7 @@ func (d *Dispatch) handOff(ctx context.Context, workers []string, split bool) ([
 	a := d.attempt
 	var attempts []jobs.Attempt
 	var refused error
-	err := d.gateway.Host.Submit(ctx, ledger.Step{RunID: a.Run.ID, Apply: func(l *ledger.Ledger) {
+	err := d.gateway.Host.Submit(ctx, ledger.Step{RunID: a.Run.ID, JobID: a.Run.JobID, Apply: func(l *ledger.Ledger) {
 		run, open, err := l.HandOff(a.Run, workers, split)
 		attempts = each.Map(open, func(row *storage.Attempt) jobs.Attempt { return d.gateway.Attempt(run, row) })
 		refused = err
