@@ -20,7 +20,7 @@ type Job struct {
 	Triggers    []Trigger `json:"triggers,omitempty"`
 
 	Missed          MissedPolicy  `json:"missed,omitempty"`
-	MissedThreshold Duration      `json:"missedThreshold,omitempty"` // for SkipMissed; zero means DefaultMissedThreshold
+	MissedThreshold Duration      `json:"missedThreshold,omitempty"` // zero means DefaultMissedThreshold for SkipMissed, and no bound for RunAllMissed
 	Overlap         OverlapPolicy `json:"overlap,omitempty"`
 	Timeout         Duration      `json:"timeout,omitempty"`    // of each attempt; zero means none
 	Attempts        int           `json:"attempts,omitempty"`   // how often a failing run is tried, counting the first
@@ -77,7 +77,7 @@ type MissedPolicy string
 // The empty policy means RunLatestMissed.
 const (
 	RunLatestMissed MissedPolicy = "latest" // one late run stands for all of them
-	RunAllMissed    MissedPolicy = "all"    // each gets its run, oldest first
+	RunAllMissed    MissedPolicy = "all"    // each gets its run, oldest first, unless it is over MissedThreshold old
 	SkipMissed      MissedPolicy = "skip"   // as latest, but no run at all if over MissedThreshold late
 )
 

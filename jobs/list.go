@@ -34,6 +34,7 @@ type JobQuery struct {
 	Apps    []string // nil means all, and empty none; "" stands for jobs with no app
 	Paused  *bool    // by itself or with its group
 	Failing bool     // only jobs that have failed since their last success
+	Ended   bool     // only jobs whose triggers have no time left, and that have nothing open or waiting
 	After   string   // the Next of the page before
 	Limit   int
 }
@@ -64,11 +65,18 @@ func (s *Scheduler) Count(ctx context.Context, query JobQuery) (int, error) {
 	return read(ctx, s, func(r storage.Reader) (int, error) { return r.CountJobs(query.filter()), nil })
 }
 
+// DeleteEnded deletes the jobs that a query with Ended selects, on all its pages,
+// but not one that is another's child. It returns the names of those deleted,
+// also after an error.
+func (s *Scheduler) DeleteEnded(ctx context.Context, query JobQuery) ([]string, error) {
+	return s.book.DeleteEnded(ctx, query.filter())
+}
+
 // filter leaves out the paging.
 func (q JobQuery) filter() storage.JobFilter {
 	return storage.JobFilter{
 		Search: strings.ToLower(check.Lookup(q.Search)), Group: check.Lookup(q.Group), Apps: check.Lookups(q.Apps),
-		Paused: q.Paused, Failing: q.Failing,
+		Paused: q.Paused, Failing: q.Failing, Ended: q.Ended,
 	}
 }
 

@@ -52,9 +52,6 @@ func (s *Scheduler) WaitStarted(ctx context.Context) error { return s.host.WaitS
 // corrected to the database's.
 func (s *Scheduler) Now() time.Time { return s.host.Now() }
 
-// Ping reports whether the store can be written, without which no job runs.
-func (s *Scheduler) Ping(ctx context.Context) error { return s.book.Store.CheckWritable(ctx) }
-
 // OnEnd adds a hook that hears of each run whose end this scheduler has stored,
 // in whatever state: [Failed] is the final failure. It is called after the
 // commit, for different runs at the same time, and not at all if the process

@@ -71,6 +71,9 @@ func (j *Job) spec() ledger.Spec {
 func (j *Job) missedPolicy() missed.Policy {
 	switch j.Missed {
 	case RunAllMissed:
+		if j.MissedThreshold != 0 {
+			return missed.Policy{Mode: missed.RunWithin, Threshold: time.Duration(j.MissedThreshold)}
+		}
 		return missed.Policy{Mode: missed.RunAll}
 	case SkipMissed:
 		return missed.Policy{Mode: missed.Skip, Threshold: cmp.Or(time.Duration(j.MissedThreshold), DefaultMissedThreshold)}

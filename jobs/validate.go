@@ -49,7 +49,7 @@ func (j *Job) check() *FieldError {
 		check.Count("attempts", j.Attempts, MaxAttempts),
 		check.Count("triggers", len(j.Triggers), MaxTriggers),
 		check.Count("children", len(j.Children), MaxChildren),
-		check.Needs(j.MissedThreshold != 0 && j.Missed != SkipMissed, "missedThreshold", `missed to be "skip"`),
+		check.Needs(j.MissedThreshold != 0 && j.Missed != SkipMissed && j.Missed != RunAllMissed, "missedThreshold", `missed to be "skip" or "all"`),
 		check.Needs(j.Routing != "" && j.App == "", "routing", "an app"),
 		check.Needs(j.Block != "" && j.App == "", "block", "an app"),
 		check.Count("concurrency", j.Concurrency, MaxConcurrency),

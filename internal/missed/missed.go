@@ -55,6 +55,10 @@ func (p Policy) Decide(rule timeutil.Rule, planned, now time.Time) Decision {
 	if p.Mode == RunAll || p.Mode == RunWithin {
 		return d
 	}
+	if counter, ok := rule.(Counter); ok && d.behind(now) {
+		d.Missed = counter.CountPassed(planned, now)
+		d.moveTo(rule, latest(rule, planned, now))
+	}
 	if period := Period(rule); period > 0 && d.behind(now) {
 		steps := now.Sub(planned) / period
 		// A user's rule may have a Period that means something else.
@@ -75,6 +79,12 @@ func (p Policy) Decide(rule timeutil.Rule, planned, now time.Time) Decision {
 		d.Missed++
 	}
 	return d
+}
+
+// A Counter is a rule that counts its own times faster than one by one.
+type Counter interface {
+	// CountPassed counts those later than after and not later than until.
+	CountPassed(after, until time.Time) int
 }
 
 // Period returns the spacing of an endless, evenly spaced rule, else zero.

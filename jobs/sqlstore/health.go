@@ -35,22 +35,36 @@ func (s *Store) CheckWritable(ctx context.Context) error {
 	return err
 }
 
-// Blocker serves package jobs. PostgreSQL hides when another user's transaction
-// began, but not that it is in the way.
+// blockerQuery finds what has been open for seconds, and either has locked the
+// store's tables or has seen hundreds of commits go by. PostgreSQL hides when
+// another user's transaction began, so commits then stand in for time. A caller
+// that adds requests locks only the inbox, which holds up nothing.
+const blockerQuery = `
+	WITH holder(name, behind, began, locks) AS (
+		SELECT format('session %s (user %s, application %s)', pid, usename, quote_literal(application_name)),
+			greatest(age(backend_xid), age(backend_xmin)), xact_start,
+			pid IN (SELECT pid FROM pg_locks JOIN pg_class ON pg_class.oid = relation
+				WHERE granted AND database = datid AND mode NOT IN ('AccessShareLock', 'ShareUpdateExclusiveLock')
+					AND relname IN ('punctual_jobs', 'punctual_schedules', 'punctual_open_runs', 'punctual_runs',
+						'punctual_requests', 'punctual_attempts', 'punctual_rollups', 'punctual_nodes')
+					AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema()))
+		FROM pg_stat_activity
+		WHERE usename IS NOT NULL AND coalesce(query, '') NOT ILIKE 'vacuum%' AND cardinality(pg_blocking_pids(pid)) = 0
+			AND (backend_xid IS NOT NULL OR datname IS NULL OR datname = current_database())
+		UNION ALL SELECT format('prepared transaction %L (user %s)', gid, owner), age(transaction), prepared, false FROM pg_prepared_xacts
+		UNION ALL SELECT format('replication slot %L', slot_name), age(xmin), NULL, false FROM pg_replication_slots
+	)
+	SELECT name, coalesce(extract(epoch FROM now() - began) * 1e9, 0)::bigint, locks FROM holder
+	WHERE (locks OR behind >= 200) AND coalesce(began < now() - interval '4 seconds', behind >= CASE WHEN locks THEN 20 ELSE 1000 END)
+	ORDER BY locks DESC, behind DESC NULLS LAST LIMIT 1`
+
+// Blocker serves package jobs.
 func (s *Store) Blocker(ctx context.Context) (blocker storage.Blocker, err error) {
 	if s.dialect != postgres {
 		return blocker, nil
 	}
-	const query = `SELECT name, greatest(age(xid), age(xmin))::bigint AS behind, coalesce(extract(epoch FROM now() - began) * 1e9, 0)::bigint FROM (
-		SELECT format('session %s (user %s, application "%s")', pid, usename, application_name), backend_xid, backend_xmin, xact_start
-		FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND usename IS NOT NULL AND coalesce(query, '') NOT ILIKE 'vacuum%'
-			AND (backend_xid IS NOT NULL OR backend_xmin IS NOT NULL AND (datname IS NULL OR datname = current_database()))
-		UNION ALL SELECT format('prepared transaction "%s" (user %s)', gid, owner), transaction, NULL, prepared FROM pg_prepared_xacts
-		UNION ALL SELECT format('replication slot "%s"', slot_name), NULL, xmin, NULL FROM pg_replication_slots WHERE xmin IS NOT NULL
-	) AS holder(name, xid, xmin, began) ORDER BY behind DESC, began LIMIT 1`
 	err = s.read(ctx, func(t *session) error {
-		blocker = storage.Blocker{}
-		t.scan(query, nil, []any{&blocker.Name, &blocker.Commits, intField[time.Duration]{&blocker.Age}}, func() {})
+		t.scan(blockerQuery, nil, []any{&blocker.Name, intField[time.Duration]{&blocker.Age}, &blocker.Locks}, func() {})
 		return nil
 	})
 	return blocker, err

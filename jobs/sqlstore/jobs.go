@@ -36,6 +36,7 @@ func (t *session) jobFilter(q storage.JobFilter) *filter {
 		andIf(q.Paused != nil && *q.Paused, isPaused).
 		andIf(q.Paused != nil && !*q.Paused, "NOT "+isPaused).
 		andIf(q.Failing, "id IN (SELECT job_id FROM punctual_schedules WHERE failed_at IS NOT NULL)").
+		andIf(q.Ended, "id IN (SELECT job_id FROM punctual_schedules WHERE triggers_ended = 1 AND running + queued + requests + serving = 0)").
 		andIf(q.After != "", "name > %s", q.After)
 }
 
@@ -89,6 +90,15 @@ func (t *session) Counts(apps []string) (c storage.Counts) {
 
 func (t *session) Schedules(jobIDs []int64) []*storage.Schedule {
 	return scheduleTable.get(t, jobIDs, "")
+}
+
+func (t *session) JobsAhead(horizon time.Time, waiting bool) []int64 {
+	ahead := "latest > $1 OR busy_at > $1 OR queued_at > $1"
+	if waiting {
+		ahead += " OR next_at > $1 OR retry_at > $1"
+	}
+	return t.numbers("SELECT job_id FROM punctual_schedules WHERE "+ahead+
+		" UNION SELECT id FROM punctual_jobs WHERE updated_at > $1 ORDER BY 1", nanos(horizon))
 }
 
 func (t *session) Failing(apps []string, limit int) []*storage.Schedule {

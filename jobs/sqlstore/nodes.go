@@ -14,9 +14,9 @@ func (t *session) RunningByNode() map[string]int {
 
 func (t *session) AddNode(node *storage.Node) { nodeTable.insert(t, []*storage.Node{node}) }
 
-func (t *session) RenewNode(node *storage.Node) bool {
-	return t.exec("UPDATE punctual_nodes SET seen_at = $1, queues = $2, draining = $3, expires_at = $4 WHERE id = $5 AND dead = 0",
-		nanos(node.Seen), node.Queues, flag(node.Draining), nanos(node.Expires), node.ID) == 1
+func (t *session) RenewNode(node *storage.Node, lastSeen time.Time) bool {
+	return t.exec("UPDATE punctual_nodes SET seen_at = $1, queues = $2, draining = $3, expires_at = $4 WHERE id = $5 AND dead = 0 AND seen_at >= $6",
+		nanos(node.Seen), node.Queues, flag(node.Draining), nanos(node.Expires), node.ID, nanos(lastSeen)) == 1
 }
 
 // HoldNode takes a lock that lets RenewNode pass, but not DeclareDead.
@@ -29,8 +29,8 @@ func (t *session) HoldNode(id string, alone bool) bool {
 }
 
 func (t *session) DeclareDead(now time.Time) {
-	t.exec("UPDATE punctual_nodes SET dead = 1 WHERE id IN (SELECT id FROM punctual_nodes WHERE dead = 0 AND expires_at < $1"+
-		t.store.dialect.skipLocked+")", nanos(now))
+	t.exec("UPDATE punctual_nodes SET dead = 1 WHERE id IN (SELECT id FROM punctual_nodes WHERE dead = 0 AND (expires_at < $1 OR seen_at > $2)"+
+		t.store.dialect.skipLocked+")", nanos(now), nanos(now.Add(time.Minute)))
 }
 
 func (t *session) DeleteNode(id string) { t.exec("DELETE FROM punctual_nodes WHERE id = $1", id) }

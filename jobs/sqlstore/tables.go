@@ -46,6 +46,7 @@ var scheduleTable = newTable("punctual_schedules",
 	timeColumn("resume_at", func(r *storage.Schedule) *time.Time { return &r.ResumeAt }),
 	intColumn("failures", func(r *storage.Schedule) *int { return &r.Failures }),
 	timeColumn("failed_at", func(r *storage.Schedule) *time.Time { return &r.FailedAt }),
+	flagColumn("triggers_ended", func(r *storage.Schedule) *bool { return &r.TriggersEnded }),
 	textColumn("cursors", func(r *storage.Schedule) *string { return &r.Cursors }),
 )
 

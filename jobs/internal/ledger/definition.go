@@ -43,8 +43,10 @@ func NewDefinition(spec Spec, row storage.Job) (*Definition, *check.FieldError) 
 	return d, nil
 }
 
+const anyChildRef = "\nchild "
+
 // No name holds a line break, so a reference cannot be part of another.
-func childRef(name string) string    { return "\nchild " + name + "\n" }
+func childRef(name string) string    { return anyChildRef + name + "\n" }
 func calendarRef(name string) string { return "\ncalendar " + name + "\n" }
 
 func (b *Book) loadDefinition(row *storage.Job, calendars *calendars) *Definition {

@@ -7,11 +7,9 @@ import (
 	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/internal/missed"
 	"github.com/punctual/punctual/jobs/internal/check"
-	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/trigger"
 	"github.com/punctual/punctual/jobs/internal/when"
-	"github.com/punctual/punctual/timeutil"
 )
 
 // nextTime is the job's next planned time, with the priority of that trigger.
@@ -38,7 +36,11 @@ func (j *entry) waits() bool {
 // catchingUp reports whether next was due before the running run began. Such a
 // time is no overlap to skip or to make way for, if every time is to be run.
 func (j *entry) catchingUp(next time.Time) bool {
-	return j.Running > 0 && j.Spec.Missed.Mode == missed.RunAll && j.Spec.Overlap != allowOverlap && when.HasCome(next, j.BusySince)
+	return j.Running > 0 && j.runsEveryTime() && j.Spec.Overlap != allowOverlap && when.HasCome(next, j.BusySince)
+}
+
+func (j *entry) runsEveryTime() bool {
+	return j.Spec.Missed.Mode == missed.RunAll || j.Spec.Missed.Mode == missed.RunWithin
 }
 
 // planWake works out when a node next has something to do for the job.
@@ -46,6 +48,7 @@ func (j *entry) planWake(now time.Time) {
 	if j.broken == nil {
 		j.Queue, j.App, j.Cursors = j.queue(), j.Spec.App, trigger.EncodeCursors(j.cursors)
 		j.NextAt, j.Priority = j.nextTime()
+		j.TriggersEnded = j.triggersHaveEnded()
 	} else if j.WakeAt.After(j.stored.WakeAt) && !j.stored.WakeAt.IsZero() {
 		return // put off by fire
 	}
@@ -150,14 +153,15 @@ func (c *Claim) fireTriggers(j *entry) {
 		if !when.HasCome(first, c.Now) || j.catchingUp(first) || !c.makeWay(j) {
 			return
 		}
-		decision := j.Spec.Missed.Decide(j.joinedTimes(j.dueTriggers(c.Now)), first, c.Now)
+		overdue := c.overdue(j, j.dueTriggers(c.Now))
+		decision := j.Spec.Missed.Decide(overdue, first, c.Now)
 		planned, skips := decision.Planned.UTC(), j.skips()
 		for _, i := range j.dueTriggers(planned) {
 			j.plans[i].Pass(&j.cursors[i], planned, c.Now, decision.Run && !skips)
 		}
 		j.Latest = when.Latest(j.Latest, planned)
 		if decision.Missed > 0 {
-			c.miss(j, first, decision)
+			c.miss(j, first, decision, overdue)
 		}
 		switch {
 		case !decision.Run:
@@ -167,6 +171,9 @@ func (c *Claim) fireTriggers(j *entry) {
 			c.skip(c.newRun(j, ByTrigger, planned), check.ErrOverlap)
 		default:
 			c.start(c.newRun(j, ByTrigger, planned))
+		}
+		if c.steps <= 0 {
+			return // the next claim goes on
 		}
 	}
 }
@@ -181,24 +188,34 @@ func (j *entry) dueTriggers(now time.Time) (due []int) {
 	return due
 }
 
-// joinedTimes makes one rule of some triggers, so that the missed-run policy
-// applies to the job as a whole.
-func (j *entry) joinedTimes(triggers []int) timeutil.Rule {
-	rules := each.Map(triggers, func(i int) timeutil.Rule { return j.plans[i].From(&j.cursors[i]) })
-	if len(rules) == 1 {
-		return rules[0]
+// maxSteps is how many planned times one transaction works out one by one. It
+// keeps the cost of a catch-up from growing with the gap.
+const maxSteps = 200_000
+
+// overdue makes one rule of a job's triggers with the given indexes.
+func (l *Ledger) overdue(j *entry, triggers []int) *trigger.Overdue {
+	overdue := &trigger.Overdue{Steps: &l.steps}
+	for _, i := range triggers {
+		overdue.Add(&j.plans[i], &j.cursors[i])
 	}
-	union, _ := timeutil.Union(rules...) // they are there, and have times of their own
-	return union
+	return overdue
 }
 
-func (c *Claim) miss(j *entry, first time.Time, decision missed.Decision) {
+// countNote ends the message of a record whose count is a lower bound.
+func countNote(overdue *trigger.Overdue) string {
+	if overdue.Short {
+		return "; there were too many times to count them all"
+	}
+	return ""
+}
+
+func (c *Claim) miss(j *entry, first time.Time, decision missed.Decision, overdue *trigger.Overdue) {
 	r := c.newRun(j, ByTrigger, first)
 	r.Count, c.Missed = decision.Missed, append(c.Missed, j.Spec.Name)
 	if decision.Run {
-		c.end(r, Missed, "the run planned for "+decision.Planned.UTC().Format(time.RFC3339Nano)+" stands in")
+		c.end(r, Missed, "the run planned for "+decision.Planned.UTC().Format(time.RFC3339Nano)+" stands in"+countNote(overdue))
 	} else {
-		c.end(r, Missed, fmt.Sprintf("over %v late", when.Format(j.Spec.Missed.Threshold)))
+		c.end(r, Missed, fmt.Sprintf("over %v late", when.Format(j.Spec.Missed.Threshold))+countNote(overdue))
 	}
 	c.notifyEvent(r, facade.Missed, nil)
 }

@@ -22,6 +22,7 @@ type Ledger struct {
 	isPart    bool // see newPart
 	calendars calendars
 	lastQuery time.Time // in real time
+	steps     int       // what is left of maxSteps
 
 	jobs     map[int64]*entry
 	named    map[string]*entry // those that were locked by name
@@ -68,7 +69,7 @@ type Run struct {
 
 func (b *Book) newLedger(tx storage.Tx) *Ledger {
 	return &Ledger{
-		book: b, Tx: tx, calendars: calendars{reader: tx}, family: family{reader: tx, decode: b.Decode},
+		book: b, Tx: tx, steps: maxSteps, calendars: calendars{reader: tx}, family: family{reader: tx, decode: b.Decode},
 		jobs: map[int64]*entry{}, runs: map[int64]*Run{}, wakes: map[string]time.Time{},
 	}
 }

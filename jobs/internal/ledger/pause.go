@@ -74,10 +74,12 @@ func (l *Ledger) resume(j *entry) {
 	if len(passed) == 0 {
 		return
 	}
-	decision := missed.Policy{}.Decide(j.joinedTimes(passed), first, l.Now)
+	overdue := l.overdue(j, passed)
+	decision := missed.Policy{}.Decide(overdue, first, l.Now)
 	r := l.newRun(j, ByTrigger, first)
 	r.Count, j.Latest = decision.Missed+1, when.Latest(j.Latest, decision.Planned.UTC())
 	l.skip(r, errPaused)
+	r.Message += countNote(overdue)
 	for _, i := range passed {
 		j.plans[i].Seek(&j.cursors[i], l.Now)
 	}

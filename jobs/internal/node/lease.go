@@ -90,7 +90,7 @@ func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 			ID: oldID, Name: n.host.NodeName, Queues: strings.Join(n.host.queues(), "\n"),
 			Started: now, Seen: now, Expires: now.Add(length), Draining: n.draining(),
 		}
-		if !tx.RenewNode(&row) {
+		if !tx.RenewNode(&row, l.seen) {
 			row.ID = rand.Text()[:16]
 			tx.AddNode(&row)
 		}
@@ -110,7 +110,7 @@ func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 	}
 	n.extend(row.ID, began.Add(length-length/10))
 	if oldID != "" && row.ID != oldID {
-		n.log(slog.LevelWarn, "jobs: this node was declared dead, and has joined again")
+		n.log(slog.LevelWarn, "jobs: this node was declared dead, or the database was restored; it has joined again")
 		n.interrupt(check.ErrLeaseLost, func(a *Attempt) bool { return a.Run.Owner != row.ID && !a.HandedOff.Load() })
 	}
 	if anyDead {

@@ -37,6 +37,8 @@ type node struct {
 	warnedOfMissed          time.Time       // only claim uses it
 	unserved                []string        // the queues last warned of; only prune uses it
 	handlers, background    sync.WaitGroup
+	rewinder                rewinder
+	ages                    ageClock // only prune uses it
 	recoveries              chan struct{}
 	stopBackground          context.CancelFunc
 	leaveNeighbors          func()
@@ -67,6 +69,8 @@ func startNode(h *Host, ended <-chan struct{}) (*node, error) {
 
 	var ctx context.Context
 	ctx, n.stopBackground = context.WithCancel(context.Background())
+	n.startRewinder(newAlarm(func() { n.rewind(ctx) }))
+	n.background.Go(func() { n.watchBlockers(ctx) })
 	n.background.Go(func() { n.keepLease(ctx) })
 	n.background.Go(func() { n.watch(ctx) })
 	n.background.Go(func() { n.recoverDead(ctx) })
@@ -123,6 +127,7 @@ func (n *node) stop() error {
 	storeErr := n.storeLastResults()
 
 	n.leaveNeighbors()
+	n.rewinder.stop()
 	n.unwatchInbox()
 	n.stopBackground()
 	n.background.Wait()

@@ -15,6 +15,23 @@ const (
 	hourRollupRetention    = 400 * 24 * time.Hour
 )
 
+// An ageClock tells the time by which history is old. After a leap ahead it stands
+// still for an hour, as a clock that is wrong for a moment would delete everything.
+type ageClock struct{ trusted, leapt time.Time }
+
+func (c *ageClock) read(now time.Time) time.Time {
+	switch {
+	case c.trusted.IsZero() || now.Sub(c.trusted) < 24*time.Hour:
+	case c.leapt.IsZero():
+		c.leapt = now
+		return c.trusted
+	case now.Sub(c.leapt) < time.Hour:
+		return c.trusted
+	}
+	c.trusted, c.leapt = now, time.Time{}
+	return now
+}
+
 // prune deletes one batch of what has expired, and plans the next. With the last,
 // it looks for jobs that no node takes.
 func (n *node) prune() {
@@ -23,7 +40,7 @@ func (n *node) prune() {
 	h := n.host
 	var more bool
 	err := h.Store.Write(ctx, func(tx storage.Tx) error {
-		now := h.NowIn(tx)
+		now := n.ages.read(h.NowIn(tx))
 		more = tx.Prune(storage.Expiry{
 			Now: now, EndedStates: ledger.EveryState().EndedStates, RunsBefore: now.Add(-h.Retention), KeepRuns: int64(h.RetainedRuns),
 			Rollups: map[time.Duration]time.Time{time.Minute: now.Add(-minuteRollupRetention), time.Hour: now.Add(-hourRollupRetention)},

@@ -30,11 +30,12 @@ type Schedule struct {
 	Queue    string // says which nodes can run it
 	App      string
 
-	WakeAt   time.Time // when a node next has something to do
-	Priority int
-	NextAt   time.Time // the next planned time
-	Cursors  string    // how far each trigger has come
-	Latest   time.Time // no planned time that has been dealt with is later
+	WakeAt        time.Time // when a node next has something to do
+	Priority      int
+	NextAt        time.Time // the next planned time
+	Cursors       string    // how far each trigger has come
+	TriggersEnded bool      // it has some, and none has a time left
+	Latest        time.Time // no planned time that has been dealt with is later
 
 	Running   int       // runs that have started and not ended
 	Queued    int       // runs that have yet to start

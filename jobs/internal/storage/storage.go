@@ -29,7 +29,7 @@ type DB interface {
 	Identity() string
 	// CheckWritable commits a small write.
 	CheckWritable(ctx context.Context) error
-	// Blocker finds the oldest transaction that is open in the database.
+	// Blocker finds a long transaction that is in the way.
 	Blocker(ctx context.Context) (Blocker, error)
 }
 
@@ -50,6 +50,9 @@ type Reader interface {
 	Counts(apps []string) Counts
 
 	Schedules(jobIDs []int64) []*Schedule
+	// JobsAhead finds the jobs that were changed or run after a time. If waiting,
+	// it also finds those that have nothing to do until then.
+	JobsAhead(horizon time.Time, waiting bool) []int64
 	Failing(apps []string, limit int) []*Schedule
 	Upcoming(apps []string, limit int) []*Schedule
 	Queues(limit int) []string    // those that have a wake
@@ -86,12 +89,13 @@ type Tx interface {
 	Save(*Changes)
 
 	AddNode(*Node)
-	// RenewNode reports false if the node has been declared dead.
-	RenewNode(*Node) bool
+	// RenewNode reports false if the node has been declared dead, or if its last
+	// renewal is lost: the database is then an older copy, and so are its runs.
+	RenewNode(node *Node, lastSeen time.Time) bool
 	// HoldNode keeps a node from being declared dead until the commit, or reports
 	// false if it has been. If alone, it first waits for all earlier holders.
 	HoldNode(id string, alone bool) bool
-	DeclareDead(now time.Time) // every node whose lease has expired
+	DeclareDead(now time.Time) // every node whose lease has expired, or is from a clock that was ahead
 	DeleteNode(id string)
 
 	// PutRecord stores a record with the next version, and returns that. With a
@@ -124,6 +128,7 @@ type JobFilter struct {
 	Apps    []string // nil means all
 	Paused  *bool
 	Failing bool
+	Ended   bool // its triggers have ended, and it has no open run or request
 	After   string
 	Limit   int
 }
@@ -179,9 +184,9 @@ type Expiry struct {
 
 // Blocker keeps PostgreSQL from removing the old versions of rows.
 type Blocker struct {
-	Name    string        // empty if there is none
-	Commits int64         // how many transactions have written since it began
-	Age     time.Duration // zero if the database does not tell
+	Name  string        // empty if there is none
+	Age   time.Duration // zero if the database does not tell
+	Locks bool          // it has also locked rows or tables of the store
 }
 
 // Wake is when a queue next needs a node.

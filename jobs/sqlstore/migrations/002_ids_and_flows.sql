@@ -44,3 +44,8 @@ ALTER TABLE punctual_runs ADD COLUMN flow_id BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE punctual_runs ADD COLUMN rerun_of BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE punctual_runs ADD COLUMN ready_at BIGINT;
 CREATE INDEX punctual_runs_flow ON punctual_runs (flow_id) WHERE flow_id <> 0;
+
+-- A cursor with no next time starts with a comma, and each ends with a semicolon.
+ALTER TABLE punctual_schedules ADD COLUMN triggers_ended BIGINT NOT NULL DEFAULT 0;
+UPDATE punctual_schedules SET triggers_ended = 1
+WHERE cursors <> '' AND running = 0 AND replace(';' || cursors, ';,', '') NOT LIKE '%;_%';
