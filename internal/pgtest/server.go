@@ -47,16 +47,27 @@ func New() (*Server, error) {
 		return nil, err
 	}
 	s := &Server{bin: bin, Password: rand.Text()}
-	if s.dir, err = os.MkdirTemp("", "pgtest"); err != nil {
+	if err := s.create(s.initialize, s.Start); err != nil {
 		return nil, err
 	}
-	if err = s.create(); err == nil {
-		err = s.Start()
+	return s, nil
+}
+
+// create gives s a port and a directory, fills that, and starts it.
+func (s *Server) create(fill, start func() error) (err error) {
+	if s.Port, err = freePort(); err != nil {
+		return err
+	}
+	if s.dir, err = os.MkdirTemp("", "pgtest"); err != nil {
+		return err
+	}
+	if err = fill(); err == nil {
+		err = start()
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.Close())
+		return errors.Join(err, s.Close())
 	}
-	return s, nil
+	return nil
 }
 
 func findPrograms() (string, error) {
@@ -71,23 +82,31 @@ func findPrograms() (string, error) {
 	return filepath.Dir(initdb), err
 }
 
-func (s *Server) create() error {
+func freePort() (int, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return err
+		return 0, err
 	}
-	s.Port = listener.Addr().(*net.TCPAddr).Port
+	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+}
+
+func (s *Server) initialize() error {
 	passwordFile := filepath.Join(s.dir, "password")
-	if err := errors.Join(listener.Close(), os.WriteFile(passwordFile, []byte(s.Password), 0o644)); err != nil {
+	if err := os.WriteFile(passwordFile, []byte(s.Password), 0o644); err != nil {
 		return err
 	}
-	initdb, err := s.command("initdb", "--username=postgres", "--auth=password", "--pwfile="+passwordFile,
+	return s.run("initdb", "--username=postgres", "--auth=password", "--pwfile="+passwordFile,
 		"--encoding=UTF8", "--locale=C", "--no-sync")
+}
+
+// run runs one of PostgreSQL's programs on the data directory.
+func (s *Server) run(program string, args ...string) error {
+	cmd, err := s.command(program, args...)
 	if err != nil {
 		return err
 	}
-	if output, err := initdb.CombinedOutput(); err != nil {
-		return fmt.Errorf("initdb: %w\n%s", err, output)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", program, err, output)
 	}
 	return nil
 }
@@ -104,6 +123,10 @@ func (s *Server) Start() error {
 	if err != nil {
 		return err
 	}
+	return s.launch(cmd)
+}
+
+func (s *Server) launch(cmd *exec.Cmd) error {
 	log, err := os.Create(filepath.Join(s.dir, "log"))
 	if err != nil {
 		return err
@@ -127,7 +150,7 @@ func (s *Server) Start() error {
 		case <-deadline:
 		}
 		output, _ := os.ReadFile(log.Name())
-		return fmt.Errorf("postgres did not start: %w\n%s", err, output)
+		return fmt.Errorf("%s did not start: %w\n%s", filepath.Base(cmd.Path), err, output)
 	}
 }
 

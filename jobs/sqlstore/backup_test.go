@@ -110,15 +110,3 @@ func TestIdleDatabaseIsWholeInItsMainFile(t *testing.T) {
 		assert.Equal(c, 307, countJobs(c, file))
 	}, 20*time.Second, checkpointDelay/2)
 }
-
-// runNode runs s until the test ends.
-func runNode(t *testing.T, s *jobs.Scheduler) {
-	running, stop := context.WithCancel(ctx)
-	done := make(chan error, 1)
-	go func() { done <- s.Run(running) }()
-	require.NoError(t, s.WaitStarted(ctx))
-	t.Cleanup(func() {
-		stop()
-		assert.NoError(t, <-done)
-	})
-}
