@@ -89,6 +89,9 @@ func (s *Scheduler) Backlogs(ctx context.Context) ([]Backlog, error) {
 	return read(ctx, s, func(r storage.Reader) ([]Backlog, error) {
 		sums := map[Backlog]Backlog{}
 		for _, part := range r.Backlogs(s.book.NowIn(r), maxBacklog) {
+			if storage.IsSystem(part.Queue) {
+				continue
+			}
 			name := Backlog{App: part.App}
 			if part.App == "" {
 				name.Handler = part.Queue

@@ -29,7 +29,7 @@ func (s *Scheduler) Nodes(ctx context.Context) ([]Node, error) {
 			queues := node.QueuesOf(row)
 			n := Node{Name: row.Name, Started: row.Started, Seen: row.Seen, Draining: row.Draining, Running: running[row.ID]}
 			n.Remote = slices.Contains(queues, ledger.RemoteQueue)
-			n.Handlers = slices.DeleteFunc(queues, func(queue string) bool { return queue == ledger.RemoteQueue })
+			n.Handlers = slices.DeleteFunc(queues, func(queue string) bool { return queue == ledger.RemoteQueue || storage.IsSystem(queue) })
 			nodes = append(nodes, n)
 		}
 		return nodes, nil

@@ -33,6 +33,7 @@ import (
 
 	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/alert"
 	"github.com/punctual/punctual/jobs/internal/records"
 	"github.com/punctual/punctual/jobs/internal/remote"
 )
@@ -59,7 +60,7 @@ type Center struct {
 	directory *directory
 	router    *router
 	backlog   *backlog
-	webhook   *webhook // nil if there is none
+	alerts    *alert.Alerts
 
 	// troubled is when the store last failed a worker or an audit, in Unix seconds.
 	troubled atomic.Int64
@@ -71,9 +72,10 @@ type Center struct {
 }
 
 type config struct {
-	token, webhook string
-	logger         *slog.Logger
-	transport      http.RoundTripper
+	token     string
+	alerts    alert.Config
+	logger    *slog.Logger
+	transport http.RoundTripper
 }
 
 // Option configures a [Center]. A zero value means the default.
@@ -82,9 +84,6 @@ type Option func(*config)
 // WithWorkerToken sets the secret of the apps that have none of their own. By
 // default one is generated and kept in the store: see [Center.GeneratedToken].
 func WithWorkerToken(token string) Option { return func(c *config) { c.token = token } }
-
-// WithWebhook has each run's final failure posted to url, as JSON.
-func WithWebhook(url string) Option { return func(c *config) { c.webhook = url } }
 
 // WithLogger sets the logger. The default is [slog.Default].
 func WithLogger(logger *slog.Logger) Option { return func(c *config) { c.logger = logger } }
@@ -112,11 +111,8 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 		own := peer.NewTransport()
 		c.transport, c.closeTransport = own, own.CloseIdleConnections
 	}
-	var err error
-	if cfg.webhook != "" {
-		if c.webhook, err = newWebhook(cfg.webhook, c.logger); err != nil {
-			return nil, err
-		}
+	if err := c.setUpAlerts(ctx, cfg.alerts); err != nil {
+		return nil, err
 	}
 	token, err := c.sharedToken(ctx, cfg.token)
 	if err != nil {
@@ -133,9 +129,6 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 	if len(known) > 0 {
 		c.returned = time.Now()
 	}
-	if c.webhook != nil {
-		scheduler.OnEnd(c.webhook.enqueue)
-	}
 	c.gateway.Handle(c.dispatch)
 	return c, nil
 }
@@ -145,7 +138,7 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 func (c *Center) GeneratedToken() string { return c.generatedToken }
 
 // Run runs the scheduler and watches the workers until ctx ends. It then waits
-// for the runs that are being sent and for the webhook, but not for workers:
+// for the runs that are being sent, but not for workers:
 // they report to another center, or to this one when it is back. Keep the
 // endpoints served until it returns. A center runs once.
 func (c *Center) Run(ctx context.Context) error {
@@ -154,11 +147,9 @@ func (c *Center) Run(ctx context.Context) error {
 	}
 	defer c.closeTransport()
 	defer context.AfterFunc(ctx, func() { c.stopping.Store(true) })()
-	if c.webhook != nil {
-		defer c.webhook.start()()
-	}
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var loops sync.WaitGroup
+	loops.Go(func() { c.runAlerts(ctx, watching) })
 	loops.Go(func() { c.every(watching, time.Second, "read apps and workers", c.directory.refresh) })
 	loops.Go(func() { c.every(watching, time.Second/4, "probe workers", c.probeAll) })
 	loops.Go(func() { c.every(watching, auditEvery, "look for lost runs", c.auditAll) })

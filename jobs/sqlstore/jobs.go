@@ -10,6 +10,11 @@ import (
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
+// notSystem is the condition that a column does not name a system job or its queue.
+func notSystem(column string) string {
+	return "substr(" + column + ", 1, 1) <> '" + storage.SystemPrefix + "'"
+}
+
 const isPaused = "paused + group_paused > 0"
 
 func (t *session) Jobs(ids []int64) []*storage.Job { return jobTable.get(t, ids, "") }
@@ -26,7 +31,7 @@ func (t *session) JobsByName(names []string) []*storage.Job {
 const maxSearchWords = 20
 
 func (t *session) jobFilter(q storage.JobFilter) *filter {
-	f := t.filter("deleted = 0")
+	f := t.filter("deleted = 0").and(notSystem("name"))
 	for _, word := range strings.SplitN(strings.Join(strings.Fields(q.Search), " "), " ", maxSearchWords) {
 		f.contains("search", word)
 	}
@@ -74,16 +79,16 @@ func (t *session) distinct(column, rows string, limit int) (names []string) {
 }
 
 func (t *session) Counts(apps []string) (c storage.Counts) {
-	f := t.filter("deleted = 0").apps("app", apps)
+	f := t.filter("deleted = 0").and(notSystem("name")).apps("app", apps)
 	t.scan("SELECT count(*), count(*) FILTER (WHERE "+isPaused+") FROM punctual_jobs"+f.where(),
 		f.args, []any{&c.Jobs, &c.Paused}, func() {})
-	f = t.filter("failed_at IS NOT NULL").apps("app", apps)
+	f = t.filter("failed_at IS NOT NULL").and(notSystem("queue")).apps("app", apps)
 	c.Failing = int(t.number("SELECT count(*) FROM punctual_schedules"+f.where(), f.args...))
-	f = t.filter("request_at IS NOT NULL").apps("app", apps)
+	f = t.filter("request_at IS NOT NULL").and(notSystem("queue")).apps("app", apps)
 	c.Requests = int(t.number("SELECT CAST(coalesce(sum(requests), 0) AS BIGINT) FROM punctual_schedules"+f.where(), f.args...))
 	f = t.filter("stuck = 1").apps("app", apps)
 	c.Stuck = int(t.number("SELECT count(*) FROM punctual_open_runs"+f.where(), f.args...))
-	f = t.filter().apps("app", apps)
+	f = t.filter(notSystem("job")).apps("app", apps)
 	c.OpenRuns = t.tally("SELECT state, count(*) FROM punctual_open_runs"+f.where()+" GROUP BY state", f.args...)
 	return c
 }
@@ -102,7 +107,7 @@ func (t *session) JobsAhead(horizon time.Time, waiting bool) []int64 {
 }
 
 func (t *session) Failing(apps []string, limit int) []*storage.Schedule {
-	f := t.filter("failed_at IS NOT NULL").apps("app", apps)
+	f := t.filter("failed_at IS NOT NULL").and(notSystem("queue")).apps("app", apps)
 	return scheduleTable.find(t, f, " ORDER BY failed_at DESC"+f.limit(limit))
 }
 

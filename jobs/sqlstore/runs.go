@@ -87,7 +87,7 @@ func (t *session) findRuns(q storage.RunFilter) (keys []storage.RunKey) {
 	}
 	f.conditions = inTime
 	if len(q.OpenStates) > 0 {
-		f.in("state", q.OpenStates).apps("app", q.Apps).
+		f.in("state", q.OpenStates).and(notSystem("job")).apps("app", q.Apps).
 			andIf(q.Job != "", "job_id = (SELECT id FROM punctual_jobs WHERE name = %s)", q.Job)
 		addPart(openRunTable.name)
 	}

@@ -39,9 +39,6 @@ type Book struct {
 
 const cachedDefinitions = 20_000
 
-// reservedPrefix marks the names that the scheduler itself uses. No valid name has it.
-const reservedPrefix = "\t"
-
 // NewBook starts nothing.
 func NewBook(config Config) *Book {
 	b := &Book{Config: config}

@@ -12,7 +12,7 @@ import (
 	"github.com/punctual/punctual/timeutil"
 )
 
-const calendarNamespace = reservedPrefix + "calendars"
+const calendarNamespace = storage.SystemPrefix + "calendars"
 
 // PutCalendar stores a calendar, and replans the triggers that use it.
 func (b *Book) PutCalendar(ctx context.Context, calendar trigger.Calendar) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/notice"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/trigger"
 )
@@ -35,6 +36,7 @@ type Ledger struct {
 	attempts []*storage.Attempt
 	begun    []*storage.Attempt // those that have drawn an ID
 	ended    []*Run             // whose flows have yet to go on
+	alerts   []notice.Notice
 	family   family
 	ids      []int64 // drawn, and not yet used
 	idBlock  int
@@ -244,7 +246,10 @@ func (l *Ledger) addRuns(changes *storage.Changes) {
 	for _, r := range l.touched {
 		r.save(changes)
 	}
+	changes.EndedRuns = withoutSystemRuns(changes.EndedRuns)
 	l.unsummed = append(l.unsummed, changes.EndedRuns...)
+	notice.Store(l.Tx, l.Now, l.alerts)
+	l.alerts = nil
 }
 
 func (j *entry) save(changes *storage.Changes, now time.Time) {

@@ -25,6 +25,9 @@ func (b *Book) OnEnd(hook func(*storage.Run)) {
 func (l *Ledger) notify(notice func()) { l.notices = append(l.notices, notice) }
 
 func (l *Ledger) notifyEnd(r *Run) {
+	if storage.IsSystem(r.Job) {
+		return
+	}
 	l.book.mu.Lock()
 	hooks := l.book.hooks
 	l.book.mu.Unlock()

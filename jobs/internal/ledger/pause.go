@@ -19,7 +19,7 @@ func (b *Book) SetPaused(ctx context.Context, names []string, paused bool) error
 	})
 }
 
-const groupNamespace = reservedPrefix + "paused-groups"
+const groupNamespace = storage.SystemPrefix + "paused-groups"
 
 func (b *Book) SetGroupPaused(ctx context.Context, group string, paused bool) error {
 	if fault := check.Name("group", group); fault != nil {

@@ -122,6 +122,7 @@ func (l *Ledger) end(r *Run, state State, message string) {
 			j.plans[i].Delay(c, r.Ended)
 		}
 	}
+	l.noteForAlerts(r)
 	switch state {
 	case Succeeded:
 		j.Failures, j.FailedAt = 0, time.Time{}

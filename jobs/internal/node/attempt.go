@@ -90,7 +90,7 @@ func (a *Attempt) execute(ctx context.Context) error {
 	a.started = when.Latest(n.storeTime(), a.Run.AttemptAt)
 	started := event.Start(ledger.EventRun(a.Run), a.started, a.started.Sub(a.Run.DueAt))
 	guard.Try(ctx, func(ctx context.Context) error {
-		if local {
+		if local && !a.isSystem() {
 			h.Emit(started)
 		}
 		return a.call(ctx)
@@ -98,7 +98,7 @@ func (a *Attempt) execute(ctx context.Context) error {
 		defer n.finish(a)
 		a.outcome = ledger.Outcome{State: ledger.Failed, Ended: when.Latest(n.storeTime(), a.started)} // should the error's own methods panic
 		a.judge(ctx, err)
-		if local {
+		if local && !a.isSystem() {
 			if a.outcome.Postpone > 0 {
 				err = nil // the handler did what it meant to
 			}
@@ -131,13 +131,15 @@ func (a *Attempt) call(ctx context.Context) error {
 		queue = ledger.RemoteQueue
 	}
 	handler := h.handler(queue)
-	if !h.Wraps() {
+	if !h.Wraps() || a.isSystem() {
 		return handler(ctx, a)
 	}
 	return h.Call(ctx, ledger.EventRun(a.Run), func(ctx context.Context) error {
 		return handler(context.WithValue(ctx, attemptKey{}, a), a)
 	})
 }
+
+func (a *Attempt) isSystem() bool { return storage.IsSystem(a.Run.Job) }
 
 // judge turns what the handler returned into the attempt's outcome.
 func (a *Attempt) judge(ctx context.Context, err error) {

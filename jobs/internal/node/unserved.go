@@ -25,7 +25,7 @@ func (n *node) warnOfUnserved(ctx context.Context) {
 	}
 	for _, queue := range queues {
 		switch {
-		case slices.Contains(n.unserved, queue):
+		case slices.Contains(n.unserved, queue), storage.IsSystem(queue):
 		case queue == ledger.RemoteQueue:
 			n.log(slog.LevelWarn, "jobs: some jobs have an App, and wait for a center to run")
 		default:

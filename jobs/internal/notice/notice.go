@@ -35,6 +35,8 @@ type Notice struct {
 	RunID    int64     `json:"run,omitempty"`
 	Attempt  int       `json:"attempt,omitempty"`
 	Detail   string    `json:"detail,omitempty"`
+	// Misrouted says why one of the channels that were named does not get it.
+	Misrouted string `json:"misrouted,omitempty"`
 }
 
 // Detail makes a notice's Detail of a run's message.
@@ -73,9 +75,10 @@ func Any(r storage.Reader, now time.Time) bool {
 
 // Take removes some of the oldest notices and returns them. The caller keeps
 // other takers out.
-func Take(tx storage.Tx, now time.Time) (taken []Notice, unreadable error) {
+func Take(tx storage.Tx, now time.Time) (taken []Notice, more bool, unreadable error) {
 	const mostBatches, enough = 200, 5000
-	for _, record := range tx.Records(storage.RecordFilter{Namespace: notices, Now: now, Limit: mostBatches}) {
+	records := tx.Records(storage.RecordFilter{Namespace: notices, Now: now, Limit: mostBatches})
+	for _, record := range records {
 		var batch []Notice
 		if err := json.Unmarshal(record.Value, &batch); err != nil {
 			unreadable = err
@@ -83,8 +86,8 @@ func Take(tx storage.Tx, now time.Time) (taken []Notice, unreadable error) {
 		tx.DeleteRecord(notices, record.Key)
 		taken = append(taken, batch...)
 		if len(taken) >= enough {
-			break
+			return taken, true, unreadable
 		}
 	}
-	return taken, unreadable
+	return taken, len(records) == mostBatches, unreadable
 }

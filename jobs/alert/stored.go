@@ -1,0 +1,161 @@
+package alert
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/punctual/punctual/jobs/alert/internal/outbox"
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/notice"
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// The jobs whose requests deliver. The fixed webhook has its own, since not
+// every process may know its URL.
+const (
+	deliveryJob = storage.SystemPrefix + "alerts"
+	webhookJob  = storage.SystemPrefix + "webhook"
+)
+
+// A table is the records of one namespace, each a T as JSON.
+type table[T any] struct {
+	namespace string
+	life      time.Duration // from the last write; zero means for ever
+}
+
+var (
+	channels    = table[Channel]{namespace: "alert.channels"}                           // by name
+	appChannels = table[[]string]{namespace: "alert.apps"}                              // by app
+	outboxes    = table[outbox.Box]{"alert.outboxes", outbox.Patience + 4*24*time.Hour} // by destination
+	deliveries  = table[[]Delivery]{namespace: "alert.deliveries"}                      // by channel, the latest first
+	toldRuns    = table[bool]{"alert.runs", 7 * 24 * time.Hour}                         // by event and run
+	downApps    = table[bool]{namespace: "alert.down"}                                  // by app
+	// hasWebhook has a record while some process has the fixed webhook.
+	hasWebhook = table[bool]{"alert.webhook", 10 * renewEvery}
+	lock       = table[bool]{namespace: "alert.lock"}
+)
+
+// only is the key in a table of one record.
+const only = "only"
+
+// A view reads tables, and keeps the first error until its end.
+type view struct {
+	storage.Reader
+	now time.Time
+	err error
+}
+
+// A change is a transaction that has all of the tables to itself.
+type change struct {
+	*view
+	ledger *ledger.Ledger
+}
+
+func (a *Alerts) read(ctx context.Context, read func(*view) error) error {
+	return a.host.Store.Read(ctx, func(r storage.Reader) error {
+		v := &view{Reader: r, now: a.host.Now()}
+		return v.finish(read(v))
+	})
+}
+
+// update may call apply more than once.
+func (a *Alerts) update(ctx context.Context, apply func(change) error) error {
+	_, err := a.host.Update(ctx, func(l *ledger.Ledger) error {
+		c := change{&view{Reader: l.Tx}, l}
+		lock.put(c, only, true) // a row that is written is held until the commit
+		c.now = a.host.NowIn(l.Tx)
+		return c.finish(apply(c))
+	})
+	return err
+}
+
+func (v *view) finish(err error) error {
+	if v.err != nil {
+		return v.err
+	}
+	return err
+}
+
+func (t table[T]) find(v *view, filter storage.RecordFilter) map[string]T {
+	filter.Namespace, filter.Now = t.namespace, v.now
+	found := map[string]T{}
+	for _, record := range v.Records(filter) {
+		var value T
+		if err := json.Unmarshal(record.Value, &value); err != nil {
+			v.err = fmt.Errorf("stored record %q of %s: %w", record.Key, t.namespace, err)
+		}
+		found[record.Key] = value
+	}
+	return found
+}
+
+func (t table[T]) all(v *view) map[string]T { return t.find(v, storage.RecordFilter{}) }
+
+func (t table[T]) get(v *view, key string) (value T, found bool) {
+	if key != "" {
+		value, found = t.find(v, storage.RecordFilter{Key: key})[key]
+	}
+	return value, found
+}
+
+func (t table[T]) put(c change, key string, value T) {
+	record := &storage.Record{Namespace: t.namespace, Key: key}
+	record.Value, _ = json.Marshal(value) // these types always encode
+	if t.life > 0 {
+		record.Expires = c.now.Add(t.life)
+	}
+	c.ledger.Tx.PutRecord(record, nil, c.now)
+}
+
+func (t table[T]) delete(c change, key string) { c.ledger.Tx.DeleteRecord(t.namespace, key) }
+
+// A destination has an outbox: a channel, or one address that a channel mails.
+type destination struct{ channel, address string }
+
+func (d destination) key() string { return d.channel + "\n" + d.address }
+
+func destinationOf(key string) destination {
+	channel, address, _ := strings.Cut(key, "\n")
+	return destination{channel, address}
+}
+
+func (v *view) outboxesOf(channel string) map[string]outbox.Box {
+	return outboxes.find(v, storage.RecordFilter{Prefix: destination{channel: channel}.key()})
+}
+
+// saveOutboxes stores outboxes, by key, each with the request that will empty it.
+// That replaces the request that waits for it, if any.
+func (c change) saveOutboxes(boxes map[string]*outbox.Box) error {
+	var requests []ledger.Request
+	for _, key := range slices.Sorted(maps.Keys(boxes)) {
+		outboxes.put(c, key, *boxes[key])
+		request := ledger.Request{Job: deliveryJob, Key: key, Params: key, At: boxes[key].Next()}
+		if destinationOf(key).channel == FixedWebhook {
+			request.Job = webhookJob
+		}
+		if !request.At.IsZero() {
+			requests = append(requests, request)
+		}
+	}
+	return c.ledger.Enqueue(requests...)
+}
+
+// renew stores what alerts need. It is repeated, since some of that expires, and
+// a restored database may lack the rest.
+func (a *Alerts) renew(ctx context.Context) error {
+	if err := a.host.PutSystemJobs(ctx, deliveryJob, webhookJob); err != nil {
+		return err
+	}
+	return a.update(ctx, func(c change) error {
+		notice.Want(c.ledger.Tx, c.now)
+		if a.webhook != nil {
+			hasWebhook.put(c, only, true)
+		}
+		return nil
+	})
+}

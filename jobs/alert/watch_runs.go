@@ -1,0 +1,99 @@
+package alert
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/notice"
+	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/when"
+)
+
+// stuckAfter is how long a run may outlast its timeout, or a request to stop.
+// A node says sooner that its own handler is stuck; a worker never does.
+const stuckAfter = 30 * time.Second
+
+// runWatch looks for runs that are slow or stuck. No transaction marks the
+// moment at which they become so.
+type runWatch struct {
+	*Alerts
+	last runSightings
+}
+
+// runSightings is what one look has found.
+type runSightings struct {
+	told      map[string]bool     // by runKey
+	canceling map[int64]time.Time // since when each run has been seen so
+}
+
+func (w *runWatch) check(ctx context.Context) error {
+	var seen runSightings
+	var fresh []notice.Notice
+	err := w.read(ctx, func(v *view) error {
+		seen, fresh = runSightings{map[string]bool{}, map[int64]time.Time{}}, nil
+		if len(channels.all(v)) == 0 {
+			return nil
+		}
+		w.eachRunning(v, func(run *storage.Run, job ledger.Spec) {
+			if run.Canceling {
+				seen.canceling[run.ID] = when.Earliest(w.last.canceling[run.ID], v.now)
+			}
+			if n, bad := judgeRun(run, job, seen.canceling[run.ID], v.now); bad {
+				seen.told[runKey(n)] = true
+				if !w.last.told[runKey(n)] {
+					fresh = append(fresh, n)
+				}
+			}
+		})
+		return nil
+	})
+	for batch := range slices.Chunk(fresh, jobs.MaxPage) {
+		if err == nil {
+			err = w.update(ctx, func(c change) error { return c.post(batch) })
+		}
+	}
+	if err == nil {
+		w.last = seen
+	}
+	return err
+}
+
+func (w *runWatch) eachRunning(v *view, visit func(*storage.Run, ledger.Spec)) {
+	for filter := (storage.OpenFilter{State: string(jobs.Running), Limit: jobs.MaxPage}); ; {
+		runs := v.OpenRuns(filter)
+		specs := map[int64]ledger.Spec{}
+		jobIDs := each.Map(runs, func(run *storage.Run) int64 { return run.JobID })
+		for _, row := range v.Jobs(slices.Compact(slices.Sorted(slices.Values(jobIDs)))) {
+			specs[row.ID], _ = w.host.Decode(row) // the node reports a job that it cannot read
+		}
+		for _, run := range runs {
+			if !storage.IsSystem(run.Job) {
+				visit(run, specs[run.JobID])
+			}
+			filter.AfterID = run.ID
+		}
+		if len(runs) < filter.Limit {
+			return
+		}
+	}
+}
+
+func judgeRun(run *storage.Run, job ledger.Spec, cancelingSince, now time.Time) (_ notice.Notice, bad bool) {
+	age := now.Sub(run.AttemptAt)
+	running := "running for " + when.Format(age.Round(time.Second))
+	switch {
+	case run.Unserved: // it has not begun, and the app's alert tells of that
+	case run.Canceling && (run.Stuck || now.Sub(cancelingSince) > stuckAfter):
+		return job.Notice(notice.Stuck, run, now, running+", and it does not stop when asked to"), true
+	case run.Stuck || job.Timeout > 0 && age > job.Timeout+stuckAfter:
+		return job.Notice(notice.Stuck, run, now, fmt.Sprintf("%s, and its timeout is %s", running, when.Format(job.Timeout))), true
+	case job.ExpectedDuration > 0 && age > job.ExpectedDuration:
+		return job.Notice(notice.Slow, run, now, fmt.Sprintf("%s, and it should take %s", running, when.Format(job.ExpectedDuration))), true
+	}
+	return notice.Notice{}, false
+}

@@ -1,0 +1,43 @@
+package center
+
+import (
+	"context"
+	"slices"
+
+	"github.com/punctual/punctual/jobs/alert"
+)
+
+// WithWebhook has final failures posted to url, as JSON, whatever channels their jobs have.
+func WithWebhook(url string) Option { return func(c *config) { c.alerts.Webhook = url } }
+
+// WithConsoleURL says where people reach the console, so that alerts can link to their runs.
+func WithConsoleURL(url string) Option { return func(c *config) { c.alerts.ConsoleURL = url } }
+
+// Alerts returns the center's alerts, through which their channels are managed.
+// [Center.Run] runs them.
+func (c *Center) Alerts() *alert.Alerts { return c.alerts }
+
+func (c *Center) setUpAlerts(ctx context.Context, config alert.Config) (err error) {
+	config.Logger, config.LiveApps = c.logger, c.liveApps
+	c.alerts, err = alert.New(ctx, c.scheduler, config)
+	return err
+}
+
+// runAlerts stops them as soon as either context ends, so that a slow channel
+// does not hold up the scheduler's stop.
+func (c *Center) runAlerts(running, watching context.Context) {
+	ctx, stop := context.WithCancel(running)
+	defer stop()
+	defer context.AfterFunc(watching, stop)()
+	c.alerts.Run(ctx)
+}
+
+func (c *Center) liveApps(ctx context.Context) (names []string, err error) {
+	apps, err := c.Apps(ctx)
+	for _, app := range apps {
+		if slices.ContainsFunc(app.Workers, func(w Worker) bool { return w.Alive }) {
+			names = append(names, app.Name)
+		}
+	}
+	return names, err
+}
