@@ -99,8 +99,10 @@ type process struct {
 	wait     func() error
 }
 
-func (m *machine) start(args ...string) *process {
-	p := &process{cmd: m.command(args...)}
+func (m *machine) start(args ...string) *process { return m.startCommand(m.command(args...)) }
+
+func (m *machine) startCommand(cmd *exec.Cmd) *process {
+	p := &process{cmd: cmd}
 	p.cmd.Stdout = &p.out
 	p.cmd.Stderr = &p.log
 	require.NoError(m.t, p.cmd.Start())
@@ -108,7 +110,7 @@ func (m *machine) start(args ...string) *process {
 	m.t.Cleanup(func() {
 		_ = p.stop(syscall.SIGKILL)
 		if m.t.Failed() {
-			m.t.Logf("%s:\n%s", args, p.log.String())
+			m.t.Logf("%s:\n%s", cmd.Args, p.log.String())
 		}
 	})
 	return p
@@ -124,9 +126,12 @@ func (p *process) logs(t *testing.T, text string) {
 	require.Eventually(t, func() bool { return strings.Contains(p.log.String(), text) }, patience, glance, text)
 }
 
-// serve starts a center, at which it points the machine's later commands.
 func (m *machine) serve(args ...string) *process {
-	p := m.start(append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
+	return m.useCenter(m.start(append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...))
+}
+
+// useCenter waits for a center, and points the machine's later commands at it.
+func (m *machine) useCenter(p *process) *process {
 	require.Eventually(m.t, func() bool { return p.out.after("Listening on ") != "" }, patience, glance)
 	m.api.url = p.out.after("Listening on ")
 	m.api.client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}

@@ -30,9 +30,13 @@ func NewCommand() *cobra.Command {
 		newControlCommand(client, "delete", "Delete jobs, and keep their history"),
 		newRunCommand(client),
 		newRerunCommand(client),
+		newBackfillCommand(client),
 		newCancelCommand(client),
 		newRunsCommand(client),
 		newLogCommand(client),
+		newEnqueueCommand(client),
+		newRequestsCommand(client),
+		newWithdrawCommand(client),
 	)
 	return cmd
 }
