@@ -12,7 +12,7 @@ import (
 
 const (
 	// grace is the time from asking a command to end to killing it. With linger,
-	// it stays under the 5 s after which package xxl gives up on a handler.
+	// it stays under the 5 s after which package xxl reports a run as stuck.
 	grace = 3 * time.Second
 	// linger is how long a run waits for the output of programs that its command
 	// left in the background.

@@ -11,7 +11,7 @@ import (
 )
 
 // jobFilters are the parameters that select jobs.
-const jobFilters = "search&group&app&paused&failing"
+const jobFilters = "search&group&app&paused&failing&ended"
 
 var controlRoutes = []route{
 	{"POST /jobs/{name}/pause", account.Operator, controlOne(ops.Pause)},

@@ -23,6 +23,7 @@ paths:
         - $ref: "#/components/parameters/app"
         - $ref: "#/components/parameters/paused"
         - $ref: "#/components/parameters/failing"
+        - $ref: "#/components/parameters/ended"
         - $ref: "#/components/parameters/after"
         - $ref: "#/components/parameters/limit"
       responses:
@@ -219,6 +220,7 @@ paths:
         - $ref: "#/components/parameters/app"
         - $ref: "#/components/parameters/paused"
         - $ref: "#/components/parameters/failing"
+        - $ref: "#/components/parameters/ended"
         - {name: all, in: query, schema: {type: boolean}, description: Needed if there is no filter and no name.}
         - {name: dryRun, in: query, schema: {type: boolean}, description: "Name the jobs that would change, and change nothing."}
       requestBody: &names
@@ -627,6 +629,7 @@ components:
     group: {name: group, in: query, schema: {type: string}}
     paused: {name: paused, in: query, schema: {type: boolean}, description: By itself or with its group.}
     failing: {name: failing, in: query, schema: {type: boolean}, description: Only jobs whose last outcome was a failure.}
+    ended: {name: ended, in: query, schema: {type: boolean}, description: "Only jobs whose triggers have no time left, and that have no open run or request."}
     after: {name: after, in: query, schema: {type: string}, description: The `next` of the page before.}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 0, default: 50}, description: A page never has more than 1000.}
     dryRun: {name: dryRun, in: query, schema: {type: boolean}, description: "Check and report, but store nothing."}

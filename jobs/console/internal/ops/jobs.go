@@ -55,7 +55,7 @@ func (a Actor) JobsMatching(ctx context.Context, query jobs.JobQuery) (found []j
 
 // Filters reports whether a query leaves any job out, its paging aside.
 func Filters(query jobs.JobQuery) bool {
-	return query.Search != "" || query.Group != "" || query.Apps != nil || query.Paused != nil || query.Failing
+	return query.Search != "" || query.Group != "" || query.Apps != nil || query.Paused != nil || query.Failing || query.Ended
 }
 
 // CountJobs says how many jobs a query selects, on all its pages.

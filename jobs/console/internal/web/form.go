@@ -102,6 +102,7 @@ func (f *Form) RunQuery(zone *time.Location) jobs.RunQuery {
 func (f *Form) JobQuery() jobs.JobQuery {
 	query := jobs.JobQuery{
 		Search: f.Text("search"), Group: f.Text("group"), Apps: f.All("app"), Failing: Scalar[bool](f, "failing"),
+		Ended: Scalar[bool](f, "ended"),
 		After: f.Get("after"), Limit: f.Natural("limit"),
 	}
 	if f.Text("paused") != "" {
