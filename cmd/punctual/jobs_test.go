@@ -188,6 +188,19 @@ func TestTheDemoRunsJobsAndLeavesNothing(t *testing.T) {
 	assert.Contains(t, commandFails(t, "jobs", "run", "--wait", "sync-exchange-rates"), "failed: fetch rates: 410 Gone")
 	assert.Regexp(t, `succeeded: \d+ rows`, commandPrints(t, "jobs", "run", "--wait", "--params", "source=current", "sync-exchange-rates"))
 
+	assert.Contains(t, commandPrints(t, "jobs", "export"), "calendar: bank-holidays")
+	assert.Contains(t, commandPrints(t, "jobs", "requests", "send-reminder"), "trial-ends-101")
+	awaitRun := func(job, state string) (id string) {
+		require.Eventually(t, func() bool {
+			id = regexp.MustCompile(`\d+`).FindString(commandPrints(t, "jobs", "runs", job, "--state", state))
+			return id != ""
+		}, 30*time.Second, 20*time.Millisecond, "%s %s", job, state)
+		return id
+	}
+	awaitRun("reconcile", "skipped")
+	commandPrints(t, "jobs", "rerun", "--wait", awaitRun("fetch-statement", "failed"))
+	awaitRun("reconcile", "succeeded")
+
 	commandPrints(t, "jobs", "run", "export-ledger")
 	require.Eventually(t, func() bool {
 		return strings.Contains(commandPrints(t, "jobs", "runs", "export-ledger", "--state", "running", "--json"), `"worker"`)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,14 +16,16 @@ import (
 
 // Demo works beside one center. Everything that it starts listens on loopback.
 type Demo struct {
-	dir     string
-	workers []xxl.Config
+	dir        string
+	scheduler  *jobs.Scheduler
+	workers    []xxl.Config
+	statements sync.Map // the planned times for which one was asked
 }
 
 // New returns a demo whose workers keep their files in dir.
 func New(dir string) *Demo { return &Demo{dir: dir} }
 
-// Prepare stores the demo's apps and jobs.
+// Prepare stores the demo's apps, calendars, jobs and requests.
 func (d *Demo) Prepare(ctx context.Context, scheduler *jobs.Scheduler, remote *center.Center) error {
 	for app, count := range map[string]int{"billing": 2, "search": 3} {
 		token, err := remote.RotateToken(ctx, app)
@@ -33,7 +36,12 @@ func (d *Demo) Prepare(ctx context.Context, scheduler *jobs.Scheduler, remote *c
 			d.workers = append(d.workers, xxl.Config{App: app, Token: token, Dir: filepath.Join(d.dir, fmt.Sprint(app, i))})
 		}
 	}
-	return scheduler.Put(ctx, demoJobs(scheduler.Now())...)
+	d.scheduler = scheduler
+	now := scheduler.Now()
+	if _, err := scheduler.Apply(ctx, jobs.PutOptions{Calendars: calendars}, allJobs(now)...); err != nil {
+		return err
+	}
+	return scheduler.Enqueue(ctx, laterReminders(now)...)
 }
 
 // Run keeps the workers going for the center at url, until ctx ends.
@@ -41,7 +49,8 @@ func (d *Demo) Run(ctx context.Context, url string) error {
 	running, ctx := errgroup.WithContext(ctx)
 	for _, config := range d.workers {
 		config.Centers = []string{url}
-		running.Go(func() error { return runWorker(ctx, config) })
+		running.Go(func() error { return d.runWorker(ctx, config) })
 	}
+	sendBursts(ctx, d.scheduler)
 	return running.Wait()
 }

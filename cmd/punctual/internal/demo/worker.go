@@ -12,8 +12,9 @@ import (
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
-func runWorker(ctx context.Context, config xxl.Config) error {
-	config.DrainTimeout, config.Logger = time.Millisecond, slog.New(slog.DiscardHandler)
+func (d *Demo) runWorker(ctx context.Context, config xxl.Config) error {
+	config.DrainTimeout = time.Millisecond
+	config.Logger = slog.New(slog.DiscardHandler)
 	worker, err := xxl.NewWorker(config)
 	if err != nil {
 		return err
@@ -35,6 +36,16 @@ func runWorker(ctx context.Context, config xxl.Config) error {
 		if run.Params == "source=legacy" {
 			run.Log.Warn("the provider refused the request", "status", 410, "hint", "use source=current")
 			return errors.New("fetch rates: 410 Gone: the legacy feed was retired")
+		}
+		return pretend(ctx, run, 2, 200*time.Millisecond)
+	})
+	worker.Handle("remind", func(ctx context.Context, run xxl.Run) error {
+		return pretend(ctx, run, 2, reminderTakes/2)
+	})
+	worker.Handle("statement", func(ctx context.Context, run xxl.Run) error {
+		// A rerun has the planned time of the original.
+		if _, triedBefore := d.statements.LoadOrStore(run.Planned.UnixMilli(), true); !triedBefore {
+			return errors.New("the bank has not published the statement yet")
 		}
 		return pretend(ctx, run, 2, 200*time.Millisecond)
 	})
