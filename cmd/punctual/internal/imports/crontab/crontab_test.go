@@ -37,7 +37,7 @@ GREETING=
 MAILTO=""
 0 9 * * 1-5 /usr/local/bin/dump.sh
 `
-	for _, text := range []string{text, strings.ReplaceAll(text, "\n", "\r\n")} {
+	for _, text := range []string{text, strings.ReplaceAll(text, "\n", " \r\n"), strings.ReplaceAll(text, "\n", "\r")} {
 		result := imported(t, text)
 		require.Len(t, result.Jobs, 3)
 		assert.Equal(t, jobs.Job{

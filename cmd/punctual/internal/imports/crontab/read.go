@@ -27,6 +27,9 @@ var notProse = regexp.MustCompile(`(?i)^(m\s+h\s+dom|[|.]|[-=#]*$|@\w+\s|[\d*][\
 func read(text string) (entries []entry) {
 	env := map[string]string{}
 	var comment []string
+	if !strings.Contains(text, "\n") { // only then is a carriage return the end of a line
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimLeftFunc(strings.TrimRight(line, "\r"), unicode.IsSpace)
 		if remark, isComment := strings.CutPrefix(line, "#"); isComment {
@@ -101,5 +104,8 @@ func cutInput(text string) (command, input string) {
 	if input != "" && !strings.HasSuffix(input, "\n") {
 		input += "\n"
 	}
-	return lines[0], input
+	if command = strings.TrimRight(lines[0], " \t"); strings.HasSuffix(command, `\`) {
+		command = lines[0] // to the shell, an escaped blank is part of a word
+	}
+	return command, input
 }
