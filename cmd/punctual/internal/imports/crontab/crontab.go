@@ -16,6 +16,8 @@ import (
 	"github.com/punctual/punctual/timeutil/cron"
 )
 
+const maxEntries = 10_000
+
 // Options are what cron knows of a crontab without reading it.
 type Options struct {
 	App    string         // of the jobs and the worker; it also starts each job's name
@@ -42,6 +44,9 @@ type importer struct {
 // Import reads the text of a crontab.
 func Import(text string, options Options) (Result, error) {
 	entries := read(text)
+	if len(entries) > maxEntries {
+		return Result{}, fmt.Errorf("the crontab has %d jobs, and one worker file is for up to %d: split it", len(entries), maxEntries)
+	}
 	m := importer{Options: options, names: names{}, noted: map[string]bool{}}
 	m.Worker = workerfile.File{App: m.App, Handlers: map[string]workerfile.Handler{}}
 	m.Worker.Dir = "~" // where cron starts a command
