@@ -29,14 +29,15 @@ func (s *Scheduler) Get(ctx context.Context, name string) (JobInfo, error) {
 
 // JobQuery selects jobs. Zero fields select all.
 type JobQuery struct {
-	Search  string // words that are each part of the name, group, handler, app or description, in any case
-	Group   string
-	Apps    []string // nil means all, and empty none; "" stands for jobs with no app
-	Paused  *bool    // by itself or with its group
-	Failing bool     // only jobs that have failed since their last success
-	Ended   bool     // only jobs whose triggers have no time left, and that have nothing open or waiting
-	After   string   // the Next of the page before
-	Limit   int
+	Search   string // words that are each part of the name, group, handler, app or description, in any case
+	Group    string
+	Apps     []string // nil means all, and empty none; "" stands for jobs with no app
+	Paused   *bool    // by itself or with its group
+	Failing  bool     // only jobs that have failed since their last success
+	Ended    bool     // only jobs whose triggers have no time left, and that have nothing open or waiting
+	Calendar string   // only jobs with a trigger that names it
+	After    string   // the Next of the page before
+	Limit    int
 }
 
 // JobPage is a page of jobs, by name.
@@ -74,10 +75,14 @@ func (s *Scheduler) DeleteEnded(ctx context.Context, query JobQuery) ([]string, 
 
 // filter leaves out the paging.
 func (q JobQuery) filter() storage.JobFilter {
-	return storage.JobFilter{
+	filter := storage.JobFilter{
 		Search: strings.ToLower(check.Lookup(q.Search)), Group: check.Lookup(q.Group), Apps: check.Lookups(q.Apps),
 		Paused: q.Paused, Failing: q.Failing, Ended: q.Ended,
 	}
+	if q.Calendar != "" {
+		filter.Ref = ledger.CalendarRef(check.Lookup(q.Calendar))
+	}
+	return filter
 }
 
 // Failing lists the jobs that have failed since their last success, the latest

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func leastRole(route console.Route) console.Role {
 		return console.Viewer
 	case slices.Contains([]string{"users", "new-user", "apps", "new-app", "audit"}, section):
 		return console.Admin
-	case route.Method != http.MethodGet || section == "new-job" || strings.HasSuffix(route.Path, "/edit"):
+	case route.Method != http.MethodGet || strings.HasPrefix(section, "new-") || slices.Contains([]string{"edit", "backfill"}, path.Base(route.Path)):
 		return console.Operator
 	}
 	return console.Viewer

@@ -42,7 +42,7 @@ func newCalendarEdit(calendar trigger.Calendar) (calendarEdit, *check.FieldError
 }
 
 func (c calendarEdit) userIDs(l *Ledger) []int64 {
-	return JobIDs(l.Tx.FindJobs(storage.JobFilter{Ref: calendarRef(c.name)}))
+	return JobIDs(l.Tx.FindJobs(storage.JobFilter{Ref: CalendarRef(c.name)}))
 }
 
 // store needs the calendar's users locked first. Locked later, they would be
@@ -69,7 +69,7 @@ func (b *Book) DeleteCalendar(ctx context.Context, name string) error {
 		if name == "" || len(l.Tx.Records(storage.RecordFilter{Namespace: calendarNamespace, Key: name, Now: l.Now})) == 0 {
 			return check.Refuse(check.ErrNotFound, "there is no calendar %q", name)
 		}
-		if users := l.Tx.FindJobs(storage.JobFilter{Ref: calendarRef(name), Limit: 1}); len(users) > 0 {
+		if users := l.Tx.FindJobs(storage.JobFilter{Ref: CalendarRef(name), Limit: 1}); len(users) > 0 {
 			return check.Refuse(check.ErrConflict, "calendar %q is used by job %q", name, users[0].Name)
 		}
 		l.Tx.DeleteRecord(calendarNamespace, name)

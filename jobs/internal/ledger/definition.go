@@ -36,7 +36,7 @@ func NewDefinition(spec Spec, row storage.Job) (*Definition, *check.FieldError) 
 	refs := each.Map(spec.Children, childRef)
 	for _, t := range spec.Triggers {
 		if t.Calendar != "" {
-			refs = append(refs, calendarRef(t.Calendar))
+			refs = append(refs, CalendarRef(t.Calendar))
 		}
 	}
 	d.row.Refs = strings.Join(refs, "")
@@ -47,7 +47,7 @@ const anyChildRef = "\nchild "
 
 // No name holds a line break, so a reference cannot be part of another.
 func childRef(name string) string    { return anyChildRef + name + "\n" }
-func calendarRef(name string) string { return "\ncalendar " + name + "\n" }
+func CalendarRef(name string) string { return "\ncalendar " + name + "\n" }
 
 func (b *Book) loadDefinition(row *storage.Job, calendars *calendars) *Definition {
 	d := &Definition{row: *row}

@@ -93,6 +93,7 @@ type jobDetail struct {
 	Other    *form            // for a run with other parameters
 	Changes  []ops.AuditEntry // the latest first
 	PausedBy *ops.AuditEntry
+	Picture  *picture // of its flow, if it is in one
 }
 
 func (q *request) jobDetail() (jobDetail, error) {
@@ -111,7 +112,9 @@ func (q *request) jobDetail() (jobDetail, error) {
 		return jobDetail{}, err
 	}
 	data.Changes, data.PausedBy = changes.Entries[:min(len(changes.Entries), shownChanges)], changes.LastPause()
-	return data, nil
+	steps, err := q.StepsOfJob(q.Ctx, job)
+	data.Picture = drawFlow(steps, job.Name, false)
+	return data, err
 }
 
 func jobPage(q *request) error {

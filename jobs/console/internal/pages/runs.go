@@ -57,6 +57,7 @@ type runDetail struct {
 	JobExists bool
 	Stranded  string        // why nothing can start the run now, if so
 	Log       *jobs.Attempt // whose log is shown, if any has one
+	Picture   *picture      // of its flow, if it is in one
 }
 
 func runPage(q *request) error {
@@ -79,6 +80,11 @@ func runPage(q *request) error {
 	if attempt, ok := ops.LogAttempt(data.Attempts, web.Scalar[int64](newForm(q.R.Form).Form, "attempt")); ok && q.HasCenter() {
 		data.Log = &attempt
 	}
+	steps, err := q.StepsOfRun(q.Ctx, run)
+	if err != nil {
+		return err
+	}
+	data.Picture = drawFlow(steps, run.Job, true)
 	return q.show("run", data)
 }
 

@@ -99,6 +99,7 @@ func (f *frame) Menu() (menu []link) {
 	add("Overview", "")
 	add("Jobs", "jobs", "new-job")
 	add("Runs", "runs")
+	add("Calendars", "calendars", "new-calendar")
 	add("Workers", "workers", "apps", "new-app")
 	if f.IsAdmin() && f.OwnsLogin() {
 		add("Users", "users", "new-user")
