@@ -53,7 +53,16 @@ func (s *Scheduler) Flow(ctx context.Context, runID int64) ([]Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		keys := each.Map(r.Members([]int64{run.Root()}), func(m storage.Member) storage.RunKey { return storage.RunKey{ID: m.ID} })
-		return readRuns(r, keys), nil
+		// A run that ends between two queries must not show without its children,
+		// or the flow would seem to be over.
+		var runs []Run
+		for listed := 0; ; {
+			members := r.Members([]int64{run.Root()})
+			if len(members) <= listed {
+				return runs, nil
+			}
+			listed = len(members)
+			runs = readRuns(r, each.Map(members, func(m storage.Member) storage.RunKey { return storage.RunKey{ID: m.ID} }))
+		}
 	})
 }

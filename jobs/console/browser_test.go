@@ -203,12 +203,14 @@ func TestBrowserShowsEveryPageOnAPhoneAndADesk(t *testing.T) {
 	}
 
 	long := markup + strings.Repeat("W", 150)
+	require.NoError(t, b.PutCalendar(t.Context(), jobs.Calendar{Name: long, Dates: []string{"12-25"}, Weekdays: []string{"sun"}}))
 	b.put(
-		jobs.Job{Name: long, Group: long, Description: long, App: "billing", Handler: "fail", Params: long, Routing: jobs.RouteBroadcast, Triggers: []jobs.Trigger{jobs.Cron("0 0 1 1 *")}},
+		jobs.Job{Name: long, Children: []string{"stranded"}, Group: long, Description: long, App: "billing", Handler: "fail", Params: long, Routing: jobs.RouteBroadcast, Triggers: []jobs.Trigger{jobs.Cron("0 0 1 1 *")}},
 		jobs.Job{Name: "stranded", App: long, Handler: long},
 	)
 	b.startWorker("billing")
 	run := b.runUntil(long, jobs.Failed)
+	require.NoError(t, b.Enqueue(t.Context(), jobs.Request{Job: long, Key: long, Params: long, At: time.Now().Add(time.Hour)}))
 	b.open("/jobs/stranded")
 	b.sees("main", "has no live worker")
 

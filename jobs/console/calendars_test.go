@@ -102,6 +102,7 @@ func TestCalendarPages(t *testing.T) {
 	c.post("/new-calendar", "name", "a", "hours", "late").is(http.StatusBadRequest).has(`id="hours-note"`, "not a range")
 	assert.Len(t, r.onlyCalendar().Dates, 1)
 
+	c.post("/calendars/old/edit", "weekdays", "Sunday").is(http.StatusSeeOther)
 	r.put(jobs.Job{Name: "hidden-job", App: "other", Handler: "h", Triggers: []jobs.Trigger{{Cron: "0 9 1 * *", Calendar: "old"}}})
 	limited := r.signIn("olga", console.Operator, "billing")
 	assert.NotContains(t, limited.get("/calendars/old").is(http.StatusOK).body, "hidden-job")
