@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/deadline"
+	"github.com/punctual/punctual/internal/guard"
 )
+
+var errLost = fmt.Errorf("%w: the run's lock could not be renewed, so its context was canceled; check the locker's back end", ErrLocker)
 
 // Run is the context of an attempt.
 type Run interface {
@@ -46,7 +50,7 @@ func (p *Peers) Acquire(run Run, c *Claim) error {
 	c.attempts++
 	err := p.acquire(run, c)
 	if errors.Is(err, ErrLocker) {
-		p.report(c.failure(err))
+		c.report(err)
 	}
 	if err == nil {
 		return run.Err()
@@ -96,10 +100,10 @@ func (p *Peers) takeLeases(run Run, trial *trial, c *Claim) (err error) {
 	if !c.Exclusive {
 		return nil
 	}
-	loss := c.failure(fmt.Errorf("%w: the run's lock could not be renewed, so its context was canceled; check the locker's back end", ErrLocker))
 	onLost := func() {
 		run.Cancel()
-		p.report(loss)
+		// The error handler hears once the run has returned, which may take long.
+		guard.Warn(p.Logger, "run canceled: its lock could not be renewed", slog.String("task", c.Name))
 	}
 	// The wait is part of the run, so that a shutdown drains it: no other replica will run this time.
 	for pause := 10 * time.Millisecond; ; pause = min(pause+pause/4, time.Second) {
@@ -121,16 +125,18 @@ func (c *Claim) Release() {
 	if turn != nil {
 		c.peers.keepTurn(c.Name, turn, c.Rest)
 	}
-	if name != nil {
-		name.release()
+	if name == nil {
+		return
+	}
+	name.release()
+	if name.wasLost() {
+		c.report(errLost)
 	}
 }
 
-func (c *Claim) failure(err error) errorhandling.Failure {
-	return errorhandling.Failure{Task: c.Name, Planned: c.Planned, Attempt: c.attempts, Err: err}
+func (c *Claim) report(err error) {
+	c.peers.OnError.Report(c.peers.Logger, errorhandling.Failure{Task: c.Name, Planned: c.Planned, Attempt: c.attempts, Err: err})
 }
-
-func (p *Peers) report(failure errorhandling.Failure) { p.OnError.Report(p.Logger, failure) }
 
 func (p *Peers) limit(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	if timeout == 0 {

@@ -36,6 +36,7 @@ type lease struct {
 	mu           sync.Mutex
 	older, newer *held           // older is nil while it is renewed, or if it is not needed
 	next, expiry clockwork.Timer // of the next renewal, and of newer
+	lost         bool
 }
 
 // lease takes name, or fails if another replica has it. If it is lost before it
@@ -123,11 +124,18 @@ func (l *lease) ended() bool { return l.ctx.Err() != nil }
 func (l *lease) lose() {
 	l.mu.Lock()
 	wasHeld := !l.ended()
+	l.lost = l.lost || wasHeld
 	l.cancel()
 	l.mu.Unlock()
 	if wasHeld {
 		l.onLost()
 	}
+}
+
+func (l *lease) wasLost() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.lost
 }
 
 func (l *lease) release() { l.releaseAfter(0) }
