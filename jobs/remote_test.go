@@ -25,7 +25,7 @@ func handOff(ctx context.Context, d *remote.Dispatch) (err error) {
 	return err
 }
 
-func (r *rig) handedOff(query remote.HandedOffQuery) []jobs.Attempt {
+func (r *rig) handedOff(query remote.HandedOffQuery) []remote.Held {
 	r.t.Helper()
 	attempts, err := remote.For(r.Scheduler).HandedOff(ctx, query)
 	require.NoError(r.t, err)
@@ -52,9 +52,10 @@ func TestHandedOffAttemptOutlivesItsNode(t *testing.T) {
 		require.Len(t, first, 1)
 		assert.Equal(t, []any{id, r.get("report").ID, 1}, []any{first[0].ID, first[0].JobID, first[0].Shards})
 		assert.Empty(t, r.handedOff(remote.HandedOffQuery{Worker: "w1"}))
-		require.NoError(t, remote.For(r.Scheduler).Reassign(ctx, id, "w1"))
+		require.NoError(t, remote.For(r.Scheduler).Reassign(ctx, first[0].Attempt, "w1"))
 
-		assert.Equal(t, []bool{false, false, false, false, true, false}, r.complete(
+		assert.Equal(t, []bool{false, false, false, false, false, true, false}, r.complete(
+			remote.Result{AttemptID: id, Sent: first[0].Started.Add(-time.Millisecond), State: jobs.Succeeded},
 			remote.Result{AttemptID: -1, State: jobs.Succeeded},
 			remote.Result{AttemptID: waiting.ID, State: jobs.Succeeded},
 			remote.Result{AttemptID: id, Permit: only("other"), State: jobs.Succeeded},
@@ -71,7 +72,7 @@ func TestHandedOffAttemptOutlivesItsNode(t *testing.T) {
 			each(r.attempts(id), func(a jobs.Attempt) string { return a.Worker + " " + string(a.State) + " " + a.Message }))
 		assert.Len(t, r.runs("child"), 1)
 		assert.Equal(t, jobs.Running, r.getRun(waiting.ID).State)
-		assert.ErrorIs(t, remote.For(r.Scheduler).Reassign(ctx, id, "w2"), jobs.ErrEnded)
+		assert.ErrorIs(t, remote.For(r.Scheduler).Reassign(ctx, first[0].Attempt, "w2"), jobs.ErrEnded)
 		stored, err := r.GetAttempt(ctx, second.ID)
 		require.NoError(t, err)
 		assert.Equal(t, second.Started, stored.Started)
@@ -170,7 +171,7 @@ func TestLostShardStartsAgainUnlessCanceled(t *testing.T) {
 		r.complete(remote.Result{AttemptID: shards[0].ID, State: jobs.Succeeded},
 			remote.Result{AttemptID: shards[1].ID, State: jobs.Interrupted}, remote.Result{AttemptID: shards[2].ID, State: jobs.Interrupted})
 		again := r.handedOff(remote.HandedOffQuery{})
-		require.Equal(t, []int{1, 2}, each(again, func(a jobs.Attempt) int { return a.Shard }))
+		require.Equal(t, []int{1, 2}, each(again, func(a remote.Held) int { return a.Shard }))
 
 		r.complete(remote.Result{AttemptID: again[0].ID, State: jobs.Interrupted})
 		require.NoError(t, r.Cancel(ctx, id))

@@ -18,8 +18,8 @@ import (
 	"github.com/punctual/punctual/jobs/internal/records"
 )
 
-// App is a program whose workers run jobs. It exists from its first worker's
-// registration to its last one's removal, or for good once it has been put.
+// App is a program whose workers run jobs. It exists while a job names it, until
+// a day after its last worker has gone, or for good once it has been put.
 type App struct {
 	Name      string   `json:"name"`
 	Addresses []string `json:"addresses,omitempty"` // if any, the only workers that get runs
@@ -34,6 +34,7 @@ type Worker struct {
 	Heartbeat time.Time `json:"heartbeat,omitzero"` // zero if it has not registered
 	Alive     bool      `json:"alive"`              // whether it gets runs
 	Problem   string    `json:"problem,omitempty"`  // why it does not
+	Handlers  []string  `json:"handlers,omitempty"` // up to 200, from a Go worker
 }
 
 // Apps lists every app, by name.
@@ -41,7 +42,11 @@ func (c *Center) Apps(ctx context.Context) ([]App, error) {
 	if err := c.directory.refresh(ctx); err != nil {
 		return nil, err
 	}
-	return c.directory.describe(), nil
+	named, err := c.scheduler.Apps(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.directory.describe(slices.DeleteFunc(named, func(name string) bool { return name == "" })), nil
 }
 
 // App returns one app, or [jobs.ErrNotFound].
@@ -56,10 +61,10 @@ func (c *Center) App(ctx context.Context, name string) (App, error) {
 	return App{}, fmt.Errorf("app %.200q: %w", name, jobs.ErrNotFound)
 }
 
-func (d *directory) describe() []App {
+func (d *directory) describe(names []string) []App {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	names := slices.AppendSeq(slices.Collect(maps.Keys(d.apps)), maps.Keys(d.listed))
+	names = slices.AppendSeq(slices.AppendSeq(names, maps.Keys(d.apps)), maps.Keys(d.lastListed))
 	slices.Sort(names)
 	apps := []App{}
 	for _, name := range slices.Compact(names) {
@@ -67,9 +72,9 @@ func (d *directory) describe() []App {
 		app := App{Name: name, Addresses: slices.Clone(record.Addresses), OwnToken: record.Token != "", Workers: []Worker{}}
 		for _, w := range d.listed[name] {
 			h := w.state()
-			described := Worker{Address: w.client.Address, Fixed: len(record.Addresses) > 0, Heartbeat: h.heartbeat, Alive: h.problem == nil}
-			if h.problem != nil {
-				described.Problem = h.problem.Error()
+			described := Worker{Address: w.client.Address, Fixed: len(record.Addresses) > 0, Heartbeat: h.heartbeat, Alive: true, Handlers: h.pulse.Handlers}
+			if problem := h.whyDown(); problem != nil {
+				described.Alive, described.Problem = false, problem.Error()
 			}
 			app.Workers = append(app.Workers, described)
 		}
@@ -110,8 +115,8 @@ func (c *Center) WorkerToken(app string) string {
 
 // RotateToken gives an app a new token of its own, creating the app if need be.
 // The token before stops working for the app at once, and on other centers within
-// a second: its workers must register anew, and the runs that they hold meanwhile
-// are lost.
+// a second: its workers must register anew, and until then their results are
+// refused.
 func (c *Center) RotateToken(ctx context.Context, app string) (string, error) {
 	token := rand.Text()
 	if err := c.changeApp(ctx, app, func(app *appRecord) { app.Token = token }); err != nil {
@@ -141,6 +146,9 @@ func (c *Center) DeleteApp(ctx context.Context, name string) error {
 	if err := records.In(c.scheduler, appRecords).Delete(ctx, app.Name); err != nil {
 		return err
 	}
+	c.directory.mu.Lock()
+	delete(c.directory.lastListed, app.Name)
+	c.directory.mu.Unlock()
 	return c.directory.refresh(ctx)
 }
 

@@ -34,6 +34,8 @@ func TestRegistrationsComeAndGo(t *testing.T) {
 		r.post("/xxl-job-admin/api/registryRemove", token, registration(app, "http://a:1"))
 		assert.Len(r, r.apps()[0].Workers, 1)
 		r.pass(90 * time.Second)
+		assert.Empty(r, r.apps()[0].Workers)
+		require.NoError(r, r.center.DeleteApp(r.ctx, app))
 		assert.Empty(r, r.apps())
 	})
 }
@@ -75,7 +77,7 @@ func TestNewTokenNeverReachesAnOldAddress(t *testing.T) {
 		_, err = r.center.Log(r.ctx, id, 1)
 		assert.ErrorIs(r, err, center.ErrWorker)
 		r.pass(15 * time.Second)
-		r.requireRun(id, jobs.Failed, "present token")
+		r.requireRun(id, jobs.Running, "present token")
 		a.with(func() { assert.Equal(r, map[string]bool{token: true}, a.tokens) })
 	})
 }

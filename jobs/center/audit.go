@@ -4,183 +4,282 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/punctual/punctual/jobs"
-	"github.com/punctual/punctual/jobs/internal/records"
 	"github.com/punctual/punctual/jobs/internal/remote"
 	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
 const (
 	auditEvery = 2 * time.Second
-	killEvery  = 3 * time.Second
-
-	// A Java worker tells only whether a job is idle, and then the result may still
-	// be on its way: a failed callback is retried after 30 s.
-	idleGrace          = 45 * time.Second
-	idleGraceRestarted = 4 * time.Second
+	lostPrefix = "lost by worker "
 )
 
-func (c *Center) handedOff(ctx context.Context, query remote.HandedOffQuery) ([]jobs.Attempt, error) {
+// An audit finds out what has become of the attempts that one worker holds. It is
+// repeated, and remembers them from one round to the next.
+type audit struct {
+	*Center
+	busy  atomic.Bool // guards cases
+	cases map[wire.RunKey]*attemptCase
+}
+
+// An attemptCase is an attempt under audit.
+type attemptCase struct {
+	remote.Held
+	job        *jobs.JobInfo // nil until it is needed
+	doubtSince time.Time     // since when its worker has not accounted for it
+	javaClues
+
+	// This round's finding. With none, the worker has the attempt, for all one knows.
+	doubt string // why it may or may not be running
+	lost  string // why no result will come
+	over  bool   // and its handler is surely not running
+	stuck bool
+}
+
+func (c *Center) handedOff(ctx context.Context, query remote.HandedOffQuery) ([]remote.Held, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	return c.gateway.HandedOff(ctx, query)
 }
 
-// auditAll starts an audit of each worker that has held an attempt for a while.
-func (c *Center) auditAll(ctx context.Context) error {
-	attempts, err := c.handedOff(ctx, remote.HandedOffQuery{Before: c.scheduler.Now().Add(-callTimeout)})
-	if err != nil {
-		c.troubled.Store(time.Now().Unix())
-		return err
-	}
-	byWorker := map[[2]string][]jobs.Attempt{}
-	for _, a := range attempts {
-		key := [2]string{a.App, a.Worker}
-		byWorker[key] = append(byWorker[key], a)
-	}
-	for _, held := range byWorker {
-		w, holderErr := c.directory.holder(ctx, held[0])
-		switch {
-		case errors.Is(holderErr, errUntrusted):
-			c.settleLost(ctx, held, holderErr.Error(), inDoubt)
-		case holderErr != nil:
-			err = holderErr
-		case !w.auditing.Swap(true):
-			c.calls.Go(func() {
-				defer w.auditing.Store(false)
-				c.audit(ctx, w, held)
-			})
-		}
-	}
-	return err
-}
-
-func (c *Center) audit(ctx context.Context, w *worker, held []jobs.Attempt) {
-	const why = "it restarted, or the run never arrived"
-	answers := w.probe(ctx)
-	h := w.state()
-	gone := c.scheduler.Now().Add(-time.Since(h.gone))
-	diedWithWorker := func(a jobs.Attempt) bool { return !gone.Before(a.Started) }
-	switch {
-	case h.dead():
-		c.settleLost(ctx, held, fmt.Sprintf("it stopped answering (%v)", h.problem), diedWithWorker)
-	case !answers:
-	case h.extended:
-		c.settleLost(ctx, w.disowned(ctx, w.suspects(held)), why, certain)
-	case time.Since(time.Unix(c.troubled.Load(), 0)) > idleGrace: // else a refused result may yet come again
-		c.settleLost(ctx, w.longIdle(ctx, w.suspects(held), c.scheduler.Now()), why, diedWithWorker)
-	}
-}
-
-func certain(jobs.Attempt) bool { return true }
-func inDoubt(jobs.Attempt) bool { return false }
-
-// settleLost lets only the attempts that are surely over start again for free.
-func (c *Center) settleLost(ctx context.Context, lost []jobs.Attempt, why string, surelyOver func(jobs.Attempt) bool) {
-	results := make([]remote.Result, len(lost))
-	for i, a := range lost {
-		message := fmt.Sprintf("lost by worker %s: %s", a.Worker, why)
-		results[i] = remote.Result{AttemptID: a.ID, Worker: a.Worker, State: jobs.Interrupted, InDoubt: !surelyOver(a), Message: message}
-	}
-	if _, err := c.gateway.Complete(ctx, results...); err != nil && ctx.Err() == nil {
-		c.logger.Warn("cannot store lost runs; retrying", "error", err)
-	}
-}
-
-// suspects returns the attempts that the last audit saw too: any other may just
-// have been moved here. It leaves an entry for each of held in idleSince, which is
-// zero until the job is found idle.
-func (w *worker) suspects(held []jobs.Attempt) []jobs.Attempt {
-	previous := w.idleSince
-	w.idleSince = make(map[int64]time.Time, len(held))
-	var suspects []jobs.Attempt
-	for _, a := range held {
-		since, seen := previous[a.ID]
-		if w.idleSince[a.ID] = since; seen {
-			suspects = append(suspects, a)
-		}
-	}
-	return suspects
-}
-
-func keyOf(a jobs.Attempt) wire.RunKey { return wire.RunKey{RunID: a.ID, Time: a.Started.UnixMilli()} }
-
-// disowned asks a Go worker, which knows exactly.
-func (w *worker) disowned(ctx context.Context, suspects []jobs.Attempt) (lost []jobs.Attempt) {
-	for chunk := range slices.Chunk(suspects, 10_000) {
-		byKey, keys := map[wire.RunKey]jobs.Attempt{}, make([]wire.RunKey, len(chunk))
-		for i, a := range chunk {
-			keys[i], byKey[keyOf(a)] = keyOf(a), a
-		}
-		limited, cancel := context.WithTimeout(ctx, callTimeout)
-		missing, err := w.client.Missing(limited, keys)
-		if cancel(); err != nil {
-			break // the next audit asks again
-		}
-		for _, key := range missing {
-			if a, asked := byKey[key]; asked {
-				lost = append(lost, a)
-			}
-		}
-	}
-	return lost
-}
-
-// longIdle returns the attempts whose job was found idle a grace ago. now is the
-// time on the scheduler's clock.
-func (w *worker) longIdle(ctx context.Context, suspects []jobs.Attempt, now time.Time) (lost []jobs.Attempt) {
-	restarted := now.Add(-time.Since(w.state().restarted))
-	idle := map[int32]bool{}
-	for _, a := range suspects {
-		grace := idleGrace
-		if !restarted.Before(a.Started) {
-			grace = idleGraceRestarted
-		}
-		if since := w.idleSince[a.ID]; !since.IsZero() {
-			if time.Since(since) >= grace {
-				lost = append(lost, a)
-			}
-			continue
-		}
-		if _, asked := idle[a.JobID]; !asked {
-			err := w.idle(ctx, a.JobID)
-			if idle[a.JobID] = err == nil; err != nil && asRefusal(err) == nil {
-				break
-			}
-		}
-		if idle[a.JobID] {
-			w.idleSince[a.ID] = time.Now()
-		}
-	}
-	return lost
-}
-
-// killAll tells workers to stop the attempts that were canceled, until they have.
-func (c *Center) killAll(ctx context.Context) error {
-	attempts, err := c.handedOff(ctx, remote.HandedOffQuery{Canceling: true})
-	for _, a := range attempts {
-		w, holderErr := c.directory.holder(ctx, a)
-		if holderErr != nil || w.down.Load() {
-			continue // the audit settles it
-		}
-		// A Java worker kills by job, so another center's late kill could hit the next run.
-		turn := records.Record{Key: strconv.FormatInt(a.ID, 10), Expires: c.scheduler.Now().Add(killEvery)}
-		if _, err := records.In(c.scheduler, killRecords).Put(ctx, turn); errors.Is(err, jobs.ErrConflict) {
-			continue
-		} else if err != nil {
+// auditAll returns a step that starts a round for each worker that has held an
+// attempt for a while.
+func (c *Center) auditAll() func(context.Context) error {
+	type holder struct{ app, address string }
+	audits := map[holder]*audit{}
+	return func(ctx context.Context) error {
+		attempts, err := c.handedOff(ctx, remote.HandedOffQuery{Before: c.scheduler.Now().Add(-callTimeout)})
+		if err != nil {
+			c.noteTrouble()
 			return err
 		}
-		c.calls.Go(func() {
-			limited, cancel := context.WithTimeout(ctx, callTimeout)
-			defer cancel()
-			if err := w.client.Kill(limited, wire.JobRequest{JobID: a.JobID, RunID: a.ID}); err != nil && ctx.Err() == nil {
-				w.logger.Warn("cannot kill a run; retrying", "run", a.RunID, "error", err)
+		byHolder := map[holder][]remote.Held{}
+		for _, a := range attempts {
+			byHolder[holder{a.App, a.Worker}] = append(byHolder[holder{a.App, a.Worker}], a)
+		}
+		maps.DeleteFunc(audits, func(h holder, _ *audit) bool { return byHolder[h] == nil })
+		for h, held := range byHolder {
+			if audits[h] == nil {
+				audits[h] = &audit{Center: c}
 			}
-		})
+			audits[h].start(ctx, held)
+		}
+		return nil
+	}
+}
+
+func (au *audit) start(ctx context.Context, held []remote.Held) {
+	if au.busy.Swap(true) {
+		return
+	}
+	au.calls.Go(func() {
+		defer au.busy.Store(false)
+		if err := au.round(ctx, held); err != nil && ctx.Err() == nil {
+			au.complaints.add("cannot check a worker's runs; retrying", held[0].Worker, "worker", held[0].Worker, "error", err)
+		}
+	})
+}
+
+func (au *audit) round(ctx context.Context, held []remote.Held) error {
+	cases := au.update(held)
+	if len(cases) == 0 {
+		return nil
+	}
+	w, err := au.directory.holder(ctx, held[0].Attempt)
+	switch {
+	case errors.Is(err, errUntrusted):
+		doubtAll(cases, err.Error())
+		err = nil
+	case err != nil:
+		return err
+	case w.probe(ctx) && w.state().pulse.Exact:
+		err = au.askGoWorker(ctx, w, cases)
+	case w.state().problem == nil:
+		err = au.askJavaWorker(ctx, w, cases)
+	case w.state().away():
+		err = au.judgeAbsence(ctx, w, cases)
+	default:
+		return nil // too early to tell
+	}
+	if err != nil {
+		return err
+	}
+	return au.record(ctx, cases)
+}
+
+// update returns the attempts that the last round saw too: any other may just
+// have been moved to this worker.
+func (au *audit) update(held []remote.Held) (seenBefore []*attemptCase) {
+	previous := au.cases
+	au.cases = make(map[wire.RunKey]*attemptCase, len(held))
+	for _, a := range held {
+		key := keyOf(a.Attempt)
+		c := previous[key]
+		if c != nil {
+			seenBefore = append(seenBefore, c)
+		} else {
+			c = &attemptCase{}
+		}
+		c.Held, c.doubt, c.lost, c.over, c.stuck = a, "", "", false, false
+		au.cases[key] = c
+	}
+	return seenBefore
+}
+
+func doubtAll(cases []*attemptCase, why string) {
+	for _, c := range cases {
+		c.doubt = why
+	}
+}
+
+// askGoWorker gets an exact answer, but only about the process that has the port.
+func (au *audit) askGoWorker(ctx context.Context, w *worker, cases []*attemptCase) error {
+	for _, key := range w.state().pulse.Stuck {
+		if c := au.cases[key]; c != nil {
+			c.stuck = true
+		}
+	}
+	var missing []*attemptCase
+	for chunk := range slices.Chunk(cases, 10_000) {
+		keys := make([]wire.RunKey, len(chunk))
+		for i, c := range chunk {
+			keys[i] = keyOf(c.Attempt)
+		}
+		limited, cancel := context.WithTimeout(ctx, callTimeout)
+		keys, err := w.client.Missing(limited, keys)
+		cancel()
+		if err != nil {
+			return err
+		}
+		for _, key := range keys {
+			if c := au.cases[key]; c != nil {
+				missing = append(missing, c)
+			}
+		}
+	}
+	return au.concludeOver(ctx, w, missing, "it restarted, or the run never arrived")
+}
+
+// judgeAbsence takes only a Go worker for dead, and only if its port is closed
+// and it has stopped calling. A Java worker closes its port and then waits, in
+// silence, for its handlers.
+func (au *audit) judgeAbsence(ctx context.Context, w *worker, cases []*attemptCase) error {
+	h, now := w.state(), au.scheduler.Now()
+	why := "it stopped answering"
+	if wire.Gone(h.problem) {
+		why += " and its port is closed"
+	}
+	if !h.pulse.Exact || !wire.Gone(h.problem) || now.Sub(h.heartbeat) < silentAfter {
+		doubtAll(cases, why)
+		return nil
+	}
+	return au.concludeOver(ctx, w, cases, why)
+}
+
+// concludeOver finds attempts over that are not with the process at w's address,
+// unless an earlier one there has withdrawn and may be finishing them.
+func (au *audit) concludeOver(ctx context.Context, w *worker, cases []*attemptCase, why string) error {
+	if len(cases) == 0 {
+		return nil
+	}
+	left, err := au.directory.withdrawalOf(ctx, w)
+	for _, c := range cases {
+		if left.mayStillRun(c.Started, au.scheduler.Now()) {
+			c.doubt = "it is shutting down"
+		} else {
+			c.lost, c.over = why, true
+		}
 	}
 	return err
+}
+
+// record stores the round's findings. An attempt in doubt stays open for a time,
+// because ending it would let a retry or the next run start beside it.
+func (au *audit) record(ctx context.Context, cases []*attemptCase) error {
+	var results []remote.Result
+	var remarks []remote.Remark
+	for _, c := range cases {
+		if c.doubt == "" {
+			c.doubtSince = time.Time{}
+		} else if over, err := au.waitIsOver(ctx, c); err != nil {
+			return err
+		} else if over {
+			c.lost = c.doubt + ", and no result came in time"
+		}
+		remark := remote.Remark{Attempt: c.Attempt, Stuck: c.stuck}
+		if c.doubt != "" {
+			remark.Note = fmt.Sprintf("waiting for a result from worker %s: %s", c.Worker, c.doubt)
+		}
+		switch {
+		case c.lost != "":
+			results = append(results, remote.Result{
+				AttemptID: c.ID, Sent: c.Started, Worker: c.Worker, State: jobs.Interrupted, InDoubt: !c.over,
+				Message: fmt.Sprintf(lostPrefix+"%s: %s", c.Worker, c.lost),
+			})
+		case c.Differs(remark):
+			remarks = append(remarks, remark)
+			au.logRemark(c, remark)
+		}
+	}
+	_, err := au.gateway.Complete(ctx, results...)
+	return errors.Join(err, au.gateway.Remark(ctx, remarks...))
+}
+
+func (au *audit) logRemark(c *attemptCase, remark remote.Remark) {
+	if remark.Stuck {
+		au.complaints.add("a run is stuck: its handler ignores the end of its context", c.Job, "job", c.Job, "run", c.RunID, "worker", c.Worker)
+	} else if remark.Note != "" {
+		au.complaints.add("a run waits for its result", c.Job, "job", c.Job, "run", c.RunID, "worker", c.Worker, "problem", c.doubt)
+	}
+}
+
+// waitIsOver reports whether an attempt in doubt has been given enough time.
+func (au *audit) waitIsOver(ctx context.Context, c *attemptCase) (bool, error) {
+	now := au.scheduler.Now()
+	if c.doubtSince.IsZero() {
+		c.doubtSince = now
+	}
+	if err := au.loadJob(ctx, c); err != nil {
+		return false, err
+	}
+	switch timeout := c.timeout(); {
+	case c.Canceling && c.job.Overlap != jobs.ReplaceOverlap:
+		return true, nil // a person has decided
+	case timeout == 0:
+		return now.Sub(c.doubtSince) >= au.resultWait, nil
+	case c.mayQueue():
+		return now.Sub(c.doubtSince) >= timeout, nil // it may only just have begun
+	default:
+		return now.Sub(c.Started) >= timeout+callTimeout, nil
+	}
+}
+
+func (au *audit) loadJob(ctx context.Context, c *attemptCase) error {
+	if c.job != nil {
+		return nil
+	}
+	job, err := au.scheduler.Get(ctx, c.Job)
+	if err != nil && !errors.Is(err, jobs.ErrNotFound) {
+		return err
+	}
+	c.job = &job
+	return nil
+}
+
+// timeout is the one that the attempt was sent with, or 0 if that is not known.
+func (c *attemptCase) timeout() time.Duration {
+	if c.job.Updated.After(c.Started) {
+		return 0
+	}
+	return time.Duration(c.job.Timeout)
+}
+
+// mayQueue reports whether the worker may have made the attempt wait for another.
+func (c *attemptCase) mayQueue() bool {
+	return c.Shards > 1 || c.job.Overlap == jobs.AllowOverlap && c.Lane == 0
 }

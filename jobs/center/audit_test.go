@@ -22,8 +22,10 @@ func TestDeadWorkerGetsNoWorkAndItsRunIsRetried(t *testing.T) {
 	} {
 		withRig(t, func(r *rig) {
 			a, b := r.startJava("a:1"), r.startJava("b:1")
-			r.put(jobs.Job{Routing: jobs.RouteFirst, Attempts: 2})
-			r.put(jobs.Job{Name: "once", Routing: jobs.RouteFirst, Attempts: 2, AtMostOnce: true})
+			job := jobs.Job{Routing: jobs.RouteFirst, Attempts: 2, Timeout: jobs.Duration(25 * time.Second)}
+			r.put(job)
+			job.Name, job.AtMostOnce = "once", true
+			r.put(job)
 			r.put(jobs.Job{Name: "later", Routing: jobs.RouteFirst})
 			retried, once := r.fire("job"), r.fire("once")
 			die(a)
@@ -31,7 +33,7 @@ func TestDeadWorkerGetsNoWorkAndItsRunIsRetried(t *testing.T) {
 			assert.Equal(r, "b", r.route("later", 1), name)
 			r.requireRun(once, jobs.Running, "")
 
-			r.pass(27 * time.Second)
+			r.pass(37 * time.Second)
 			r.requireRun(once, jobs.Failed, "lost by worker http://a:1/: it stopped answering")
 			assert.Equal(r, "http://b:1/", r.run(retried).Worker, name)
 			assert.Len(r, b.offered(), 2, name)
@@ -60,7 +62,7 @@ func TestJavaWorkerRestartsOnTheSameAddress(t *testing.T) {
 		r.pass(time.Second)
 		a.kill()
 		r.startJava("a:1")
-		r.pass(13 * time.Second)
+		r.pass(time.Minute)
 		r.requireRun(id, jobs.Failed, "it restarted")
 	})
 }

@@ -16,7 +16,9 @@
 //   - A result is stored before it is acknowledged. The first one stands.
 //   - A worker that stops answering gets no more work within 10 seconds. A run that
 //     it surely lost starts again, unless the job runs at most once. One that it
-//     may still have fails, and is retried if the job has attempts left.
+//     may still have stays open for the job's timeout, or [DefaultResultWait]. It
+//     then fails, and is retried if the job has attempts left.
+//   - A run whose app has no live worker waits for one, for [DefaultWorkerWait].
 //   - An app with a token of its own is out of every other token's reach.
 package center
 
@@ -34,6 +36,7 @@ import (
 	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/alert"
+	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/records"
 	"github.com/punctual/punctual/jobs/internal/remote"
 )
@@ -44,38 +47,49 @@ const (
 	MaxWorkers    = 10_000 // that are registered, over all apps
 )
 
+// The defaults of [WithWorkerWait] and [WithResultWait].
+const (
+	DefaultWorkerWait = 10 * time.Minute
+	DefaultResultWait = 10 * time.Minute
+)
+
 // ErrWorker marks a failure to get an answer from a worker.
 var ErrWorker = errors.New("the worker is not available")
 
 // Center connects a scheduler to remote workers. Its methods may be called from
 // any goroutine.
 type Center struct {
-	scheduler      *jobs.Scheduler
-	gateway        *remote.Gateway
-	logger         *slog.Logger
-	transport      http.RoundTripper
-	closeTransport func()
-	generatedToken string
+	scheduler              *jobs.Scheduler
+	gateway                *remote.Gateway
+	logger                 *slog.Logger
+	transport              http.RoundTripper
+	closeTransport         func()
+	generatedToken         string
+	workerWait, resultWait time.Duration
 
-	directory *directory
-	router    *router
-	backlog   *backlog
-	alerts    *alert.Alerts
+	directory  *directory
+	router     *router
+	backlog    *backlog
+	alerts     *alert.Alerts
+	complaints complaints
 
 	// troubled is when the store last failed a worker or an audit, in Unix seconds.
 	troubled atomic.Int64
 	// returned is when this center started, if workers had runs from the store before.
 	returned time.Time
+	began    time.Time
+	refused  atomic.Int64
 
-	ran, stopping atomic.Bool
-	calls         sync.WaitGroup // probes, audits and kills under way
+	ran   atomic.Bool
+	calls sync.WaitGroup // probes, audits and kills under way
 }
 
 type config struct {
-	token     string
-	alerts    alert.Config
-	logger    *slog.Logger
-	transport http.RoundTripper
+	token                  string
+	alerts                 alert.Config
+	logger                 *slog.Logger
+	transport              http.RoundTripper
+	workerWait, resultWait time.Duration
 }
 
 // Option configures a [Center]. A zero value means the default.
@@ -84,6 +98,14 @@ type Option func(*config)
 // WithWorkerToken sets the secret of the apps that have none of their own. By
 // default one is generated and kept in the store: see [Center.GeneratedToken].
 func WithWorkerToken(token string) Option { return func(c *config) { c.token = token } }
+
+// WithWorkerWait sets how long an attempt waits for its app to have a live worker
+// before it fails.
+func WithWorkerWait(d time.Duration) Option { return func(c *config) { c.workerWait = d } }
+
+// WithResultWait sets how long an attempt stays open when its worker is away and
+// may still be running it, for a job with no timeout.
+func WithResultWait(d time.Duration) Option { return func(c *config) { c.resultWait = d } }
 
 // WithLogger sets the logger. The default is [slog.Default].
 func WithLogger(logger *slog.Logger) Option { return func(c *config) { c.logger = logger } }
@@ -103,10 +125,16 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 			opt(&cfg)
 		}
 	}
+	if min(cfg.workerWait, cfg.resultWait) < 0 || max(cfg.workerWait, cfg.resultWait) > check.MaxDuration {
+		return nil, errors.New("center: a wait must be from 0 to 100 years")
+	}
 	c := &Center{
 		scheduler: scheduler, gateway: remote.For(scheduler), logger: cmp.Or(cfg.logger, slog.Default()), router: newRouter(),
 		backlog: newBacklog(crowded, appShare), transport: cfg.transport, closeTransport: func() {},
+		workerWait: cmp.Or(cfg.workerWait, DefaultWorkerWait), resultWait: cmp.Or(cfg.resultWait, DefaultResultWait),
+		began: time.Now(),
 	}
+	c.complaints.logger = c.logger
 	if c.transport == nil {
 		own := peer.NewTransport()
 		c.transport, c.closeTransport = own, own.CloseIdleConnections
@@ -129,6 +157,7 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 	if len(known) > 0 {
 		c.returned = time.Now()
 	}
+	c.gateway.PlaceWith(c.placer)
 	c.gateway.Handle(c.dispatch)
 	return c, nil
 }
@@ -146,13 +175,14 @@ func (c *Center) Run(ctx context.Context) error {
 		return errors.New("center: Run was called before")
 	}
 	defer c.closeTransport()
-	defer context.AfterFunc(ctx, func() { c.stopping.Store(true) })()
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var loops sync.WaitGroup
 	loops.Go(func() { c.runAlerts(ctx, watching) })
 	loops.Go(func() { c.every(watching, time.Second, "read apps and workers", c.directory.refresh) })
 	loops.Go(func() { c.every(watching, time.Second/4, "probe workers", c.probeAll) })
-	loops.Go(func() { c.every(watching, auditEvery, "look for lost runs", c.auditAll) })
+	loops.Go(func() { c.every(watching, auditEvery, "look for lost runs", c.auditAll()) })
+	loops.Go(func() { c.every(watching, time.Second/4, "resume waiting runs", c.watchApps()) })
+	loops.Go(func() { c.every(watching, time.Second/4, "log", c.complaints.flush) })
 	loops.Go(func() { c.every(watching, time.Second/4, "look for canceled runs", c.killAll) })
 	err := c.scheduler.Run(ctx)
 	stop()
@@ -160,6 +190,9 @@ func (c *Center) Run(ctx context.Context) error {
 	c.calls.Wait()
 	return err
 }
+
+func (c *Center) noteTrouble()           { c.troubled.Store(time.Now().Unix()) }
+func (c *Center) lastTrouble() time.Time { return time.Unix(c.troubled.Load(), 0) }
 
 // every repeats step until ctx ends, and logs the first of each row of failures.
 func (c *Center) every(ctx context.Context, pause time.Duration, what string, step func(context.Context) error) {

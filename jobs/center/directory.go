@@ -22,8 +22,12 @@ import (
 	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
-// forgetAfter is how long an unlisted worker is kept after its last use.
-const forgetAfter = time.Minute
+const (
+	// forgetAfter is how long an unlisted worker is kept after its last use.
+	forgetAfter = time.Minute
+	// forgetAppAfter is how long an app is shown after its last worker has gone.
+	forgetAppAfter = 24 * time.Hour
+)
 
 // directory is this center's copy of the stored apps and registrations, with the
 // workers that they stand for.
@@ -42,12 +46,16 @@ type directory struct {
 	apps       map[string]appRecord
 	appByToken map[[sha256.Size]byte]string
 	registered int
+	lastListed map[string]time.Time // by app
 	listed     map[string][]*worker // by app, sorted by address; replaced, never changed
 	workers    map[string]*worker   // by workerKey; also unlisted ones that still hold runs
 }
 
 func newDirectory(scheduler *jobs.Scheduler, sharedToken string, transport http.RoundTripper, logger *slog.Logger) *directory {
-	return &directory{scheduler: scheduler, sharedToken: sharedToken, transport: transport, logger: logger, workers: map[string]*worker{}}
+	return &directory{
+		scheduler: scheduler, sharedToken: sharedToken, transport: transport, logger: logger,
+		workers: map[string]*worker{}, lastListed: map[string]time.Time{},
+	}
 }
 
 // refresh takes in what any center has stored.
@@ -86,16 +94,20 @@ func (d *directory) refresh(ctx context.Context) error {
 			d.listed[r.App] = append(d.listed[r.App], w)
 		}
 	}
-	for _, workers := range d.listed {
+	for app, workers := range d.listed {
 		slices.SortFunc(workers, byAddress)
+		d.lastListed[app] = time.Now()
 	}
+	maps.DeleteFunc(d.lastListed, func(_ string, at time.Time) bool { return time.Since(at) > forgetAppAfter })
 	maps.DeleteFunc(d.workers, func(_ string, w *worker) bool {
-		return time.Since(w.used) > forgetAfter || w.client.Token != d.tokenLocked(w.client.App)
+		return time.Since(time.Unix(w.used.Load(), 0)) > forgetAfter || w.client.Token != d.tokenLocked(w.client.App)
 	})
 	return nil
 }
 
 func byAddress(a, b *worker) int { return strings.Compare(a.client.Address, b.client.Address) }
+
+func hasAddress(w *worker, address string) int { return strings.Compare(w.client.Address, address) }
 
 func (d *directory) tokenLocked(app string) string { return cmp.Or(d.apps[app].Token, d.sharedToken) }
 
@@ -109,7 +121,7 @@ func (d *directory) workerLocked(app, address string) *worker {
 		client := wire.Client{Transport: d.transport, Address: address, App: app, Token: d.tokenLocked(app)}
 		d.workers[key] = newWorker(key, client, d.logger)
 	}
-	d.workers[key].used = time.Now()
+	d.workers[key].used.Store(time.Now().Unix())
 	return d.workers[key]
 }
 
@@ -154,6 +166,7 @@ func (d *directory) register(ctx context.Context, token string, r registration) 
 	w.noteHeartbeat(r)
 	if i, found := slices.BinarySearchFunc(d.listed[r.App], w, byAddress); !found && len(d.apps[r.App].Addresses) == 0 {
 		d.listed[r.App] = slices.Insert(slices.Clone(d.listed[r.App]), i, w)
+		d.lastListed[r.App] = time.Now()
 		d.registered++
 	}
 	return nil
@@ -170,6 +183,9 @@ func (d *directory) checkRoom(r registration) error {
 }
 
 func (d *directory) deregister(ctx context.Context, token string, r registration) error {
+	if err := d.noteWithdrawal(ctx, token, r); err != nil {
+		return err
+	}
 	d.storing.RLock()
 	defer d.storing.RUnlock()
 	key := workerKey(r.App, r.Address, token)
@@ -192,6 +208,19 @@ func (d *directory) workersOf(app string) []*worker {
 	return workers[:min(len(workers), MaxAppWorkers)] // centers may have let in a few more together
 }
 
+// servedApps returns those that have a worker that takes runs, by name.
+func (d *directory) servedApps() (apps []string) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	for app, workers := range d.listed {
+		if !all(workers, (*worker).isDown) {
+			apps = append(apps, app)
+		}
+	}
+	slices.Sort(apps)
+	return apps
+}
+
 func (d *directory) allListed() []*worker {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
@@ -203,6 +232,10 @@ var errUntrusted = errors.New("it has not registered with the app's present toke
 // holder returns the worker that an attempt was handed to, listed or not.
 func (d *directory) holder(ctx context.Context, a jobs.Attempt) (*worker, error) {
 	d.mu.RLock()
+	if i, found := slices.BinarySearchFunc(d.listed[a.App], a.Worker, hasAddress); found {
+		defer d.mu.RUnlock()
+		return d.listed[a.App][i], nil
+	}
 	key := d.keyLocked(a.App, a.Worker)
 	known := d.workers[key] != nil
 	d.mu.RUnlock()
@@ -221,23 +254,20 @@ func (d *directory) holder(ctx context.Context, a jobs.Attempt) (*worker, error)
 	return d.workerLocked(a.App, a.Worker), nil
 }
 
-// trust lets every center call workers after they have left the list: about the
-// runs that they still hold, and for their logs.
-func (d *directory) trust(workers ...*worker) error {
-	for _, w := range workers {
-		if time.Since(time.Unix(w.trusted.Load(), 0)) < trustEvery {
-			continue
-		}
-		_, err, _ := d.trusting.Do(w.key, func() (any, error) {
-			ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
-			defer cancel()
-			expires := d.scheduler.Now().Add(jobs.DefaultRetention + trustEvery)
-			return nil, records.In(d.scheduler, trustedRecords).Set(ctx, records.Record{Key: w.key, Expires: expires})
-		})
-		if err != nil {
-			return err
-		}
+// trust lets every center call a worker after it has left the list: about the
+// runs that it still holds, and for their logs.
+func (d *directory) trust(w *worker) error {
+	if w.isTrusted() {
+		return nil
+	}
+	_, err, _ := d.trusting.Do(w.key, func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+		defer cancel()
+		expires := d.scheduler.Now().Add(jobs.DefaultRetention + trustEvery)
+		return nil, records.In(d.scheduler, trustedRecords).Set(ctx, records.Record{Key: w.key, Expires: expires})
+	})
+	if err == nil {
 		w.trusted.Store(time.Now().Unix())
 	}
-	return nil
+	return err
 }

@@ -109,21 +109,6 @@ func TestRunThatSurelyDidNotArriveGoesElsewhere(t *testing.T) {
 	})
 }
 
-func TestRunWaitsAWhileForAWorker(t *testing.T) {
-	withRig(t, func(r *rig) {
-		r.put(jobs.Job{})
-		id := r.fire("job")
-		r.pass(11 * time.Second)
-		r.requireRun(id, jobs.Failed, `no worker of app "demo-app" is registered`)
-
-		id = r.fire("job")
-		r.pass(5 * time.Second)
-		r.startGoWorker("a:1", workFor(0))
-		r.pass(time.Second)
-		r.requireRun(id, jobs.Succeeded, "")
-	})
-}
-
 func TestHungAppDelaysNoOther(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.center.CrowdAt(300)

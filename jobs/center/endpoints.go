@@ -1,25 +1,20 @@
 package center
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"path"
 	"time"
 
 	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
-	"github.com/punctual/punctual/jobs/internal/remote"
 	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
-const (
-	maxRegistration = 16 << 10
-	maxCallback     = 32 << 20 // a 2.x worker puts all that it has in one batch
-	resultsAtOnce   = 1000
-)
+const maxRegistration = 16 << 10
 
 // Mount adds the endpoints that workers call to mux, under /api and under
 // /xxl-job-admin/api. They check the worker tokens themselves.
@@ -27,6 +22,7 @@ func (c *Center) Mount(mux *http.ServeMux) {
 	for _, prefix := range []string{"/", "/xxl-job-admin/"} {
 		mux.Handle(path.Join(prefix, wire.PathRegister), c.endpoint(withRegistration(c.directory.register)))
 		mux.Handle(path.Join(prefix, wire.PathDeregister), c.endpoint(withRegistration(c.directory.deregister)))
+		mux.Handle(path.Join(prefix, wire.PathDraining), c.endpoint(withRegistration(c.directory.noteWithdrawal)))
 		mux.Handle(path.Join(prefix, wire.PathCallback), c.endpoint(c.callback))
 	}
 }
@@ -39,27 +35,52 @@ type call struct {
 	permit func(app string) bool
 }
 
+func (in call) host() string {
+	host, _, _ := net.SplitHostPort(in.r.RemoteAddr) // empty if the address is of another kind
+	return host
+}
+
+// RefusedCalls counts the calls of workers that this center has turned away, for a
+// wrong token or a bad request.
+func (c *Center) RefusedCalls() int64 { return c.refused.Load() }
+
 func (c *Center) endpoint(serve func(context.Context, call) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		token := r.Header.Get(wire.TokenHeader)
-		permit := c.directory.permit(token)
-		var err error
+		in := call{w, r, token, c.directory.permit(token)}
 		switch {
 		case r.Method != http.MethodPost:
-			err = errors.New("only POST is served")
-		case permit == nil:
-			err = wire.ErrToken
+			wire.Reply(w, errors.New("only POST is served"))
+		case in.permit == nil:
+			claimed, _ := wire.Read[wire.Registration](w, r, maxRegistration) // empty for a callback
+			c.refuse(in, wire.ErrToken, claimed)
 		default:
-			ctx, cancel := context.WithTimeout(r.Context(), time.Minute)
-			defer cancel()
-			if err = serve(ctx, call{w, r, token, permit}); err != nil && !errors.Is(err, jobs.ErrInvalid) {
-				c.troubled.Store(time.Now().Unix())
-				c.logger.Warn("cannot store what a worker sent", "path", r.URL.Path, "error", err)
-				err = errors.New("the center cannot reach its database; try again")
-			}
+			c.answer(in, serve)
 		}
-		wire.Reply(w, err)
 	}
+}
+
+func (c *Center) answer(in call, serve func(context.Context, call) error) {
+	ctx, cancel := context.WithTimeout(in.r.Context(), time.Minute)
+	defer cancel()
+	switch err := serve(ctx, in); {
+	case err == nil:
+		wire.Reply(in.w, nil)
+	case errors.Is(err, jobs.ErrInvalid):
+		c.refuse(in, err, wire.Registration{})
+	default:
+		c.noteTrouble()
+		c.complaints.add("cannot store what a worker sent", in.r.URL.Path, "path", in.r.URL.Path, "error", err)
+		wire.Reply(in.w, errors.New("the center cannot reach its database; try again"))
+	}
+}
+
+// refuse also logs, because a Java worker says nothing of it where anyone looks.
+func (c *Center) refuse(in call, err error, claimed wire.Registration) {
+	c.refused.Add(1)
+	app := fmt.Sprintf("%.200s", claimed.App)
+	c.complaints.add("refused a worker's call", in.host()+" "+app, "error", err, "from", in.host(), "app", app, "path", in.r.URL.Path)
+	wire.Reply(in.w, err)
 }
 
 func withRegistration(store func(context.Context, string, registration) error) func(context.Context, call) error {
@@ -72,7 +93,7 @@ func withRegistration(store func(context.Context, string, registration) error) f
 			return invalid("registryGroup", "must be "+wire.RegistryGroup)
 		}
 		// Of Java workers, only those of release 3.5 name their app in a header.
-		r := registration{Trigger: in.r.Header.Get(wire.AppHeader) != ""}
+		r := registration{Trigger: in.r.Header.Get(wire.AppHeader) != "", Go: message.Go}
 		if r.App, err = cleanAppName("registryKey", message.App); err != nil {
 			return err
 		}
@@ -83,50 +104,5 @@ func withRegistration(store func(context.Context, string, registration) error) f
 			return invalid("registryValue", err.Error())
 		}
 		return store(ctx, in.token, r)
-	}
-}
-
-// callback stores results. Unknown, repeated and foreign ones are acknowledged
-// too, or the worker would send them for ever.
-func (c *Center) callback(ctx context.Context, in call) error {
-	var results []remote.Result
-	var storeErr error
-	store := func() error {
-		_, storeErr = c.gateway.Complete(ctx, results...)
-		results = nil
-		return storeErr
-	}
-	err := wire.ReadResults(wire.Body(in.w, in.r, maxCallback), func(sent wire.Result) error {
-		if sent.Code == 0 { // xxl-job's "no outcome yet"
-			return nil
-		}
-		state, message := outcomeOf(sent)
-		results = append(results, remote.Result{AttemptID: sent.RunID, Permit: in.permit, State: state, Message: message})
-		if len(results) < resultsAtOnce {
-			return nil
-		}
-		return store()
-	})
-	switch {
-	case storeErr != nil:
-		return storeErr
-	case err != nil:
-		return invalid("request", err.Error())
-	}
-	return store()
-}
-
-func outcomeOf(sent wire.Result) (jobs.State, string) {
-	switch {
-	case sent.Code == wire.CodeSuccess:
-		return jobs.Succeeded, sent.Message
-	case sent.Code == wire.CodeTimeout:
-		return jobs.Failed, cmp.Or(sent.Message, "timed out")
-	case sent.Reason == wire.ReasonCovered:
-		return jobs.Canceled, sent.Message // a retry would kill the run that replaced it
-	case sent.Reason == wire.ReasonStopped:
-		return jobs.Interrupted, sent.Message
-	default:
-		return jobs.Failed, cmp.Or(sent.Message, fmt.Sprintf("the worker reported code %d", sent.Code))
 	}
 }

@@ -18,6 +18,9 @@ func TestRunOutlastsACenterThatNeverSentIt(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.startGoWorker("a:1", workFor(0))
 		remote.For(r.scheduler).Handle(func(ctx context.Context, d *remote.Dispatch) error {
+			if d.Placed != nil {
+				return nil
+			}
 			_, err := d.HandOff(ctx, "http://a:1/")
 			return err
 		})
@@ -28,34 +31,6 @@ func TestRunOutlastsACenterThatNeverSentIt(t *testing.T) {
 		r.pass(11 * time.Second)
 		assert.Equal(r, 2, r.requireRun(id, jobs.Succeeded, "").Attempt)
 	})
-}
-
-func TestOnlyACertainLossStartsAgainByDefault(t *testing.T) {
-	for name, c := range map[string]struct {
-		lose  func(*rig, *javaWorker)
-		state jobs.State
-	}{
-		"gone": {func(_ *rig, w *javaWorker) { w.kill() }, jobs.Running},
-		"restarted": {func(r *rig, w *javaWorker) {
-			w.kill()
-			r.pass(3 * time.Second)
-			r.startJava("a:1")
-		}, jobs.Running},
-		"hung": {func(_ *rig, w *javaWorker) { w.on("beat", hang) }, jobs.Failed},
-		"idle": {func(_ *rig, w *javaWorker) { w.with(func() { clear(w.busy) }) }, jobs.Failed},
-	} {
-		withRig(t, func(r *rig) {
-			a := r.startJava("a:1")
-			r.startJava("b:1")
-			r.put(jobs.Job{Routing: jobs.RouteFirst})
-			id := r.fire("job")
-			c.lose(r, a)
-			r.pass(time.Minute)
-			run := r.run(id)
-			assert.Equal(r, c.state, run.State, name)
-			assert.Equal(r, c.state == jobs.Running, run.Attempt == 2, name)
-		})
-	}
 }
 
 func TestRunWaitsForItsOnlyWorkerToRestart(t *testing.T) {

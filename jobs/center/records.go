@@ -16,11 +16,12 @@ import (
 
 // The center's namespaces among the scheduler's records.
 const (
-	appRecords     = "center.apps"    // an appRecord, by name
-	workerRecords  = "center.workers" // a registration, by workerKey
-	trustedRecords = "center.trusted" // nothing, by workerKey: the address was listed under that token
-	killRecords    = "center.kills"   // nothing, by attempt: some center has just sent the kill
-	secretRecords  = "center.secrets"
+	appRecords        = "center.apps"        // an appRecord, by name
+	workerRecords     = "center.workers"     // a registration, by workerKey
+	trustedRecords    = "center.trusted"     // nothing, by workerKey: the address was listed under that token
+	killRecords       = "center.kills"       // nothing, by attempt: some center has just sent the kill
+	withdrawalRecords = "center.withdrawals" // a withdrawal, by workerKey
+	secretRecords     = "center.secrets"
 )
 
 const (
@@ -38,6 +39,7 @@ type registration struct {
 	Address   string    `json:"address"`
 	Heartbeat time.Time `json:"heartbeat"`
 	Trigger   bool      `json:"trigger,omitempty"` // whether it seems to be of release 3.5
+	Go        bool      `json:"go,omitempty"`      // see wire.Registration
 }
 
 // workerKey includes the token, so that an address which was registered under an

@@ -32,7 +32,10 @@ func recorded(e xxltest.Exchange) http.HandlerFunc {
 // The recorded address belongs to the network in memory here.
 const recordedAddress = "127.0.0.1:9999"
 
-var logID = regexp.MustCompile(`"logId": (\d+)`)
+var (
+	logID   = regexp.MustCompile(`"logId": (\d+)`)
+	logTime = regexp.MustCompile(`"logDateTime?": \d+,`)
+)
 
 func TestCenterTakesWhatJavaWorkersSend(t *testing.T) {
 	replay(t, func(r *rig, recording []xxltest.Exchange) {
@@ -53,6 +56,7 @@ func TestCenterTakesWhatJavaWorkersSend(t *testing.T) {
 				continue
 			}
 			e.Request = logID.ReplaceAllFunc(e.Request, func(old []byte) []byte { return fmt.Appendf(nil, `"logId":%d`, ids[string(old)]) })
+			e.Request = logTime.ReplaceAll(e.Request, nil) // the recorded ones are of other hand-offs
 			reply := e.Play(r.T, r.mux)
 			require.Equal(r, 200, reply.Code, "%s: %s", e.Case, reply.Msg)
 			if !strings.HasSuffix(e.Path, wire.PathCallback) {
@@ -72,7 +76,7 @@ func TestCenterTakesWhatJavaWorkersSend(t *testing.T) {
 			}
 		}
 		assert.Greater(r, checked, 25)
-		assert.Empty(r, r.apps(), "each recording ends with the worker's removal")
+		assert.Empty(r, r.apps()[0].Workers, "each recording ends with the worker's removal")
 	})
 }
 
@@ -125,6 +129,7 @@ func TestRunRequestHasEveryFieldOfAJavaCenters(t *testing.T) {
 			r.fire("job")
 			sent := worker.offered()[0]
 			sent.RunID, sent.Time, sent.GlueUpdated, sent.Job, sent.Attempt, sent.Planned = 101, 1700000000000, 1690000000000, "", 0, 0
+			sent.JobID, sent.Run = 1, 0
 			ours, err := json.Marshal(sent)
 			require.NoError(r, err)
 			assert.JSONEq(r, string(e.Request), string(ours))

@@ -36,9 +36,10 @@ const app, token = xxltest.App, xxltest.Token
 type rig struct {
 	*testing.T
 	*node
-	ctx     context.Context
-	network *xxltest.Network
-	db      string
+	ctx             context.Context
+	network         *xxltest.Network
+	db              string
+	workerTransport *http.Transport // for Go workers, if not the network's
 	// One store serves all centers. With two, SQLite would sleep on its lock
 	// while the bubble's clock stands still.
 	store *sqlstore.Store
@@ -95,12 +96,20 @@ func (r *rig) background(run func(context.Context) error) (stop func()) {
 
 // startGoWorker starts a real worker, whose handler is named "work".
 func (r *rig) startGoWorker(address string, work xxl.Handler) (stop func()) {
+	return r.serveGoWorker(address, r.newGoWorker(address, work))
+}
+
+func (r *rig) newGoWorker(address string, work xxl.Handler) *xxl.Worker {
 	worker, err := xxl.NewWorker(xxl.Config{
-		App: app, Token: token, Centers: []string{"center:1", "center:2"},
-		Dir: r.TempDir(), Transport: r.network.Transport, Logger: quiet, DrainTimeout: time.Second,
+		App: app, Token: token, Centers: []string{"center:1", "center:2"}, Address: address,
+		Dir: r.TempDir(), Transport: cmp.Or(r.workerTransport, r.network.Transport), Logger: quiet, DrainTimeout: time.Second,
 	})
 	require.NoError(r, err)
 	worker.Handle("work", work)
+	return worker
+}
+
+func (r *rig) serveGoWorker(address string, worker *xxl.Worker) (stop func()) {
 	listener := r.network.Listen(address)
 	stop = r.background(func(ctx context.Context) error { return worker.Serve(ctx, listener) })
 	r.Cleanup(stop)
@@ -164,7 +173,8 @@ func (r *rig) report(token string, id int64, code int, message string) xxltest.R
 	return r.post("/api/callback", token, fmt.Sprintf(`[{"logId":%d,"handleCode":%d,"handleMsg":%q}]`, id, code, message))
 }
 
-// javaWorker answers as an xxl-job executor does, and leaves results to the test.
+// javaWorker answers as the test tells it to, and leaves results to the test. For
+// an executor that runs by itself, see startExecutor.
 type javaWorker struct {
 	kill func()
 

@@ -1,12 +1,15 @@
 package center
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/punctual/punctual/jobs/internal/wire"
 )
@@ -15,56 +18,70 @@ const (
 	callTimeout = 5 * time.Second
 	probeEvery  = 2 * time.Second
 	trustEvery  = 24 * time.Hour
-	maxSending  = 256 // runs on their way to one worker
 
-	// A worker's runs are lost once it has failed every probe for this long. One
-	// that still takes connections may only be paused, and gets longer.
-	goneAfter = 10 * time.Second
+	// A worker is away once it has failed every probe for this long. One that still
+	// takes connections may only be paused, and gets longer.
+	goneAfter = silentAfter
 	hungAfter = 20 * time.Second
-
-	// Workers of xxl-job send heartbeats 20 or 30 s apart, and one as they start.
-	leastHeartbeatGap = 19 * time.Second
 )
 
 // worker is what this center knows of one address of one app.
 type worker struct {
-	key     string
-	client  wire.Client
-	logger  *slog.Logger
-	ring    func() []uint32
-	sending chan struct{} // holds a token for each run on its way
-	used    time.Time     // guarded by the directory's mutex
+	key    string
+	client wire.Client
+	logger *slog.Logger
+	ring   func() []uint32
+	used   atomic.Int64 // when the directory last gave it out, in Unix seconds
 
-	down    atomic.Bool // whether health.problem is set
-	trigger atomic.Bool // whether runs go to wire.PathTrigger
+	seats  *semaphore.Weighted
+	seated atomic.Int64 // the weight of those who have a seat or wait for one
+	outbox outbox
 
+	down    atomic.Bool  // whether health.whyDown has a reason
+	batches atomic.Bool  // whether runs go to wire.PathRuns
+	trigger atomic.Bool  // whether, if not, they go to wire.PathTrigger
 	trusted atomic.Int64 // when directory.trust last stored it, in Unix seconds
-
-	probing   atomic.Bool
-	auditing  atomic.Bool
-	idleSince map[int64]time.Time // guarded by auditing: see suspects
+	probing atomic.Bool
 
 	mu     sync.Mutex
 	health health
 }
 
 type health struct {
-	heartbeat    time.Time // by the scheduler's clock
-	extended     bool      // whether it answers wire.Client.Missing
-	problem      error     // of the last call; nil while it answers
+	heartbeat    time.Time  // by the scheduler's clock
+	pulse        wire.Pulse // of the last probe that was answered
+	problem      error      // of the last call; nil while it answers
 	failingSince time.Time
 	probed       time.Time
-	restarted    time.Time // the last sign that it may have
-	gone         time.Time // the last proof that no process was there
+	closed       time.Time // when its port was last found closed
+}
+
+func (h health) whyDown() error {
+	if h.pulse.Stopping {
+		return cmp.Or(h.problem, wire.ErrStopping)
+	}
+	return h.problem
+}
+
+func (h health) away() bool {
+	patience := hungAfter
+	if errors.Is(h.problem, wire.ErrNotSent) {
+		patience = goneAfter
+	}
+	return h.problem != nil && h.probed.Sub(h.failingSince) >= patience
 }
 
 func newWorker(key string, client wire.Client, logger *slog.Logger) *worker {
 	return &worker{
 		key: key, client: client, logger: logger.With("app", client.App, "worker", client.Address),
-		ring:    sync.OnceValue(func() []uint32 { return ringPoints(client.Address) }),
-		sending: make(chan struct{}, maxSending),
+		ring:  sync.OnceValue(func() []uint32 { return ringPoints(client.Address) }),
+		seats: semaphore.NewWeighted(maxSendingBatched),
 	}
 }
+
+func (w *worker) isDown() bool       { return w.down.Load() }
+func (w *worker) takesBatches() bool { return w.batches.Load() }
+func (w *worker) isTrusted() bool    { return time.Since(time.Unix(w.trusted.Load(), 0)) < trustEvery }
 
 func (w *worker) state() health {
 	w.mu.Lock()
@@ -79,12 +96,14 @@ func (w *worker) noteHeartbeat(r registration) {
 	if !r.Heartbeat.After(h.heartbeat) {
 		return
 	}
-	if r.Heartbeat.Sub(h.heartbeat) < leastHeartbeatGap {
-		h.restarted = time.Now()
-	}
-	if h.heartbeat = r.Heartbeat; h.problem != nil {
+	h.heartbeat = r.Heartbeat
+	if h.whyDown() != nil {
 		h.probed = time.Time{} // it says that it is back: look at once
 	}
+	if r.Go || h.pulse.Batches {
+		h.pulse.Exact, h.pulse.Batches = r.Go, r.Go // until a probe tells
+	}
+	w.batches.Store(r.Go)
 	w.trigger.Store(r.Trigger)
 }
 
@@ -92,6 +111,10 @@ func (w *worker) noteHeartbeat(r registration) {
 func (w *worker) note(problem error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.noteLocked(problem)
+}
+
+func (w *worker) noteLocked(problem error) {
 	h := &w.health
 	if problem != nil && h.problem == nil {
 		h.failingSince, h.probed = time.Now(), time.Time{} // one broken connection should cost little
@@ -99,15 +122,11 @@ func (w *worker) note(problem error) {
 	} else if problem == nil && h.problem != nil {
 		w.logger.Info("a worker answers again")
 	}
-	// A connection that times out points to the network, which also delays results.
-	if errors.Is(problem, wire.ErrNotSent) && !errors.Is(problem, context.DeadlineExceeded) {
-		h.restarted = time.Now()
-	}
 	if wire.Gone(problem) {
-		h.gone = time.Now()
+		h.closed = time.Now()
 	}
 	h.problem = problem
-	w.down.Store(problem != nil)
+	w.down.Store(h.whyDown() != nil)
 }
 
 // probe reports whether the worker answers now.
@@ -118,21 +137,15 @@ func (w *worker) probe(ctx context.Context) bool {
 	if ctx.Err() != nil {
 		return false // which is not the worker's fault
 	}
-	w.note(err)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.health.probed = time.Now(); err == nil {
-		w.health.extended = pulse.Exact
+	if err == nil {
+		w.health.pulse = pulse
+		w.batches.Store(pulse.Batches)
 	}
+	w.noteLocked(err)
+	w.health.probed = time.Now()
 	return err == nil
-}
-
-func (h health) dead() bool {
-	patience := hungAfter
-	if errors.Is(h.problem, wire.ErrNotSent) {
-		patience = goneAfter
-	}
-	return h.problem != nil && h.probed.Sub(h.failingSince) >= patience
 }
 
 // idle returns a *wire.Refusal if the worker has a run of the job.
@@ -140,29 +153,6 @@ func (w *worker) idle(ctx context.Context, jobID int32) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	return w.client.IdleBeat(ctx, jobID)
-}
-
-// send offers a run, through the other path too if the worker lacks the first.
-func (w *worker) send(ctx context.Context, run wire.RunRequest) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	trigger := w.trigger.Load()
-	err := w.client.Run(ctx, runPath(trigger), run)
-	if refusal := asRefusal(err); refusal != nil && refusal.UnknownPath() {
-		w.trigger.Store(!trigger)
-		err = w.client.Run(ctx, runPath(!trigger), run)
-	}
-	if refusal := asRefusal(err); err != nil && (refusal == nil || refusal.Stopping()) {
-		w.note(err)
-	}
-	return err
-}
-
-func runPath(trigger bool) string {
-	if trigger {
-		return wire.PathTrigger
-	}
-	return wire.PathRun
 }
 
 func asRefusal(err error) *wire.Refusal {
@@ -178,7 +168,9 @@ func (c *Center) probeAll(ctx context.Context) error {
 		}
 		c.calls.Go(func() {
 			defer w.probing.Store(false)
-			w.probe(ctx)
+			if w.probe(ctx) {
+				_ = c.directory.trust(w) // ahead of its first run, which otherwise tries again
+			}
 		})
 	}
 	return nil

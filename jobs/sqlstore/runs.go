@@ -16,12 +16,17 @@ func (t *session) OpenRuns(q storage.OpenFilter) []*storage.Run {
 		andIf(q.JobID != 0 && q.State != "", "resting = %s", flag(q.Resting)).
 		andIf(q.App != "", "app = %s", q.App).
 		andIf(q.Canceling, "canceling = 1").
+		andIf(!q.AttemptBefore.IsZero(), "attempt_at < %s", q.AttemptBefore).
 		andIf(q.AfterID != 0, "id > %s", q.AfterID)
 	if q.IDs != nil {
 		f.in("id", q.IDs)
 	}
 	if q.Keys != nil {
 		return openRunTable.find(t, f.and(hasKey).in("request_key", q.Keys), "")
+	}
+	if q.UnservedIn != nil {
+		f.and("unserved = 1").in("app", q.UnservedIn)
+		return openRunTable.find(t, f, f.limit(q.Limit))
 	}
 	if q.Owner != nil {
 		f.and("owner = %s", *q.Owner)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/guard"
+	"github.com/punctual/punctual/jobs/internal/postpone"
 	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
@@ -55,7 +56,9 @@ func (a *attempt) execute(ctx context.Context, log *logWriter, logger *slog.Logg
 		result := wire.Result{RunKey: a.RunKey(), Code: wire.CodeSuccess}
 		if err = outcome(err, context.Cause(ctx)); err != nil {
 			result = a.failure(err)
-			a.logFailure(run, err, logger)
+			if result.Reason != wire.ReasonPostponed {
+				a.logFailure(run, err, logger)
+			}
 		} else if message := run.message.Load(); message != nil {
 			result.Message = cut(*message)
 		}
@@ -99,7 +102,9 @@ func outcome(returned, cause error) error {
 
 func (a *attempt) failure(err error) wire.Result {
 	result := wire.Result{RunKey: a.RunKey(), Code: wire.CodeFailure, Reason: wire.ReasonFailed, Message: cut(err.Error())}
-	switch {
+	switch wait, postponed := postpone.Wait(err); {
+	case postponed:
+		result.Reason, result.PostponeMillis = wire.ReasonPostponed, wait.Milliseconds()
 	case errors.Is(err, ErrTimeout):
 		result.Code = wire.CodeTimeout
 	case errors.Is(err, ErrReplaced):

@@ -7,11 +7,35 @@ import (
 	"log/slog"
 	"sync/atomic"
 	"time"
+
+	"github.com/punctual/punctual/jobs/internal/params"
+	"github.com/punctual/punctual/jobs/internal/postpone"
 )
 
 // A Handler does the work of one run. An error or a panic fails the run. The
 // context ends on a timeout or a kill, and [context.Cause] says which.
 type Handler func(ctx context.Context, run Run) error
+
+// HandleJSON is [Worker.Handle] for a handler whose parameters are a T in JSON, as
+// jobs.Typed writes them. Empty parameters give the zero T. Those that do not
+// decode fail the run for good, with no call of the handler.
+func HandleJSON[T any](w *Worker, name string, handler func(ctx context.Context, run Run, params T) error) {
+	if handler == nil {
+		panic("xxl: HandleJSON with a nil handler")
+	}
+	w.Handle(name, func(ctx context.Context, run Run) error {
+		value, err := params.Decode[T](run.Params)
+		if err != nil {
+			return err
+		}
+		return handler(ctx, run, value)
+	})
+}
+
+// Postpone is what a handler returns to be called again after d, on any worker. It
+// uses up no attempt. It is the same as jobs.Postpone; an xxl-job center takes it
+// for a failure.
+func Postpone(d time.Duration) error { return postpone.By(d) }
 
 // Why a handler's context ended.
 var (

@@ -70,11 +70,14 @@ func (l *Ledger) postpone(r *Run, d time.Duration) {
 	case r.Entry.row.Deleted:
 		l.end(r, Canceled, jobDeleted)
 	default:
-		r.AttemptAt = time.Time{}
 		message := "postponed by " + when.Format(d)
 		if r.App != "" && r.Owner != "" {
 			message = "waiting for a worker"
+			if r.neverSent() {
+				r.Started = time.Time{}
+			}
 		}
+		r.AttemptAt = time.Time{}
 		l.retryAt(r, l.Now.Add(d), message)
 	}
 }

@@ -57,6 +57,7 @@ type entry struct {
 	requestWork
 	cursors       []trigger.Cursor
 	stored        storage.Schedule
+	lanes         lanes
 	isNew, edited bool
 }
 

@@ -76,7 +76,7 @@ func (l *Ledger) conclude(r *Run, o Outcome) {
 		if !o.Unstarted {
 			r.Interruptions++
 		}
-		l.retryAt(r, l.Now, o.Message)
+		l.retryAt(r, l.Now.Add(o.Postpone), o.Message) // only shards are interrupted and postponed
 	default:
 		wait, again := j.Spec.Retry.Backoff(r.Retries+1, errFailed)
 		if again && o.State == Failed && !o.Permanent && !r.Canceling && !j.row.Deleted {
@@ -112,7 +112,7 @@ func (l *Ledger) end(r *Run, state State, message string) {
 		r.leaveSlot()
 	}
 	r.set(state)
-	r.Stuck = false
+	r.Stuck, r.Unserved = false, false
 	if r.Key != "" {
 		j.freed = append(j.freed, r.Key)
 	}

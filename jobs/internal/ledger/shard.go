@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -11,14 +12,15 @@ import (
 
 // A shard is a part of a run that has yet to succeed.
 type shard struct {
-	Shard     int    `json:"shard"`
-	ID        int64  `json:"id"`
-	Seq       int    `json:"seq,omitempty"` // what format version 1 has in place of ID
-	Worker    string `json:"worker"`
-	State     State  `json:"state"`
-	Message   string `json:"message,omitempty"`
-	Permanent bool   `json:"permanent,omitempty"`
-	Unstarted bool   `json:"unstarted,omitempty"`
+	Shard     int           `json:"shard"`
+	ID        int64         `json:"id"`
+	Seq       int           `json:"seq,omitempty"` // what format version 1 has in place of ID
+	Worker    string        `json:"worker"`
+	State     State         `json:"state"`
+	Message   string        `json:"message,omitempty"`
+	Permanent bool          `json:"permanent,omitempty"`
+	Unstarted bool          `json:"unstarted,omitempty"`
+	Postpone  time.Duration `json:"postpone,omitempty"`
 }
 
 // maxShardMessage bounds what the combined result quotes of a shard.
@@ -78,6 +80,7 @@ func (l *Ledger) settleShard(r *Run, i int, o Outcome) {
 		r.shards = slices.Delete(r.shards, i, i+1)
 	} else {
 		p.State, p.Message, p.Permanent, p.Unstarted = o.State, check.Clip(o.Message, maxShardMessage), o.Permanent, o.Unstarted
+		p.Postpone = o.Postpone
 	}
 	if r.firstShard(Running) < 0 {
 		l.conclude(r, r.combined())
@@ -94,7 +97,10 @@ func (r *Run) combined() Outcome {
 		}
 	}
 	o.Permanent = slices.ContainsFunc(r.shards, func(p shard) bool { return p.Permanent })
-	o.Unstarted = !slices.ContainsFunc(r.shards, func(p shard) bool { return !p.Unstarted })
+	o.Unstarted = !slices.ContainsFunc(r.shards, func(p shard) bool { return !p.Unstarted && p.Postpone == 0 })
+	for _, p := range r.shards {
+		o.Postpone = max(o.Postpone, p.Postpone)
+	}
 	return o
 }
 

@@ -58,6 +58,8 @@ func (n *node) launch(runs []*ledger.Run) {
 	n.mu.Lock()
 	for _, a := range attempts {
 		n.held[a.id()] = a
+		a.HandedOff.Store(a.Placed())
+		delete(n.unconfirmed, a.id())
 	}
 	n.mu.Unlock()
 	n.handlers.Add(len(attempts))
@@ -113,6 +115,9 @@ func (a *Attempt) execute(ctx context.Context) error {
 
 // begin returns why the handler must not be called, if it must not.
 func (a *Attempt) begin(cancel context.CancelCauseFunc) error {
+	if a.Placed() {
+		return nil // it is its worker's, whatever becomes of this node
+	}
 	if id, valid := a.node.lease.current(); !valid || id != a.Run.Owner {
 		return check.ErrLeaseLost
 	}

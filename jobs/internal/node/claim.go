@@ -39,7 +39,9 @@ func (n *node) claim() {
 		}
 		_, err := n.host.Update(ctx, func(l *ledger.Ledger) error {
 			c = &ledger.Claim{Ledger: l, Owner: owner, Room: room}
-			return c.TakeDue(n.host.queues())
+			err := c.TakeDue(n.host.queues())
+			n.place(c)
+			return err
 		})
 		return c, err
 	})
@@ -80,6 +82,9 @@ func (n *node) withRoom(storing int, transact func(owner string, room int) (*led
 	case err == nil && c != nil:
 		n.launch(c.Started)
 	case err != nil && room > 0 && !errors.Is(err, check.ErrLeaseLost):
+		if c != nil {
+			n.rememberPlaced(c.Started)
+		}
 		n.unsure.Store(true)
 	}
 	return err
@@ -117,15 +122,23 @@ func (n *node) adopt(ctx context.Context) bool {
 		return false
 	}
 	n.mu.Lock()
-	held := maps.Clone(n.held)
+	held, placed := maps.Clone(n.held), maps.Clone(n.unconfirmed)
 	n.mu.Unlock()
 	l, err := n.host.Update(ctx, func(l *ledger.Ledger) error {
-		return (&ledger.Claim{Ledger: l, Owner: owner}).Adopt(func(row *storage.Run) bool {
+		c := &ledger.Claim{Ledger: l, Owner: owner}
+		err := c.Adopt(func(row *storage.Run) bool {
 			a := held[row.AttemptID()]
 			return a != nil && a.Run.AttemptAt.Equal(row.AttemptAt)
 		})
+		if err == nil {
+			c.AdoptPlaced(placed)
+		}
+		return err
 	})
 	if err == nil {
+		n.mu.Lock()
+		clear(n.unconfirmed)
+		n.mu.Unlock()
 		n.unsure.Store(false)
 		n.launch(l.Started)
 	} else if !errors.Is(err, check.ErrLeaseLost) {

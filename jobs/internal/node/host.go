@@ -30,6 +30,7 @@ type Host struct {
 	Config
 
 	node         atomic.Pointer[node] // during Run
+	placer       atomic.Pointer[Placer]
 	ran          atomic.Bool
 	releaseClock func()
 	started      chan struct{}

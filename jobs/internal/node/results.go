@@ -56,6 +56,7 @@ func (n *node) storeResults() error {
 			err = n.host.CommitThen(steps, func(l *ledger.Ledger) {
 				c = &ledger.Claim{Ledger: l, Owner: owner, Room: room}
 				c.Refill(n.host.queues())
+				n.place(c)
 			})
 			return c, err
 		})

@@ -9,7 +9,6 @@ import (
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/internal/check"
-	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/inside"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/node"
@@ -24,6 +23,16 @@ type Gateway struct {
 // For returns the gateway to a scheduler.
 func For(s *jobs.Scheduler) *Gateway { return &Gateway{inside.Of(s)} }
 
+// submit commits steps, in as many transactions as they need.
+func (g *Gateway) submit(ctx context.Context, steps []ledger.Step) error {
+	for chunk := range slices.Chunk(steps, ledger.BatchSize) {
+		if err := g.Host.Submit(ctx, chunk...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Handle makes this node take every job that has an App.
 //
 // The handler picks workers, calls [Dispatch.HandOff], and only then sends. If
@@ -33,17 +42,28 @@ func For(s *jobs.Scheduler) *Gateway { return &Gateway{inside.Of(s)} }
 func (g *Gateway) Handle(handler func(ctx context.Context, d *Dispatch) error) {
 	g.Host.Register(ledger.RemoteQueue, func(ctx context.Context, a *node.Attempt) error {
 		spec := &a.Definition.Spec
-		job := Job{Routing: jobs.Routing(spec.Routing), Block: jobs.Block(spec.Block), Timeout: jobs.Duration(spec.Timeout), AtMostOnce: spec.AtMostOnce}
-		return handler(ctx, &Dispatch{Run: g.HandlerRun(a), Job: job, JobID: ledger.ShortID(a.Run.JobID), attempt: a, gateway: g})
+		job := Job{Routing: routingOf(a.Run, spec), Block: jobs.Block(spec.Block), Timeout: jobs.Duration(spec.Timeout)}
+		d := &Dispatch{Run: g.HandlerRun(a), Job: job, JobID: ledger.ShortID(a.Run.JobID), attempt: a, gateway: g}
+		if a.Placed() {
+			d.Placed = &g.heldOf(a.Run, ledger.UnderWay(a.Run))[0]
+		}
+		return handler(ctx, d)
 	})
+}
+
+// routingOf lets no request be turned away because others of its job are running.
+func routingOf(run *storage.Run, spec *ledger.Spec) jobs.Routing {
+	if run.Cause == string(jobs.ByRequest) && spec.Routing == string(jobs.RouteBusyover) {
+		return jobs.RouteRound
+	}
+	return jobs.Routing(spec.Routing)
 }
 
 // Job is what sending a run depends on.
 type Job struct {
-	Routing    jobs.Routing
-	Block      jobs.Block
-	Timeout    jobs.Duration
-	AtMostOnce bool
+	Routing jobs.Routing
+	Block   jobs.Block
+	Timeout jobs.Duration
 }
 
 // Dispatch is an attempt on its way to remote workers.
@@ -51,6 +71,11 @@ type Dispatch struct {
 	Run   jobs.Run // Run.Params, not Job.Params, are the ones to send
 	Job   Job
 	JobID int32
+	// Placed is set if the claim has handed the attempt off: see [Gateway.PlaceWith].
+	Placed *Held
+	// NeedsLane, if the handler sets it, makes the hand-off give a request a number
+	// that no other request of its job has at the same time.
+	NeedsLane bool
 
 	attempt *node.Attempt
 	gateway *Gateway
@@ -61,10 +86,10 @@ const maxWorkerName = 1000
 // HandOff stores that the attempt is now worker's. From then on it belongs to no
 // node, and ends only by [Gateway.Complete]. After any error, such as
 // ErrEnded or ErrCanceled, do not send it, and return the error.
-func (d *Dispatch) HandOff(ctx context.Context, worker string) (jobs.Attempt, error) {
+func (d *Dispatch) HandOff(ctx context.Context, worker string) (Held, error) {
 	attempts, err := d.handOff(ctx, []string{worker}, false)
 	if err != nil {
-		return jobs.Attempt{}, err
+		return Held{}, err
 	}
 	return attempts[0], nil
 }
@@ -72,7 +97,7 @@ func (d *Dispatch) HandOff(ctx context.Context, worker string) (jobs.Attempt, er
 // HandOffShards is HandOff with one shard for each worker. The run succeeds when
 // all of them have. A retry has only the shards that have yet to succeed: they
 // keep their index and total, and go to workers[shard%len(workers)].
-func (d *Dispatch) HandOffShards(ctx context.Context, workers []string) ([]jobs.Attempt, error) {
+func (d *Dispatch) HandOffShards(ctx context.Context, workers []string) ([]Held, error) {
 	if len(workers) == 0 || len(workers) > jobs.MaxShards {
 		return nil, check.Invalid("workers", "there are %d; there must be from 1 to %d", len(workers), jobs.MaxShards)
 	}
@@ -80,18 +105,18 @@ func (d *Dispatch) HandOffShards(ctx context.Context, workers []string) ([]jobs.
 	return d.handOff(ctx, workers, true)
 }
 
-func (d *Dispatch) handOff(ctx context.Context, workers []string, split bool) ([]jobs.Attempt, error) {
+func (d *Dispatch) handOff(ctx context.Context, workers []string, split bool) ([]Held, error) {
 	for _, worker := range workers {
 		if fault := checkWorker(worker); fault != nil {
 			return nil, fault
 		}
 	}
 	a := d.attempt
-	var attempts []jobs.Attempt
+	var attempts []Held
 	var refused error
 	err := d.gateway.Host.Submit(ctx, ledger.Step{RunID: a.Run.ID, JobID: a.Run.JobID, Apply: func(l *ledger.Ledger) {
-		run, open, err := l.HandOff(a.Run, workers, split)
-		attempts = each.Map(open, func(row *storage.Attempt) jobs.Attempt { return d.gateway.Attempt(run, row) })
+		run, open, err := l.HandOff(a.Run, workers, split, d.NeedsLane)
+		attempts = d.gateway.heldOf(run, open)
 		refused = err
 	}})
 	if err != nil {

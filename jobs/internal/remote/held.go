@@ -6,9 +6,26 @@ import (
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
+
+// Held is an attempt that has been handed off.
+type Held struct {
+	jobs.Attempt
+	Lane int // from 1, or 0 if it needs none: see Dispatch.NeedsLane
+
+	note  string
+	stuck bool
+}
+
+// heldOf lists the attempts or shards of a run that have yet to end.
+func (g *Gateway) heldOf(run *storage.Run, open []*storage.Attempt) []Held {
+	return each.Map(open, func(a *storage.Attempt) Held {
+		return Held{Attempt: g.Attempt(run, a), Lane: run.Lane, note: run.Message, stuck: run.Stuck}
+	})
+}
 
 // HandedOffQuery selects open attempts. Zero fields select all.
 type HandedOffQuery struct {
@@ -19,15 +36,18 @@ type HandedOffQuery struct {
 }
 
 // HandedOff lists all matching attempts that workers hold, oldest run first.
-func (g *Gateway) HandedOff(ctx context.Context, query HandedOffQuery) ([]jobs.Attempt, error) {
-	return ledger.Read(ctx, g.Host.Book, func(r storage.Reader) (attempts []jobs.Attempt, _ error) {
-		filter := storage.OpenFilter{State: string(jobs.Running), Owner: new(""), App: check.Lookup(query.App), Canceling: query.Canceling, Limit: ledger.BatchSize}
+func (g *Gateway) HandedOff(ctx context.Context, query HandedOffQuery) ([]Held, error) {
+	return ledger.Read(ctx, g.Host.Book, func(r storage.Reader) (attempts []Held, _ error) {
+		filter := storage.OpenFilter{
+			State: string(jobs.Running), Owner: new(""), App: check.Lookup(query.App),
+			Canceling: query.Canceling, AttemptBefore: query.Before, Limit: ledger.BatchSize,
+		}
 		for {
 			rows := r.OpenRuns(filter)
 			for _, row := range rows {
-				for _, a := range ledger.UnderWay(row) {
-					if (query.Worker == "" || a.Worker == query.Worker) && (query.Before.IsZero() || a.Started.Before(query.Before)) {
-						attempts = append(attempts, g.Attempt(row, a))
+				for _, a := range g.heldOf(row, ledger.UnderWay(row)) {
+					if query.Worker == "" || a.Worker == query.Worker {
+						attempts = append(attempts, a)
 					}
 				}
 				filter.AfterID = row.ID
@@ -41,14 +61,38 @@ func (g *Gateway) HandedOff(ctx context.Context, query HandedOffQuery) ([]jobs.A
 
 // Reassign moves an attempt that was handed off to another worker, under the
 // same ID. It fails with ErrEnded if the attempt is not open.
-func (g *Gateway) Reassign(ctx context.Context, attemptID int64, worker string) error {
+func (g *Gateway) Reassign(ctx context.Context, a jobs.Attempt, worker string) error {
 	if fault := checkWorker(worker); fault != nil {
 		return fault
 	}
 	var found bool
-	err := g.Host.Submit(ctx, ledger.Step{AttemptID: attemptID, Apply: func(l *ledger.Ledger) { found = l.Reassign(attemptID, worker) }})
+	err := g.Host.Submit(ctx, ledger.Step{AttemptID: a.ID, Apply: func(l *ledger.Ledger) { found = l.Reassign(a.ID, a.Started, worker) }})
 	if err == nil && !found {
-		return check.Refuse(check.ErrEnded, "attempt %d is not open", attemptID)
+		return check.Refuse(check.ErrEnded, "attempt %d is not open", a.ID)
 	}
 	return err
+}
+
+// A Remark is what the run of an open attempt shows about it.
+type Remark struct {
+	Attempt jobs.Attempt
+	Note    string // the run's message
+	Stuck   bool
+}
+
+// Differs reports whether the remark would change the attempt's run. One shard's
+// remark does not undo another's.
+func (h Held) Differs(r Remark) bool {
+	noteDiffers := !h.Canceling && r.Note != h.note // a canceled run's message says why
+	if h.Shards > 1 {
+		return r.Stuck && !h.stuck || noteDiffers && h.note == ""
+	}
+	return r.Stuck != h.stuck || noteDiffers
+}
+
+// Remark stores remarks, for the attempts that are still open.
+func (g *Gateway) Remark(ctx context.Context, remarks ...Remark) error {
+	return g.submit(ctx, each.Map(remarks, func(r Remark) ledger.Step {
+		return ledger.Step{AttemptID: r.Attempt.ID, Apply: func(l *ledger.Ledger) { l.Remark(r.Attempt.ID, r.Attempt.Started, r.Note, r.Stuck) }}
+	}))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/internal/check"
@@ -13,6 +14,7 @@ import (
 // Result is the outcome of an attempt that was handed off.
 type Result struct {
 	AttemptID int64
+	Sent      time.Time             // if set, only for the attempt that was handed off in that millisecond
 	Permit    func(app string) bool // if set, says whose attempts the result may count for; it must not block
 	Worker    string                // if set, only while the attempt is this worker's
 
@@ -21,7 +23,9 @@ type Result struct {
 	// the job runs at most once. After Cancel, a failure counts as Canceled.
 	State     jobs.State
 	Message   string
-	Permanent bool // a failure that is not worth retrying
+	Permanent bool          // a failure that is not worth retrying
+	Unstarted bool          // an interrupted attempt whose handler was never called
+	Postpone  time.Duration // with Interrupted: the handler asks to be called again after this
 	// InDoubt says that an interrupted attempt may still be running, or may have
 	// finished. It counts as a failure, which an at-most-once job does not retry.
 	InDoubt bool
@@ -36,12 +40,10 @@ func (g *Gateway) Complete(ctx context.Context, results ...Result) ([]bool, erro
 			return nil, check.Invalid(fmt.Sprintf("results[%d].state", i), "%.40q is not an outcome", result.State)
 		}
 		result.Message = check.Clip(result.Message, check.MaxMessage)
-		steps[i] = ledger.Step{AttemptID: result.AttemptID, Apply: func(l *ledger.Ledger) { counted[i] = l.Complete(result.AttemptID, result.judge) }}
+		steps[i] = ledger.Step{AttemptID: result.AttemptID, Apply: func(l *ledger.Ledger) { counted[i] = l.Complete(result.AttemptID, result.Sent, result.judge) }}
 	}
-	for chunk := range slices.Chunk(steps, ledger.BatchSize) {
-		if err := g.Host.Submit(ctx, chunk...); err != nil {
-			return nil, err
-		}
+	if err := g.submit(ctx, steps); err != nil {
+		return nil, err
 	}
 	return counted, nil
 }
@@ -50,7 +52,10 @@ func (result Result) judge(r *ledger.Run, worker string) (o ledger.Outcome, coun
 	if result.Permit != nil && !result.Permit(r.App) || result.Worker != "" && result.Worker != worker {
 		return o, false
 	}
-	o = ledger.Outcome{State: ledger.State(result.State), Message: result.Message, Permanent: result.Permanent}
+	o = ledger.Outcome{
+		State: ledger.State(result.State), Message: result.Message,
+		Permanent: result.Permanent, Unstarted: result.Unstarted, Postpone: result.Postpone,
+	}
 	if result.State == jobs.Interrupted && result.InDoubt {
 		o.State, o.Permanent = ledger.Failed, o.Permanent || r.Entry.Spec.AtMostOnce
 	}

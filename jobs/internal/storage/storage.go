@@ -136,16 +136,18 @@ type JobFilter struct {
 // OpenFilter selects open runs: with JobID and State by due time, else by ID.
 // Zero fields select all.
 type OpenFilter struct {
-	IDs       []int64
-	JobID     int64
-	State     string
-	Resting   bool // counts only with JobID and State
-	Keys      []string
-	Owner     *string
-	App       string
-	Canceling bool
-	AfterID   int64
-	Limit     int
+	IDs           []int64
+	JobID         int64
+	State         string
+	Resting       bool // counts only with JobID and State
+	Keys          []string
+	Owner         *string
+	App           string
+	Canceling     bool
+	UnservedIn    []string // those that wait for a worker of these apps, in no order
+	AttemptBefore time.Time
+	AfterID       int64
+	Limit         int
 }
 
 // RunFilter selects runs that are in one of OpenStates or EndedStates.

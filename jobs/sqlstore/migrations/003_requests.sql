@@ -43,3 +43,4 @@ DROP INDEX punctual_open_runs_job;
 CREATE INDEX punctual_open_runs_job ON punctual_open_runs (job_id, state, resting, due_at, id);
 CREATE INDEX punctual_open_runs_key ON punctual_open_runs (job_id, request_key) WHERE request_key <> '';
 CREATE INDEX punctual_open_runs_stuck ON punctual_open_runs (id) WHERE stuck = 1;
+CREATE INDEX punctual_open_runs_unserved ON punctual_open_runs (app) WHERE unserved = 1;

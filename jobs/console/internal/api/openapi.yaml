@@ -862,6 +862,7 @@ components:
         heartbeat: {type: string, format: date-time}
         alive: {type: boolean, description: Whether it gets runs.}
         problem: {type: string, description: Why it does not.}
+        handlers: {type: array, items: {type: string}, description: 'Up to 200, from a Go worker.'}
 
     Log:
       type: object

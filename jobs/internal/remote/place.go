@@ -1,0 +1,56 @@
+package remote
+
+import (
+	"context"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// An Offer is a run that is being claimed.
+type Offer struct {
+	App        string
+	JobID      int32
+	Routing    jobs.Routing
+	MayHandOff bool // false if middleware has to see the run first
+	WaitIsOver bool // it has waited for a worker as long as the last Placement said
+}
+
+// Placement answers an Offer.
+type Placement = ledger.Placement
+
+// PlaceWith has runs handed off, or set to wait for a worker, by the transaction
+// that claims them. placer is called once for each. What it returns must not
+// block, and its answers do not count if the transaction fails.
+func (g *Gateway) PlaceWith(placer func() func(Offer) Placement) {
+	g.Host.PlaceWith(func() func(*ledger.Run) Placement {
+		place, mayHandOff := placer(), !g.Host.Wraps()
+		return func(r *ledger.Run) Placement {
+			return place(Offer{
+				App: r.App, JobID: ledger.ShortID(r.JobID), Routing: routingOf(r.Run, &r.Entry.Spec),
+				MayHandOff: mayHandOff, WaitIsOver: r.Unserved,
+			})
+		}
+	})
+}
+
+// Resume lets the runs go on that wait for a worker of one of apps.
+func (g *Gateway) Resume(ctx context.Context, apps []string) error {
+	for len(apps) > 0 {
+		rows, err := ledger.Read(ctx, g.Host.Book, func(r storage.Reader) ([]*storage.Run, error) {
+			return r.OpenRuns(storage.OpenFilter{UnservedIn: apps, Limit: ledger.BatchSize}), nil
+		})
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		err = g.submit(ctx, each.Map(rows, func(row *storage.Run) ledger.Step {
+			return ledger.Step{RunID: row.ID, Apply: func(l *ledger.Ledger) { l.Resume(row.ID) }}
+		}))
+		if err != nil || len(rows) < ledger.BatchSize {
+			return err
+		}
+	}
+	return nil
+}
