@@ -77,7 +77,7 @@ func (s *Schedule) Stop() { s.group.Stop() }
 // still runs. Called from a task, or from its listener, middleware or error
 // handler, or given a task's own context, it does not wait for that task.
 func (s *Schedule) Shutdown(ctx context.Context) error {
-	defer s.peers.Close()
+	defer s.peers.Close(ctx)
 	return s.group.Shutdown(ctx)
 }
 

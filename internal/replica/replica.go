@@ -82,11 +82,21 @@ func New(config Config) *Peers {
 }
 
 // Close gives up what is held between runs. Call it after the last run.
-// Claims stay, as a slower replica may still be on its way to them.
-func (p *Peers) Close() {
+// Claims stay, as a slower replica may still be on its way to them. If ctx ends
+// first, the unlocking goes on in the background.
+func (p *Peers) Close(ctx context.Context) {
 	if p == nil || p.Locker == nil {
 		return
 	}
+	done := make(chan struct{})
+	p.Clock.AfterFunc(0, func() {
+		defer close(done)
+		p.releaseAll()
+	})
+	_ = p.wait(ctx, time.Hour, done) // whatever is left expires, as after a crash
+}
+
+func (p *Peers) releaseAll() {
 	p.mu.Lock()
 	trial, turns := p.trial, p.turns
 	p.turns = map[string]*turn{}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -200,4 +201,29 @@ func TestAFixedDelayMovesOnWhenItsReplicaStopsRunningIt(t *testing.T) {
 			assert.NotEqual(t, first, f.runs[1].replica)
 		})
 	}
+}
+
+func TestShutdownDoesNotWaitPastItsContextForTheLocker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var hangs atomic.Bool
+		server := defaultRedis()
+		f := newFleet(t, lockerFunc(func(ctx context.Context, key string) (gocron.Lock, error) {
+			lock, err := server.Lock(ctx, key)
+			return unlocker(func() error {
+				if hangs.Load() {
+					time.Sleep(10 * sec)
+				}
+				return lock.Unlock(ctx)
+			}), err
+		}), 0)
+		f.fixedDelay(time.Minute, 0)
+		time.Sleep(90 * sec)
+		hangs.Store(true)
+		ctx, cancel := context.WithTimeout(t.Context(), sec)
+		defer cancel()
+		began := time.Now()
+		assert.NoError(t, f.replicas[0].Shutdown(ctx))
+		assert.Equal(t, sec, time.Since(began))
+		f.stopAfter(0)
+	})
 }
