@@ -6,15 +6,15 @@ import (
 	"github.com/punctual/punctual/jobs/internal/check"
 )
 
-// Delete removes jobs: all of them or none. Their waiting runs are canceled,
-// running ones finish, and their history stays. It fails with [ErrConflict] for
-// a child of a job that remains.
+// Delete removes jobs: all of them or none. Their requests are dropped, waiting
+// runs are canceled, running ones finish, and their history stays. It fails with
+// [ErrConflict] for a child of a job that remains.
 func (s *Scheduler) Delete(ctx context.Context, names ...string) error {
 	return s.book.Delete(ctx, names...)
 }
 
-// Pause stops the jobs' triggers, and skips their runs as children. Runs that
-// are open go on, and [Scheduler.RunNow] still works.
+// Pause stops the jobs' triggers, holds their requests, and skips their runs as
+// children. Runs that are open go on, and [Scheduler.RunNow] still works.
 func (s *Scheduler) Pause(ctx context.Context, names ...string) error {
 	return s.book.SetPaused(ctx, names, true)
 }

@@ -20,6 +20,13 @@
 // so a handler should be safe to repeat. Job.AtMostOnce fails the run instead.
 // A node that has been replaced cannot overwrite its successor's outcome.
 //
+// # Work for later
+//
+// A [Request] is one piece of work for a job, with a time and parameters of its
+// own: "remind this user tomorrow". [Scheduler.Enqueue] stores it,
+// [Scheduler.EnqueueTx] does so in the caller's transaction, and [Typed] gives its
+// parameters a Go type. Job.Concurrency limits how many run at once.
+//
 // # Managing jobs
 //
 // [Scheduler.Put], [Scheduler.Delete], [Scheduler.Pause], [Scheduler.RunNow] and

@@ -34,7 +34,7 @@ const (
 	MaxShards      = 1000
 	MaxQueued      = check.MaxQueued   // 10,000 runs of one job that have yet to start
 	MaxKey         = check.MaxKey      // 500 bytes in the key of a request
-	MaxEnqueue     = check.MaxEnqueue  // a million requests in one call
+	MaxEnqueue     = check.MaxEnqueue  // 100,000 requests in one call
 	MaxRequests    = check.MaxRequests // 50 million requests of one job that have yet to start
 	MaxPage        = check.MaxPage     // 1,000 results of one query; a greater limit means this one
 	DefaultPage    = check.DefaultPage // 50: what a limit of zero means

@@ -10,7 +10,7 @@ import (
 )
 
 // Job says what to run and when. Only Name and Handler are required; a job
-// with no trigger runs only by [Scheduler.RunNow] or as a child.
+// with no trigger runs only by a [Request], by [Scheduler.RunNow] or as a child.
 type Job struct {
 	Name        string    `json:"name,omitempty"` // unique in the store, whatever the group
 	Group       string    `json:"group,omitempty"`

@@ -212,3 +212,28 @@ func TestUnconfirmedHandOffLosesNoRun(t *testing.T) {
 		}
 	})
 }
+
+func TestRemoteRequestsHoldTheirSlots(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		remote.For(r.Scheduler).Handle(func(ctx context.Context, d *remote.Dispatch) error {
+			if r.clock.Since(start) < time.Minute {
+				return jobs.Postpone(10 * time.Second) // as when no worker is there
+			}
+			return handOff(ctx, d)
+		})
+		r.put(jobs.Job{Name: "mail", App: "billing", Handler: "x", Concurrency: 2})
+		r.enqueue(many("mail", 3, "")...)
+		r.clock.Advance(time.Minute - 1)
+		assert.Equal(t, 1, r.get("mail").Requests, "none is started in vain")
+		r.clock.Advance(1)
+		held := r.handedOff(remote.HandedOffQuery{})
+		require.Len(t, held, 2)
+		r.down(time.Hour)
+		remote.For(r.Scheduler).Handle(handOff)
+		r.clock.Advance(0)
+		assert.Equal(t, held, r.handedOff(remote.HandedOffQuery{}), "a worker's slot outlives the node")
+		r.complete(remote.Result{AttemptID: held[0].ID, State: jobs.Succeeded})
+		assert.Len(t, r.handedOff(remote.HandedOffQuery{}), 2)
+		assert.Zero(t, r.get("mail").Requests)
+	})
+}

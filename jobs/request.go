@@ -27,7 +27,8 @@ type Request struct {
 
 // Enqueue stores requests: all of them or, after any refusal, none. It fails with
 // [ErrNotFound] if a job does not exist, and with [ErrQueueFull] past [MaxRequests].
-// The requests of a paused job wait until it is resumed.
+// After an error of the database or of ctx they may be stored all the same, and
+// only those with a key are safe to send again.
 func (s *Scheduler) Enqueue(ctx context.Context, requests ...Request) error {
 	return s.book.Enqueue(ctx, forLedger(requests))
 }

@@ -54,7 +54,7 @@ func (t *session) RemoveRequests(jobID int64, first, last storage.Place) {
 
 func (t *session) RemoveKeys(jobID int64, keys []string) (removed []*storage.Request) {
 	for chunk := range slices.Chunk(keys, rowsPerStatement) {
-		f := t.filter(hasKey).and("job_id = %s", jobID).in("request_key", chunk)
+		f := t.filter(hasKey).and("job_id = %s", jobID).in("request_key", chunk).using("punctual_requests_key")
 		removed = append(removed, requestTable.take(t, f)...)
 	}
 	return removed

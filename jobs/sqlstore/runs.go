@@ -22,7 +22,7 @@ func (t *session) OpenRuns(q storage.OpenFilter) []*storage.Run {
 		f.in("id", q.IDs)
 	}
 	if q.Keys != nil {
-		return openRunTable.find(t, f.and(hasKey).in("request_key", q.Keys), "")
+		return openRunTable.find(t, f.and(hasKey).in("request_key", q.Keys).using("punctual_open_runs_key"), "")
 	}
 	if q.UnservedIn != nil {
 		f.and("unserved = 1").in("app", q.UnservedIn)

@@ -58,12 +58,12 @@ func newTable[R any](name string, columns ...column[R]) *table[R] {
 
 // find returns the rows that pass f. The suffix orders, limits or locks them.
 func (tb *table[R]) find(t *session, f *filter, suffix string) []*R {
-	return tb.read(t, "SELECT "+tb.names+" FROM "+tb.name+f.where()+suffix, f.args)
+	return tb.read(t, "SELECT "+tb.names+" FROM "+tb.name+f.hint+f.where()+suffix, f.args)
 }
 
 // take deletes the rows that pass f, and returns them in no order.
 func (tb *table[R]) take(t *session, f *filter) []*R {
-	return tb.read(t, "DELETE FROM "+tb.name+f.where()+" RETURNING "+tb.names, f.args)
+	return tb.read(t, "DELETE FROM "+tb.name+f.hint+f.where()+" RETURNING "+tb.names, f.args)
 }
 
 func (tb *table[R]) read(t *session, query string, args []any) (rows []*R) {

@@ -135,3 +135,28 @@ func carryOnFromVersion1(t *testing.T, target, _ string) {
 	require.NoError(t, err)
 	assert.Equal(t, "kept", string(record.Value))
 }
+
+func TestJobsOfVersion1TakeRequests(t *testing.T) {
+	onVersion1(t, func(t *testing.T, target, _ string) {
+		clock := fakeclock.New(time.Date(2027, 1, 6, 0, 0, 0, 0, time.UTC))
+		s := jobs.NewScheduler(open(t, target), jobs.WithClock(clock))
+		require.NoError(t, s.Enqueue(ctx, jobs.Request{Job: "child", Key: "direct"}))
+		tx, err := connect(t, target).BeginTx(ctx, nil)
+		require.NoError(t, err)
+		require.NoError(t, s.EnqueueTx(ctx, tx, jobs.Request{Job: "child", Key: "committed", At: clock.Now().Add(time.Second)}))
+		require.NoError(t, tx.Commit())
+
+		s.Handle("ok", func(context.Context, jobs.Run) error { return nil })
+		running, stop := context.WithCancel(ctx)
+		done := make(chan error)
+		go func() { done <- s.Run(running) }()
+		require.NoError(t, s.WaitStarted(ctx))
+		clock.Advance(time.Second)
+		stop()
+		require.NoError(t, <-done)
+		page, err := s.Runs(ctx, jobs.RunQuery{Job: "child", States: []jobs.State{jobs.Succeeded}, Limit: 2})
+		require.NoError(t, err)
+		require.Len(t, page.Runs, 2)
+		assert.Equal(t, []string{"committed", "direct"}, []string{page.Runs[0].Key, page.Runs[1].Key})
+	})
+}

@@ -16,7 +16,7 @@ const (
 	MaxExclusions = 10_000
 	MaxQueued     = 10_000
 	MaxKey        = 500
-	MaxEnqueue    = 1_000_000
+	MaxEnqueue    = 100_000
 	MaxRequests   = 50_000_000
 	MaxPage       = 1000
 	DefaultPage   = 50

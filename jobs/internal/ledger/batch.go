@@ -17,12 +17,13 @@ const (
 )
 
 // A Step is a change to one run or one job that can share a transaction with
-// others. apply may be called more than once, and finds them in the ledger
+// others. Apply may be called more than once, and finds them in the ledger
 // unless the run has ended or the job is gone.
 type Step struct {
 	RunID     int64
 	JobID     int64 // beside RunID, it spares looking up the run's job
 	AttemptID int64 // names the run in place of RunID
+	requests  int   // how many it adds
 	jobNames  []string
 	Apply     func(*Ledger)
 }
@@ -133,26 +134,29 @@ func (b *batcher) submit(ctx context.Context, commit func([]Step) error, steps .
 
 func (b *batcher) serve(commit func([]Step) error) {
 	for {
-		requests, steps := b.take()
-		if len(requests) == 0 {
+		served, steps := b.take()
+		if len(served) == 0 {
 			return
 		}
 		err := commit(steps)
-		for _, r := range requests {
+		for _, r := range served {
 			r.done <- err
 		}
 	}
 }
 
-func (b *batcher) take() (requests []*submission, steps []Step) {
+func (b *batcher) take() (served []*submission, steps []Step) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	taken := 0
-	for ; taken < len(b.waiting) && len(steps) < BatchSize; taken++ {
+	taken, added := 0, 0
+	for ; taken < len(b.waiting) && len(steps) < BatchSize && added < requestBatch; taken++ {
 		if r := b.waiting[taken]; r.ctx.Err() == nil {
-			requests, steps = append(requests, r), append(steps, r.steps...)
+			served, steps = append(served, r), append(steps, r.steps...)
+			for _, step := range r.steps {
+				added += step.requests
+			}
 		}
 	}
-	b.waiting, b.busy = slices.Delete(b.waiting, 0, taken), len(requests) > 0
-	return requests, steps
+	b.waiting, b.busy = slices.Delete(b.waiting, 0, taken), len(served) > 0
+	return served, steps
 }

@@ -64,7 +64,7 @@ func (b *Book) Enqueue(ctx context.Context, requests []Request) error {
 		return err
 	}
 	var refused error
-	step := Step{jobNames: slices.Collect(maps.Keys(perJob)), Apply: func(l *Ledger) { refused = l.accept(rows, perJob) }}
+	step := Step{requests: len(rows), jobNames: slices.Collect(maps.Keys(perJob)), Apply: func(l *Ledger) { refused = l.accept(rows, perJob) }}
 	if err := b.intake.submit(ctx, b.Commit, step); err != nil {
 		return err
 	}

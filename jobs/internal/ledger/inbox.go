@@ -16,8 +16,8 @@ import (
 // schedule: it may stay open for long. Nodes move them to their jobs. So does
 // whoever is about to act on a key, since the inbox may hold a replacement.
 
-// inboxBatch is how many requests one step takes from a job's inbox.
-const inboxBatch = 5000
+// requestBatch is how many requests are enough for one transaction.
+const requestBatch = 5000
 
 // Deposit adds requests to the inbox through exec.
 func (b *Book) Deposit(ctx context.Context, exec storage.Exec, requests []Request) error {
@@ -62,7 +62,7 @@ func (b *Book) EmptyInbox(ctx context.Context) (found bool, err error) {
 			l.readClock()
 			if j := l.named[name]; j != nil {
 				l.collect(j)
-			} else if dropped := len(l.Tx.TakeInbox(name, inboxBatch)); dropped > 0 {
+			} else if dropped := len(l.Tx.TakeInbox(name, requestBatch)); dropped > 0 {
 				err := fmt.Errorf("%d requests were dropped: %s before their transaction committed", dropped, jobDeleted)
 				l.notify(func() { b.Report(0, event.Run{Task: name, Named: true}, err) })
 			}
@@ -92,9 +92,9 @@ func (l *Ledger) collect(j *entry) {
 	if j.row.Deleted || !l.inInbox(name) {
 		return
 	}
-	taken := l.Tx.TakeInbox(name, inboxBatch)
+	taken := l.Tx.TakeInbox(name, requestBatch)
 	j.arriving = append(j.arriving, taken...)
-	l.inbox[name] = len(taken) == inboxBatch
+	l.inbox[name] = len(taken) == requestBatch
 }
 
 // collectAll leaves nothing in the inbox of the named, locked jobs.
