@@ -113,7 +113,7 @@ func TestFailover(t *testing.T) {
 
 func TestSessionInTheWayIsNamed(t *testing.T) {
 	t.Parallel()
-	target := pgtest.URL(t)
+	target := pgtest.Start(t).URL(t) // the transaction is in the way of a whole server
 	n := startNode(t, target)
 	n.complete("job", "")
 	tx, err := connect(t, target+"&application_name=forgotten").BeginTx(ctx, nil)

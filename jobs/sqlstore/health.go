@@ -67,5 +67,8 @@ func (s *Store) Blocker(ctx context.Context) (blocker storage.Blocker, err error
 		t.scan(blockerQuery, nil, []any{&blocker.Name, intField[time.Duration]{&blocker.Age}, &blocker.Locks}, func() {})
 		return nil
 	})
+	if err == nil {
+		s.bookmarks.needed.Store(blocker.Name != "")
+	}
 	return blocker, err
 }

@@ -1,11 +1,8 @@
 package sqlstore
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
@@ -93,19 +90,6 @@ func (t *session) Counts(apps []string) (c storage.Counts) {
 	return c
 }
 
-func (t *session) Schedules(jobIDs []int64) []*storage.Schedule {
-	return scheduleTable.get(t, jobIDs, "")
-}
-
-func (t *session) JobsAhead(horizon time.Time, waiting bool) []int64 {
-	ahead := "latest > $1 OR busy_at > $1 OR queued_at > $1"
-	if waiting {
-		ahead += " OR next_at > $1 OR retry_at > $1"
-	}
-	return t.numbers("SELECT job_id FROM punctual_schedules WHERE "+ahead+
-		" UNION SELECT id FROM punctual_jobs WHERE updated_at > $1 ORDER BY 1", nanos(horizon))
-}
-
 func (t *session) Failing(apps []string, limit int) []*storage.Schedule {
 	f := t.filter("failed_at IS NOT NULL").and(notSystem("queue")).apps("app", apps)
 	return scheduleTable.find(t, f, " ORDER BY failed_at DESC"+f.limit(limit))
@@ -116,42 +100,10 @@ func (t *session) Upcoming(apps []string, limit int) []*storage.Schedule {
 	return scheduleTable.find(t, f, " ORDER BY next_at"+f.limit(limit))
 }
 
-const byWake = " ORDER BY wake_at, priority DESC, job_id"
-
-func (t *session) Wakes(queues []string) (wakes []storage.Wake) {
-	if len(queues) == 0 {
-		return nil
-	}
-	f := t.filter()
-	first := "(SELECT %s FROM punctual_schedules WHERE queue = list.value AND wake_at IS NOT NULL" + byWake + " LIMIT 1)"
-	query := fmt.Sprintf("SELECT list.value, "+first+", coalesce("+first+", 0) FROM "+f.dialect.elements,
-		"wake_at", "priority", f.param(queues))
-	var w storage.Wake
-	t.scan(query, f.args, []any{&w.Queue, timeField{&w.At}, intField[int]{&w.Priority}}, func() {
-		if !w.At.IsZero() {
-			wakes = append(wakes, w)
-		}
-	})
-	slices.SortStableFunc(wakes, func(a, b storage.Wake) int {
-		return cmp.Or(a.At.Compare(b.At), cmp.Compare(b.Priority, a.Priority))
-	})
-	return wakes
-}
-
 func (t *session) LockCatalog() {
 	if lock := t.store.dialect.lockCatalog; lock != "" {
 		t.exec(lock)
 	}
-}
-
-// LockSchedules locks in one order, so that two transactions cannot deadlock.
-func (t *session) LockSchedules(jobIDs []int64) []*storage.Schedule {
-	return scheduleTable.get(t, jobIDs, " ORDER BY job_id"+t.store.dialect.forUpdate)
-}
-
-func (t *session) LockDue(queue string, now time.Time, limit int) []*storage.Schedule {
-	f := t.filter().and("queue = %s AND wake_at <= %s", queue, now)
-	return scheduleTable.find(t, f, byWake+f.limit(limit)+t.store.dialect.skipLocked)
 }
 
 func (t *session) Save(c *storage.Changes) {
@@ -160,7 +112,9 @@ func (t *session) Save(c *storage.Changes) {
 	jobTable.update(t, c.Jobs)
 	scheduleTable.delete(t, c.DeletedJobs)
 	scheduleTable.insert(t, c.NewSchedules)
-	scheduleTable.update(t, c.Schedules)
+	t.updateSchedules(c.Schedules)
+	t.store.bookmarks.saving(c.NewSchedules)
+	t.store.bookmarks.saving(c.Schedules)
 	openRunTable.delete(t, c.ClosedRuns)
 	openRunTable.insert(t, c.NewOpenRuns)
 	openRunTable.update(t, c.OpenRuns)
@@ -168,7 +122,7 @@ func (t *session) Save(c *storage.Changes) {
 	attemptTable.insert(t, c.BegunAttempts)
 	attemptTable.upsert(t, c.Attempts)
 	t.addRollups(c.Rollups) // last, as every node wants the same rows
-	if t.store.dialect == postgres {
+	if t.store.dialect == postgres && !t.store.bookmarks.needed.Load() {
 		t.store.vacuum.count(t.store, max(len(c.Schedules), len(c.ClosedRuns)))
 	}
 }

@@ -37,12 +37,6 @@ func (t *session) FindRequests(q storage.RequestFilter) []*storage.Request {
 	return requestTable.find(t, f, " ORDER BY request_key"+f.limit(q.Limit))
 }
 
-func (t *session) LockSchedulesNamed(jobs []string) []*storage.Schedule {
-	f := t.filter().in("name", jobs)
-	f.conditions = []string{"job_id IN (SELECT id FROM punctual_jobs" + f.where() + ")"}
-	return scheduleTable.find(t, f, " ORDER BY job_id"+f.dialect.forUpdate)
-}
-
 func (t *session) AddRequests(requests []*storage.Request) { requestTable.insert(t, requests) }
 
 func (t *session) RemoveRequests(jobID int64, first, last storage.Place) {

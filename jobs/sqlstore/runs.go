@@ -17,6 +17,7 @@ func (t *session) OpenRuns(q storage.OpenFilter) []*storage.Run {
 		andIf(q.App != "", "app = %s", q.App).
 		andIf(q.Canceling, "canceling = 1").
 		andIf(!q.AttemptBefore.IsZero(), "attempt_at < %s", q.AttemptBefore).
+		andIf(!q.DueFrom.IsZero(), "due_at >= %s", q.DueFrom).
 		andIf(q.AfterID != 0, "id > %s", q.AfterID)
 	if q.IDs != nil {
 		f.in("id", q.IDs)
@@ -133,6 +134,14 @@ func (t *session) Rollups(width time.Duration, apps []string, from, to time.Time
 
 // addRollups writes in one order, so that two transactions cannot deadlock.
 func (t *session) addRollups(rollups []*storage.Rollup) {
+	if t.store.bookmarks.needed.Load() {
+		// A row's old versions now pile up, so each second gets rows of its own,
+		// nanoseconds into the same minute or hour. Readers add them up.
+		second := time.Duration(time.Now().Unix() % 3600)
+		for _, rollup := range rollups {
+			rollup.Start = rollup.Start.Add(second)
+		}
+	}
 	slices.SortFunc(rollups, func(a, b *storage.Rollup) int {
 		return cmp.Or(cmp.Compare(a.Width, b.Width), cmp.Compare(a.App, b.App), a.Start.Compare(b.Start))
 	})

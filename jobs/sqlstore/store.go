@@ -36,6 +36,7 @@ type Store struct {
 	vacuum                vacuum
 	clockOffset           atomic.Int64 // the database's clock less this machine's, as last seen
 	addedJobs             atomic.Bool
+	bookmarks             bookmarks
 	checkpoints           checkpointer
 	probes                chan time.Time // holds one value, which is the turn to check the health
 }

@@ -25,6 +25,7 @@ var jobTable = newTable("punctual_jobs",
 
 var scheduleTable = newTable("punctual_schedules",
 	intColumn("job_id", func(r *storage.Schedule) *int64 { return &r.JobID }),
+	intColumn("version", func(r *storage.Schedule) *int64 { return &r.Version }),
 	intColumn("revision", func(r *storage.Schedule) *int64 { return &r.Revision }),
 	textColumn("queue", func(r *storage.Schedule) *string { return &r.Queue }),
 	textColumn("app", func(r *storage.Schedule) *string { return &r.App }),

@@ -35,7 +35,7 @@ func (v *vacuum) count(s *Store, rows int) {
 		defer stop()
 		began := time.Now()
 		// If it fails, autovacuum will do it.
-		_, _ = s.reader.ExecContext(ctx, fmt.Sprintf("VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) %spunctual_schedules, %[1]spunctual_open_runs, punctual_inbox", s.schema))
+		_, _ = s.reader.ExecContext(ctx, fmt.Sprintf("VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) %spunctual_schedules, %[1]spunctual_open_runs, %[1]spunctual_inbox", s.schema))
 		select {
 		case <-ctx.Done():
 		case <-time.After(vacuumRest * time.Since(began)):

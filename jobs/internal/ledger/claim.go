@@ -33,7 +33,7 @@ func (c *Claim) TakeDue(queues []string) error {
 	var schedules []*storage.Schedule
 	for i, wake := range due {
 		if left := c.Room - len(schedules); left > 0 {
-			schedules = append(schedules, c.Tx.LockDue(wake.Queue, c.Now, max(left/(len(due)-i), 1))...)
+			schedules = append(schedules, c.Tx.LockDue(wake, c.Now, max(left/(len(due)-i), 1))...)
 		}
 	}
 	entries := c.admit(schedules)

@@ -81,7 +81,7 @@ func (c *Claim) fire(j *entry) {
 		return
 	}
 	if when.HasCome(j.RetryAt, c.Now) {
-		j.RetryAt = c.takeWaiting(j, storage.OpenFilter{State: string(Retrying)}, c.Room, func(r *Run) bool { c.start(r); return true })
+		j.RetryAt = c.takeWaiting(j, storage.OpenFilter{State: string(Retrying), DueFrom: j.RetryAt}, c.Room, func(r *Run) bool { c.start(r); return true })
 	}
 	next, _ := j.nextTime()
 	if when.HasCome(next, c.Now) && next.Before(j.QueuedAt) {
@@ -92,7 +92,7 @@ func (c *Claim) fire(j *entry) {
 		if j.Spec.Overlap == waitOverlap || j.Spec.Overlap == replaceOverlap {
 			limit = min(limit, 1)
 		}
-		j.QueuedAt = c.takeWaiting(j, storage.OpenFilter{State: string(Queued)}, limit, c.startQueued)
+		j.QueuedAt = c.takeWaiting(j, storage.OpenFilter{State: string(Queued), DueFrom: j.QueuedAt}, limit, c.startQueued)
 	}
 	c.fireTriggers(j)
 	c.serve(j)

@@ -7,6 +7,7 @@ import (
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/trigger"
+	"github.com/punctual/punctual/jobs/internal/when"
 )
 
 // RunNow queues a run by hand. If params is nil, it has the job's.
@@ -63,6 +64,7 @@ func (b *Book) Backfill(ctx context.Context, name string, times []time.Time) err
 			l.queue(r)
 			// Nanoseconds apart, a claim finds the next without sorting them all.
 			r.DueAt = l.Now.Add(time.Duration(i + 1 - len(times)))
+			j.QueuedAt = when.Earliest(j.QueuedAt, r.DueAt)
 		}
 	})
 }

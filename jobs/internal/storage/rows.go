@@ -26,6 +26,7 @@ type Job struct {
 // Schedule is the part of a job that changes with every run.
 type Schedule struct {
 	JobID    int64
+	Version  int64  // the store's own
 	Revision int64  // drawn at random whenever the Job row or one of its calendars changes
 	Queue    string // says which nodes can run it
 	App      string

@@ -80,8 +80,8 @@ type Tx interface {
 	// calendar or a group's pause. It comes before any other lock.
 	LockCatalog()
 	LockSchedules(jobIDs []int64) []*Schedule
-	// LockDue locks a queue's earliest due schedules, passing over locked ones.
-	LockDue(queue string, now time.Time, limit int) []*Schedule
+	// LockDue locks a queue's due schedules from its first wake on, passing over locked ones.
+	LockDue(first Wake, now time.Time, limit int) []*Schedule
 	JobsOfOpenRuns(runIDs []int64) []int64
 	// NewJobIDs and NewRunIDs never give an ID again, even after a restore.
 	NewJobIDs(n int) []int64
@@ -146,6 +146,7 @@ type OpenFilter struct {
 	Canceling     bool
 	UnservedIn    []string // those that wait for a worker of these apps, in no order
 	AttemptBefore time.Time
+	DueFrom       time.Time // spares PostgreSQL the index entries of runs that have left
 	AfterID       int64
 	Limit         int
 }

@@ -1,0 +1,96 @@
+package sqlstore
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+func (t *session) Schedules(jobIDs []int64) []*storage.Schedule { return t.schedulesByID(jobIDs, "") }
+
+func (t *session) LockSchedules(jobIDs []int64) []*storage.Schedule {
+	return t.schedulesByID(jobIDs, t.store.dialect.forUpdate)
+}
+
+func (t *session) schedulesByID(jobIDs []int64, lock string) []*storage.Schedule {
+	if len(jobIDs) == 0 {
+		return nil
+	}
+	return t.schedulesOf(t.filter().in("id", slices.Compact(slices.Sorted(slices.Values(jobIDs)))), lock)
+}
+
+func (t *session) LockSchedulesNamed(jobs []string) []*storage.Schedule {
+	return t.schedulesOf(t.filter().in("name", jobs), t.store.dialect.forUpdate)
+}
+
+// schedulesOf reads the schedules of the jobs that pass f. It locks in one order,
+// so that two transactions cannot deadlock.
+func (t *session) schedulesOf(f *filter, lock string) []*storage.Schedule {
+	jobs := "SELECT id FROM punctual_jobs" + f.where()
+	if t.store.dialect == sqlite {
+		f.conditions = []string{"job_id IN (" + jobs + ")"}
+		return scheduleTable.find(t, f, " ORDER BY job_id")
+	}
+	newest := "SELECT " + scheduleTable.names + " FROM punctual_schedules WHERE job_id = job.id ORDER BY version DESC LIMIT 1" + lock
+	return scheduleTable.read(t, "SELECT newest.* FROM ("+jobs+" ORDER BY id) AS job, LATERAL ("+newest+") AS newest", f.args)
+}
+
+// nextVersions updates the rows that it is given, by way of their conflict with
+// the stored version.
+var nextVersions = scheduleTable.inserts.and(strings.NewReplacer(
+	"(job_id)", "(job_id, version)",
+	"excluded.version", "excluded.version + 1",
+).Replace(scheduleTable.onConflict))
+
+func (t *session) updateSchedules(schedules []*storage.Schedule) {
+	if t.store.dialect == sqlite {
+		scheduleTable.update(t, schedules)
+		return
+	}
+	scheduleTable.write(t, nextVersions, schedules)
+	for _, s := range schedules {
+		s.Version++ // in case the transaction writes it again
+	}
+}
+
+func (t *session) JobsAhead(horizon time.Time, waiting bool) []int64 {
+	ahead := "latest > $1 OR busy_at > $1 OR queued_at > $1"
+	if waiting {
+		ahead += " OR next_at > $1 OR retry_at > $1"
+	}
+	return t.numbers("SELECT job_id FROM punctual_schedules WHERE "+ahead+
+		" UNION SELECT id FROM punctual_jobs WHERE updated_at > $1 ORDER BY 1", nanos(horizon))
+}
+
+const byWake = " ORDER BY wake_at, priority DESC, job_id"
+
+func (t *session) Wakes(queues []string) (wakes []storage.Wake) {
+	if len(queues) == 0 {
+		return nil
+	}
+	from, began := t.store.bookmarks.start(queues), time.Now()
+	f := t.filter()
+	first := "SELECT %s FROM punctual_schedules WHERE queue = list.value AND wake_at >= " + f.param(from) + byWake + " LIMIT 1"
+	query := fmt.Sprintf("SELECT list.value, ("+first+"), coalesce(("+first+"), 0) FROM "+f.dialect.elements,
+		"wake_at", "priority", f.param(queues))
+	var w storage.Wake
+	t.scan(query, f.args, []any{&w.Queue, timeField{&w.At}, intField[int]{&w.Priority}}, func() { wakes = append(wakes, w) })
+	if t.err == nil {
+		t.store.bookmarks.found(wakes, from, time.Since(began))
+	}
+	wakes = slices.DeleteFunc(wakes, func(w storage.Wake) bool { return w.At.IsZero() })
+	slices.SortStableFunc(wakes, func(a, b storage.Wake) int {
+		return cmp.Or(a.At.Compare(b.At), cmp.Compare(b.Priority, a.Priority))
+	})
+	return wakes
+}
+
+func (t *session) LockDue(first storage.Wake, now time.Time, limit int) []*storage.Schedule {
+	t.store.bookmarks.claimedAt(now)
+	f := t.filter().and("queue = %s AND wake_at >= %s AND wake_at <= %s", first.Queue, first.At, now)
+	return scheduleTable.find(t, f, byWake+f.limit(limit)+t.store.dialect.skipLocked)
+}
