@@ -30,7 +30,7 @@ type cluster struct {
 }
 
 // newCluster starts the workers, which stop when ctx ends.
-func newCluster(ctx context.Context, target, dir string, work xxl.Handler) (*cluster, error) {
+func newCluster(ctx context.Context, target, dir string, l load, work xxl.Handler) (*cluster, error) {
 	store, err := sqlstore.Open(ctx, target)
 	if err != nil {
 		return nil, err
@@ -43,6 +43,11 @@ func newCluster(ctx context.Context, target, dir string, work xxl.Handler) (*clu
 	c.center.Mount(mux)
 	c.server = httptest.NewServer(mux)
 	for i := range 2 {
+		if l.java {
+			e := &executor{center: c.server.URL, token: c.center.GeneratedToken(), work: work, results: make(chan result, l.total())}
+			c.running.Go(func() error { return e.serve(ctx) })
+			continue
+		}
 		worker, err := xxl.NewWorker(xxl.Config{
 			App: app, Token: c.center.GeneratedToken(), Centers: []string{c.server.URL}, Dir: filepath.Join(dir, fmt.Sprint(i)),
 			Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),

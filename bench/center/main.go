@@ -2,7 +2,7 @@
 //
 //	go run ./center
 //
-// A center and two Go workers share this process and talk HTTP over loopback, with
+// A center and two workers share this process and talk HTTP over loopback, with
 // default settings and history on. Each run is claimed, stored as handed off, sent,
 // journaled by its worker, run, reported and stored as ended. It needs Debian's
 // postgresql.
@@ -33,17 +33,24 @@ var (
 )
 
 type load struct {
-	name string
-	jobs int
-	each int           // runs of each job, a second apart
-	gap  time.Duration // between two jobs' first runs
+	name     string
+	jobs     int
+	each     int           // runs of each job, a second apart
+	gap      time.Duration // between two jobs' first runs
+	requests int           // for one job, in place of triggers
+	java     bool          // whether the workers speak only xxl-job's protocol
 }
 
+func (l load) total() int { return l.jobs*l.each + l.requests }
+
 var loads = []load{
-	{"10,000 jobs due at once", 10_000, 1, 0},
-	{"50,000 jobs due at once", 50_000, 1, 0},
-	{"1,000 runs/s for 10 s, evenly spread", 1000, 10, time.Millisecond},
-	{"1,000 jobs due together each second for 5 s", 1000, 5, 0},
+	{name: "10,000 jobs due at once", jobs: 10_000, each: 1},
+	{name: "50,000 jobs due at once", jobs: 50_000, each: 1},
+	{name: "50,000 requests of one job, 2,000 at a time", requests: 50_000},
+	{name: "1,000 runs/s for 10 s, evenly spread", jobs: 1000, each: 10, gap: time.Millisecond},
+	{name: "1,000 jobs due together each second for 10 s", jobs: 1000, each: 10},
+	{name: "Java's protocol, 50,000 jobs due at once", jobs: 50_000, each: 1, java: true},
+	{name: "Java's protocol, 1,000 jobs due together each second for 5 s", jobs: 1000, each: 5, java: true},
 }
 
 func main() {
@@ -95,7 +102,7 @@ func printRow(row string, l load, server *pgtest.Server, sqlite bool) error {
 	}
 	slices.Sort(lateness)
 	at := func(percent int) float64 { return lateness[len(lateness)*percent/100].Seconds() * 1000 }
-	if l.each == 1 {
+	if l.each <= 1 {
 		fmt.Printf("| %s | %.0f | - | - |\n", row, rate)
 	} else {
 		fmt.Printf("| %s | - | %.1f ms | %.1f ms |\n", row, at(50), at(99))
@@ -103,13 +110,13 @@ func printRow(row string, l load, server *pgtest.Server, sqlite bool) error {
 	return nil
 }
 
-// measure fails unless every run began once and was stored as succeeded.
+// measure fails unless every run began once, not early, and was stored as succeeded.
 func measure(l load, target, dir string) (rate float64, lateness []time.Duration, err error) {
 	ctx, stop := context.WithTimeoutCause(context.Background(), time.Minute, errors.New("not all runs ended in a minute"))
 	defer stop()
-	total, ended, outcome := l.jobs*l.each, 0, make(chan error, 1)
+	total, ended, outcome := l.total(), 0, make(chan error, 1)
 	var mu sync.Mutex
-	c, err := newCluster(ctx, target, dir, func(_ context.Context, run xxl.Run) error {
+	c, err := newCluster(ctx, target, dir, l, func(_ context.Context, run xxl.Run) error {
 		late := time.Since(run.Planned)
 		mu.Lock()
 		defer mu.Unlock()
@@ -134,7 +141,10 @@ func measure(l load, target, dir string) (rate float64, lateness []time.Duration
 			outcome <- wrong
 		}
 	})
-	if err := c.scheduler.Put(ctx, l.list()...); err != nil {
+	if err := c.scheduler.Put(ctx, append(l.list(), requested)...); err != nil {
+		return 0, nil, err
+	}
+	if err := c.scheduler.Enqueue(ctx, slices.Repeat([]jobs.Request{{Job: requested.Name}}, l.requests)...); err != nil {
 		return 0, nil, err
 	}
 	began := time.Now()
@@ -144,8 +154,14 @@ func measure(l load, target, dir string) (rate float64, lateness []time.Duration
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	}
-	return float64(total) / time.Since(began).Seconds(), lateness, err
+	rate = float64(total) / time.Since(began).Seconds()
+	if err == nil && slices.Min(lateness) < 0 {
+		err = fmt.Errorf("a run began %v early", -slices.Min(lateness))
+	}
+	return rate, lateness, err
 }
+
+var requested = jobs.Job{Name: "requested", App: app, Handler: handler, Concurrency: 2000}
 
 func (l load) list() []jobs.Job {
 	list, now := make([]jobs.Job, l.jobs), time.Now().Truncate(time.Millisecond)
