@@ -61,9 +61,11 @@ func (s *Scheduler) List(ctx context.Context, query JobQuery) (JobPage, error) {
 	})
 }
 
-// Count says how many jobs a query selects, on all its pages.
+// Count says how many jobs a query selects, on its page and all that follow.
 func (s *Scheduler) Count(ctx context.Context, query JobQuery) (int, error) {
-	return read(ctx, s, func(r storage.Reader) (int, error) { return r.CountJobs(query.filter()), nil })
+	filter := query.filter()
+	filter.After = check.Lookup(query.After)
+	return read(ctx, s, func(r storage.Reader) (int, error) { return r.CountJobs(filter), nil })
 }
 
 // DeleteEnded deletes the jobs that a query with Ended selects, on all its pages,

@@ -107,7 +107,8 @@ func history() []string {
 		rollups(minute, 2*24*60),
 		rollups(hour, 8*24),
 		audit("console.audit", "", 2**stored),
-		audit("console.audit.jobs", jobName(3)+"\t", *stored/5),
+		audit("console.audit.uses", jobName(3)+"\t", *stored/5),
+		audit("console.audit.changes", jobName(3)+"\t", 1000),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console"
@@ -41,10 +42,13 @@ func TestTheTrailHasEachChangeAndNothingElse(t *testing.T) {
 	post("/groups/g/resume", "")
 	post("/jobs", `{"jobs":[{"name":"a","handler":"i","group":"g","paused":true},{"name":"ab","handler":"h","paused":true},{"name":"c","handler":"h"}]}`)
 
-	assert.Equal(t, []string{"paused job ab", "updated job a handler", "created jobs ab, c", "paused job a", "created job a"}, trail(r.api, "/audit?limit=2"))
+	assert.Equal(t, []string{"paused job ab", "updated job a", "created jobs ab, c", "paused job a", "created job a"}, trail(r.api, "/audit?limit=2"))
 	assert.Equal(t, []string{"paused job ab", "created job ab one of 2 at once"}, trail(r.api, "/audit?job=ab"))
+	post("/jobs/a/run", "")
+	post("/jobs/a/resume", "")
+	assert.Regexp(t, `^resumed job a,ran job a run \d+,updated job a,`, strings.Join(trail(r.api, "/audit?job=a&limit=2"), ","))
 	viewer := r.signIn("vera", console.Viewer)
-	assert.Equal(t, []string{"updated job a handler", "paused job a", "created job a"}, trail(viewer, "/jobs/a/changes?limit=1"))
+	assert.Equal(t, []string{"resumed job a", "updated job a", "paused job a", "created job a"}, trail(viewer, "/jobs/a/changes?limit=1"))
 	assert.NotContains(t, viewer.get("/api/v1/jobs/a/changes").body, "address")
 }
 
@@ -56,7 +60,7 @@ func TestTheTrailIsFiltered(t *testing.T) {
 	between := url.QueryEscape(time.Now().Format(time.RFC3339Nano))
 	// More than one page of a search looks through.
 	var hay []jobs.Job
-	for i := range 2000 {
+	for i := range 1000 {
 		hay = append(hay, jobs.Job{Name: fmt.Sprintf("%0190d", i), Handler: "h", Group: "hay"})
 	}
 	r.put(hay...)
@@ -67,8 +71,8 @@ func TestTheTrailIsFiltered(t *testing.T) {
 	assert.Equal(t, []string{"created job Needle", "signed in"}, trail(r.api, "/audit?user=OLGA"))
 	assert.Equal(t, []string{"created job Needle"}, trail(r.api, "/audit?search=needle+CREATED"))
 	assert.Len(t, trail(r.api, "/audit?to="+between), 3)
-	assert.Len(t, trail(r.api, "/audit?from="+between), 16)
-	assert.Len(t, trail(r.api, "/audit?to=9999-01-01T00:00:00Z&from=1900-01-01T00:00:00Z"), 19)
+	assert.Len(t, trail(r.api, "/audit?from="+between), 8)
+	assert.Len(t, trail(r.api, "/audit?to=9999-01-01T00:00:00Z&from=1900-01-01T00:00:00Z"), 11)
 	assert.Empty(t, trail(r.api, "/audit?to=1900-01-01T00:00:00Z"))
 	r.signIn("root", console.Admin).get("/audit?search=needle").has("Search further back")
 }
@@ -93,4 +97,9 @@ func TestJobsAreChangedByTheFiltersOfTheList(t *testing.T) {
 	assert.JSONEq(t, `{"names":[]}`, batch(olga, "delete?app=other", "").body)
 	assert.JSONEq(t, `{"names":["mail-1","mail-2"]}`, batch(r.api, "delete?paused", "").body)
 	assert.Equal(t, jobs.Counts{Jobs: 1}, decoded[jobs.Counts](r.api.get("/api/v1/counts")))
+
+	r.put(jobs.Job{Name: "once", Handler: "local", Triggers: []jobs.Trigger{jobs.At(time.Now())}})
+	require.Eventually(t, func() bool { return strings.Contains(r.api.get("/api/v1/jobs?ended").body, "once") }, patience, 5*time.Millisecond)
+	r.signIn("vera", console.Viewer).get("/jobs?status=ended").has("1 job<", ">once<")
+	assert.JSONEq(t, `{"names":["once"]}`, batch(r.api, "delete?ended", "").body)
 }

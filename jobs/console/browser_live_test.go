@@ -72,6 +72,13 @@ func TestBrowserSaysWhyAJobDoesNotRun(t *testing.T) {
 	b.follow("Resume")
 	b.sees("main", "Resumed held. But held stays paused with its group, night.")
 
+	run, err := b.RunNow(t.Context(), "typo")
+	require.NoError(t, err)
+	b.open(fmt.Sprint("/runs/", run.ID))
+	b.sees("main", "Waiting for a worker", "Gives up at", "The app biling has no live worker")
+	b.open("/new-job")
+	b.until(`document.querySelector("#handlers [value=echo][label=billing]") !== null`)
+
 	b.open("/jobs/typo")
 	require.NoError(t, b.Delete(t.Context(), "typo"))
 	b.refresh()

@@ -43,6 +43,10 @@ func controlMany(control ops.Control) func(*request) (any, error) {
 		if dryRun {
 			return listOf("names", control.Changes(selected)), nil
 		}
+		if query := f.JobQuery(); control == ops.Delete && query.Ended {
+			deleted, err := q.DeleteEnded(q.Ctx, query)
+			return listOf("names", deleted), err
+		}
 		changed, err := q.Control(q.Ctx, control, selected)
 		if byName {
 			return nil, err

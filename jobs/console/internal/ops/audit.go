@@ -15,8 +15,10 @@ import (
 
 const (
 	auditNamespace = "console.audit"
-	// jobAuditNamespace has each entry about jobs again, once under each job's name.
-	jobAuditNamespace = "console.audit.jobs"
+	// These have each entry about jobs again, once under each job's name. Changes to
+	// a job are kept apart from its use, in which they would be slow to find.
+	jobChangeNamespace = "console.audit.changes"
+	jobUseNamespace    = "console.audit.uses"
 
 	auditTimeout   = time.Minute
 	auditRetention = 400 * 24 * time.Hour
@@ -60,17 +62,18 @@ func (a Actor) recordIfDone(ctx context.Context, err error, action, subject, det
 	return err
 }
 
-// recordJob is record for what was done to a job, whose page then shows it too.
+// recordJob is record for a use of a job, such as running it.
 func (a Actor) recordJob(ctx context.Context, action, job, detail string) {
 	a.record(ctx, action, job, detail)
-	a.keep(ctx, jobAuditNamespace, a.entry(jobPrefix(job), action, job, detail))
+	a.keep(ctx, jobUseNamespace, a.entry(jobPrefix(job), action, job, detail))
 }
 
-// recordJobs is recordJob for any number of jobs. Many share an entry of the
-// trail, and have no detail.
+// recordJobs is record for a change to any number of jobs, whose pages then show
+// it. Many share an entry of the trail, and have no detail.
 func (a Actor) recordJobs(ctx context.Context, action string, names []string, detail string) {
 	if len(names) == 1 {
-		a.recordJob(ctx, action, names[0], detail)
+		a.record(ctx, action, names[0], detail)
+		a.keep(ctx, jobChangeNamespace, a.entry(jobPrefix(names[0]), action, names[0], detail))
 		return
 	}
 	together := fmt.Sprintf("one of %d at once", len(names))
@@ -80,7 +83,7 @@ func (a Actor) recordJobs(ctx context.Context, action string, names []string, de
 		for i, job := range part {
 			own[i] = a.entry(jobPrefix(job), action, job, together)
 		}
-		a.keep(ctx, jobAuditNamespace, own...)
+		a.keep(ctx, jobChangeNamespace, own...)
 	}
 }
 

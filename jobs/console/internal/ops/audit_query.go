@@ -10,11 +10,12 @@ import (
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/internal/records"
+	"github.com/punctual/punctual/jobs/internal/when"
 )
 
 // searchBudget is how many bytes of the trail one page may look through, so that
 // a search for something rare stays quick however long the trail is.
-const searchBudget = 1 << 20
+const searchBudget = 512 << 10
 
 // AuditQuery selects entries of the audit trail. Zero fields select all.
 type AuditQuery struct {
@@ -24,8 +25,6 @@ type AuditQuery struct {
 	From, To time.Time // From <= Time < To
 	After    string    // the Next of the page before
 	Limit    int
-
-	actions []string // nil means all
 }
 
 // Filters reports whether the query leaves any entry out, its paging aside.
@@ -34,7 +33,7 @@ func (q AuditQuery) Filters() bool {
 }
 
 // searches reports whether entries must be read to be left out.
-func (q AuditQuery) searches() bool { return q.User != "" || q.Search != "" || q.actions != nil }
+func (q AuditQuery) searches() bool { return q.User != "" || q.Search != "" }
 
 // AuditTrail is a page of entries, the latest first. With a filter, a page may be
 // short or empty and still have a Next.
@@ -45,12 +44,19 @@ type AuditTrail struct {
 
 // Audit returns a page of the trail.
 func (a Actor) Audit(ctx context.Context, query AuditQuery) (AuditTrail, error) {
+	if query.Job != "" {
+		return a.audit(ctx, query, jobChangeNamespace, jobUseNamespace)
+	}
+	return a.audit(ctx, query, auditNamespace)
+}
+
+func (a Actor) audit(ctx context.Context, query AuditQuery, namespaces ...string) (AuditTrail, error) {
 	limit := min(cmp.Or(query.Limit, jobs.DefaultPage), jobs.MaxPage)
 	trail, searched := AuditTrail{Entries: []AuditEntry{}}, 0
-	table, stretch := a.auditStretch(query)
+	stretch := query.stretch(a.Now())
 	stretch.Limit = min(limit+1, jobs.MaxPage)
 	for {
-		stored, err := table.List(ctx, stretch)
+		stored, err := a.latestOf(ctx, namespaces, stretch)
 		if err != nil {
 			return AuditTrail{}, err
 		}
@@ -79,23 +85,36 @@ func (a Actor) Audit(ctx context.Context, query AuditQuery) (AuditTrail, error) 
 	}
 }
 
-// auditStretch says where the entries of a query begin.
-func (a Actor) auditStretch(query AuditQuery) (records.Table, records.Query) {
-	namespace, stretch := auditNamespace, records.Query{Reverse: true}
-	if query.Job != "" {
-		namespace, stretch.Prefix = jobAuditNamespace, jobPrefix(query.Job)
+// latestOf reads several namespaces as if they were one.
+func (a Actor) latestOf(ctx context.Context, namespaces []string, stretch records.Query) (all []records.Record, _ error) {
+	for _, namespace := range namespaces {
+		stored, err := records.In(a.scheduler, namespace).List(ctx, stretch)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, stored...)
+	}
+	slices.SortFunc(all, func(a, b records.Record) int { return strings.Compare(b.Key, a.Key) })
+	return all[:min(len(all), stretch.Limit)], nil
+}
+
+// stretch says where the entries of a query begin.
+func (q AuditQuery) stretch(now time.Time) records.Query {
+	stretch := records.Query{Reverse: true}
+	if q.Job != "" {
+		stretch.Prefix = jobPrefix(q.Job)
 	}
 	switch {
-	case query.After != "":
-		stretch.After = stretch.Prefix + query.After
-	case !query.To.IsZero() && query.To.Before(a.Now()):
-		stretch.After = stretch.Prefix + timeKey(time.Unix(max(query.To.Unix(), 0), int64(query.To.Nanosecond())))
+	case q.After != "":
+		stretch.After = stretch.Prefix + q.After
+	case !q.To.IsZero() && q.To.Before(now):
+		stretch.After = stretch.Prefix + timeKey(when.Latest(q.To, time.Unix(0, 0)))
 	}
-	return records.In(a.scheduler, namespace), stretch
+	return stretch
 }
 
 func (q AuditQuery) selects(entry AuditEntry) bool {
-	if q.User != "" && !strings.EqualFold(q.User, entry.User) || q.actions != nil && !slices.Contains(q.actions, entry.Action) {
+	if q.User != "" && !strings.EqualFold(q.User, entry.User) {
 		return false
 	}
 	text := strings.ToLower(entry.Action + " " + entry.Subject + " " + entry.Detail + " " + entry.Address)
@@ -105,10 +124,7 @@ func (q AuditQuery) selects(entry AuditEntry) bool {
 // JobChanges is the part of the trail that all who see a job may read: who has
 // created, changed, paused and resumed it, but not from where.
 func (a Actor) JobChanges(ctx context.Context, job jobs.JobInfo, after string, limit int) (AuditTrail, error) {
-	trail, err := a.Audit(ctx, AuditQuery{
-		Job: job.Name, From: job.Created, After: after, Limit: limit,
-		actions: []string{"created job", "updated job", pausedJob, resumedJob},
-	})
+	trail, err := a.audit(ctx, AuditQuery{Job: job.Name, From: job.Created, After: after, Limit: limit}, jobChangeNamespace)
 	for i := range trail.Entries {
 		trail.Entries[i].Address = ""
 	}

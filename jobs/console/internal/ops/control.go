@@ -44,3 +44,12 @@ func (a Actor) Control(ctx context.Context, control Control, list []jobs.JobInfo
 	a.recordJobs(ctx, string(control)+" job", changed, "")
 	return changed, nil
 }
+
+// DeleteEnded deletes the jobs of a query that have no time left and are no other
+// job's child. Unlike Control, it spares one that has got work since it was listed.
+func (a Actor) DeleteEnded(ctx context.Context, query jobs.JobQuery) (deleted []string, err error) {
+	query.Apps = a.within(query.Apps)
+	deleted, err = a.scheduler.DeleteEnded(ctx, query)
+	a.recordJobs(ctx, string(Delete)+" job", deleted, "")
+	return deleted, err
+}

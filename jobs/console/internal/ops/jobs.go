@@ -58,7 +58,7 @@ func Filters(query jobs.JobQuery) bool {
 	return query.Search != "" || query.Group != "" || query.Apps != nil || query.Paused != nil || query.Failing || query.Ended
 }
 
-// CountJobs says how many jobs a query selects, on all its pages.
+// CountJobs says how many jobs a query selects, on its page and all that follow.
 func (a Actor) CountJobs(ctx context.Context, query jobs.JobQuery) (int, error) {
 	query.Apps = a.within(query.Apps)
 	return a.scheduler.Count(ctx, query)

@@ -68,10 +68,3 @@ func (j JobWithRuns) StuckRun() *jobs.Run {
 	}
 	return nil
 }
-
-// Strip is the latest runs, the oldest first.
-func (j JobWithRuns) Strip() []jobs.Run {
-	strip := slices.Clone(j.Runs)
-	slices.Reverse(strip)
-	return strip
-}

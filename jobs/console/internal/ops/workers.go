@@ -117,6 +117,17 @@ func (a Actor) Handlers(ctx context.Context) (handlers []Handler, err error) {
 			handlers = append(handlers, Handler{Name: name})
 		}
 	}
+	apps, err := a.Apps(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, app := range apps {
+		for _, worker := range app.Workers {
+			for _, name := range worker.Handlers {
+				handlers = append(handlers, Handler{name, app.Name})
+			}
+		}
+	}
 	slices.SortFunc(handlers, func(a, b Handler) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.App, b.App)) })
 	return slices.Compact(handlers), nil
 }

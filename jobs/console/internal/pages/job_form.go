@@ -127,7 +127,7 @@ func (f *form) job(stored jobs.Job) jobs.Job {
 		}
 	}
 	// The page hides these inputs where they do not apply.
-	if job.Missed == jobs.SkipMissed {
+	if job.Missed == jobs.SkipMissed || job.Missed == jobs.RunAllMissed {
 		job.MissedThreshold = web.Scalar[jobs.Duration](f.Form, "missedThreshold")
 	}
 	if job.App != "" {

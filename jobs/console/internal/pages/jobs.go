@@ -43,6 +43,8 @@ func (f *form) jobQuery() jobs.JobQuery {
 		query.Failing = true
 	case "paused":
 		query.Paused = new(true)
+	case "ended":
+		query.Ended = true
 	case "unpaused":
 		query.Paused = new(false)
 	}
@@ -69,22 +71,34 @@ func jobsPage(q *request) error {
 	}
 	data := jobList{
 		Filter:   f,
-		Statuses: options("", "Any", "failing", "Failing", "paused", "Paused", "unpaused", "Not paused"),
+		Statuses: options("", "Any", "failing", "Failing", "paused", "Paused", "unpaused", "Not paused", "ended", "No time left"),
 		Apps:     optionsOf("All apps", apps),
 		Groups:   optionsOf("All groups", groups),
 		Filtered: ops.Filters(query) || query.After != "",
 		Next:     page.Next,
 	}
-	data.Count = len(page.Jobs)
-	if page.Next != "" || query.After != "" {
-		if data.Count, err = q.CountJobs(q.Ctx, query); err != nil {
-			return err
-		}
+	if data.Count, err = q.countJobs(query, page); err != nil {
+		return err
 	}
 	if data.Jobs, err = q.WithRuns(q.Ctx, page.Jobs, stripRuns); err != nil {
 		return err
 	}
 	return q.show("jobs", data)
+}
+
+// countJobs counts all pages of a list. From the first, it goes on where that
+// ended, so that a search looks at each job once.
+func (q *request) countJobs(query jobs.JobQuery, page jobs.JobPage) (int, error) {
+	if query.After != "" {
+		query.After = ""
+		return q.CountJobs(q.Ctx, query)
+	}
+	if page.Next == "" {
+		return len(page.Jobs), nil
+	}
+	query.After = page.Next
+	rest, err := q.CountJobs(q.Ctx, query)
+	return len(page.Jobs) + rest, err
 }
 
 type jobDetail struct {

@@ -136,6 +136,18 @@ func timeElement(t time.Time, text, tooltip string) template.HTML {
 	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s">%s</time>`, t.UTC().Format(time.RFC3339), escape(tooltip), escape(text)))
 }
 
+// Strip draws a job's latest runs, the oldest first. It is no template, as a list
+// of jobs has hundreds of them.
+func (f *frame) Strip(runs []jobs.Run) template.HTML {
+	var html strings.Builder
+	escape := template.HTMLEscapeString
+	for _, run := range slices.Backward(runs) {
+		fmt.Fprintf(&html, `<a class="%s" href="%s" title="%[1]s: %[3]s" tabindex="-1"></a>`,
+			escape(string(run.State)), escape(f.RunURL(run.ID)), escape(f.Clock(run.Planned)))
+	}
+	return template.HTML(html.String())
+}
+
 // utcTime finds the times that the scheduler writes in its own messages.
 var utcTime = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
 

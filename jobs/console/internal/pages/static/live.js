@@ -28,8 +28,19 @@ async function refresh() {
   } else {
     if (fresh) update(document.getElementById("live"), fresh);
     setStale(problem);
+    if (fresh) searchOn();
   }
 }
+
+// A search that has found nothing in its stretch goes on with the next.
+function searchOn() {
+  const next = document.querySelector("#live a[data-continue]");
+  if (!next) return;
+  history.replaceState(null, "", next.href);
+  refresh();
+}
+
+searchOn();
 
 // A row must not move from under a pointer that is on its way to it.
 async function pointerAtRest() {
