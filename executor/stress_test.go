@@ -165,17 +165,42 @@ func TestCancelRacesWithABurst(t *testing.T) {
 	assert.Zero(t, f.Stats().Pending)
 }
 
+// inTime calls add with ever later times until it returns before the time that it
+// was given, so that a busy machine makes a test slower and not weaker. The tasks
+// of a try that took too long are dropped, and never get past the gate.
+func inTime(t *testing.T, add func(f *fixture, due time.Time, gated func(executor.Task) executor.Task)) {
+	for lead := 100 * time.Millisecond; lead < time.Minute; lead *= 2 {
+		f, due, gate := onSystemClock(t), time.Now().Add(lead), make(chan struct{})
+		add(f, due, func(task executor.Task) executor.Task {
+			return func(ctx context.Context) error {
+				if !isDone(gate) {
+					select {
+					case <-gate:
+					case <-ctx.Done():
+						return nil
+					}
+				}
+				return task(ctx)
+			}
+		})
+		if time.Until(due) > 5*time.Millisecond {
+			close(gate)
+			return
+		}
+		f.ShutdownNow()
+	}
+	t.Fatal("the tasks could not be added before they were due")
+}
+
 func TestOneWorkerSetDuringABurstKeepsOrderFromThen(t *testing.T) {
-	const n = 20_000
-	f := onSystemClock(t)
-	due := time.Now().Add(n*4*time.Microsecond + 5*time.Millisecond)
+	const n = 40_000
 	var mu sync.Mutex
 	var runs sync.WaitGroup
 	var planned []time.Time
 	var others int // runs that had been taken when the pool was fixed
 	runs.Add(n)
-	for i := range time.Duration(n) {
-		must(f.ScheduleAt(due.Add(i*7919%1000), func(ctx context.Context) error {
+	inTime(t, func(f *fixture, due time.Time, gated func(executor.Task) executor.Task) {
+		task := gated(func(ctx context.Context) error {
 			defer runs.Done()
 			mu.Lock()
 			defer mu.Unlock()
@@ -184,13 +209,14 @@ func TestOneWorkerSetDuringABurstKeepsOrderFromThen(t *testing.T) {
 				others = f.Stats().Running
 			}
 			return nil
-		}))
-	}
-	if time.Until(due) <= 0 {
-		due = time.Time{} // the machine stalled, and some were added late
-	}
+		})
+		for i := range time.Duration(n) {
+			must(f.ScheduleAt(due.Add(i*7919%1000), task))
+		}
+	})
 	runs.Wait()
-	assert.True(t, due.IsZero() || slices.IsSortedFunc(planned[others:], time.Time.Compare))
+	require.Less(t, others, n/2)
+	assert.True(t, slices.IsSortedFunc(planned[others:], time.Time.Compare))
 }
 
 func TestAnIdleExecutorKeepsNothingOfItsLastRuns(t *testing.T) {

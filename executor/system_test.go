@@ -41,15 +41,15 @@ func TestAnUnannouncedStepIsNoticed(t *testing.T) {
 	require.NoError(t, dated.Wait(ctx))
 	assert.False(t, isDone(delayed.Done()))
 
-	at := clock.Now().Add(20 * time.Millisecond).Round(0)
-	var stepped atomic.Bool
-	dated = must(f.ScheduleAt(at, func(context.Context) error {
-		assert.False(t, stepped.Load() && clock.Now().Before(at), "early")
-		return nil
-	}))
-	clock.step.Add(-int64(50 * time.Millisecond))
-	stepped.Store(clock.Now().Add(50 * time.Millisecond).Before(at)) // unless the machine stalled until it was due
-	require.NoError(t, dated.Wait(ctx))
+	for lead := 20 * time.Millisecond; ; lead *= 2 { // until the step comes before the task is due
+		at, ran := clock.Now().Add(lead).Round(0), make(chan time.Time, 1)
+		must(f.ScheduleAt(at, func(context.Context) error { ran <- clock.Now(); return nil }))
+		clock.step.Add(-int64(50 * time.Millisecond))
+		if clock.Now().Add(50 * time.Millisecond).Before(at) {
+			assert.False(t, (<-ran).Before(at), "early")
+			return
+		}
+	}
 }
 
 func TestShutdownReleasesDescriptors(t *testing.T) {

@@ -2,6 +2,8 @@ package facade_test
 
 import (
 	"context"
+	"log/slog"
+	"sync"
 	"testing"
 	"time"
 
@@ -88,6 +90,30 @@ func TestOptionsCombineAsAModelSays(t *testing.T) {
 		require.Equal(rt, began, f.began)
 		require.Equal(rt, planned, f.planned)
 		require.True(rt, isDone(h.Done()))
+	})
+}
+
+func TestOptionsCombineAsAModelSaysOnRealWorkers(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		c, opts := drawChoices(rt)
+		rapid.SyncTest(rt, func(rt *rapid.T) {
+			time.Sleep(time.Until(start))
+			s := facade.New(facade.WithLogger(slog.New(slog.DiscardHandler)))
+			defer s.Stop()
+			var mu sync.Mutex
+			var began, planned []float64
+			h := must(s.AddEvery(10*sec, func(ctx context.Context) error {
+				mu.Lock()
+				takes := seconds(c.Takes[len(began)])
+				began, planned = append(began, time.Since(start).Seconds()), append(planned, executor.Planned(ctx).Sub(start).Seconds())
+				mu.Unlock()
+				return executor.Sleep(ctx, takes)
+			}, opts...))
+			<-h.Done()
+			wantBegan, wantPlanned := c.expected()
+			require.Equal(rt, wantBegan, began)
+			require.Equal(rt, wantPlanned, planned)
+		})
 	})
 }
 

@@ -307,3 +307,30 @@ func TestAnImmediateRunThatAPauseHeldBackDoesNotOverlap(t *testing.T) {
 	assert.Equal(t, []float64{0, 3600}, f.began)
 	assert.Equal(t, 1, h.Info().Skips)
 }
+
+func TestRunMissedWithinCatchesUpOnRecentTimesOnly(t *testing.T) {
+	for name, c := range map[string]struct {
+		opts    []facade.TaskOption
+		planned []float64
+		missed  int
+	}{
+		"some":       {[]facade.TaskOption{facade.RunMissedWithin(25 * sec)}, []float64{80, 90, 100}, 7},
+		"just over":  {[]facade.TaskOption{facade.RunMissedWithin(25*sec - 1)}, []float64{90, 100}, 8},
+		"all":        {[]facade.TaskOption{facade.RunMissedWithin(time.Hour), facade.Limit(3)}, []float64{10, 20, 30}, 0},
+		"none":       {[]facade.TaskOption{facade.RunMissedWithin(sec)}, nil, 10},
+		"ended":      {[]facade.TaskOption{facade.RunMissedWithin(25 * sec), facade.EndAt(start.Add(50 * sec))}, nil, 5},
+		"just ended": {[]facade.TaskOption{facade.RunMissedWithin(25 * sec), facade.EndAt(start.Add(90 * sec))}, []float64{80, 90}, 7},
+	} {
+		f := setup(t)
+		must(f.AddCron("*/10 * * * * *", f.taking(), c.opts...))
+		f.clock.Jump(105 * sec)
+		assert.Equal(t, c.planned, f.planned, name)
+		assert.Equal(t, c.missed, f.count(facade.Missed), name)
+	}
+
+	f := setup(t)
+	must(f.AddEvery(10*sec, f.taking(55*sec), facade.RunMissedWithin(20*sec)))
+	f.clock.Advance(70 * sec)
+	assert.Equal(t, []float64{10, 50, 60, 70}, f.planned)
+	assert.Equal(t, 3, f.count(facade.Missed))
+}

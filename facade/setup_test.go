@@ -56,7 +56,7 @@ func setupOn(t *testing.T, clock *fakeclock.Clock, opts ...facade.Option) (f *fi
 	return setupUnheard(t, clock, append([]facade.Option{listener}, opts...)...)
 }
 
-// setupUnheard has no listener, with which no task would run plain.
+// setupUnheard has no listener.
 func setupUnheard(t *testing.T, clock *fakeclock.Clock, opts ...facade.Option) *fixture {
 	f := &fixture{clock: clock}
 	f.Schedule = facade.New(append([]facade.Option{

@@ -3,6 +3,7 @@ package facade_test
 import (
 	"context"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -19,8 +20,7 @@ import (
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
 
-// With no listener, a one-shot with no options runs with no state of its own.
-func TestAPlainOneShotCanBeAskedAndControlledAtAnyStage(t *testing.T) {
+func TestABareDelayCanBeAskedAndControlledAtAnyStage(t *testing.T) {
 	f := setup(t)
 	e := executor.New(executor.WithClock(f.clock))
 	defer e.Stop()
@@ -47,7 +47,7 @@ func TestAPlainOneShotCanBeAskedAndControlledAtAnyStage(t *testing.T) {
 	assert.NoError(t, held.Wait(t.Context()))
 }
 
-func TestAPlainOneShotHasNoNextTimeDuringAPause(t *testing.T) {
+func TestABareDelayHasNoNextTimeDuringAPause(t *testing.T) {
 	f := setup(t)
 	at := start.Add(time.Minute)
 	for _, h := range []*facade.Handle{must(f.AddDelay(time.Minute, nothing)), must(f.AddDelayTask(at, nothing))} {
@@ -59,7 +59,7 @@ func TestAPlainOneShotHasNoNextTimeDuringAPause(t *testing.T) {
 	}
 }
 
-func TestAPlainDateFollowsTheWallClockWhetherOrNotItIsLookedAt(t *testing.T) {
+func TestADateFollowsTheWallClockWhetherOrNotItIsLookedAt(t *testing.T) {
 	f := setup(t)
 	s := facade.New(facade.WithClock(f.clock))
 	defer s.Stop()
@@ -75,14 +75,14 @@ func TestAPlainDateFollowsTheWallClockWhetherOrNotItIsLookedAt(t *testing.T) {
 	}
 }
 
-// An option that changes nothing gives a task its full state from the start.
-func TestAPlainTaskIsLikeOneWithState(t *testing.T) {
+// An option that changes nothing has the task allocated from the start.
+func TestABareDelayIsLikeOneWithOptions(t *testing.T) {
 	type side struct {
 		*fixture
 		handle *facade.Handle
 	}
 	rapid.Check(t, func(rt *rapid.T) {
-		kind := rapid.IntRange(0, 4).Draw(rt, "kind")
+		delay := time.Duration(rapid.IntRange(0, 200).Draw(rt, "delay")) * sec
 		takes := rapid.SliceOfN(rapid.SampledFrom([]float64{0, 0, 0.25, 3.25, 12.25, 31.25, 90.25}), 1, 6).Draw(rt, "takes")
 		failsAt := rapid.IntRange(1, 20).Draw(rt, "fails at")
 		var sides []side
@@ -95,13 +95,7 @@ func TestAPlainTaskIsLikeOneWithState(t *testing.T) {
 				}
 				return err
 			}
-			sides = append(sides, side{f, must([]func() (*facade.Handle, error){
-				func() (*facade.Handle, error) { return f.AddEvery(10*sec, body, opts...) },
-				func() (*facade.Handle, error) { return f.AddEverySecondAfter(25, 10, body, opts...) },
-				func() (*facade.Handle, error) { return f.AddEveryMillisecond(10_000, body, opts...) },
-				func() (*facade.Handle, error) { return f.AddFixedDelay(10*sec, body, opts...) },
-				func() (*facade.Handle, error) { return f.AddDelayTask(start.Add(30*sec), body, opts...) },
-			}[kind]())})
+			sides = append(sides, side{f, must(f.AddDelay(delay, body, opts...))})
 		}
 		actions := map[string]func(side){
 			"pause all":  func(s side) { s.Pause() },
@@ -111,12 +105,13 @@ func TestAPlainTaskIsLikeOneWithState(t *testing.T) {
 			"run now":    func(s side) { _ = s.handle.RunNow() },
 			"same":       func(s side) { _ = s.handle.RescheduleEvery(10 * sec) },
 			"other":      func(s side) { _ = s.handle.RescheduleEvery(7 * sec) },
+			"put off":    func(s side) { _ = s.handle.RescheduleDelay(50 * sec) },
 			"jump":       func(s side) { s.clock.Jump(time.Hour) },
 			"cancel":     func(s side) { s.handle.Cancel() },
 			"interrupt":  func(s side) { s.handle.Interrupt() },
 			"stop":       func(s side) { s.Stop() },
 		}
-		names := slices.Concat(slices.Sorted(maps.Keys(actions)), make([]string, 20))
+		names := slices.Concat(slices.Sorted(maps.Keys(actions)), make([]string, 5))
 		observe := func(s side) []any {
 			infos := append(s.Tasks(), s.handle.Info())
 			for i := range infos {
@@ -138,7 +133,7 @@ func TestAPlainTaskIsLikeOneWithState(t *testing.T) {
 	})
 }
 
-func TestACallerRunsAPlainTaskWhoeverControlsItMeanwhile(t *testing.T) {
+func TestACallerRunsABareDelayWhoeverControlsItMeanwhile(t *testing.T) {
 	e := executor.New(executor.WithCapacity(1), executor.WithRejectionPolicy(executor.CallerRuns))
 	must(e.Schedule(time.Hour, nothing))
 	s := facade.New(facade.WithExecutor(e))
@@ -168,7 +163,7 @@ func TestAShutdownWithAnOldContextRacesWithCancel(t *testing.T) {
 	assert.True(t, isDone(s.Done()))
 }
 
-func TestAShutdownDoesNotWaitForAPausedPlainTask(t *testing.T) {
+func TestAShutdownDoesNotWaitForAPausedOneShot(t *testing.T) {
 	for _, steps := range [][]func(*facade.Schedule){
 		{(*facade.Schedule).Pause, (*facade.Schedule).Stop},
 		{(*facade.Schedule).Stop, (*facade.Schedule).Pause},
@@ -184,7 +179,7 @@ func TestAShutdownDoesNotWaitForAPausedPlainTask(t *testing.T) {
 	}
 }
 
-func TestARunningPlainDateIsListedLastAndNeverComesAgain(t *testing.T) {
+func TestARunningDateIsListedLastAndNeverComesAgain(t *testing.T) {
 	f := setupUnheard(t, fakeclock.New(start))
 	h := must(f.AddDelayTask(start.Add(time.Hour), f.taking(sec)))
 	later := must(f.AddDelay(5*time.Hour, nothing))
@@ -194,4 +189,55 @@ func TestARunningPlainDateIsListedLastAndNeverComesAgain(t *testing.T) {
 	require.NoError(t, h.RescheduleCron("0 * * * *"))
 	f.clock.Advance(90 * time.Minute)
 	assert.Equal(t, []float64{3600, 7200}, f.planned)
+}
+
+func TestPuttingOffADelayAllocatesNothing(t *testing.T) {
+	s := facade.New()
+	defer s.Stop()
+	for _, h := range []*facade.Handle{
+		must(s.AddDelay(time.Hour, nothing)),
+		must(s.AddDelay(time.Hour, nothing, facade.Name("a"), facade.Timeout(sec))),
+		must(s.AddDelayTask(time.Now().Add(time.Hour), nothing)),
+	} {
+		assert.Zero(t, testing.AllocsPerRun(100, func() { must(0, h.RescheduleDelay(time.Hour)) }))
+	}
+}
+
+func TestADelayThatWasPutOffKeepsItsTimeThroughAnyControl(t *testing.T) {
+	f := setup(t)
+	h := must(f.AddDelay(10*sec, f.taking(), facade.Name("a")))
+	require.NoError(t, h.RescheduleDelay(20*sec))
+	require.Error(t, h.RescheduleCron("0 0 30 2 *"))
+	require.NoError(t, h.RescheduleDelay(30*sec))
+	h.Pause()
+	h.Resume()
+	require.NoError(t, h.RunNow())
+	f.clock.Advance(time.Minute)
+	assert.Equal(t, []float64{0, 30}, f.planned)
+}
+
+func TestNothingMultipliesATasksSize(t *testing.T) {
+	const n = 20_000
+	heap := func() int {
+		var m runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&m)
+		return int(m.HeapAlloc)
+	}
+	clock := fakeclock.New(start)
+	s := facade.New(facade.WithClock(clock), facade.WithListener(func(facade.Event) {}))
+	defer s.Stop()
+	before := heap()
+	for i := range time.Duration(n) {
+		must(s.AddEvery(time.Hour+i, nothing, facade.Timeout(time.Minute)))
+	}
+	assert.Less(t, (heap()-before)/n, 130)
+	for _, h := range s.All() {
+		h.Pause()
+		require.NoError(t, h.RescheduleEvery(time.Minute))
+		h.Resume()
+	}
+	assert.Less(t, (heap()-before)/n, 130)
+	clock.Advance(time.Minute)
+	assert.Less(t, (heap()-before)/n, 240, "with its history")
 }

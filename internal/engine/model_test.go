@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"context"
+	"math/rand/v2"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+type calling struct{}
+
+func (calling) Run(w *Worker) { w.Ran(w.Task(w.Run)) }
+
+// newSystemEngine has the shards, the alarm and the unordered pool of the system
+// clock, which New does not choose in a synctest bubble.
+func newSystemEngine() *Engine {
+	e := New(Config{}, GroupConfig{})
+	e.clock.system = true
+	e.root = e.newGroup(nil, GroupConfig{Driver: calling{}})
+	e.groups = []*Group{e.root}
+	e.alarm = newAlarm(e)
+	e.SetWorkers(0)
+	return e
+}
+
+type modelEntry struct {
+	*Entry
+	due      time.Duration
+	canceled bool
+	runs     atomic.Int32
+	ranAt    atomic.Int64
+}
+
+// Each entry must run once, no earlier than it is due and no later than one gap
+// between alarms after that, whatever blocks, bursts or moves around it.
+func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rapid.SyncTest(t, func(t *rapid.T) {
+			e := newSystemEngine()
+			defer func() {
+				e.root.Abort()
+				<-e.root.Done()
+			}()
+			random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+			span := func() time.Duration { return time.Duration(random.Int64N(1 << rapid.IntRange(1, 36).Draw(t, "scale"))) }
+			var pending []*modelEntry
+			add := func(delay, takes time.Duration) {
+				m := &modelEntry{due: e.In(delay)}
+				var err error
+				m.Entry, err = e.root.After(delay, func(ctx context.Context) error {
+					m.runs.Add(1)
+					m.ranAt.Store(int64(e.In(0)))
+					return Sleep(ctx, takes)
+				})
+				if err != nil {
+					t.Fatal(err)
+				}
+				pending = append(pending, m)
+			}
+			some := func(do func(*modelEntry)) {
+				for range min(len(pending), rapid.IntRange(1, 30).Draw(t, "count")) {
+					do(pending[random.IntN(len(pending))])
+					synctest.Wait()
+				}
+			}
+			hasBurst := false
+			t.Repeat(map[string]func(*rapid.T){
+				"add":   func(*rapid.T) { add(span(), 0) },
+				"block": func(*rapid.T) { add(span(), span()) },
+				"burst": func(t *rapid.T) {
+					if hasBurst || random.IntN(8) > 0 {
+						t.Skip("bursts take long")
+					}
+					hasBurst = true
+					delay := nearby + span()
+					for range 3 * burstSize {
+						add(delay+time.Duration(random.IntN(3)), 0)
+					}
+				},
+				"cancel": func(t *rapid.T) {
+					some(func(m *modelEntry) {
+						waits := !m.canceled && m.runs.Load() == 0
+						require.Equal(t, waits, m.Cancel(false))
+						m.canceled = m.canceled || waits
+					})
+				},
+				"reset": func(t *rapid.T) {
+					some(func(m *modelEntry) {
+						delay, waits := span(), !m.canceled && m.runs.Load() == 0
+						require.Equal(t, waits, m.Reset(delay))
+						if waits {
+							m.due = e.In(delay)
+						}
+					})
+				},
+				"wait": func(*rapid.T) { time.Sleep(span()) },
+				"": func(t *rapid.T) {
+					synctest.Wait()
+					now, left := e.In(0), pending[:0]
+					for _, m := range pending {
+						switch runs, late := m.runs.Load(), time.Duration(m.ranAt.Load())-m.due; {
+						case runs == 0 && m.canceled:
+						case runs == 0 && now-m.due < leastGap:
+							left = append(left, m)
+						case runs != 1 || m.canceled || late < 0 || late > leastGap:
+							t.Fatalf("due at %v, canceled %v: by %v, %d runs, %v late", m.due, m.canceled, now, runs, late)
+						}
+					}
+					pending = left
+					require.Equal(t, len(pending), e.Stats().Pending)
+				},
+			})
+		})
+	})
+}
