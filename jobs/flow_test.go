@@ -144,7 +144,7 @@ func TestFlowOfRemoteRuns(t *testing.T) {
 			require.NoError(t, err)
 			require.Len(t, held, want)
 			r.clock.Advance(time.Minute)
-			_, err = gateway.Complete(ctx, each(held, func(a jobs.Attempt) remote.Result { return remote.Result{AttemptID: a.ID, State: state} })...)
+			_, err = gateway.Complete(ctx, each(held, func(a remote.Held) remote.Result { return remote.Result{AttemptID: a.ID, State: state} })...)
 			require.NoError(t, err)
 			r.clock.Advance(0)
 		}

@@ -91,7 +91,8 @@ type News struct {
 
 func (l *Ledger) news() News {
 	for _, j := range l.Entries {
-		if !j.WakeAt.IsZero() && (!j.WakeAt.Equal(j.stored.WakeAt) || j.edited) {
+		// A claim may have passed over a job that is due, while this ledger had it locked.
+		if when.HasCome(j.WakeAt, l.Now) || !j.WakeAt.IsZero() && (!j.WakeAt.Equal(j.stored.WakeAt) || j.edited) {
 			l.wakes[j.Queue] = when.Earliest(l.wakes[j.Queue], j.WakeAt)
 		}
 	}
