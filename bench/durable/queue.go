@@ -46,6 +46,9 @@ func openPunctual(driver, target string, concurrency int) (*punctualQueue, error
 		return nil, err
 	}
 	q := &punctualQueue{Scheduler: jobs.NewScheduler(store), store: store}
+	if driver == "sqlite" {
+		target += "?_pragma=busy_timeout(5000)"
+	}
 	if q.app, err = sql.Open(driver, target); err != nil {
 		return nil, err
 	}

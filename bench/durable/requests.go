@@ -42,6 +42,7 @@ func trials() []trial {
 		{name: "run a second, with keys", measure: drain, keyed: true, ourselves: true},
 		{name: "run a second, at the default concurrency", measure: drain, byDefault: true, ourselves: true},
 		{name: "median lateness in ms", measure: latenessWith(0), lowerWins: true},
+		{name: "median lateness in ms, from the start of the caller's transaction", measure: latenessOfCommits, lowerWins: true},
 		{name: fmt.Sprintf("median lateness in ms, %d waiting", *waiting), measure: latenessWith(*waiting), ourselves: true},
 	}
 }
@@ -211,7 +212,32 @@ func latenessWith(others int) func(queue) (float64, error) {
 		if err != nil {
 			return 0, err
 		}
-		slices.Sort(late)
-		return late[n/2].Seconds() * 1000, nil
+		return medianMilliseconds(late), nil
 	}
+}
+
+func latenessOfCommits(q queue) (float64, error) {
+	var late []time.Duration
+	called := make(chan struct{})
+	err := q.work(func(time.Time) { called <- struct{}{} }, func() error {
+		for range 30 {
+			time.Sleep(37 * time.Millisecond) // out of step with any poll
+			began := time.Now()
+			if err := q.addInTransaction(payload{}); err != nil {
+				return err
+			}
+			<-called
+			late = append(late, time.Since(began))
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	return medianMilliseconds(late), nil
+}
+
+func medianMilliseconds(times []time.Duration) float64 {
+	slices.Sort(times)
+	return times[len(times)/2].Seconds() * 1000
 }

@@ -11,6 +11,18 @@ import (
 	"github.com/punctual/punctual/timeutil"
 )
 
+// The kinds of refusal. Package jobs exports and explains them.
+var (
+	ErrInvalid   = timeutil.ErrInvalid
+	ErrNotFound  = errors.New("not found")
+	ErrConflict  = errors.New("conflict")
+	ErrEnded     = errors.New("already ended")
+	ErrQueueFull = errors.New("queue is full")
+	ErrOverlap   = event.ErrOverlap
+	ErrCanceled  = errors.New("run canceled")
+	ErrLeaseLost = errors.New("node lost its lease")
+)
+
 // FieldError says which value was refused, and why.
 type FieldError struct {
 	Job     string `json:"job,omitempty"` // the job's name, if the value is part of one
@@ -32,6 +44,7 @@ func (e *FieldError) Is(target error) bool { return target == ErrInvalid }
 // Unwrap returns the error behind the problem, such as cron.ErrAmbiguous, if any.
 func (e *FieldError) Unwrap() error { return e.cause }
 
+// Invalid refuses the value of a field. A %w in the format becomes the cause.
 func Invalid(field, format string, args ...any) *FieldError {
 	err := fmt.Errorf(format, args...)
 	return &FieldError{Field: field, Problem: strings.ReplaceAll(err.Error(), ErrInvalid.Error()+": ", ""), cause: errors.Unwrap(err)}
@@ -43,6 +56,7 @@ type refusal struct {
 	text string
 }
 
+// Refuse returns an error that is kind, and reads as the format does.
 func Refuse(kind error, format string, args ...any) error {
 	return &refusal{kind, fmt.Sprintf(format, args...)}
 }
@@ -51,22 +65,13 @@ func (e *refusal) Error() string { return e.text }
 
 func (e *refusal) Unwrap() error { return e.kind }
 
+// NoSuchJob is an ErrNotFound.
 func NoSuchJob(name string) error { return Refuse(ErrNotFound, "there is no job %.200q", name) }
 
+// NoSuchRun is an ErrNotFound.
 func NoSuchRun(id int64) error { return Refuse(ErrNotFound, "there is no run %d", id) }
 
-// The kinds of refusal. Package jobs exports and explains them.
-var (
-	ErrInvalid   = timeutil.ErrInvalid
-	ErrNotFound  = errors.New("not found")
-	ErrConflict  = errors.New("conflict")
-	ErrEnded     = errors.New("already ended")
-	ErrQueueFull = errors.New("queue is full")
-	ErrOverlap   = event.ErrOverlap
-	ErrCanceled  = errors.New("run canceled")
-	ErrLeaseLost = errors.New("node lost its lease")
-)
-
+// Needs refuses a field if something that it needs is lacking.
 func Needs(lacking bool, field, what string) *FieldError {
 	if lacking {
 		return Invalid(field, "needs %s", what)
@@ -74,6 +79,7 @@ func Needs(lacking bool, field, what string) *FieldError {
 	return nil
 }
 
+// ChildField names one of a job's children as a field.
 func ChildField(i int) string { return fmt.Sprintf("children[%d]", i) }
 
 // InTrigger makes a fault of a trigger one of its job.

@@ -29,8 +29,10 @@ const (
 	MaxDuration = 100 * 365 * 24 * time.Hour
 )
 
+// PageSize turns the limit of a query into the size of its page.
 func PageSize(limit int) int { return min(cmp.Or(max(limit, 0), DefaultPage), MaxPage) }
 
+// Duration allows zero, and MinPeriod to MaxDuration.
 func Duration(field string, d time.Duration) *FieldError {
 	if d == 0 || MinPeriod <= d && d <= MaxDuration {
 		return nil
@@ -38,6 +40,7 @@ func Duration(field string, d time.Duration) *FieldError {
 	return Invalid(field, "is %v; it must be from 1ms to 100 years", when.Format(d))
 }
 
+// Time allows the zero time, and any that can be stored.
 func Time(field string, t time.Time) *FieldError {
 	if t.IsZero() || t.Unix() >= 0 && t.Before(storage.MaxTime) {
 		return nil
@@ -45,6 +48,7 @@ func Time(field string, t time.Time) *FieldError {
 	return Invalid(field, "is in the year %d; it must be from 1970 to %d", t.Year(), storage.MaxTime.Year()-1)
 }
 
+// Count allows 0 to limit.
 func Count(field string, n, limit int) *FieldError {
 	if 0 <= n && n <= limit {
 		return nil

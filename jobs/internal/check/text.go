@@ -25,6 +25,7 @@ func Clip(text string, limit int) string {
 // Lookup turns a name into the form in which it would be stored.
 func Lookup(name string) string { return Clip(strings.TrimSpace(name), 2*MaxName) }
 
+// Lookups is Lookup for a list. Nil stays nil.
 func Lookups(names []string) []string {
 	if names == nil {
 		return nil
@@ -32,6 +33,7 @@ func Lookups(names []string) []string {
 	return each.Map(names, Lookup)
 }
 
+// Text allows up to limit bytes that both databases can store.
 func Text(field, text string, limit int) *FieldError {
 	switch {
 	case len(text) > limit:
@@ -42,6 +44,7 @@ func Text(field, text string, limit int) *FieldError {
 	return nil
 }
 
+// Name allows what can name a job, group, handler, app or calendar.
 func Name(field, name string) *FieldError {
 	switch {
 	case name == "":
@@ -54,6 +57,7 @@ func Name(field, name string) *FieldError {
 	return Text(field, name, MaxName)
 }
 
+// OptionalName is Name, and allows none.
 func OptionalName(field, name string) *FieldError {
 	if name == "" {
 		return nil
@@ -61,10 +65,12 @@ func OptionalName(field, name string) *FieldError {
 	return Name(field, name)
 }
 
+// Keyword turns a word as it was typed into the form in which it is stored.
 func Keyword[S ~string](word S) S {
 	return S(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(string(word))), "_", "-"))
 }
 
+// OneOf allows the given words, and none.
 func OneOf[S ~string](field string, word S, allowed ...S) *FieldError {
 	if word == "" || slices.Contains(allowed, word) {
 		return nil

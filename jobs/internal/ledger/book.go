@@ -55,6 +55,7 @@ func (b *Book) NowIn(r storage.Reader) time.Time {
 	return b.Clock.Now().UTC()
 }
 
+// FollowsServer reports whether the database's clock says what is due.
 func (b *Book) FollowsServer() bool { return b.Store.IsServer() && !b.Simulated }
 
 // Read runs a query outside any transaction. It returns the zero value with any error.

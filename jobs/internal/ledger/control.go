@@ -44,6 +44,7 @@ func (b *Book) editJobs(ctx context.Context, names []string, change func(*Ledger
 	})
 }
 
+// NamedJobs reads jobs in the order of their names, or fails with ErrNotFound.
 func NamedJobs(r storage.Reader, names ...string) ([]*storage.Job, error) {
 	names = check.Lookups(names)
 	stored, rows := rowsByName(r, names), make([]*storage.Job, len(names))

@@ -46,7 +46,9 @@ func NewDefinition(spec Spec, row storage.Job) (*Definition, *check.FieldError) 
 const anyChildRef = "\nchild "
 
 // No name holds a line break, so a reference cannot be part of another.
-func childRef(name string) string    { return anyChildRef + name + "\n" }
+func childRef(name string) string { return anyChildRef + name + "\n" }
+
+// CalendarRef is how storage.Job.Refs names a calendar.
 func CalendarRef(name string) string { return "\ncalendar " + name + "\n" }
 
 func (b *Book) loadDefinition(row *storage.Job, calendars *calendars) *Definition {
@@ -102,6 +104,7 @@ func (d *Definition) Zone() *time.Location {
 // ShortID wraps round, so that a store never runs out of them.
 func ShortID(jobID int64) int32 { return int32((jobID-1)%math.MaxInt32 + 1) }
 
+// JobIDs keeps the order of the rows.
 func JobIDs(rows []*storage.Job) []int64 {
 	return each.Map(rows, func(row *storage.Job) int64 { return row.ID })
 }

@@ -32,7 +32,9 @@ func (b *Book) Deposit(ctx context.Context, exec storage.Exec, requests []Reques
 	if err != nil {
 		return err
 	}
-	return b.Store.Deposit(exec, each.Map(rows, func(r *storage.Request) *storage.Request { return stamp(r, now) }))
+	err = b.Store.Deposit(exec, each.Map(rows, func(r *storage.Request) *storage.Request { return stamp(r, now) }))
+	b.Announce(News{Deposited: err == nil})
+	return err
 }
 
 func checkJobs(r storage.Reader, perJob map[string]int) error {

@@ -50,7 +50,7 @@ type Ledger struct {
 	wakes    map[string]time.Time // by queue
 }
 
-// An Entry is a locked job.
+// An entry is a locked job.
 type entry struct {
 	storage.Schedule
 	*Definition
@@ -61,7 +61,7 @@ type entry struct {
 	isNew, edited bool
 }
 
-// An Run is a run that was open when the ledger met it, or that it made.
+// A Run is a run that was open when the ledger met it, or that it made.
 type Run struct {
 	*storage.Run
 	Entry   *entry
@@ -99,7 +99,7 @@ func (b *Book) Update(ctx context.Context, change func(*Ledger) error) (*Ledger,
 	return l, nil
 }
 
-// editCatalog is update for changes to jobs, calendars and groups.
+// editCatalog is Update for changes to jobs, calendars and groups.
 func (b *Book) editCatalog(ctx context.Context, change func(*Ledger) error) error {
 	for {
 		var crowded []int64
@@ -145,7 +145,7 @@ func (l *Ledger) keepAlive() {
 func (l *Ledger) lock(jobIDs []int64) []*entry { return l.admit(l.Tx.LockSchedules(jobIDs)) }
 
 // maxCachedSpec keeps jobs with large parameters out of the cache, which counts
-// Entries and not bytes.
+// entries and not bytes.
 const maxCachedSpec = 2048
 
 // admit adds locked schedules to the ledger, with their definitions.
@@ -218,74 +218,3 @@ func (l *Ledger) newRun(j *entry, cause Cause, planned time.Time) *Run {
 func (r *Run) is(state State) bool { return r.State == string(state) }
 
 func (r *Run) set(state State) { r.State, r.changed = string(state), true }
-
-func (l *Ledger) save() {
-	for _, j := range l.Entries {
-		l.fileRequests(j)
-	}
-	var changes storage.Changes
-	for _, j := range l.Entries {
-		j.save(&changes, l.Now)
-		l.keepAlive()
-	}
-	l.addRuns(&changes)
-	changes.Rollups = rollUp(l.unsummed, l.Now) // only now, as every node wants the same rows
-	l.Tx.Save(&changes)
-}
-
-// saveRuns writes the runs early, so that later queries of the transaction see them.
-func (l *Ledger) saveRuns() {
-	var changes storage.Changes
-	l.addRuns(&changes)
-	l.Tx.Save(&changes)
-	l.touched, l.begun, l.attempts = nil, nil, nil
-	clear(l.runs)
-}
-
-func (l *Ledger) addRuns(changes *storage.Changes) {
-	changes.BegunAttempts, changes.Attempts = l.begun, l.attempts
-	for _, r := range l.touched {
-		r.save(changes)
-	}
-	changes.EndedRuns = withoutSystemRuns(changes.EndedRuns)
-	l.unsummed = append(l.unsummed, changes.EndedRuns...)
-	notice.Store(l.Tx, l.Now, l.alerts)
-	l.alerts = nil
-}
-
-func (j *entry) save(changes *storage.Changes, now time.Time) {
-	if j.row.Deleted && j.Running+j.Serving == 0 {
-		changes.DeletedJobs = append(changes.DeletedJobs, j.JobID)
-		return
-	}
-	j.planWake(now)
-	switch {
-	case j.isNew:
-		changes.NewJobs = append(changes.NewJobs, &j.row)
-		changes.NewSchedules = append(changes.NewSchedules, &j.Schedule)
-		return
-	case j.edited:
-		changes.Jobs = append(changes.Jobs, &j.row)
-	}
-	if j.Schedule != j.stored {
-		changes.Schedules = append(changes.Schedules, &j.Schedule)
-	}
-}
-
-func (r *Run) save(changes *storage.Changes) {
-	if !r.changed {
-		return
-	}
-	r.Parts = encodeShards(r.shards)
-	switch open := State(r.State).Open(); {
-	case open && r.isNew:
-		changes.NewOpenRuns = append(changes.NewOpenRuns, r.Run)
-	case open:
-		changes.OpenRuns = append(changes.OpenRuns, r.Run)
-	default:
-		changes.EndedRuns = append(changes.EndedRuns, r.Run)
-		if !r.isNew {
-			changes.ClosedRuns = append(changes.ClosedRuns, r.ID)
-		}
-	}
-}

@@ -84,9 +84,10 @@ func (b *Book) Report(runID int64, run event.Run, err error) {
 
 // News is what a transaction holds for others once it is stored.
 type News struct {
-	Wakes    map[string]time.Time // by queue, when there is new work
-	Canceled []int64              // the attempts that are asked to stop
-	Notices  []func()             // calls of the user's code
+	Wakes     map[string]time.Time // by queue, when there is new work
+	Deposited bool                 // a transaction of the caller's may soon commit requests
+	Canceled  []int64              // the attempts that are asked to stop
+	Notices   []func()             // calls of the user's code
 }
 
 func (l *Ledger) news() News {

@@ -10,6 +10,7 @@ import (
 	"github.com/punctual/punctual/jobs/internal/when"
 )
 
+// SetPaused pauses or resumes jobs: all of them or none.
 func (b *Book) SetPaused(ctx context.Context, names []string, paused bool) error {
 	return b.editJobs(ctx, names, func(l *Ledger, entries []*entry) error {
 		for _, j := range entries {
@@ -21,6 +22,7 @@ func (b *Book) SetPaused(ctx context.Context, names []string, paused bool) error
 
 const groupNamespace = storage.SystemPrefix + "paused-groups"
 
+// SetGroupPaused pauses or resumes a group, and so its present and later jobs.
 func (b *Book) SetGroupPaused(ctx context.Context, group string, paused bool) error {
 	if fault := check.Name("group", group); fault != nil {
 		return fault

@@ -6,6 +6,7 @@ import (
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
+// AddRollup adds r to sum.
 func AddRollup(sum, r *storage.Rollup) {
 	sum.Succeeded += r.Succeeded
 	sum.Failed += r.Failed

@@ -108,7 +108,7 @@ func (n *node) unreserve(room int) {
 	n.reserved -= room
 	n.mu.Unlock()
 	if room > 0 {
-		n.forget()
+		n.offerRoom()
 	}
 }
 

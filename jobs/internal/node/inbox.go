@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"time"
 
 	"github.com/punctual/punctual/internal/simtime"
 	"github.com/punctual/punctual/jobs/internal/ledger"
@@ -20,7 +21,24 @@ func (n *node) emptyInbox() (found bool) {
 func (n *node) takeArrivals() {
 	if n.emptyInbox() {
 		n.arrivals.now()
+	} else if pause := time.Duration(n.arrivalPause.Load()); 0 < pause && pause < pollInterval {
+		n.lookForArrivalsIn(2 * pause)
 	}
+}
+
+// expectArrivals follows a deposit from this process. Nothing tells when that is
+// committed, so the node looks soon, and then ever less often until the poll will do.
+func (n *node) expectArrivals() {
+	if !n.host.Simulated {
+		n.lookForArrivalsIn(firstArrivalPause)
+	}
+}
+
+const firstArrivalPause = 5 * time.Millisecond
+
+func (n *node) lookForArrivalsIn(pause time.Duration) {
+	n.arrivalPause.Store(int64(pause))
+	n.arrivals.by(n.host.Clock.Now().Add(pause))
 }
 
 // watchInbox makes a fake clock wait for what was committed before it moves. A

@@ -50,6 +50,9 @@ func (h *Host) announce(news ledger.News) {
 	neighbors.Unlock()
 	for _, n := range nodes {
 		n.cancelAttempts(news.Canceled)
+		if news.Deposited {
+			n.expectArrivals()
+		}
 		for queue, at := range news.Wakes {
 			if n.host.handler(queue) != nil {
 				n.wakeAt(at)

@@ -31,6 +31,7 @@ type node struct {
 	lease                   lease
 	offset                  atomic.Int64    // the store's clock less ours
 	ended                   <-chan struct{} // of Run's context
+	arrivalPause            atomic.Int64    // see expectArrivals
 	unsure                  atomic.Bool     // a claim failed, and may have been committed all the same
 	claiming                sync.RWMutex    // read-locked from the start of a claim until its runs are held
 	storing                 sync.Mutex      // held while outcomes are stored

@@ -32,6 +32,13 @@ func (n *node) forget(attempts ...*Attempt) {
 			delete(n.held, a.id())
 		}
 	}
+	n.mu.Unlock()
+	n.offerRoom()
+}
+
+// offerRoom repeats a claim that found none.
+func (n *node) offerRoom() {
+	n.mu.Lock()
 	starved := n.starved
 	n.starved = false
 	n.mu.Unlock()

@@ -14,6 +14,7 @@ func Earliest(a, b time.Time) time.Time {
 	return a
 }
 
+// Latest returns the later time. The zero time is before all others.
 func Latest(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b
