@@ -76,7 +76,7 @@ func (f nextFlags) forecast(text string, now time.Time) ([]forecast, error) {
 	case len(readings) > 1:
 		return []forecast{first, newForecast(readings[1], from, f.count)},
 			errors.New("the expression is ambiguous: choose with --dialect spring or --dialect quartz")
-	case len(first.Next) == 0:
+	case len(first.Next) == 0 && !readings[0].Off():
 		return nil, fmt.Errorf("%q (%s) never fires after %s", first.Expression, first.Description, from.Format(time.RFC3339))
 	}
 	return []forecast{first}, nil

@@ -92,3 +92,7 @@ func TestNextRefusesInOneLine(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(errs, "\n"), errs)
 	}
 }
+
+func TestNextTakesAScheduleThatIsOff(t *testing.T) {
+	assert.Equal(t, "never\ndialect spring, zone UTC\n  no more times\n", commandPrints(t, "next", "-", "--zone", "utc"))
+}

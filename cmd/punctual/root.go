@@ -53,5 +53,23 @@ For a token, a database or a webhook, VARIABLE_FILE names a file that holds it.`
 		newBackupCommand(),
 		newResetPasswordCommand(),
 	)
+	showUsageOnWrongArguments(root)
 	return root
+}
+
+// showUsageOnWrongArguments adds a command's form to a complaint such as "accepts 1 arg(s)".
+func showUsageOnWrongArguments(parent *cobra.Command) {
+	for _, child := range parent.Commands() {
+		showUsageOnWrongArguments(child)
+		check := child.Args
+		if check == nil {
+			continue
+		}
+		child.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w (usage: %s)", err, cmd.UseLine())
+			}
+			return nil
+		}
+	}
 }

@@ -70,7 +70,7 @@ on the first start and shown once. SIGTERM or Ctrl-C stops the center cleanly.`,
 func serve(ctx context.Context, options serveOptions, out io.Writer, logger *slog.Logger) error {
 	var inside companion
 	if options.workerFile != "" {
-		file, err := worker.Open(options.workerFile, logger)
+		file, err := worker.Open(options.workerFile, logger.With("from", "worker"))
 		if err != nil {
 			return err
 		}

@@ -71,3 +71,7 @@ func TestAFailureIsJSONIfTheLogIs(t *testing.T) {
 	assert.Equal(t, "ERROR", line.Level)
 	assert.Contains(t, line.Error, "--config")
 }
+
+func TestWrongArgumentsShowTheUsage(t *testing.T) {
+	assert.Contains(t, commandFails(t, "jobs", "withdraw", "remind"), "usage: punctual jobs withdraw NAME KEY...")
+}

@@ -41,7 +41,7 @@ func ToYAML(value any) ([]byte, error) {
 		return nil, err
 	}
 	walk(root, quoteUntidyText)
-	return yaml.Dump(root, yaml.WithV3Defaults(), yaml.WithIndent(2))
+	return yaml.Dump(root, yaml.WithV3Defaults(), yaml.WithIndent(2), yaml.WithLineWidth(-1))
 }
 
 var untidy = regexp.MustCompile(`^[\s\p{Z}]|[\x{85}\x{2028}\x{2029}]`)
