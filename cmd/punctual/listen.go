@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 )
@@ -35,6 +37,13 @@ func listenAsCenter(address string, options tlsOptions, logger *slog.Logger) (ne
 		return tls.NewListener(listener, config), "https://" + listener.Addr().String(), nil
 	}
 	return listener, "http://" + listener.Addr().String(), nil
+}
+
+// linkTo puts the machine's name in a URL for every interface, which no browser could follow.
+func linkTo(listenURL string) string {
+	host, _ := os.Hostname()
+	host = "//" + cmp.Or(host, "localhost") + ":"
+	return strings.NewReplacer("//[::]:", host, "//0.0.0.0:", host).Replace(listenURL)
 }
 
 // serveDuring serves handler for as long as work runs, even after ctx has ended,

@@ -11,6 +11,7 @@ import (
 	"github.com/punctual/punctual/cmd/punctual/internal/settings"
 	"github.com/punctual/punctual/cmd/punctual/internal/worker"
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/center"
 )
 
 type serveOptions struct {
@@ -19,7 +20,10 @@ type serveOptions struct {
 	tls        tlsOptions
 	proxies    settings.Networks
 	webhook    string
+	publicURL  string
 	retention  time.Duration
+	workerWait time.Duration
+	resultWait time.Duration
 	workerFile string
 	worker     runOptions
 	demo       bool
@@ -50,11 +54,14 @@ on the first start and shown once. SIGTERM or Ctrl-C stops the center cleanly.`,
 	flags := cmd.Flags()
 	options.db.addTo(flags)
 	flags.StringVar(&options.listen, "listen", "127.0.0.1:8080", "the `address` to listen on")
+	flags.StringVar(&options.publicURL, "public-url", "", "the `URL` at which people reach the console, for links in alerts (default: where it listens)")
 	options.tls.addTo(flags, "worker-ca", "workers")
 	flags.Var(&options.proxies, "trusted-proxy", "believe X-Forwarded-For from these `addresses` or networks, such as 10.0.0.0/8; may be repeated")
 	flags.StringVar(&options.webhook, "webhook", "", "post each final failure to this `URL`")
 	settings.MarkSecret(flags, "webhook")
 	settings.DurationVar(flags, &options.retention, "retention", jobs.DefaultRetention, "how long ended runs are kept, such as 90d or 12h")
+	settings.DurationVar(flags, &options.workerWait, "worker-wait", center.DefaultWorkerWait, "how long a run waits for its app to have a live worker")
+	settings.DurationVar(flags, &options.resultWait, "result-wait", center.DefaultResultWait, "how long a run with no timeout waits for a worker that has gone away")
 	flags.StringVar(&options.workerFile, "worker", "", "also run the commands and HTTP calls of this worker `file`")
 	options.worker.addTo(flags, "beside the SQLite file")
 	flags.BoolVar(&options.demo, "demo", false, "use a throw-away database, with workers and jobs to look at")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +55,9 @@ func runCenter(ctx context.Context, options serveOptions, inside companion, out 
 	scheduler := jobs.NewScheduler(store, jobs.WithLogger(logger), jobs.WithListener(collector.Listen),
 		jobs.WithRetention(options.retention, 0), jobs.WithDrainTimeout(drainTimeout))
 	remote, err := center.New(ctx, scheduler, center.WithLogger(logger), center.WithTransport(transport),
-		center.WithWorkerToken(given.worker), center.WithWebhook(options.webhook))
+		center.WithWorkerToken(given.worker), center.WithWebhook(options.webhook),
+		center.WithConsoleURL(cmp.Or(options.publicURL, linkTo(url))),
+		center.WithWorkerWait(options.workerWait), center.WithResultWait(options.resultWait))
 	if err != nil {
 		return err
 	}

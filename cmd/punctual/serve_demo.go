@@ -20,5 +20,10 @@ func serveDemo(ctx context.Context, options serveOptions, out io.Writer, logger 
 	defer os.RemoveAll(dir)
 	options.db = database{filepath.Join(dir, "demo.db")}
 	_, _ = fmt.Fprintln(out, "This is a demo: its database is deleted when it stops.")
-	return runCenter(ctx, options, demo.New(dir), out, logger)
+	inside, err := demo.New(dir, logger)
+	if err != nil {
+		return err
+	}
+	defer inside.Close()
+	return runCenter(ctx, options, inside, out, logger)
 }

@@ -38,6 +38,10 @@ func metricsHandler(runs *metrics.Collector, scheduler *jobs.Scheduler, remote *
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(runs, workerCollector{remote},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{
+		Name: "punctual_worker_calls_refused_total",
+		Help: "Calls of workers that this center turned away, for a wrong token or a bad request.",
+	}, func() float64 { return float64(remote.RefusedCalls()) }))
 	scrape := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Only the store knows of a job that was deleted at another center.

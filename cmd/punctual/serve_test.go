@@ -107,6 +107,8 @@ func TestServeGeneratesTokensOnce(t *testing.T) {
 		_, reply := c.call(t, "POST", "/xxl-job-admin/api/callback", token, "[]")
 		assert.Contains(t, reply, want)
 	}
+	_, metrics := c.call(t, "GET", "/metrics", admin, "")
+	assert.Contains(t, metrics, "punctual_worker_calls_refused_total 2")
 	status, _ := c.call(t, "GET", "/healthz", "", "")
 	assert.Equal(t, 200, status)
 	require.Zero(t, c.stop())
@@ -172,7 +174,7 @@ func TestServeRefusesBadSettings(t *testing.T) {
 		"a host and a port":   {flag: "--listen="},
 		"--retention":         {flag: "--retention=1 month"},
 		"must be positive":    {flag: "--retention=0"},
-		"http:// or https://": {flag: "--webhook=hooks"},
+		"https:// or http://": {flag: "--webhook=hooks"},
 	} {
 		setServeTokens(t, c.admin, c.worker)
 		args := []string{"serve", "--db", db, "--listen", "127.0.0.1:0"}
@@ -195,7 +197,7 @@ func TestServeStopsCleanlyWhileARunWaitsForAWorker(t *testing.T) {
 	c.call(t, "POST", "/api/v1/jobs/report/run", "admin-secret", "")
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
 		_, runs := c.call(t, "GET", "/api/v1/runs?job=report", "admin-secret", "")
-		assert.Contains(t, runs, `"state":"running"`)
+		assert.Contains(t, runs, `"unserved":true`)
 	}, 30*time.Second, 20*time.Millisecond)
 	assert.Zero(t, c.stop())
 }

@@ -12,6 +12,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -81,6 +82,7 @@ handlers:
 
 func TestWorkerMakesHTTPCalls(t *testing.T) {
 	m := newMachine(t)
+	var limited atomic.Bool
 	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		switch r.URL.Path {
@@ -88,6 +90,11 @@ func TestWorkerMakesHTTPCalls(t *testing.T) {
 			http.Error(w, "try later", http.StatusServiceUnavailable)
 		case "/moved":
 			http.Redirect(w, r, "/", http.StatusFound)
+		case "/limited":
+			if !limited.Swap(true) {
+				w.Header().Set("Retry-After", "1")
+				w.WriteHeader(http.StatusTooManyRequests)
+			}
 		case "/hang":
 			<-r.Context().Done()
 		default:
@@ -101,10 +108,12 @@ handlers:
   warm:  {http: {url: "SHOP/warm?all", method: put, headers: {X-Key: k}}}
   busy:  {http: {url: "SHOP/busy?key=hidden"}}
   moved: {http: {url: "SHOP/moved"}}
+  later: {http: {url: "SHOP/limited"}}
   hang:  {http: {url: "SHOP/hang"}}
 `, "SHOP", shop.URL))
 	m.serve("--worker", "worker.yaml")
 	hang := m.begin(jobs.Job{Handler: "hang", Timeout: jobs.Duration(time.Second)})
+	later := m.begin(jobs.Job{Handler: "later"})
 
 	warm := m.ended(m.begin(jobs.Job{Handler: "warm", Params: "[1]"}))
 	assert.Equal(t, "200 OK", warm.Message)
@@ -114,6 +123,7 @@ handlers:
 	assert.Contains(t, busy.Message, "503 Service Unavailable: try later")
 	assert.NotContains(t, busy.Message+m.logOf(busy), "hidden")
 	assert.Contains(t, m.ended(m.begin(jobs.Job{Handler: "moved"})).Message, "redirects are not followed")
+	assert.Equal(t, jobs.Succeeded, m.ended(later).State, "a pause uses up no attempt")
 	assert.Contains(t, m.ended(hang).Message, "timed out")
 }
 

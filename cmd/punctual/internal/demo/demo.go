@@ -4,6 +4,8 @@ package demo
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"net/http"
 	"path/filepath"
 	"sync"
 
@@ -17,15 +19,23 @@ import (
 // Demo works beside one center. Everything that it starts listens on loopback.
 type Demo struct {
 	dir        string
+	receiver   *http.Server
 	scheduler  *jobs.Scheduler
 	workers    []xxl.Config
 	statements sync.Map // the planned times for which one was asked
 }
 
 // New returns a demo whose workers keep their files in dir.
-func New(dir string) *Demo { return &Demo{dir: dir} }
+// The alerts that it receives go to logger.
+func New(dir string, logger *slog.Logger) (*Demo, error) {
+	receiver, err := startReceiver(logger)
+	return &Demo{dir: dir, receiver: receiver}, err
+}
 
-// Prepare stores the demo's apps, calendars, jobs and requests.
+// Close stops receiving alerts.
+func (d *Demo) Close() { _ = d.receiver.Close() }
+
+// Prepare stores the demo's apps, channels, calendars, jobs and requests.
 func (d *Demo) Prepare(ctx context.Context, scheduler *jobs.Scheduler, remote *center.Center) error {
 	for app, count := range map[string]int{"billing": 2, "search": 3} {
 		token, err := remote.RotateToken(ctx, app)
@@ -34,6 +44,11 @@ func (d *Demo) Prepare(ctx context.Context, scheduler *jobs.Scheduler, remote *c
 		}
 		for i := range count {
 			d.workers = append(d.workers, xxl.Config{App: app, Token: token, Dir: filepath.Join(d.dir, fmt.Sprint(app, i))})
+		}
+	}
+	for _, channel := range channels("http://" + d.receiver.Addr) {
+		if err := remote.Alerts().PutChannel(ctx, channel); err != nil {
+			return err
 		}
 	}
 	d.scheduler = scheduler

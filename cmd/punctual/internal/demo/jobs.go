@@ -35,7 +35,7 @@ func billingJobs(now time.Time) []jobs.Job {
 		{
 			Name: "sync-exchange-rates", App: "billing", Handler: "rates", Params: "source=legacy",
 			Description: "Fails, and alerts, until you change its parameters to source=current.",
-			Triggers:    every(45*time.Second, now), Attempts: 2, Owner: "payments team",
+			Triggers:    every(45*time.Second, now), Attempts: 2, Owner: "payments team", Channels: []string{teamChat, brokenChat},
 		},
 		{
 			Name: "export-ledger", App: "billing", Handler: "export", Params: "format=csv",

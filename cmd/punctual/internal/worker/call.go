@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,8 +18,10 @@ import (
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
-// maxLoggedBody is how much of an answer goes into the run's log.
-const maxLoggedBody = 1 << 20
+const (
+	maxLoggedBody = 1 << 20   // of an answer, in the run's log
+	maxPause      = time.Hour // that a server can ask for at one time
+)
 
 var client = &http.Client{
 	// A redirect could lead to a login page that answers 200, or turn a POST into a GET.
@@ -56,7 +59,10 @@ func call(ctx context.Context, spec workerfile.Call, run xxl.Run) error {
 			run.Print(fmt.Sprintf("[and %d more bytes]", rest))
 		}
 	}
+	pause := askedPause(response, time.Now())
 	switch class := response.StatusCode / 100; {
+	case pause > 0:
+		return xxl.Postpone(pause)
 	case class == 3:
 		return fmt.Errorf("%s answered %s; redirects are not followed, so put the final URL in the worker file", host, response.Status)
 	case class != 2:
@@ -66,6 +72,23 @@ func call(ctx context.Context, spec workerfile.Call, run xxl.Run) error {
 	}
 	run.SetMessage(response.Status)
 	return nil
+}
+
+// askedPause is zero unless the server says that it is called too often, and when to come back.
+func askedPause(response *http.Response, now time.Time) time.Duration {
+	if response.StatusCode != http.StatusTooManyRequests {
+		return 0
+	}
+	header := response.Header.Get("Retry-After")
+	var pause time.Duration
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		pause = time.Duration(seconds) * time.Second
+	} else if until, err := http.ParseTime(header); err == nil {
+		pause = until.Sub(now)
+	} else {
+		return 0
+	}
+	return min(max(pause, time.Second), maxPause)
 }
 
 func newRequest(ctx context.Context, spec workerfile.Call, run xxl.Run) (*http.Request, error) {
