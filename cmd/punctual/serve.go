@@ -57,7 +57,7 @@ on the first start and shown once. SIGTERM or Ctrl-C stops the center cleanly.`,
 	flags.StringVar(&options.publicURL, "public-url", "", "the `URL` at which people reach the console, for links in alerts (default: where it listens)")
 	options.tls.addTo(flags, "worker-ca", "workers")
 	flags.Var(&options.proxies, "trusted-proxy", "believe X-Forwarded-For from these `addresses` or networks, such as 10.0.0.0/8; may be repeated")
-	flags.StringVar(&options.webhook, "webhook", "", "post each final failure to this `URL`")
+	flags.StringVar(&options.webhook, "webhook", "", "also post final failures to this `URL`")
 	settings.MarkSecret(flags, "webhook")
 	settings.DurationVar(flags, &options.retention, "retention", jobs.DefaultRetention, "how long ended runs are kept, such as 90d or 12h")
 	settings.DurationVar(flags, &options.workerWait, "worker-wait", center.DefaultWorkerWait, "how long a run waits for its app to have a live worker")

@@ -41,6 +41,7 @@ func billingJobs(now time.Time) []jobs.Job {
 			Name: "export-ledger", App: "billing", Handler: "export", Params: "format=csv",
 			Description: "Takes a minute: watch its log, or cancel it.",
 			Triggers:    []jobs.Trigger{jobs.FixedDelay(5 * time.Second)}, Timeout: jobs.Duration(5 * time.Minute),
+			ExpectedDuration: jobs.Duration(90 * time.Second),
 		},
 		{
 			Name: "monthly-invoices", App: "billing", Handler: "export", Params: "format=pdf", Paused: true,

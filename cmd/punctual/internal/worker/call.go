@@ -10,11 +10,11 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/punctual/punctual/cmd/punctual/internal/workerfile"
+	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
@@ -59,10 +59,10 @@ func call(ctx context.Context, spec workerfile.Call, run xxl.Run) error {
 			run.Print(fmt.Sprintf("[and %d more bytes]", rest))
 		}
 	}
-	pause := askedPause(response, time.Now())
+	pause := peer.RetryAfter(response.Header.Get("Retry-After"))
 	switch class := response.StatusCode / 100; {
-	case pause > 0:
-		return xxl.Postpone(pause)
+	case response.StatusCode == http.StatusTooManyRequests && pause > 0:
+		return xxl.Postpone(min(pause, maxPause))
 	case class == 3:
 		return fmt.Errorf("%s answered %s; redirects are not followed, so put the final URL in the worker file", host, response.Status)
 	case class != 2:
@@ -72,23 +72,6 @@ func call(ctx context.Context, spec workerfile.Call, run xxl.Run) error {
 	}
 	run.SetMessage(response.Status)
 	return nil
-}
-
-// askedPause is zero unless the server says that it is called too often, and when to come back.
-func askedPause(response *http.Response, now time.Time) time.Duration {
-	if response.StatusCode != http.StatusTooManyRequests {
-		return 0
-	}
-	header := response.Header.Get("Retry-After")
-	var pause time.Duration
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
-		pause = time.Duration(seconds) * time.Second
-	} else if until, err := http.ParseTime(header); err == nil {
-		pause = until.Sub(now)
-	} else {
-		return 0
-	}
-	return min(max(pause, time.Second), maxPause)
 }
 
 func newRequest(ctx context.Context, spec workerfile.Call, run xxl.Run) (*http.Request, error) {

@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"strconv"
 	"time"
+
+	"github.com/punctual/punctual/internal/peer"
 )
 
 // reply has the fields in which services say no, most of them under HTTP 200.
@@ -76,9 +77,5 @@ func isFeishuError(code int) bool { return code == 9499 || code/1000 == 19 || pe
 
 func retryAfter(header http.Header) time.Duration {
 	text := cmp.Or(header.Get("Retry-After"), header.Get("X-Ogw-Ratelimit-Reset")) // the second is Feishu's
-	if date, err := http.ParseTime(text); err == nil {
-		return max(time.Until(date), 0)
-	}
-	seconds, _ := strconv.ParseUint(text, 10, 16) // the greatest, if out of range
-	return time.Duration(seconds) * time.Second
+	return peer.RetryAfter(text)
 }
