@@ -101,7 +101,7 @@ func (h *handler) list(q query) listing {
 		found.Tasks[i] = task{
 			Name: info.Name, Named: named == info.Handle, Tags: info.Tags,
 			Schedule: info.Schedule, Next: info.Next, Paused: info.Paused, Running: info.Running,
-			LastRun: info.LastRun, LastSeconds: info.LastDuration.Seconds(), Took: info.LastDuration.Round(time.Millisecond),
+			LastRun: info.LastRun, LastSeconds: info.LastDuration.Seconds(), Took: info.LastDuration.Round(time.Microsecond),
 			Runs: info.Runs, Failures: info.Failures, Misses: info.Misses, Skips: info.Skips,
 		}
 		if info.LastError != nil {
