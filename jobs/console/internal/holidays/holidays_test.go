@@ -66,7 +66,7 @@ func file(events ...string) string {
 func TestICS(t *testing.T) {
 	const thanksgiving = "UID:t DTSTART:20251127 RRULE:FREQ=YEARLY;BYMONTH=11;BYDAY=4TH;UNTIL=20291231"
 	for want, events := range map[string][]string{
-		"2027-01-01":                       {"DTSTART;VALUE=DATE:20270101 DTEND;VALUE=DATE:20270102", "DTSTART:20270102 STATUS:cancelled"}, //nolint:misspell // the format's word
+		"2027-01-01":                       {"DTSTART;VALUE=DATE:20270101 DTEND;VALUE=DATE:20270102", "DTSTART:20270102 STATUS:cancelled"},
 		"2027-01-02":                       {"DTSTART:20270102 DTEND:20270102"},
 		"2027-10-01 2027-10-02 2027-10-03": {"DTSTART:20271001 DTEND:20271004"},
 		"2027-12-31 2028-01-01":            {"DTSTART:20271231 DURATION:P2D"},
