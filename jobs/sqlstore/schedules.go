@@ -94,3 +94,8 @@ func (t *session) LockDue(first storage.Wake, now time.Time, limit int) []*stora
 	f := t.filter().and("queue = %s AND wake_at >= %s AND wake_at <= %s", first.Queue, first.At, now)
 	return scheduleTable.find(t, f, byWake+f.limit(limit)+t.store.dialect.skipLocked)
 }
+
+func (t *session) CountWakes(queues []string, at time.Time, limit int) int {
+	f := t.filter().in("queue", queues).and("wake_at = %s", at)
+	return len(t.numbers("SELECT 1 FROM punctual_schedules"+f.where()+f.limit(limit), f.args...))
+}

@@ -14,6 +14,8 @@ type Claim struct {
 	Owner  string   // the node's ID
 	Room   int      // how many more runs it may start or record
 	Missed []string // the jobs for which it has recorded missed times
+	// Rush, if set, is a time about to come. With nothing due yet, the claim is for then.
+	Rush time.Time
 }
 
 // claimBudget bounds the time that a claim computes while it holds locks.
@@ -23,7 +25,11 @@ const claimBudget = 500 * time.Millisecond
 // one does not hold up the others.
 func (c *Claim) TakeDue(queues []string) error {
 	c.readClock()
-	due := slices.DeleteFunc(c.Tx.Wakes(queues), func(w storage.Wake) bool { return w.At.After(c.Now) })
+	wakes := c.Tx.Wakes(queues)
+	if len(wakes) > 0 && wakes[0].At.Equal(c.Rush) {
+		c.workAhead(c.Rush)
+	}
+	due := slices.DeleteFunc(wakes, func(w storage.Wake) bool { return w.At.After(c.Now) })
 	if len(due) == 0 {
 		return nil
 	}
@@ -35,6 +41,9 @@ func (c *Claim) TakeDue(queues []string) error {
 		if left := c.Room - len(schedules); left > 0 {
 			schedules = append(schedules, c.Tx.LockDue(wake, c.Now, max(left/(len(due)-i), 1))...)
 		}
+	}
+	if c.ahead { // a run that is under way may yet end in time, and so be no overlap
+		schedules = slices.DeleteFunc(schedules, func(s *storage.Schedule) bool { return s.Running > 0 })
 	}
 	entries := c.admit(schedules)
 	if c.catchUp(entries) {

@@ -21,6 +21,7 @@ type Ledger struct {
 	Tx        storage.Tx
 	Now       time.Time
 	isPart    bool // see newPart
+	ahead     bool // whether Now is yet to come
 	calendars calendars
 	lastQuery time.Time // in real time
 	steps     int       // what is left of maxSteps
@@ -90,7 +91,7 @@ func (b *Book) Update(ctx context.Context, change func(*Ledger) error) (*Ledger,
 		// deadlock, and the store then starts the transaction again.
 		_ = l.advanceFlows(func(jobIDs []int64) error { l.lock(jobIDs); return nil })
 		l.save()
-		return nil
+		return l.awaitNow()
 	})
 	if err != nil {
 		return nil, err

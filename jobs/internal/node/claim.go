@@ -37,8 +37,9 @@ func (n *node) claim() {
 		if room == 0 {
 			return nil, nil
 		}
+		rush := n.takeRush()
 		_, err := n.host.Update(ctx, func(l *ledger.Ledger) error {
-			c = &ledger.Claim{Ledger: l, Owner: owner, Room: room}
+			c = &ledger.Claim{Ledger: l, Owner: owner, Room: room, Rush: rush}
 			err := c.TakeDue(n.host.queues())
 			n.place(c)
 			return err
@@ -155,9 +156,10 @@ func (n *node) lookAhead(ctx context.Context, pause time.Duration) {
 		return
 	}
 	if now := n.storeTime(); when.HasCome(wakes[0].At, now) {
-		wakes[0].At = now.Add(pause)
+		n.wakeAt(now.Add(pause))
+	} else {
+		n.wakeAt(n.claimTime(ctx, wakes[0].At, now))
 	}
-	n.wakeAt(wakes[0].At)
 }
 
 // watch looks for what other processes have changed, and takes up whatever an

@@ -29,14 +29,15 @@ type node struct {
 	arrivals                *alarm
 	unwatchInbox            func()
 	lease                   lease
-	offset                  atomic.Int64    // the store's clock less ours
-	ended                   <-chan struct{} // of Run's context
-	arrivalPause            atomic.Int64    // see expectArrivals
-	unsure                  atomic.Bool     // a claim failed, and may have been committed all the same
-	claiming                sync.RWMutex    // read-locked from the start of a claim until its runs are held
-	storing                 sync.Mutex      // held while outcomes are stored
-	warnedOfMissed          time.Time       // only claim uses it
-	unserved                []string        // the queues last warned of; only prune uses it
+	rush                    atomic.Pointer[rush] // the next, or the last
+	offset                  atomic.Int64         // the store's clock less ours
+	ended                   <-chan struct{}      // of Run's context
+	arrivalPause            atomic.Int64         // see expectArrivals
+	unsure                  atomic.Bool          // a claim failed, and may have been committed all the same
+	claiming                sync.RWMutex         // read-locked from the start of a claim until its runs are held
+	storing                 sync.Mutex           // held while outcomes are stored
+	warnedOfMissed          time.Time            // only claim uses it
+	unserved                []string             // the queues last warned of; only prune uses it
 	handlers, background    sync.WaitGroup
 	rewinder                rewinder
 	ages                    ageClock // only prune uses it

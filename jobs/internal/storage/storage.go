@@ -55,8 +55,9 @@ type Reader interface {
 	JobsAhead(horizon time.Time, waiting bool) []int64
 	Failing(apps []string, limit int) []*Schedule
 	Upcoming(apps []string, limit int) []*Schedule
-	Queues(limit int) []string    // those that have a wake
-	Wakes(queues []string) []Wake // the first of each queue that has one, earliest first
+	Queues(limit int) []string                               // those that have a wake
+	Wakes(queues []string) []Wake                            // the first of each queue that has one, earliest first
+	CountWakes(queues []string, at time.Time, limit int) int // of those at that very time
 
 	OpenRuns(OpenFilter) []*Run
 	FindRuns(RunFilter) []RunKey                // open or ended, the latest first
