@@ -651,7 +651,7 @@ components:
               next: {type: string}
 
   schemas:
-    Duration: {type: string, example: 1h30m, description: "A number and a unit, repeated: ms, s, m or h."}
+    Duration: {type: string, example: 1h30m, description: "A number and a unit, repeated: ms, s, m, h, d or w."}
 
     Job:
       type: object
