@@ -26,7 +26,7 @@ func leastRole(route console.Route) console.Role {
 		return ""
 	case route.Path == "/api/v1/apps" || route.Path == "/api/v1/preview" || slices.Contains([]string{"logout", "account", "zone"}, section):
 		return console.Viewer
-	case slices.Contains([]string{"users", "new-user", "apps", "new-app", "audit"}, section):
+	case slices.Contains([]string{"users", "new-user", "apps", "new-app", "channels", "new-channel", "audit"}, section):
 		return console.Admin
 	case route.Method != http.MethodGet || strings.HasPrefix(section, "new-") || slices.Contains([]string{"edit", "backfill"}, path.Base(route.Path)):
 		return console.Operator

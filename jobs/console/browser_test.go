@@ -152,7 +152,7 @@ func TestBrowserManagesUsersAndTokens(t *testing.T) {
 	b.put(jobs.Job{Name: "invoices", App: "billing", Handler: "echo"}, jobs.Job{Name: "cleanup", Handler: "local"})
 	b.follow("Workers")
 	b.sees("main", "billing", "1 worker", "Shared token")
-	b.follow("Token and addresses")
+	b.follow("Settings")
 	b.follow("Give it its own token")
 	token := evaluate[string](b, `document.querySelector(".secret").innerText`)
 	b.screenshot("token")
@@ -211,6 +211,7 @@ func TestBrowserShowsEveryPageOnAPhoneAndADesk(t *testing.T) {
 	b.startWorker("billing")
 	run := b.runUntil(long, jobs.Failed)
 	require.NoError(t, b.Enqueue(t.Context(), jobs.Request{Job: long, Key: long, Params: long, At: time.Now().Add(time.Hour)}))
+	b.addFailingChannel(long)
 	b.open("/jobs/stranded")
 	b.sees("main", "has no live worker")
 

@@ -17,10 +17,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/alert"
 	"github.com/punctual/punctual/jobs/center"
 	"github.com/punctual/punctual/jobs/console"
 	"github.com/punctual/punctual/jobs/console/internal/api"
 	"github.com/punctual/punctual/jobs/console/internal/ops"
+	"github.com/punctual/punctual/jobs/internal/alerttest"
 )
 
 func loadOpenAPI(t *testing.T) *openapi3.T {
@@ -61,6 +63,7 @@ func TestOpenAPIListsTheFieldsThatThereAre(t *testing.T) {
 		"Job": jobs.JobInfo{}, "Trigger": jobs.Trigger{}, "Change": api.Change{}, "Preview": jobs.Preview{}, "Calendar": jobs.Calendar{},
 		"Run": api.QueuedRun{}, "Attempt": jobs.Attempt{}, "Counts": jobs.Counts{}, "Bucket": jobs.Bucket{}, "Node": jobs.Node{},
 		"FieldError": jobs.FieldError{}, "App": center.App{}, "Worker": center.Worker{}, "Log": center.LogPage{},
+		"Channel": alert.ChannelInfo{}, "Delivery": alert.Delivery{},
 		"User": userWithPassword{}, "AuditEntry": ops.AuditEntry{}, "Request": jobs.Request{}, "Backfill": api.Backfill{},
 	} {
 		var fields []string
@@ -110,7 +113,7 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 	}
 	const ok, done = http.StatusOK, http.StatusNoContent
 	lists := func() {
-		for _, path := range []string{"jobs", "runs", "groups", "calendars", "counts", "stats", "upcoming", "nodes", "apps", "users", "audit"} {
+		for _, path := range []string{"jobs", "runs", "groups", "calendars", "counts", "stats", "upcoming", "nodes", "apps", "channels", "users", "audit"} {
 			call(ok, "GET /"+path, "")
 		}
 	}
@@ -147,6 +150,12 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 
 	call(done, "PUT /apps/search", `{"addresses":[]}`)
 	call(ok, "POST /apps/search/token", "")
+	call(done, "PUT /channels/ops", `{"kind":"slack","events":["run.stuck"],"url":"`+alerttest.NewChat(t, "slack").URL+`"}`)
+	call(done, "POST /channels/ops/test", "")
+	call(ok, "GET /channels/ops", "").has("This is a test")
+	call(done, "PUT /apps/search/channels", `{"channels":["ops"]}`)
+	call(ok, "GET /apps/search/channels", "").has(`["ops"]`)
+	call(done, "DELETE /channels/ops", "")
 	call(ok, "PUT /users/olga", `{"role":"operator","apps":["billing"],"password":"`+password+`"}`)
 	for _, change := range []string{"pause", "resume"} {
 		call(done, "POST /batch/"+change, `{"names":["slow","nightly"]}`)
@@ -172,7 +181,8 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 	assert.Equal(t, []string{
 		"saved calendar", "created job", "created job", "paused job", "paused group", "resumed job", "resumed group", "ran job", "reran run",
 		"enqueued requests", "withdrew requests",
-		"canceled run", "saved app", "rotated token", "created user", "paused jobs", "resumed jobs", "deleted job",
+		"canceled run", "saved app", "rotated token",
+		"saved channel", "tested channel", "set app's channels", "deleted channel", "created user", "paused jobs", "resumed jobs", "deleted job",
 		"deleted user", "deleted app", "deleted job", "deleted calendar",
 	}, actions, "every change is on record, and nothing else")
 }

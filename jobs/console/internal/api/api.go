@@ -47,7 +47,7 @@ func Routes(site *web.Site) []web.Route {
 		auditRoutes,
 	)
 	if site.Service.HasCenter() {
-		routes = append(routes, workerRoutes...)
+		routes = slices.Concat(routes, workerRoutes, channelRoutes)
 	}
 	if site.OwnsLogin() {
 		routes = append(routes, userRoutes...)

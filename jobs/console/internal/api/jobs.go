@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
@@ -59,6 +60,12 @@ type Change struct {
 	Warning string `json:"warning,omitempty"`
 }
 
+// warnings returns a function that says what is amiss with a job that was stored.
+func (q *request) warnings() func(jobs.Job) string {
+	stranded, misrouted := q.StrandedCheck(q.Ctx), q.ChannelCheck(q.Ctx)
+	return func(job jobs.Job) string { return strings.TrimSpace(stranded(job) + " " + misrouted(job.Channels)) }
+}
+
 func putJob(q *request) (any, error) {
 	var body jobs.JobInfo // so that what GET gave can be put back
 	options, err := q.putOptions()
@@ -69,7 +76,7 @@ func putJob(q *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Change{done, q.StrandedCheck(q.Ctx)(body.Job)}, nil
+	return Change{done, q.warnings()(body.Job)}, nil
 }
 
 func applyJobs(q *request) (any, error) {
@@ -95,11 +102,11 @@ func applyJobs(q *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, stranded := make([]Change, len(done)), q.StrandedCheck(q.Ctx)
+	changes, warningOf := make([]Change, len(done)), q.warnings()
 	for i := range done {
 		changes[i].Change = done[i]
 		if i < len(given.list) { // pruned jobs and calendars follow
-			changes[i].Warning = stranded(given.at(i))
+			changes[i].Warning = warningOf(given.at(i))
 		}
 	}
 	return changeList(changes), nil

@@ -532,6 +532,76 @@ paths:
                   token: {type: string}
         default: {$ref: "#/components/responses/Error"}
 
+  /apps/{name}/channels:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getAppChannels
+      summary: Say where an app's alerts go
+      description: Only with a center.
+      x-role: admin
+      responses:
+        "200":
+          description: With none, they go to the default channels.
+          content: &channelNames
+            application/json:
+              schema:
+                type: object
+                required: [channels]
+                properties:
+                  channels: {type: array, maxItems: 20, items: {type: string}, description: "Names of channels, e-mail addresses, or none."}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: putAppChannels
+      summary: Choose the channels of an app, and of its jobs that name none
+      description: Only with a center.
+      x-role: admin
+      requestBody: {content: *channelNames}
+      responses: *done
+
+  /channels:
+    get:
+      operationId: listChannels
+      summary: List the channels that alerts go to
+      description: Only with a center.
+      x-role: admin
+      responses:
+        "200":
+          description: All of them, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [channels]
+                properties:
+                  channels: {type: array, items: {$ref: "#/components/schemas/Channel"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /channels/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getChannel
+      summary: Get a channel, with its last deliveries
+      description: Only with a center.
+      x-role: admin
+      responses:
+        "200":
+          description: The channel, without its URL and secret.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Channel"}}}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: putChannel
+      summary: Create or replace a channel, and try again what failed on it
+      description: Only with a center. With no url it keeps the stored one, and with no secret either, the stored secret.
+      x-role: admin
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Channel"}}}
+      responses: *done
+    delete: {operationId: deleteChannel, summary: "Delete a channel, with the alerts that wait for it", description: Only with a center., x-role: admin, responses: *done}
+
+  /channels/{name}/test:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post: {operationId: testChannel, summary: Send a test message now, description: "Only with a center. If the service does not take it, the status is 502.", x-role: admin, responses: *done}
+
   /users:
     get:
       operationId: listUsers
@@ -852,6 +922,39 @@ components:
         addresses: {type: array, items: {type: string}, description: "If any, the only workers that get runs."}
         ownToken: {type: boolean, description: "If false, it uses the shared worker token."}
         workers: {type: array, items: {$ref: "#/components/schemas/Worker"}}
+
+    Channel:
+      type: object
+      required: [kind]
+      properties:
+        name: {type: string}
+        kind: {type: string, enum: [slack, teams, dingtalk, feishu, wecom, email, webhook]}
+        default: {type: boolean, description: "Whether it hears of the jobs that name no channel, nor does their app."}
+        events:
+          type: array
+          description: With none, all of them.
+          items: {type: string, enum: [run.failed, job.recovered, run.missed, run.stuck, run.slow, app.down, app.recovered]}
+        url: {type: string, writeOnly: true, description: "The webhook's, or for email smtp://host:port or smtps://host:port."}
+        secret: {type: string, writeOnly: true, description: "The signing key for webhook, dingtalk or feishu, or the password for email."}
+        username: {type: string}
+        from: {type: string}
+        to: {type: array, maxItems: 50, items: {type: string}}
+        anyAddress: {type: boolean, description: Whether it also mails the addresses that jobs and apps name as channels.}
+        server: {type: string, readOnly: true, description: "The scheme, host and port of its URL."}
+        hasSecret: {type: boolean, readOnly: true}
+        waiting: {type: integer, readOnly: true, description: Alerts that have yet to arrive.}
+        failing: {type: integer, readOnly: true, description: Those among them that have been tried.}
+        deliveries: {type: array, readOnly: true, items: {$ref: "#/components/schemas/Delivery"}, description: "The last 20, the latest first."}
+
+    Delivery:
+      type: object
+      required: [time, summary, alerts]
+      properties:
+        time: {type: string, format: date-time}
+        summary: {type: string, description: The message's first alert.}
+        alerts: {type: integer, description: How many it stood for.}
+        address: {type: string, description: "If it went to one that a job or an app names."}
+        problem: {type: string, description: Absent if it arrived.}
 
     Worker:
       type: object

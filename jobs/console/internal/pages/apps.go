@@ -27,8 +27,25 @@ type appEditor struct {
 	Token      string // if it has just been made
 }
 
-func formOfApp(app center.App) *form {
-	return newForm(url.Values{"addresses": {strings.Join(app.Addresses, "\n")}})
+// loadApp returns the editor of the app that the path names.
+func (q *request) loadApp() (appEditor, error) {
+	app, err := q.App(q.Ctx, q.Name())
+	if err != nil {
+		return appEditor{}, err
+	}
+	channels, err := q.AppChannels(q.Ctx)
+	f := newForm(url.Values{"addresses": {strings.Join(app.Addresses, "\n")}, "channels": {strings.Join(channels[app.Name], ", ")}})
+	return appEditor{App: app, Form: f}, err
+}
+
+func (q *request) saveApp(name string, f *form) error {
+	if err := q.CheckChannels(q.Ctx, f.items("channels")); err != nil { // first, so that nothing is half saved
+		return err
+	}
+	if err := q.PutApp(q.Ctx, name, f.addresses()); err != nil {
+		return err
+	}
+	return q.SetAppChannels(q.Ctx, name, f.items("channels"))
 }
 
 func (f *form) addresses() []string {
@@ -45,7 +62,7 @@ func submitNewApp(q *request) error {
 	case len(existing.Workers) > 0 || existing.OwnToken:
 		err = &jobs.FieldError{Field: "name", Problem: "there is already an app of this name: change it from the Workers page"}
 	case err == nil || errors.Is(err, jobs.ErrNotFound): // so far, at most jobs name it
-		err = q.PutApp(q.Ctx, name, f.addresses())
+		err = q.saveApp(name, f)
 	}
 	if err != nil {
 		return q.showAgain("app", appEditor{Form: f}, f, err)
@@ -54,20 +71,22 @@ func submitNewApp(q *request) error {
 }
 
 func appPage(q *request) error {
-	app, err := q.App(q.Ctx, q.Name())
+	editor, err := q.loadApp()
 	if err != nil {
 		return err
 	}
-	return q.show("app", appEditor{App: app, Form: formOfApp(app).editing()})
+	editor.Form.editing()
+	return q.show("app", editor)
 }
 
 func submitApp(q *request) error {
 	editor := appEditor{Form: newForm(q.R.PostForm)}
-	load := func() (_ *form, err error) {
-		editor.App, err = q.App(q.Ctx, q.Name())
-		return formOfApp(editor.App), err
+	load := func() (*form, error) {
+		stored, err := q.loadApp()
+		editor.App = stored.App
+		return stored.Form, err
 	}
-	err := q.saveEdit(editor.Form, load, func() error { return q.PutApp(q.Ctx, q.Name(), editor.Form.addresses()) })
+	err := q.saveEdit(editor.Form, load, func() error { return q.saveApp(q.Name(), editor.Form) })
 	if err != nil {
 		editor.Name = q.Name()
 		return q.showAgain("app", editor, editor.Form, err)
@@ -76,17 +95,18 @@ func submitApp(q *request) error {
 }
 
 func submitRotateToken(q *request) error {
-	app, err := q.App(q.Ctx, q.Name())
+	editor, err := q.loadApp()
 	if err != nil {
 		return err
 	}
-	token, err := q.RotateToken(q.Ctx, app.Name)
+	editor.Token, err = q.RotateToken(q.Ctx, editor.Name)
 	if err != nil {
 		return err
 	}
-	app.OwnToken = true
-	return q.finishShowing("app", appEditor{App: app, Form: formOfApp(app).editing(), Token: token}, ops.Outcome{
-		Page:   q.url("apps", app.Name),
+	editor.OwnToken = true
+	editor.Form.editing()
+	return q.finishShowing("app", editor, ops.Outcome{
+		Page:   q.url("apps", editor.Name),
 		Notice: "The token had been made already, and is shown only once. If you do not have it, rotate it again.",
 	})
 }

@@ -41,7 +41,7 @@ func Routes(site *web.Site) (all []web.Route) {
 		zoneRoutes,
 	)
 	if site.Service.HasCenter() {
-		routes = slices.Concat(routes, appRoutes, logRoutes)
+		routes = slices.Concat(routes, appRoutes, channelRoutes, logRoutes)
 	}
 	if site.OwnsLogin() {
 		routes = slices.Concat(routes, loginRoutes, userRoutes)

@@ -101,6 +101,9 @@ func (f *frame) Menu() (menu []link) {
 	add("Runs", "runs")
 	add("Calendars", "calendars", "new-calendar")
 	add("Workers", "workers", "apps", "new-app")
+	if f.IsAdmin() && f.HasCenter() {
+		add("Alerts", "channels", "new-channel")
+	}
 	if f.IsAdmin() && f.OwnsLogin() {
 		add("Users", "users", "new-user")
 	}

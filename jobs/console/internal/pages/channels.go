@@ -1,0 +1,141 @@
+package pages
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/alert"
+	"github.com/punctual/punctual/jobs/console/internal/account"
+)
+
+var channelRoutes = []route{
+	{"GET /channels", account.Admin, channelsPage},
+	{"GET /new-channel", account.Admin, newChannelPage},
+	{"POST /new-channel", account.Admin, submitNewChannel},
+	{"GET /channels/{name}", account.Admin, channelPage},
+	{"POST /channels/{name}", account.Admin, submitChannel},
+	{"POST /channels/{name}/test", account.Admin, submitTestChannel},
+	{"POST /channels/{name}/delete", account.Admin, submitDeleteChannel},
+}
+
+type channelList struct {
+	Channels    []channelView
+	Apps        []string
+	AppChannels map[string][]string
+}
+
+// HasDefault reports whether any channel hears of the jobs that name none.
+func (l channelList) HasDefault() bool {
+	return slices.ContainsFunc(l.Channels, func(c channelView) bool { return c.Default || c.Fixed() })
+}
+
+// channelView is a channel, with no name if it is new, and its form where it has one.
+type channelView struct {
+	alert.ChannelInfo
+	Form *form
+}
+
+// Fixed reports whether the channel is set where the server is started.
+func (c channelView) Fixed() bool { return c.Name == alert.FixedWebhook }
+
+func (c channelView) Service() string { return serviceNames[c.Kind] }
+
+func channelsPage(q *request) error {
+	channels, err := q.Channels(q.Ctx)
+	if err != nil {
+		return err
+	}
+	var data channelList
+	for _, channel := range channels {
+		data.Channels = append(data.Channels, channelView{ChannelInfo: channel})
+	}
+	if data.Apps, err = q.AppNames(q.Ctx); err != nil {
+		return err
+	}
+	if data.AppChannels, err = q.AppChannels(q.Ctx); err != nil {
+		return err
+	}
+	return q.show("channels", data)
+}
+
+func newChannelPage(q *request) error {
+	others, err := q.ChannelNames(q.Ctx)
+	if err != nil {
+		return err
+	}
+	// The first one is most likely meant to hear of everything.
+	blank := alert.ChannelInfo{Channel: alert.Channel{Kind: alert.Slack, Default: len(others) == 0}}
+	return q.show("channel", channelView{Form: formOfChannel(blank)})
+}
+
+func submitNewChannel(q *request) error {
+	f := newForm(q.R.PostForm)
+	channel, err := f.channel(alert.ChannelInfo{})
+	if err == nil {
+		err = q.CreateChannel(q.Ctx, channel)
+	}
+	if errors.Is(err, jobs.ErrConflict) {
+		err = &jobs.FieldError{Field: "name", Problem: "there is already a channel of this name"}
+	}
+	if err != nil {
+		return q.showAgain("channel", channelView{Form: f}, f, forMailInputs(err, channel))
+	}
+	return q.finish(nil, q.url("channels", channel.Name), fmt.Sprintf("Created %s. Send a test to see that it works.", channel.Name))
+}
+
+func channelPage(q *request) error {
+	info, err := q.Channel(q.Ctx, q.Name())
+	if err != nil {
+		return err
+	}
+	return q.show("channel", channelView{info, formOfChannel(info).editing()})
+}
+
+func submitChannel(q *request) error {
+	view := channelView{Form: newForm(q.R.PostForm)}
+	load := func() (_ *form, err error) {
+		view.ChannelInfo, err = q.Channel(q.Ctx, q.Name())
+		return formOfChannel(view.ChannelInfo), err
+	}
+	err := q.saveEdit(view.Form, load, func() error {
+		channel, err := view.Form.channel(view.ChannelInfo)
+		if err != nil {
+			return err
+		}
+		channel.Name = view.Name
+		return forMailInputs(q.PutChannel(q.Ctx, channel), channel)
+	})
+	if err != nil {
+		view.Name = q.Name()
+		return q.showAgain("channel", view, view.Form, err)
+	}
+	return q.finish(nil, q.url("channels", q.Name()), fmt.Sprintf("Saved %s.", q.Name()))
+}
+
+func submitTestChannel(q *request) error {
+	return q.finish(q.TestChannel(q.Ctx, q.Name()), q.back(), fmt.Sprintf("%s took the test message.", q.Name()))
+}
+
+func submitDeleteChannel(q *request) error {
+	return q.finish(q.DeleteChannel(q.Ctx, q.Name()), q.url("channels"), fmt.Sprintf("Deleted %s.", q.Name()))
+}
+
+// ChannelNames are suggestions, so a page does without them if the store fails.
+func (f *frame) ChannelNames() []string {
+	names, _ := f.q.ChannelNames(f.q.Ctx)
+	return names
+}
+
+// ChannelWarning says if some of a job's channels lead nowhere.
+func (f *frame) ChannelWarning(names []string) string { return f.q.ChannelCheck(f.q.Ctx)(names) }
+
+// FailingChannels lists, for an admin, those whose alerts are not arriving.
+func (f *frame) FailingChannels() ([]alert.ChannelInfo, error) {
+	if !f.IsAdmin() {
+		return nil, nil
+	}
+	channels, err := f.q.Channels(f.q.Ctx)
+	return slices.DeleteFunc(channels, func(c alert.ChannelInfo) bool { return c.Failing == 0 }), err
+}
