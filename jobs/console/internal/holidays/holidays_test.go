@@ -89,7 +89,7 @@ func TestICSAsItIsSaved(t *testing.T) {
 	plain := strings.Replace(file(`DTSTART:20271001 SUMMARY:国庆\,1`), `\,`, "\r\n \\,\\n", 1)
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
 	require.NoError(t, err)
-	for _, saved := range []string{plain, "\ufeff" + plain, strings.ReplaceAll(plain, "\r", "") + "\n", wide} {
+	for _, saved := range []string{plain, "\ufeff" + plain, strings.ReplaceAll(plain, "\r", "") + "\n", wide, file() + plain} {
 		text, err := holidays.ICS(t.Context(), strings.NewReader(saved), now)
 		assert.NoError(t, err)
 		assert.Equal(t, "2027-10-01 # 国庆, 1", text)

@@ -27,12 +27,11 @@ const YearsAhead = 10
 // a date to a line, with the event's name as a note. Times count for the day that
 // they are written for, and times in UTC for the day that they have in now's zone.
 func ICS(ctx context.Context, file io.Reader, now time.Time) (string, error) {
-	calendar, err := parse(file)
+	events, err := readEvents(file)
 	if err != nil {
 		return "", err
 	}
 	r := reader{now: now, moved: map[string][]string{}}
-	events := calendar.Events()
 	for _, event := range events {
 		id := event.Id()
 		r.moved[id] = append(r.moved[id], values(event, ics.ComponentPropertyRecurrenceId)...)
@@ -62,20 +61,27 @@ func ICS(ctx context.Context, file io.Reader, now time.Time) (string, error) {
 	return strings.Join(slices.Compact(lines), "\n"), nil
 }
 
-func parse(file io.Reader) (*ics.Calendar, error) {
+func readEvents(file io.Reader) (events []*ics.VEvent, err error) {
 	decoded, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 	if err != nil {
 		return nil, err
 	}
-	text := strings.TrimSpace(string(decoded))
-	calendar, err := ics.ParseCalendarWithOptions(strings.NewReader(text), ics.WithUnknownPropertyHandler(ics.AcceptUnknownPropertyHandler))
-	if err != nil {
-		return nil, fmt.Errorf("this is not an iCalendar (.ics) file: %.200w", err)
+	// A file may hold one calendar after another.
+	const end = "\nEND:VCALENDAR"
+	for text := range strings.SplitAfterSeq(string(decoded), end) {
+		if text = strings.TrimSpace(text); text == "" {
+			continue
+		}
+		calendar, err := ics.ParseCalendarWithOptions(strings.NewReader(text), ics.WithUnknownPropertyHandler(ics.AcceptUnknownPropertyHandler))
+		if err != nil {
+			return nil, fmt.Errorf("this is not an iCalendar (.ics) file: %.200w", err)
+		}
+		if !strings.HasSuffix(text, end) {
+			return nil, errors.New("the file is cut short: it does not end in END:VCALENDAR")
+		}
+		events = append(events, calendar.Events()...)
 	}
-	if !strings.HasSuffix(text, "END:VCALENDAR") {
-		return nil, errors.New("the file is cut short: it does not end in END:VCALENDAR")
-	}
-	return calendar, nil
+	return events, nil
 }
 
 type reader struct {
