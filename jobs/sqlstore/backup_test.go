@@ -110,3 +110,17 @@ func TestIdleDatabaseIsWholeInItsMainFile(t *testing.T) {
 		assert.Equal(c, 307, countJobs(c, file))
 	}, 20*time.Second, checkpointDelay/2)
 }
+
+func TestFileReplacedUnderAStoreIsNotWritten(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file cannot be replaced")
+	}
+	dir := t.TempDir()
+	live, file := filepath.Join(dir, "jobs.db"), filepath.Join(dir, "copy.db")
+	s := jobs.NewScheduler(open(t, live))
+	require.NoError(t, Backup(ctx, live, file))
+	require.NoError(t, s.Ping(ctx))
+	require.NoError(t, os.Rename(file, live))
+	assert.ErrorContains(t, s.Ping(ctx), "replaced or removed")
+	assert.ErrorContains(t, s.Put(ctx, someJobs("lost", 1)...), "replaced or removed")
+}

@@ -26,6 +26,10 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	if err == nil {
 		err = createPrivately(absolute)
 	}
+	var file fs.FileInfo
+	if err == nil {
+		file, err = os.Stat(absolute)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: %w", err)
 	}
@@ -36,7 +40,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 		return db
 	}
 	s := &Store{
-		dialect: sqlite, name: path, identity: absolute, turns: newTurnstile(),
+		dialect: sqlite, name: path, identity: absolute, file: file, turns: newTurnstile(),
 		reader: pool(sqliteReaders, busyTimeout, "query_only(1)", "cache_size(-16384)"),
 		writer: pool(1, courtesyPause, "cache_size(-16384)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)"),
 	}
@@ -78,6 +82,16 @@ func createPrivately(path string) error {
 		return nil
 	}
 	return err
+}
+
+// checkFile fails if the path no longer leads to the open file. SQLite would go on
+// writing to that, unseen by any other process.
+func (s *Store) checkFile() error {
+	now, err := os.Stat(s.identity)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(now, s.file) {
+		return errors.New("the file was replaced or removed while in use: restart this program")
+	}
+	return nil
 }
 
 // whileBusy calls try again for as long as another process is writing.

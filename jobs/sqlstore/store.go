@@ -14,6 +14,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,7 +28,8 @@ type Store struct {
 	dialect  *dialect
 	name     string // for messages: holds no password
 	identity string
-	schema   string // qualifies a table outside the store's own transactions: `"public".`, or empty
+	file     fs.FileInfo // of SQLite, as it was opened
+	schema   string      // qualifies a table outside the store's own transactions: `"public".`, or empty
 
 	reader, writer, lease *sql.DB
 	statements            sync.Map   // SQL text to *sql.Stmt of the writer, if the dialect prepares
@@ -115,6 +117,9 @@ func (s *Store) transact(ctx context.Context, db *sql.DB, write func(*session) e
 			return s.describe(err)
 		}
 		defer s.turns.leave()
+		if err := s.checkFile(); err != nil {
+			return s.describe(err)
+		}
 	}
 	return s.retry(ctx, func(t *session) error {
 		err := t.transact(db, write)

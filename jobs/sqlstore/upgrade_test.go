@@ -160,3 +160,17 @@ func TestJobsOfVersion1TakeRequests(t *testing.T) {
 		assert.Equal(t, []string{"committed", "direct"}, []string{page.Runs[0].Key, page.Runs[1].Key})
 	})
 }
+
+func TestUpgradeFindsEndedJobs(t *testing.T) {
+	onVersion1(t, func(t *testing.T, target, _ string) {
+		for name, cursors := range map[string]string{"held": ",,,1;,5,,0;", "nightly": ",,,1;7,,,2;"} {
+			_, err := connect(t, target).ExecContext(ctx,
+				"UPDATE punctual_schedules SET cursors = $1 WHERE job_id = (SELECT id FROM punctual_jobs WHERE name = $2)", cursors, name)
+			require.NoError(t, err)
+		}
+		page, err := jobs.NewScheduler(open(t, target)).List(ctx, jobs.JobQuery{Ended: true})
+		require.NoError(t, err)
+		require.Len(t, page.Jobs, 1)
+		assert.Equal(t, "held", page.Jobs[0].Name)
+	})
+}
