@@ -121,17 +121,24 @@ func TestServeGeneratesTokensOnce(t *testing.T) {
 	}
 }
 
-func TestServeRunsAJobOverTLS(t *testing.T) {
-	setServeTokens(t, "admin-secret", "worker-secret")
-	lender := httptest.NewTLSServer(nil) // of a certificate for loopback
+// writeCertificate borrows a test server's certificate, which is for loopback.
+func writeCertificate(t *testing.T, dir string) (lender *httptest.Server, certFile, keyFile string) {
+	lender = httptest.NewTLSServer(nil)
 	lender.Close()
-	certificate, dir := lender.TLS.Certificates[0], t.TempDir()
+	certificate := lender.TLS.Certificates[0]
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
 	require.NoError(t, err)
-	certFile, keyFile := filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
+	certFile, keyFile = filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
 	require.NoError(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}), 0o600))
 	require.NoError(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	return lender, certFile, keyFile
+}
 
+func TestServeRunsAJobOverTLS(t *testing.T) {
+	setServeTokens(t, "admin-secret", "worker-secret")
+	dir := t.TempDir()
+	lender, certFile, keyFile := writeCertificate(t, dir)
+	certificate := lender.TLS.Certificates[0]
 	c := startServe(t, filepath.Join(dir, "center.db"), "--tls-cert", certFile, "--tls-key", keyFile, "--worker-ca", certFile)
 	c.client = lender.Client()
 	defer c.client.CloseIdleConnections()

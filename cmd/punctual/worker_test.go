@@ -219,6 +219,22 @@ func TestTheWorkerFileReloads(t *testing.T) {
 	assert.Equal(t, "new", m.ended(m.begin(jobs.Job{Handler: "new"})).Message, "the center's own worker follows a new token")
 }
 
+func TestWorkersOfACenterThatServesHTTPS(t *testing.T) {
+	m := newMachine(t)
+	lender, cert, key := writeCertificate(t, m.dir)
+	m.env = append(m.env, "PUNCTUAL_TLS_CERT="+cert, "PUNCTUAL_TLS_KEY="+key, "PUNCTUAL_WORKER_CA="+cert, "PUNCTUAL_SERVER_CA="+cert)
+	m.write("own.yaml", "{app: ops, handlers: {inside: {command: 'true'}}}")
+	m.write("other.yaml", "{app: ops, handlers: {outside: {command: 'true'}}}")
+	m.serve("--worker", "own.yaml")
+	m.api.client = lender.Client()
+	assert.Equal(t, jobs.Succeeded, m.ended(m.begin(jobs.Job{Handler: "inside"})).State)
+
+	m.start("worker", "--config", "other.yaml", "--listen", "127.0.0.1:0").logs(t, "registered with the center")
+	run := m.ended(m.begin(jobs.Job{Handler: "outside"}))
+	assert.Equal(t, jobs.Succeeded, run.State, run.Message)
+	assert.Contains(t, run.Worker, "https://")
+}
+
 func TestWorkerRunsACommandAsAnotherUser(t *testing.T) {
 	m := newMachine(t)
 	nobody, err := user.Lookup("nobody")
