@@ -52,7 +52,8 @@ func (s *Scheduler) RunNowWith(ctx context.Context, name, params string) (Run, e
 
 // Cancel ends a waiting run at once. For a running one it cancels the handler's
 // context, on whichever node has it; the run is canceled when the handler has
-// returned an error. No retry follows. It fails with [ErrEnded] if it is too late.
+// returned an error, or on a remote worker, whatever it returns. No retry follows.
+// It fails with [ErrEnded] if it is too late.
 func (s *Scheduler) Cancel(ctx context.Context, runID int64) error {
 	return s.book.Cancel(ctx, runID)
 }

@@ -49,7 +49,7 @@ const (
 // Its times are in UTC, except that a handler gets Planned in the zone of the
 // job's first trigger that names one.
 type Run struct {
-	ID        int64     `json:"id"`
+	ID        int64     `json:"id"` // the same for every attempt; a remote worker has it as xxl.Run.RunID
 	Job       string    `json:"job"`
 	App       string    `json:"app,omitempty"`
 	Handler   string    `json:"handler"`

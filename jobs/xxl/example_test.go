@@ -2,10 +2,12 @@ package xxl_test
 
 import (
 	"context"
+	"errors"
 	"log"
 	"net/http"
 	"os"
 	"os/signal"
+	"time"
 
 	"github.com/punctual/punctual/jobs/xxl"
 )
@@ -50,4 +52,25 @@ func ExampleWorker_Run() {
 	if err := worker.Run(ctx); err != nil {
 		log.Print(err)
 	}
+}
+
+var errRateLimited = errors.New("too many mails")
+
+func sendReminder(context.Context, int, int64) error { return nil }
+
+func ExampleHandleJSON() {
+	type Reminder struct{ User int }
+
+	worker, err := xxl.NewWorker(xxl.Config{App: "shop", Token: os.Getenv("PUNCTUAL_WORKER_TOKEN"), Centers: []string{"http://127.0.0.1:8080"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	xxl.HandleJSON(worker, "remind", func(ctx context.Context, run xxl.Run, r Reminder) error {
+		// RunID stays the same over retries, so the mail service can drop a repeat.
+		err := sendReminder(ctx, r.User, run.RunID)
+		if errors.Is(err, errRateLimited) {
+			return xxl.Postpone(10 * time.Minute)
+		}
+		return err
+	})
 }

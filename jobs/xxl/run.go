@@ -13,7 +13,8 @@ import (
 )
 
 // A Handler does the work of one run. An error or a panic fails the run. The
-// context ends on a timeout or a kill, and [context.Cause] says which.
+// context ends on a timeout or a kill, and [context.Cause] says which. Unlike in
+// package jobs, that is then the outcome even if the handler returns nil.
 type Handler func(ctx context.Context, run Run) error
 
 // HandleJSON is [Worker.Handle] for a handler whose parameters are a T in JSON, as

@@ -170,7 +170,7 @@ func exchange[M any](ctx context.Context, c Client, path string, message M, limi
 		return envelope{}, err
 	}
 	defer response.Body.Close()
-	if code := response.StatusCode; code >= 300 && code < 500 {
+	if code := response.StatusCode; turnsAway(code) {
 		return envelope{}, &Refusal{fmt.Sprintf("HTTP status %d", code), code}
 	} else if code != http.StatusOK { // a proxy's 502 or 504 may follow delivery
 		return envelope{}, fmt.Errorf("HTTP status %d", code)
@@ -183,6 +183,13 @@ func exchange[M any](ctx context.Context, c Client, path string, message M, limi
 		return envelope{}, fmt.Errorf("the reply is over the limit of %d bytes", limit)
 	}
 	return c.open(body)
+}
+
+// turnsAway reports whether an HTTP status says that the call was not passed on. A
+// proxy may give up with 408 or 499 after it was.
+func turnsAway(code int) bool {
+	const clientClosedRequest = 499
+	return code >= 300 && code < clientClosedRequest && code != http.StatusRequestTimeout
 }
 
 func (c Client) post(ctx context.Context, path string, body []byte) (*http.Response, error) {

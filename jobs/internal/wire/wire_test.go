@@ -42,6 +42,7 @@ func TestErrorsSayWhetherARunMayHaveStarted(t *testing.T) {
 		"refused: HTTP status 401":     {says(401, ""), true},
 
 		"HTTP status 504":                            {says(504, ""), false},
+		"HTTP status 408":                            {says(408, ""), false},
 		"HTTP status 202":                            {says(202, `{"code":200}`), false},
 		"the reply has no code":                      {says(200, `{}`), false},
 		"the reply is not xxl-job's JSON":            {says(200, `<html>`), false},
