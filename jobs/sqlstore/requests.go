@@ -39,11 +39,15 @@ func (t *session) FindRequests(q storage.RequestFilter) []*storage.Request {
 
 func (t *session) AddRequests(requests []*storage.Request) { requestTable.insert(t, requests) }
 
+// RemoveRequests takes those of the last time apart. Given a pair as the upper
+// bound, PostgreSQL would read on through all that share that time.
 func (t *session) RemoveRequests(jobID int64, first, last storage.Place) {
-	f := t.filter().and("job_id = %s", jobID).
-		and("(due_at, seq) >= (%s, %s)", first.DueAt, first.Seq).
-		and("(due_at, seq) <= (%s, %s)", last.DueAt, last.Seq)
-	t.exec("DELETE FROM punctual_requests"+f.where(), f.args...)
+	const remove = "DELETE FROM punctual_requests WHERE job_id = $1 AND "
+	if first.DueAt.Before(last.DueAt) {
+		t.exec(remove+"(due_at, seq) >= ($2, $3) AND due_at < $4", jobID, nanos(first.DueAt), first.Seq, nanos(last.DueAt))
+		first.Seq = 0
+	}
+	t.exec(remove+"due_at = $2 AND seq BETWEEN $3 AND $4", jobID, nanos(last.DueAt), first.Seq, last.Seq)
 }
 
 func (t *session) RemoveKeys(jobID int64, keys []string) (removed []*storage.Request) {

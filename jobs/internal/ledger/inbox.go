@@ -54,27 +54,23 @@ func checkJobs(r storage.Reader, perJob map[string]int) error {
 	return nil
 }
 
-// EmptyInbox moves one batch of each job's requests out of the inbox, and reports
-// whether there were any.
-func (b *Book) EmptyInbox(ctx context.Context) (found bool, err error) {
-	names, err := Read(ctx, b, func(r storage.Reader) ([]string, error) { return r.InboxJobs(), nil })
-	for _, name := range names {
-		_, err := b.Update(ctx, func(l *Ledger) error {
-			l.lockNamed([]string{name})
-			l.readClock()
-			if j := l.named[name]; j != nil {
-				l.collect(j)
-			} else if dropped := len(l.Tx.TakeInbox(name, requestBatch)); dropped > 0 {
-				err := fmt.Errorf("%d requests were dropped: %s before their transaction committed", dropped, jobDeleted)
-				l.notify(func() { b.Report(0, event.Run{Task: name, Named: true}, err) })
-			}
-			return nil
-		})
-		if err != nil {
-			return false, err
-		}
+// InboxSteps returns a step for each job that has requests in the inbox, which
+// moves one batch of them out.
+func (b *Book) InboxSteps(ctx context.Context) ([]Step, error) {
+	return Read(ctx, b, func(r storage.Reader) ([]Step, error) {
+		return each.Map(r.InboxJobs(), func(name string) Step {
+			return Step{jobNames: []string{name}, Apply: func(l *Ledger) { l.collectNamed(name) }}
+		}), nil
+	})
+}
+
+func (l *Ledger) collectNamed(name string) {
+	if j := l.named[name]; j != nil {
+		l.collect(j)
+	} else if dropped := len(l.Tx.TakeInbox(name, requestBatch)); dropped > 0 {
+		err := fmt.Errorf("%d requests were dropped: %s before their transaction committed", dropped, jobDeleted)
+		l.notify(func() { l.book.Report(0, event.Run{Task: name, Named: true}, err) })
 	}
-	return len(names) > 0, err
 }
 
 // inInbox reports whether the inbox had requests for the job when this ledger first looked.
@@ -96,6 +92,7 @@ func (l *Ledger) collect(j *entry) {
 	}
 	taken := l.Tx.TakeInbox(name, requestBatch)
 	j.arriving = append(j.arriving, taken...)
+	j.collected = true
 	l.inbox[name] = len(taken) == requestBatch
 }
 

@@ -15,9 +15,10 @@ import (
 
 // requestWork is what a transaction has yet to do about a job's requests.
 type requestWork struct {
-	arriving []*storage.Request
-	freed    []string // the keys of runs that have ended
-	served   bool     // a request has taken or left a slot
+	arriving  []*storage.Request
+	freed     []string // the keys of runs that have ended
+	collected bool     // some came from the inbox
+	served    bool     // a request has taken or left a slot
 }
 
 // parked is the due time of a request whose key is in use.

@@ -116,12 +116,12 @@ func (c *Claim) serve(j *entry) {
 	}
 }
 
-// Refill gives the slots that this transaction has freed to the work that waits
-// for them, which spares it the time of a claim of its own.
+// Refill starts the requests that this transaction has freed slots for or taken
+// from the inbox, which spares them the time of a claim of their own.
 func (c *Claim) Refill(queues []string) {
 	waiting := slices.DeleteFunc(slices.Clone(c.Entries), func(j *entry) bool {
 		c.fileRequests(j)
-		return !j.served || !when.HasCome(j.nextRequest(), c.Now) || !slices.Contains(queues, j.Queue)
+		return !j.served && !j.collected || !when.HasCome(j.nextRequest(), c.Now) || !slices.Contains(queues, j.Queue)
 	})
 	if len(waiting) > 0 && c.Room > 0 && c.Tx.HoldNode(c.Owner, false) {
 		c.saveRuns()

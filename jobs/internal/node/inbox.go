@@ -13,9 +13,12 @@ import (
 func (n *node) emptyInbox() (found bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), ledger.WriteTimeout)
 	defer cancel()
-	found, err := n.host.EmptyInbox(ctx)
+	steps, err := n.host.InboxSteps(ctx)
+	for i := 0; i < len(steps) && err == nil; i++ {
+		err = n.commit(steps[i:i+1], 0)
+	}
 	n.note("take in requests", err)
-	return found
+	return len(steps) > 0 && err == nil
 }
 
 func (n *node) takeArrivals() {
@@ -34,7 +37,7 @@ func (n *node) expectArrivals() {
 	}
 }
 
-const firstArrivalPause = 5 * time.Millisecond
+const firstArrivalPause = 2 * time.Millisecond
 
 func (n *node) lookForArrivalsIn(pause time.Duration) {
 	n.arrivalPause.Store(int64(pause))

@@ -59,14 +59,7 @@ func (n *node) storeResults() error {
 			return nil
 		}
 		steps := each.Map(batch, func(a *Attempt) ledger.Step { return ledger.Step{RunID: a.Run.ID, JobID: a.Run.JobID, Apply: a.settle} })
-		err := n.withRoom(len(batch), func(owner string, room int) (c *ledger.Claim, err error) {
-			err = n.host.CommitThen(steps, func(l *ledger.Ledger) {
-				c = &ledger.Claim{Ledger: l, Owner: owner, Room: room}
-				c.Refill(n.host.queues())
-				n.place(c)
-			})
-			return c, err
-		})
+		err := n.commit(steps, len(batch))
 		n.note("store outcomes", err)
 		if err != nil {
 			return err
@@ -79,3 +72,16 @@ func (n *node) storeResults() error {
 }
 
 func (a *Attempt) settle(l *ledger.Ledger) { l.Finish(a.Run, a.started, a.outcome, a.HandedOff.Load()) }
+
+// commit applies steps, of which some store outcomes, and starts the requests
+// that they let in.
+func (n *node) commit(steps []ledger.Step, outcomes int) error {
+	return n.withRoom(outcomes, func(owner string, room int) (c *ledger.Claim, err error) {
+		err = n.host.CommitThen(steps, func(l *ledger.Ledger) {
+			c = &ledger.Claim{Ledger: l, Owner: owner, Room: room}
+			c.Refill(n.host.queues())
+			n.place(c)
+		})
+		return c, err
+	})
+}
