@@ -40,9 +40,12 @@ func (s *Scheduler) EnqueueTx(ctx context.Context, tx *sql.Tx, requests ...Reque
 	if tx == nil {
 		return check.Invalid("tx", "is nil")
 	}
-	return s.book.Deposit(ctx, func(query string, args ...any) error {
-		_, err := tx.ExecContext(ctx, query, args...)
-		return err
+	return s.book.Deposit(ctx, func(query string, args ...any) (int64, error) {
+		result, err := tx.ExecContext(ctx, query, args...)
+		if err != nil {
+			return 0, err
+		}
+		return result.RowsAffected()
 	}, forLedger(requests))
 }
 
@@ -51,9 +54,9 @@ func (s *Scheduler) EnqueuePgx(ctx context.Context, tx pgx.Tx, requests ...Reque
 	if tx == nil || !s.book.Store.IsServer() {
 		return check.Invalid("tx", "must be a transaction on the store's PostgreSQL database")
 	}
-	return s.book.Deposit(ctx, func(query string, args ...any) error {
-		_, err := tx.Exec(ctx, query, args...)
-		return err
+	return s.book.Deposit(ctx, func(query string, args ...any) (int64, error) {
+		tag, err := tx.Exec(ctx, query, args...)
+		return tag.RowsAffected(), err
 	}, forLedger(requests))
 }
 

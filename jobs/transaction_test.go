@@ -1,6 +1,7 @@
 package jobs_test
 
 import (
+	"context"
 	"database/sql"
 	"slices"
 	"testing"
@@ -42,7 +43,9 @@ func TestEnqueueTxGoesWithTheCaller(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		r.put(job("j", "ok"))
 		tx := r.begin()
-		assert.ErrorIs(t, r.EnqueueTx(ctx, tx, jobs.Request{Job: "absent"}), jobs.ErrNotFound)
+		assert.ErrorIs(t, r.EnqueueTx(ctx, tx, append(many("j", 120, "refused"), jobs.Request{Job: "absent"})...), jobs.ErrNotFound)
+		require.NoError(t, tx.Commit())
+		tx = r.begin()
 		require.NoError(t, r.EnqueueTx(ctx, tx, jobs.Request{Job: "j", Params: "rolled back"}))
 		require.NoError(t, tx.Rollback())
 		r.commit(append(many("j", 120, "now"), jobs.Request{Job: "j", Key: "k", Params: "it's $1?", At: start.Add(time.Hour)})...)
@@ -87,4 +90,31 @@ func TestAnOpenTransactionHoldsUpNothing(t *testing.T) {
 	require.NoError(t, tx.Commit(ctx))
 	r.clock.Advance(0)
 	assert.Equal(t, []string{"k first 1m", "  1h", "k held 1h"}, r.served())
+}
+
+func TestEnqueueTxOnTheServersClock(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []pgx.QueryExecMode{pgx.QueryExecModeCacheStatement, pgx.QueryExecModeSimpleProtocol} {
+		target := pgtest.URL(t)
+		s, called := jobs.NewScheduler(openStore(t, target)), make(chan jobs.Run, 1)
+		s.Handle("h", func(_ context.Context, run jobs.Run) error { called <- run; return nil })
+		run(t, s)
+		config, err := pgx.ParseConfig(target)
+		require.NoError(t, err)
+		config.DefaultQueryExecMode = mode
+		conn, err := pgx.ConnectConfig(ctx, config)
+		require.NoError(t, err)
+		defer conn.Close(ctx)
+		tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead})
+		require.NoError(t, err)
+		_, err = tx.Exec(ctx, "SELECT 1")
+		require.NoError(t, err)
+		require.NoError(t, s.Put(ctx, job("newer than the snapshot", "h")))
+
+		before := time.Now().Truncate(time.Microsecond)
+		require.NoError(t, s.EnqueuePgx(ctx, tx, jobs.Request{Job: "newer than the snapshot"}))
+		after := time.Now()
+		require.NoError(t, tx.Commit(ctx))
+		assert.WithinRange(t, (<-called).Planned, before, after)
+	}
 }

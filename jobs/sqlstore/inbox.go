@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
@@ -19,23 +20,49 @@ var inboxTable = newTable("punctual_inbox", append([]column[storage.Request]{
 // take quadratic time to bind them.
 const rowsPerDeposit = 50
 
-// Deposit serves package jobs. It only inserts, so the caller's transaction takes
-// no lock that a node could wait for, and it uses nothing of any one driver.
-func (s *Store) Deposit(exec storage.Exec, requests []*storage.Request) error {
-	columns := inboxTable.columns[1:]
-	names := collect(columns, func(c column[storage.Request]) string { return c.name })
-	insert := fmt.Sprintf("INSERT INTO %s%s (%s) VALUES ", s.schema, inboxTable.name, strings.Join(names, ", "))
-	for chunk := range slices.Chunk(requests, rowsPerDeposit) {
-		f := &filter{dialect: s.dialect}
-		rows := collect(chunk, func(r *storage.Request) string {
-			params := collect(columns, func(c column[storage.Request]) string { return f.param(c.value(r)) })
-			return "(" + strings.Join(params, ", ") + ")"
-		})
-		if err := exec(insert+strings.Join(rows, ", "), f.args...); err != nil {
-			return s.describe(fmt.Errorf("adding requests in the caller's transaction, which must be on this database: %w", err))
-		}
+// Deposit serves package jobs. It locks no row, so no node waits for the caller's
+// transaction, and it uses nothing of any one driver.
+func (s *Store) Deposit(exec storage.Exec, d storage.Deposit) (bool, error) {
+	if len(d.IfJobs) > rowsPerDeposit {
+		return false, nil
 	}
-	return nil
+	for chunk := range slices.Chunk(d.Requests, rowsPerDeposit) {
+		f := &filter{dialect: s.dialect}
+		query := s.insertIntoInbox(f, chunk, d.Now)
+		if len(d.IfJobs) > 0 {
+			query += " WHERE " + s.haveRoom(f, d.IfJobs, d.IfAtMost)
+		}
+		inserted, err := exec(query, f.args...)
+		if err != nil {
+			return false, s.describe(fmt.Errorf("adding requests in the caller's transaction, which must be on this database: %w", err))
+		}
+		if inserted == 0 {
+			return false, nil
+		}
+		d.IfJobs = nil // the first statement has decided for all
+	}
+	return true, nil
+}
+
+func (s *Store) insertIntoInbox(f *filter, requests []*storage.Request, now time.Time) string {
+	clock := s.dialect.now
+	if !now.IsZero() {
+		clock = "SELECT CAST(" + f.param(now) + " AS BIGINT)"
+	}
+	rows := collect(requests, func(r *storage.Request) string {
+		return fmt.Sprintf("(%s, CAST(%s AS BIGINT), %s, %s)", f.param(r.Job), f.param(r.Planned), f.param(r.Key), f.param(r.Params))
+	})
+	return fmt.Sprintf(`INSERT INTO %spunctual_inbox (job, planned_at, added_at, request_key, params)
+		SELECT column1, coalesce(nullif(column2, %d), now), now, column3, column4
+		FROM (%s AS now) AS clock, (VALUES %s) AS given`, s.schema, int64(noTime), clock, strings.Join(rows, ", "))
+}
+
+// haveRoom is a condition: the jobs exist, and none has over limit requests.
+func (s *Store) haveRoom(f *filter, jobs []string, limit int) string {
+	names := collect(jobs, func(name string) string { return f.param(name) })
+	return fmt.Sprintf(`(SELECT count(*) FROM %spunctual_jobs AS j WHERE name IN (%s) AND deleted = 0 AND
+		(SELECT requests FROM %[1]spunctual_schedules WHERE job_id = j.id ORDER BY version DESC LIMIT 1) <= %[3]s) = %d`,
+		s.schema, strings.Join(names, ", "), f.param(int64(limit)), len(jobs))
 }
 
 func (t *session) InboxJobs() []string {

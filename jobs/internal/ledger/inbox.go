@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/punctual/punctual/internal/event"
+	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
@@ -19,21 +19,27 @@ import (
 // requestBatch is how many requests are enough for one transaction.
 const requestBatch = 5000
 
-// Deposit adds requests to the inbox through exec.
+// Deposit adds requests to the inbox through exec. Unless something is amiss it
+// needs no connection of its own, which a pool that callers have filled would not give.
 func (b *Book) Deposit(ctx context.Context, exec storage.Exec, requests []Request) error {
 	rows, perJob, err := checked(requests)
 	if err != nil || len(rows) == 0 {
 		return err
 	}
-	// Not through exec: on SQLite, a transaction that reads first may be unable to write.
-	now, err := Read(ctx, b, func(r storage.Reader) (time.Time, error) {
-		return b.NowIn(r), checkJobs(r, perJob)
-	})
-	if err != nil {
-		return err
+	d := storage.Deposit{Requests: rows, IfJobs: slices.Collect(maps.Keys(perJob)), IfAtMost: check.MaxRequests - len(rows)}
+	if !b.FollowsServer() {
+		d.Now = b.Clock.Now()
 	}
-	err = b.Store.Deposit(exec, each.Map(rows, func(r *storage.Request) *storage.Request { return stamp(r, now) }))
-	b.Announce(News{Deposited: err == nil})
+	stored, err := b.Store.Deposit(exec, d)
+	if err == nil && !stored {
+		// Find the cause. There is none if a job is newer than the caller's snapshot.
+		err = b.Store.Read(ctx, func(r storage.Reader) error { return checkJobs(r, perJob) })
+		if err == nil {
+			d.IfJobs = nil
+			stored, err = b.Store.Deposit(exec, d)
+		}
+	}
+	b.Announce(News{Deposited: stored})
 	return err
 }
 

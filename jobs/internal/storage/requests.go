@@ -37,7 +37,17 @@ type Backlog struct {
 }
 
 // Exec runs a statement in a transaction that is not the store's.
-type Exec func(query string, args ...any) error
+type Exec func(query string, args ...any) (affected int64, err error)
+
+// Deposit is requests on their way to the inbox.
+type Deposit struct {
+	Requests []*Request // a zero Planned means Now
+	Now      time.Time  // zero means the server's time
+
+	// If there are any, these jobs must be seen to exist, each with at most so many requests.
+	IfJobs   []string
+	IfAtMost int
+}
 
 // RequestReader is the part of [Reader] for requests.
 type RequestReader interface {

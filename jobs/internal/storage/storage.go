@@ -21,7 +21,8 @@ type DB interface {
 	// WriteLease is Write on a connection that other work cannot use up.
 	WriteLease(ctx context.Context, write func(Tx) error) error
 	// Deposit adds requests to the inbox, in a transaction of the caller's.
-	Deposit(Exec, []*Request) error
+	// If it cannot tell that the condition holds, it adds none and reports false.
+	Deposit(Exec, Deposit) (bool, error)
 	// IsServer reports whether the database is across a network, and has a clock
 	// of its own.
 	IsServer() bool
