@@ -191,3 +191,19 @@ func TestPruningSparesAnOpenFlow(t *testing.T) {
 		r.expect("quick")
 	})
 }
+
+func TestFlowAgreesOnTheDate(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		for _, zone := range []string{"Asia/Shanghai", "GMT+8"} {
+			root := step(zone, "ok", "", "child")
+			root.Triggers = []jobs.Trigger{{Cron: "0 2 * * *", Zone: zone, Limit: 1}}
+			r.put(root, step("child", "ok", "", "report"), join("report"))
+		}
+		r.clock.Advance(day)
+		r.rerun(r.runs("report")[0].ID)
+		require.Len(t, r.called(), 7)
+		for _, run := range r.called() {
+			assert.Equal(t, "2027-01-05 02:00:00", run.Planned.Format(time.DateTime), run.Job)
+		}
+	})
+}

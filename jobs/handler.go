@@ -29,7 +29,7 @@ func (s *Scheduler) Handle(name string, handler Handler) {
 // handlerRun is the run as its handler sees it.
 func handlerRun(a *node.Attempt) Run {
 	run := publicRun(a.Run)
-	run.Planned = run.Planned.In(a.Definition.Zone())
+	run.Planned = run.Planned.In(a.Definition.ZoneOf(a.Run))
 	return run
 }
 

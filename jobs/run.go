@@ -47,7 +47,7 @@ const (
 
 // Run is the record of one planned time of one job, over all its attempts.
 // Its times are in UTC, except that a handler gets Planned in the zone of the
-// job's first trigger that names one.
+// job's first trigger that names one, and a child's handler in its root's.
 type Run struct {
 	ID        int64     `json:"id"` // the same for every attempt; a remote worker has it as xxl.Run.RunID
 	Job       string    `json:"job"`

@@ -67,6 +67,7 @@ var runColumns = []column[storage.Run]{
 	intColumn("rerun_of", func(r *storage.Run) *int64 { return &r.RerunOf }),
 	timeColumn("ready_at", func(r *storage.Run) *time.Time { return &r.Ready }),
 	textColumn("request_key", func(r *storage.Run) *string { return &r.Key }),
+	textColumn("root_zone", func(r *storage.Run) *string { return &r.RootZone }),
 	textColumn("cause", func(r *storage.Run) *string { return &r.Cause }),
 	textColumn("handler", func(r *storage.Run) *string { return &r.Handler }),
 	textColumn("node", func(r *storage.Run) *string { return &r.Node }),

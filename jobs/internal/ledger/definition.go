@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/punctual/punctual/internal/human"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -99,6 +100,17 @@ func (d *Definition) Zone() *time.Location {
 		}
 	}
 	return time.UTC
+}
+
+// ZoneOf is the zone in which a handler gets a run's planned time. A child has its
+// root's, or the two could disagree on the date.
+func (d *Definition) ZoneOf(run *storage.Run) *time.Location {
+	if run.RootZone != "" {
+		if zone, err := human.Zone(run.RootZone); err == nil {
+			return zone
+		}
+	}
+	return d.Zone()
 }
 
 // ShortID wraps round, so that a store never runs out of them.

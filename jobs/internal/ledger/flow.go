@@ -76,6 +76,7 @@ func (l *Ledger) relative(name string) *entry {
 func (l *Ledger) newChild(j *entry, kin *Run, parentID int64) *Run {
 	r := l.newRun(j, ByParent, kin.Planned)
 	r.Parent, r.Flow, r.Backfill = parentID, kin.Root(), kin.Backfill
+	r.RootZone = kin.Entry.ZoneOf(kin.Run).String()
 	return r
 }
 

@@ -43,7 +43,7 @@ func (b *Book) Rerun(ctx context.Context, runID int64) (*storage.Run, error) {
 		}
 		r = l.newRun(j, ByRerun, old.Planned)
 		r.Params, r.Parent, r.Flow, r.RerunOf = old.Params, old.Parent, old.Flow, old.ID
-		r.Key = old.Key
+		r.Key, r.RootZone = old.Key, old.RootZone
 		l.queue(r)
 	})
 	if err != nil {

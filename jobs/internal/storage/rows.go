@@ -70,6 +70,7 @@ type Run struct {
 	Parent, RerunOf int64
 	Flow            int64     // the ID of its flow's root; 0 for a root
 	Ready           time.Time // when it could first start; zero means Planned
+	RootZone        string    // empty for a root
 	Key             string    // of the request that it came from
 
 	// Only open runs keep these.

@@ -37,12 +37,14 @@ ALTER TABLE punctual_open_runs ADD COLUMN parent_id BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE punctual_open_runs ADD COLUMN flow_id BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE punctual_open_runs ADD COLUMN rerun_of BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE punctual_open_runs ADD COLUMN ready_at BIGINT;
+ALTER TABLE punctual_open_runs ADD COLUMN root_zone TEXT NOT NULL DEFAULT '';
 ALTER TABLE punctual_open_runs ADD COLUMN backfill BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX punctual_open_runs_flow ON punctual_open_runs (flow_id) WHERE flow_id <> 0;
 ALTER TABLE punctual_runs ADD COLUMN parent_id BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE punctual_runs ADD COLUMN flow_id BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE punctual_runs ADD COLUMN rerun_of BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE punctual_runs ADD COLUMN ready_at BIGINT;
+ALTER TABLE punctual_runs ADD COLUMN root_zone TEXT NOT NULL DEFAULT '';
 CREATE INDEX punctual_runs_flow ON punctual_runs (flow_id) WHERE flow_id <> 0;
 
 -- A cursor with no next time starts with a comma, and each ends with a semicolon.
