@@ -41,8 +41,3 @@ func (h Handler) Report(logger *slog.Logger, f Failure) {
 		guard.Shield(logger, "logger", func() { Log(logger)(f) })
 	}
 }
-
-// Shield is on its way out: use guard.Shield.
-func Shield(logger *slog.Logger, what string, callback func()) bool {
-	return guard.Shield(logger, what, callback)
-}

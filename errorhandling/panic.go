@@ -45,8 +45,3 @@ func Wrap(task func(context.Context) error) func(context.Context) error {
 	}
 	return taskname.Alias(func(ctx context.Context) error { return guard.Call(ctx, task) }, task)
 }
-
-// Try is on its way out: use guard.Try.
-func Try(ctx context.Context, task func(context.Context) error, then func(error)) {
-	guard.Try(ctx, task, then)
-}

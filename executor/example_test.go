@@ -58,3 +58,25 @@ func ExampleRejectionPolicy() {
 	// <nil>
 	// task rejected: the queue is full (capacity 1): context deadline exceeded
 }
+
+func ExampleFuture_Reset() {
+	clock := fakeclock.New(time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC))
+	e := executor.New(executor.WithClock(clock))
+	defer e.Stop()
+	hangUp := func(context.Context) error {
+		fmt.Println("silent for a minute at", clock.Now().Format(time.TimeOnly))
+		return nil
+	}
+
+	watchdog, _ := e.Schedule(time.Minute, hangUp)
+	onHeartbeat := func() (alive bool) { return watchdog.Reset(time.Minute) }
+
+	for _, silence := range []time.Duration{40 * time.Second, 2 * time.Minute} {
+		clock.Advance(silence)
+		fmt.Println(onHeartbeat())
+	}
+	// Output:
+	// true
+	// silent for a minute at 12:01:40
+	// false
+}

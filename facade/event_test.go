@@ -2,6 +2,7 @@ package facade_test
 
 import (
 	"context"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/internal/event"
 )
 
 func TestEventsSurviveAListenerThatPanics(t *testing.T) {
@@ -30,6 +32,14 @@ func TestEventsSurviveAListenerThatPanics(t *testing.T) {
 	assert.Contains(t, f.log.String(), "listener failed")
 }
 
+func TestTheDocumentationShowsNoInternalName(t *testing.T) {
+	for _, pkg := range []string{".", "../executor", "../errorhandling"} {
+		assert.NotRegexp(t, `\b(engine|event|guard|missed|replica|simtime)\.[A-Z]`, string(must(exec.Command("go", "doc", "-all", pkg).Output())))
+	}
+	assert.Equal(t, []facade.EventKind{event.Started, event.Finished, event.Failed, event.Skipped, event.Missed},
+		[]facade.EventKind{facade.Started, facade.Finished, facade.Failed, facade.Skipped, facade.Missed})
+}
+
 func TestMiddlewareNestsAndSeesPanicsAsErrors(t *testing.T) {
 	var trail []string
 	layer := func(name string) facade.Middleware {
@@ -40,10 +50,10 @@ func TestMiddlewareNestsAndSeesPanicsAsErrors(t *testing.T) {
 			return err
 		}
 	}
-	f := setup(t, facade.WithMiddleware(layer("outer"), nil, layer("inner")))
+	f := setup(t, facade.WithMiddleware(layer("outer"), nil, facade.Chain(layer("middle"), layer("inner"))))
 	h := must(f.AddDelay(0, facade.Func(func() { panic(errBoom) }), facade.Name("a")))
 	assert.ErrorIs(t, h.Wait(t.Context()), errBoom)
-	assert.Equal(t, []string{"outer a", "inner a"}, trail)
+	assert.Equal(t, []string{"outer a", "middle a", "inner a"}, trail)
 }
 
 func TestAHangIsLoggedOnce(t *testing.T) {

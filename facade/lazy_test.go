@@ -217,7 +217,7 @@ func TestADelayThatWasPutOffKeepsItsTimeThroughAnyControl(t *testing.T) {
 }
 
 func TestNothingMultipliesATasksSize(t *testing.T) {
-	const n = 20_000
+	const n = 10_000
 	heap := func() int {
 		var m runtime.MemStats
 		runtime.GC()

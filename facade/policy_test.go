@@ -88,7 +88,7 @@ func TestOverlappingRunsAreAllAwaitedAndInterrupted(t *testing.T) {
 	assert.Equal(t, 3, h.Info().Running)
 	assert.True(t, h.Cancel())
 	assert.False(t, isDone(h.Done()))
-	h.Interrupt()
+	assert.Zero(t, facade.Handles{h}.Interrupt())
 	assert.ErrorIs(t, h.Wait(t.Context()), executor.ErrCanceled)
 	assert.Len(t, f.failures, 3)
 }

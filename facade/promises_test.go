@@ -3,6 +3,7 @@ package facade_test
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -160,20 +161,25 @@ func TestNoRunStartsAfterTheEnd(t *testing.T) {
 }
 
 func TestTasksThatPileUpLeaveWorkersForTheOthers(t *testing.T) {
-	f := setupUnheard(t, fakeclock.New(start))
-	hang := func(ctx context.Context) error { return executor.Sleep(ctx, time.Hour) }
-	var piles facade.Handles
-	for _, name := range []string{"first", "second"} {
-		piles = append(piles, must(f.AddEvery(time.Millisecond, hang, facade.Name(name), facade.AllowOverlap())))
-	}
-	healthy := must(f.AddEvery(sec, func(ctx context.Context) error { return executor.Sleep(ctx, 3*sec) }, facade.AllowOverlap()))
-	f.clock.Advance(26 * sec)
-	assert.InDelta(t, executor.MaxWorkers*2/3, f.Stats().Running, 10)
-	assert.Equal(t, []int{23, 0}, []int{healthy.Info().Runs, healthy.Info().Skips})
-	for _, h := range piles {
-		assert.Equal(t, 26_000, h.Info().Running+h.Info().Skips)
-		assert.Equal(t, 1, strings.Count(f.log.String(), "task="+h.Info().Name))
-	}
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		s, release := facade.New(facade.WithLogger(slog.New(slog.NewTextHandler(&log, nil)))), make(chan struct{})
+		defer close(release)
+		defer s.Stop()
+		var piles facade.Handles
+		for _, name := range []string{"first", "second"} {
+			piles = append(piles, must(s.AddEvery(time.Millisecond, facade.Func(func() { <-release }), facade.Name(name), facade.AllowOverlap())))
+		}
+		healthy := must(s.AddEvery(sec, facade.Func(func() { time.Sleep(sec) }), facade.AllowOverlap(), facade.Limit(25)))
+		time.Sleep(26 * sec)
+		synctest.Wait()
+		assert.InDelta(t, executor.MaxWorkers*2/3, s.Stats().Running, 10)
+		assert.Equal(t, []int{25, 0}, []int{healthy.Info().Runs, healthy.Info().Skips})
+		for _, h := range piles {
+			assert.Equal(t, 26_000, h.Info().Running+h.Info().Skips)
+			assert.Equal(t, 1, strings.Count(log.String(), "task="+h.Info().Name))
+		}
+	})
 }
 
 func TestAOneShotThatHangsIsLoggedOnce(t *testing.T) {

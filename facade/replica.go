@@ -12,7 +12,9 @@ const MaxClockSkew = 5 * time.Second
 
 // ErrLocker is wrapped by what the error handler is told when a locker is out of
 // reach, or is set up so that it cannot keep replicas apart. The task does not run.
-var ErrLocker = replica.ErrLocker
+var ErrLocker = errLocker
+
+var errLocker = replica.ErrLocker
 
 // A Locker grants each key to one holder at a time, across processes. Every
 // locker written for gocron is one.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"testing"
 	"time"
 	_ "time/tzdata"
@@ -37,11 +38,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// fixture needs no lock: under the fake clock, one task runs at a time.
+// fixture needs no lock during an Advance, when one task runs at a time.
 type fixture struct {
 	*facade.Schedule
 	clock          *fakeclock.Clock
 	log            bytes.Buffer
+	handling       sync.Mutex // for failures that come outside one
 	failures       []errorhandling.Failure
 	events         []facade.Event
 	began, planned []float64 // in seconds since start
@@ -62,7 +64,11 @@ func setupUnheard(t *testing.T, clock *fakeclock.Clock, opts ...facade.Option) *
 	f.Schedule = facade.New(append([]facade.Option{
 		facade.WithClock(clock), facade.WithLocation(time.UTC),
 		facade.WithLogger(slog.New(slog.NewTextHandler(&f.log, nil))),
-		facade.WithErrorHandler(func(failure errorhandling.Failure) { f.failures = append(f.failures, failure) }),
+		facade.WithErrorHandler(func(failure errorhandling.Failure) {
+			f.handling.Lock()
+			defer f.handling.Unlock()
+			f.failures = append(f.failures, failure)
+		}),
 	}, opts...)...)
 	t.Cleanup(func() {
 		ended, cancel := context.WithCancel(context.Background())

@@ -3,6 +3,7 @@ package facade_test
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"sync"
 	"testing"
 	"time"
@@ -105,7 +106,7 @@ func TestATaskThatComesBackWaitsForItsOldRun(t *testing.T) {
 }
 
 func TestOfSyncsAtOnceOneWinsWhole(t *testing.T) {
-	s := facade.New()
+	s := facade.New(facade.WithLogger(slog.New(slog.DiscardHandler)))
 	var syncs sync.WaitGroup
 	for g := range 4 {
 		syncs.Go(func() {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/internal/guard"
 )
 
 // Trace returns middleware that records a span for each attempt, named after
@@ -30,7 +31,7 @@ func Trace(provider trace.TracerProvider) facade.Middleware {
 			attribute.String("punctual.planned", run.Planned.Format(time.RFC3339Nano)),
 			attribute.Int("punctual.attempt", run.Attempt),
 		))
-		errorhandling.Try(ctx, next, func(outcome error) {
+		guard.Try(ctx, next, func(outcome error) {
 			err = outcome
 			end(span, err)
 		})

@@ -4,39 +4,39 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"time"
+	"maps"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/timeutil/cron"
 )
 
-type config struct {
-	message  string
-	schedule *cron.Expression
-}
-
-// decode refuses all that the program could not use, so that a mistake in the
-// file leaves the last good config in force.
-func decode(data []byte, now time.Time) (config, error) {
-	var file struct{ Message, Schedule string }
+// decode turns the file into tasks. say makes the body that prints a message.
+func decode(data []byte, say func(message string) facade.Task) ([]facade.Spec, error) {
+	var file struct {
+		Tasks map[string]struct{ Schedule, Message string }
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&file); err != nil {
-		return config{}, fmt.Errorf("want YAML with a message and a schedule: %w", err)
+		return nil, fmt.Errorf("want YAML with tasks, each with a schedule and a message: %w", err)
 	}
-	switch {
-	case file.Message == "":
-		return config{}, errors.New("message is missing or empty")
-	case file.Schedule == "":
-		return config{}, errors.New("schedule is missing or empty")
+	if file.Tasks == nil { // more likely half a file than a wish to cancel everything
+		return nil, errors.New(`tasks is missing; to have none, write "tasks: {}"`)
 	}
-	schedule, err := cron.Parse(file.Schedule)
-	if err != nil {
-		return config{}, err
+	var specs []facade.Spec
+	for _, name := range slices.Sorted(maps.Keys(file.Tasks)) {
+		task := file.Tasks[name]
+		if task.Message == "" {
+			return nil, fmt.Errorf("task %q: message is missing or empty", name)
+		}
+		rule, err := cron.Parse(task.Schedule)
+		if err != nil {
+			return nil, fmt.Errorf("task %q: %w", name, err)
+		}
+		specs = append(specs, facade.Spec{Name: name, Rule: rule, Task: say(task.Message)})
 	}
-	if schedule.Next(now).IsZero() {
-		return config{}, fmt.Errorf("schedule %q never fires", schedule)
-	}
-	return config{file.Message, schedule}, nil
+	return specs, nil
 }

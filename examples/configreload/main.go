@@ -1,5 +1,5 @@
-// Configreload prints a message on a schedule. Both come from a YAML file, and
-// change when it does. From the top of the repository:
+// Configreload runs the tasks that a YAML file lists, and follows the file as
+// it changes. From the top of the repository:
 //
 //	go run ./examples/configreload
 package main
@@ -45,28 +45,22 @@ func run(path string, limit time.Duration) error {
 
 func start(clock clockwork.Clock, path string, out io.Writer) (*facade.Schedule, error) {
 	s := facade.New(facade.WithClock(clock))
-	watcher, err := reload.Watch(s, path, time.Second, func(data []byte) (config, error) {
-		return decode(data, clock.Now())
+	say := func(message string) facade.Task {
+		return func(context.Context) error {
+			_, err := fmt.Fprintln(out, clock.Now().Format(time.TimeOnly), message)
+			return err
+		}
+	}
+	_, err := reload.Watch(s, path, time.Second, func(data []byte) ([]facade.Spec, error) {
+		specs, err := decode(data, say)
+		if err != nil {
+			return nil, err
+		}
+		return specs, s.Sync("config", specs...)
 	})
 	if err != nil {
 		s.Stop()
 		return nil, err
 	}
-
-	greet := func(context.Context) error {
-		_, err := fmt.Fprintln(out, clock.Now().Format(time.TimeOnly), watcher.Get().message)
-		return err
-	}
-	apply := func(c config) {
-		// The name makes this replace the task. If only the message has
-		// changed, the task keeps its next time.
-		if _, err := s.Add(c.schedule, greet, facade.Name("greet")); err != nil {
-			log.Print(err)
-			return
-		}
-		_, _ = fmt.Fprintf(out, "config: say \"%s\" %s\n", c.message, c.schedule.Describe())
-	}
-	watcher.OnChange(apply)
-	apply(watcher.Get())
 	return s, nil
 }

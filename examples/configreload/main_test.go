@@ -13,33 +13,43 @@ import (
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
 
-func TestTheFileChangesARunningTask(t *testing.T) {
+func TestTheTasksFollowTheFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "config.yaml")
 	write := func(text string) { require.NoError(t, os.WriteFile(path, []byte(text), 0o600)) }
 	clock := fakeclock.New(time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC))
 	var out strings.Builder
 
-	write("message: hello\nschedule: '@every 10s'")
+	write(`tasks:
+  greet: {schedule: "@every 10s", message: hello}
+  chime: {schedule: "@every 12s", message: ding}`)
 	s, err := start(clock, path, &out)
 	require.NoError(t, err)
 	clock.Advance(15 * time.Second)
 
-	write("\ufeffmessage: hi\r\nschedule: '@every 10s'\r\n")
-	clock.Advance(10 * time.Second)
+	// greet keeps its time, chime goes, and report comes.
+	write("\ufefftasks:\r\n  greet: {schedule: '@every 10s', message: hi}\r\n  report: {schedule: '25 * * * * *', message: fine}\r\n")
+	clock.Advance(11 * time.Second)
 
-	write("message: never\nschedule: 0 0 30 2 *")
-	clock.Advance(10 * time.Second)
+	// With a mistake anywhere, nothing changes.
+	for _, mistake := range []string{
+		"tasks:\n  greet: {schedule: '@every 1s', message: no}\n  report: {schedule: 0 0 30 2 *, message: never}",
+		"tasks:",
+	} {
+		write(mistake)
+		clock.Advance(10 * time.Second)
+	}
 
-	write("message: bye\nschedule: '* * * * *'")
-	clock.Advance(90 * time.Second)
+	write("tasks:\n  greet: {schedule: '-', message: off}\n  report: {schedule: '* * * * *', message: bye}")
+	clock.Advance(80 * time.Second)
+	assert.Len(t, s.Tagged("config"), 2)
 	require.NoError(t, s.Shutdown(t.Context()))
 
-	assert.Equal(t, `config: say "hello" every 10 seconds
-12:00:10 hello
-config: say "hi" every 10 seconds
+	assert.Equal(t, `12:00:10 hello
+12:00:12 ding
 12:00:20 hi
+12:00:25 fine
 12:00:30 hi
-config: say "bye" every minute
+12:00:40 hi
 12:01:00 bye
 12:02:00 bye
 `, out.String())

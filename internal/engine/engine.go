@@ -142,7 +142,7 @@ func (e *Engine) Stats() Stats {
 	e.mu.Lock()
 	defer e.unlock()
 	return Stats{
-		Pending:   e.pendingLocked(),
+		Pending:   e.root.pendingLocked(),
 		Running:   e.root.running,
 		Workers:   max(e.workers, len(e.crew)),
 		Completed: e.completed,
@@ -150,19 +150,6 @@ func (e *Engine) Stats() Stats {
 		Stuck:     e.patrol.stuck,
 		Stalled:   e.stalledLocked() > 0,
 	}
-}
-
-func (e *Engine) pendingLocked() int {
-	pending := e.root.queued
-	for _, g := range e.groups {
-		for i := range g.shards {
-			s := &g.shards[i]
-			s.mu.Lock()
-			pending += s.uncounted
-			s.mu.Unlock()
-		}
-	}
-	return pending
 }
 
 // unlock does what any change may call for, and releases Engine.mu.

@@ -102,6 +102,19 @@ func (g *Group) membersLocked() []*Group {
 	return []*Group{g}
 }
 
+func (g *Group) pendingLocked() int {
+	pending := g.queued
+	for _, member := range g.membersLocked() {
+		for i := range member.shards {
+			s := &member.shards[i]
+			s.mu.Lock()
+			pending += s.uncounted
+			s.mu.Unlock()
+		}
+	}
+	return pending
+}
+
 // workersLocked returns the workers that run one of the group's entries.
 func (g *Group) workersLocked() (workers []*Worker) {
 	for _, w := range g.engine.crew {

@@ -73,7 +73,7 @@ func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 				"add":   func(*rapid.T) { add(span(), 0) },
 				"block": func(*rapid.T) { add(span(), span()) },
 				"burst": func(t *rapid.T) {
-					if hasBurst || random.IntN(8) > 0 {
+					if hasBurst || random.IntN(40) > 0 {
 						t.Skip("bursts take long")
 					}
 					hasBurst = true

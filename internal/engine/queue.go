@@ -112,6 +112,9 @@ func (e *Engine) pullLocked() {
 // queuedLocked returns those queued entries of g and its children that match.
 // A nil match takes all, without touching them.
 func (g *Group) queuedLocked(match func(*Entry) bool) (entries []*Entry) {
+	if match == nil {
+		entries = make([]*Entry, 0, g.pendingLocked()+g.running)
+	}
 	collect := func(entry *Entry) {
 		if match == nil || match(entry) {
 			entries = append(entries, entry)

@@ -55,7 +55,7 @@ func (e *Engine) pollLocked() time.Duration {
 func (e *Engine) ringLocked() {
 	e.readClockLocked()
 	justSynced := e.syncedAt == e.now // which is seldom, and counting looks at every shard
-	if justSynced && e.hasWall.Swap(false) && (e.root.running > 0 || e.pendingLocked() > 0) {
+	if justSynced && e.hasWall.Swap(false) && (e.root.running > 0 || e.root.pendingLocked() > 0) {
 		e.hasWall.Store(true)
 	}
 }
