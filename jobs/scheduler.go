@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/punctual/punctual/internal/gauge"
 	"github.com/punctual/punctual/jobs/internal/inside"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/node"
@@ -18,6 +19,7 @@ type Store interface{ storage.DB }
 // and from inside a handler.
 type Scheduler struct {
 	backDoor
+	gaugeSource
 	book *ledger.Book
 	host *node.Host
 }
@@ -35,7 +37,9 @@ func NewScheduler(store Store, opts ...Option) *Scheduler {
 	b := ledger.NewBook(c.book)
 	h := node.NewHost(b, c.host)
 	in := inside.Parts[Run, Attempt]{Host: h, Run: publicRun, HandlerRun: handlerRun, Attempt: publicAttempt}
-	return &Scheduler{backDoor: inside.NewDoor(in), book: b, host: h}
+	s := &Scheduler{backDoor: inside.NewDoor(in), book: b, host: h}
+	s.gaugeSource = gauge.NewSource(s.readGauges)
+	return s
 }
 
 // Run makes the scheduler a node until ctx ends. It then takes no more work,

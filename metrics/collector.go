@@ -7,8 +7,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/internal/gauge"
 )
 
 // Values of the task label that stand for many tasks.
@@ -19,11 +19,6 @@ const (
 
 // DefaultMaxTasks is how many names have series of their own by default.
 const DefaultMaxTasks = 500
-
-// A Source has a queue and workers, as a Schedule and a ScheduledExecutor do.
-type Source interface {
-	Stats() executor.Stats
-}
 
 // An Option configures a [Collector].
 type Option func(*Collector)
@@ -55,6 +50,7 @@ type Collector struct {
 	named   map[string]*series // by label
 	shared  map[string]*series // Unnamed and Other
 	sources []Source
+	readers []gauge.Reader
 }
 
 // NewCollector returns a collector that is not yet registered anywhere.
@@ -87,17 +83,6 @@ func (c *Collector) Listen(event facade.Event) {
 	s.record(event)
 }
 
-// Watch adds a source to the gauges of pending tasks, running tasks and
-// workers, which show the sums over all sources.
-func (c *Collector) Watch(source Source) {
-	if source == nil {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.sources = append(c.sources, source)
-}
-
 // Forget drops the series of a task that is gone, and frees its place.
 func (c *Collector) Forget(name string) { c.forget(c.labelOf(name)) }
 
@@ -128,9 +113,7 @@ func (c *Collector) Describe(out chan<- *prometheus.Desc) {
 	for _, family := range c.families.all() {
 		family.Describe(out)
 	}
-	out <- pendingDesc
-	out <- runningDesc
-	out <- workersDesc
+	describeWatched(out)
 }
 
 // Collect implements [prometheus.Collector].
@@ -139,19 +122,10 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 		family.Collect(out)
 	}
 	c.mu.RLock()
-	sources := c.sources
+	sources, readers := c.sources, c.readers
 	c.mu.RUnlock()
-	if len(sources) == 0 {
-		return
-	}
-	var pending, running, workers int
-	for _, source := range sources {
-		stats := source.Stats()
-		pending, running, workers = pending+stats.Pending, running+stats.Running, workers+stats.Workers
-	}
-	out <- prometheus.MustNewConstMetric(pendingDesc, prometheus.GaugeValue, float64(pending))
-	out <- prometheus.MustNewConstMetric(runningDesc, prometheus.GaugeValue, float64(running))
-	out <- prometheus.MustNewConstMetric(workersDesc, prometheus.GaugeValue, float64(workers))
+	collectSources(out, sources)
+	collectReaders(out, readers)
 }
 
 func (c *Collector) labelOf(name string) string {

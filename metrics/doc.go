@@ -2,7 +2,7 @@
 //
 // A [Collector] counts the events of a facade.Schedule or a jobs.Scheduler:
 // give either [Collector.Listen] as its listener, and register the collector.
-// [Collector.Watch] adds the size of a queue and its pool of workers.
+// [Collector.Watch] adds gauges: what waits, for how long, and whatever stops work.
 //
 // [Trace] is middleware that records a span for each attempt.
 package metrics

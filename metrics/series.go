@@ -6,12 +6,6 @@ import (
 	"github.com/punctual/punctual/facade"
 )
 
-var (
-	pendingDesc = prometheus.NewDesc("punctual_pending_tasks", "Tasks in the queue, due or not.", nil, nil)
-	runningDesc = prometheus.NewDesc("punctual_running_tasks", "Runs under way.", nil, nil)
-	workersDesc = prometheus.NewDesc("punctual_workers", "Workers, busy or idle.", nil, nil)
-)
-
 // outcomes are the values of the outcome label, in the words of a durable run's states.
 var outcomes = map[facade.EventKind]string{
 	facade.Finished: "succeeded", facade.Failed: "failed", facade.Skipped: "skipped", facade.Missed: "missed",

@@ -36,12 +36,9 @@ func healthHandler(running context.Context, scheduler *jobs.Scheduler) http.Hand
 
 func metricsHandler(runs *metrics.Collector, scheduler *jobs.Scheduler, remote *center.Center) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(runs, workerCollector{remote},
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{
-		Name: "punctual_worker_calls_refused_total",
-		Help: "Calls of workers that this center turned away, for a wrong token or a bad request.",
-	}, func() float64 { return float64(remote.RefusedCalls()) }))
+	runs.Watch(scheduler)
+	runs.Watch(remote)
+	registry.MustRegister(runs, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	scrape := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Only the store knows of a job that was deleted at another center.
@@ -53,27 +50,4 @@ func metricsHandler(runs *metrics.Collector, scheduler *jobs.Scheduler, remote *
 		})
 		scrape.ServeHTTP(w, r)
 	})
-}
-
-var workersGauge = prometheus.NewDesc("punctual_app_workers",
-	"An app's remote workers, by whether they answer this center.", []string{"app", "state"}, nil)
-
-type workerCollector struct{ center *center.Center }
-
-func (workerCollector) Describe(out chan<- *prometheus.Desc) { out <- workersGauge }
-
-func (c workerCollector) Collect(out chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(context.Background(), monitorTimeout)
-	defer cancel()
-	apps, _ := c.center.Apps(ctx) // without the database, the other metrics still count
-	for _, app := range apps {
-		alive := 0
-		for _, worker := range app.Workers {
-			if worker.Alive {
-				alive++
-			}
-		}
-		out <- prometheus.MustNewConstMetric(workersGauge, prometheus.GaugeValue, float64(alive), app.Name, "alive")
-		out <- prometheus.MustNewConstMetric(workersGauge, prometheus.GaugeValue, float64(len(app.Workers)-alive), app.Name, "down")
-	}
 }

@@ -24,6 +24,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/punctual/punctual/internal/gauge"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/alert/internal/send"
 	"github.com/punctual/punctual/jobs/internal/inside"
@@ -45,6 +46,7 @@ type Config struct {
 // Alerts manages the channels and delivers to them. Its methods may be called
 // from any goroutine.
 type Alerts struct {
+	gaugeSource
 	scheduler  *jobs.Scheduler
 	host       *node.Host
 	logger     *slog.Logger
@@ -84,6 +86,7 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, config Config) (*Alerts
 		}
 		a.webhook = &Channel{Name: FixedWebhook, Kind: Webhook, URL: address, Events: []Event{RunFailed}}
 	}
+	a.gaugeSource = gauge.NewSource(a.readGauges)
 	a.sending, a.stopSending = context.WithCancel(context.Background())
 	if err := a.renew(ctx); err != nil {
 		return nil, fmt.Errorf("setting up alerts: %w", err)

@@ -2,7 +2,6 @@ package center
 
 import (
 	"context"
-	"slices"
 
 	"github.com/punctual/punctual/jobs/alert"
 )
@@ -35,7 +34,7 @@ func (c *Center) runAlerts(running, watching context.Context) {
 func (c *Center) liveApps(ctx context.Context) (names []string, err error) {
 	apps, err := c.Apps(ctx)
 	for _, app := range apps {
-		if slices.ContainsFunc(app.Workers, func(w Worker) bool { return w.Alive }) {
+		if app.liveWorkers() > 0 {
 			names = append(names, app.Name)
 		}
 	}

@@ -33,6 +33,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/punctual/punctual/internal/gauge"
 	"github.com/punctual/punctual/internal/peer"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/alert"
@@ -59,6 +60,7 @@ var ErrWorker = errors.New("the worker is not available")
 // Center connects a scheduler to remote workers. Its methods may be called from
 // any goroutine.
 type Center struct {
+	gaugeSource
 	scheduler              *jobs.Scheduler
 	gateway                *remote.Gateway
 	logger                 *slog.Logger
@@ -139,6 +141,7 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 		own := peer.NewTransport()
 		c.transport, c.closeTransport = own, own.CloseIdleConnections
 	}
+	c.gaugeSource = gauge.NewSource(c.readGauges)
 	if err := c.setUpAlerts(ctx, cfg.alerts); err != nil {
 		return nil, err
 	}

@@ -179,6 +179,7 @@ func (n *node) watch(ctx context.Context) {
 
 func (n *node) poll(ctx context.Context) {
 	n.rewinder.poll(n.storeTime())
+	n.warnIfFull()
 	ctx, cancel := context.WithTimeout(ctx, n.host.Lease)
 	defer cancel()
 	n.mu.Lock()

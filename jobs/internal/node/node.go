@@ -37,6 +37,7 @@ type node struct {
 	claiming                sync.RWMutex         // read-locked from the start of a claim until its runs are held
 	storing                 sync.Mutex           // held while outcomes are stored
 	warnedOfMissed          time.Time            // only claim uses it
+	warnFullAt              time.Time            // zero unless the node is full; only poll uses it
 	unserved                []string             // the queues last warned of; only prune uses it
 	handlers, background    sync.WaitGroup
 	rewinder                rewinder
