@@ -15,6 +15,8 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/sqlstore"
 	"github.com/punctual/punctual/metrics"
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
@@ -78,4 +80,19 @@ func Example_own() {
 	}
 	clock.Advance(time.Hour)
 	// Output: backup failed on attempt 1 - run of 01:00:00: disk full
+}
+
+func ExampleCollector_Watch() {
+	ctx := context.Background()
+	store, err := sqlstore.Open(ctx, "jobs.db")
+	if err != nil {
+		log.Print(err)
+		return
+	}
+	defer store.Close()
+
+	collector := metrics.NewCollector()
+	scheduler := jobs.NewScheduler(store, jobs.WithListener(collector.Listen))
+	collector.Watch(scheduler)
+	prometheus.MustRegister(collector)
 }
