@@ -49,7 +49,7 @@ func call(ctx context.Context, spec workerfile.Call, run xxl.Run) error {
 	defer response.Body.Close()
 	run.Print(fmt.Sprintf("%s %s: %s", request.Method, host, response.Status))
 
-	body := &output{run: run}
+	body := &output{print: run.Print}
 	err = body.copyFrom(io.LimitReader(response.Body, maxLoggedBody))
 	if err == nil {
 		// Hanging up early could stop a server that works while it answers.

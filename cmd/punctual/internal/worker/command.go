@@ -30,7 +30,7 @@ func runCommand(ctx context.Context, handler workerfile.Handler, folder string, 
 	if err != nil {
 		return err
 	}
-	printed := &output{run: run}
+	printed := &output{print: run.Print}
 	copied := make(chan struct{})
 	// This may outlive the run: closing the pipe would kill a background program
 	// at its next write.

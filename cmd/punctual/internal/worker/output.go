@@ -2,48 +2,60 @@ package worker
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"strings"
 	"sync/atomic"
 	"unicode/utf8"
-
-	"github.com/punctual/punctual/jobs/xxl"
 )
 
 const (
-	maxLine    = 32 << 10 // bytes; a longer line goes on in the next
-	maxSummary = 300      // characters
+	// A longer line goes on in the next. Even if each byte must be replaced, this
+	// many stay under the 64 KiB at which the log cuts a write.
+	maxLine    = 16 << 10
+	maxSummary = 300 // characters
 )
 
 // output copies what a command or a server says into a run's log.
 type output struct {
-	run  xxl.Run
-	last atomic.Pointer[string] // the last line that was not blank
+	print func(lines string)
+	last  atomic.Pointer[string] // the last line that was not blank
 }
 
+// copyFrom prints as many lines at once as have arrived, so that a talkative
+// command does not wait for a write of each.
 func (o *output) copyFrom(source io.Reader) error {
-	lines := bufio.NewScanner(source)
-	lines.Split(scanLines)
-	for lines.Scan() {
-		line := strings.ToValidUTF8(strings.ReplaceAll(lines.Text(), "\x00", "\uFFFD"), "\uFFFD")
-		o.run.Print(line)
-		if strings.TrimSpace(line) != "" {
-			o.last.Store(&line)
+	batches := bufio.NewScanner(source)
+	batches.Buffer(make([]byte, 4<<10), maxLine)
+	batches.Split(scanWholeLines)
+	for batches.Scan() {
+		lines := strings.TrimSuffix(tidyLines.Replace(strings.ToValidUTF8(batches.Text(), "\uFFFD")), "\n")
+		o.print(lines)
+		if text := strings.TrimSpace(lines); text != "" {
+			o.last.Store(new(text[strings.LastIndexAny(text, "\r\n")+1:]))
 		}
 	}
-	return lines.Err()
+	return batches.Err()
 }
 
-// scanLines is [bufio.ScanLines], but breaks a long line between two characters.
-func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	advance, line, err = bufio.ScanLines(data, atEOF)
-	if advance > 0 || len(data) <= maxLine {
-		return advance, line, err
-	}
-	end := maxLine
-	for end > maxLine-utf8.UTFMax && !utf8.RuneStart(data[end]) {
-		end--
+var tidyLines = strings.NewReplacer("\r\n", "\n", "\x00", "\uFFFD")
+
+// scanWholeLines takes all up to the last line end. It breaks a line that fills
+// the buffer between two characters.
+func scanWholeLines(data []byte, atEOF bool) (advance int, lines []byte, err error) {
+	end := bytes.LastIndexByte(data, '\n') + 1
+	switch {
+	case end > 0:
+	case atEOF && len(data) > 0:
+		end = len(data)
+	case len(data) < maxLine:
+		return 0, nil, nil
+	default:
+		end = len(data) - 1
+		for end > len(data)-utf8.UTFMax && !utf8.RuneStart(data[end]) {
+			end--
+		}
 	}
 	return end, data[:end], nil
 }
