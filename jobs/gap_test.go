@@ -55,6 +55,22 @@ func TestCountOfManyTriggersIsExactOrSaysSo(t *testing.T) {
 	})
 }
 
+func TestBacklogDoesNotHoldUpItsOwnHandler(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		list := []jobs.Job{{Name: "fresh", Handler: "sleep", Params: "1s", Triggers: []jobs.Trigger{jobs.At(start.Add(day))}}}
+		for i := range 50 {
+			list = append(list, jobs.Job{Name: fmt.Sprint("old", i), Handler: "sleep", Params: "1s", Triggers: []jobs.Trigger{jobs.At(start.Add(time.Hour))}})
+		}
+		r.put(list...)
+		r.stop()
+		r.clock.Advance(day)
+		r.restart(jobs.WithWorkers(20))
+		r.clock.Advance(time.Minute)
+		r.expect("fresh", "24h succeeded")
+		r.expect("old49", "1h succeeded from 24h0m2s")
+	})
+}
+
 func TestThresholdBoundsACatchUp(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		bounded := job("bounded", "ok", hourly...)

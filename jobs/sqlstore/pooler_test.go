@@ -15,7 +15,7 @@ import (
 
 func TestPoolerInTransactionMode(t *testing.T) {
 	t.Parallel()
-	for _, connections := range []int{2, 4} {
+	for _, connections := range []int{1, 3} {
 		t.Run(fmt.Sprint(connections, " connections"), func(t *testing.T) {
 			pooled := pgtest.Pooled(t, pgtest.URL(t), connections)
 			other := connect(t, pooled+"&default_query_exec_mode=simple_protocol")

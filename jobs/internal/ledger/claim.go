@@ -39,7 +39,7 @@ func (c *Claim) TakeDue(queues []string) error {
 	var schedules []*storage.Schedule
 	for i, wake := range due {
 		if left := c.Room - len(schedules); left > 0 {
-			schedules = append(schedules, c.Tx.LockDue(wake, c.Now, max(left/(len(due)-i), 1))...)
+			schedules = append(schedules, c.lockDue(wake, max(left/(len(due)-i), 1))...)
 		}
 	}
 	if c.ahead { // a run that is under way may yet end in time, and so be no overlap
@@ -51,6 +51,24 @@ func (c *Claim) TakeDue(queues []string) error {
 	}
 	c.fireAll(entries)
 	return nil
+}
+
+const (
+	// backlogAge is how overdue a job must be to count as left from an outage.
+	backlogAge = time.Minute
+	// freshShare gives one place in so many to the jobs that are not.
+	freshShare = 10
+)
+
+// lockDue takes the oldest first, but keeps a few places for what has only just
+// come due, which would otherwise wait until a whole backlog is through.
+func (c *Claim) lockDue(first storage.Wake, limit int) []*storage.Schedule {
+	fresh := storage.Wake{Queue: first.Queue, At: c.Now.Add(-backlogAge)}
+	if limit < freshShare || !first.At.Before(fresh.At) {
+		return c.Tx.LockDue(first, c.Now, limit)
+	}
+	old := c.Tx.LockDue(first, fresh.At.Add(-1), limit-limit/freshShare)
+	return append(c.Tx.LockDue(fresh, c.Now, limit-len(old)), old...)
 }
 
 func (c *Claim) fireAll(entries []*entry) {
