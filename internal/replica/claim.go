@@ -11,6 +11,8 @@ import (
 	"github.com/punctual/punctual/internal/guard"
 )
 
+const claimPatience = 3 * time.Second
+
 var errStale = errors.New("too late to tell whether another replica has run it")
 
 // Jitter returns a delay below bound that is the same on every replica.
@@ -44,8 +46,9 @@ func (p *Peers) claimTime(ctx context.Context, trial *trial, c *Claim) error {
 		return p.stale(c, late, found)
 	}
 
-	// A replica that has lost must be back in time for the next claim.
-	patience := found.limit(min(time.Second, c.Following.Sub(due)/2))
+	// A locker that waits makes those who have lost wait too, and they must be
+	// back for the next claim. Yet if all gave up on a slow one, nobody would run.
+	patience := found.limit(min(claimPatience, window-p.Clock.Since(due), c.Following.Sub(due)/2))
 	limited, cancel := p.limit(ctx, c.Timeout)
 	defer cancel()
 	claim, err := p.take(limited, c.Name+"@"+c.Planned.UTC().Format(time.RFC3339Nano), patience)
