@@ -17,6 +17,16 @@ linters:
           files: ["**/jobs/center/**", "!$test"]
           deny:
             - pkg: github.com/punctual/punctual/jobs/console
+        alert:
+          files: ["**/jobs/alert/**", "!$test"]
+          deny:
+            - pkg: github.com/punctual/punctual/jobs/console
+            - pkg: github.com/punctual/punctual/jobs/center
+        jobs-internal:
+          files: ["${base-path}/jobs/internal/{ledger,node,storage,trigger}/*.go", "!$test"]
+          deny:
+            - pkg: github.com/punctual/punctual/jobs$
+            - pkg: github.com/punctual/punctual/jobs/sqlstore
         xxl:
           files: ["**/jobs/xxl/**", "!$test"]
           deny:
@@ -38,7 +48,7 @@ linters:
             - pkg: github.com/punctual/punctual/jobs/xxl
             - pkg: github.com/punctual/punctual/jobs/sqlstore
         add-ons:
-          files: ["**/metrics/**", "**/reload/**", "!$test"]
+          files: ["**/metrics/**", "**/reload/**", "**/taskpage/**", "!$test"]
           deny:
             - pkg: github.com/punctual/punctual/jobs
         facade:

@@ -2,6 +2,8 @@ package punctual_test
 
 import (
 	"os/exec"
+	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,16 +11,33 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestNobodyPaysForWhatTheyDoNotImport(t *testing.T) {
-	const database = `^database/sql$|pgx|sqlite|goose`
-	for pkg, unwanted := range map[string]string{
-		"./facade":   database + `|^net/http|prometheus|opentelemetry|^testing|testify|tzdata`,
-		"./jobs/xxl": database,
+// linkedBy lists, once each, what the template prints for a package and all that it imports.
+func linkedBy(t *testing.T, pkg, template string) []string {
+	output, err := exec.Command("go", "list", "-deps", "-f", template, pkg).Output()
+	require.NoError(t, err)
+	return slices.Compact(slices.Sorted(strings.FieldsSeq(string(output))))
+}
+
+// docs/choosing.md says what each package costs.
+func TestAProgramLinksOnlyWhatItImports(t *testing.T) {
+	for pkg, allowed := range map[string][]string{
+		"./facade":   {"clockwork", "sys"},
+		"./taskpage": {"clockwork", "sys"},
+		"./reload":   {"clockwork", "sys", "text"},
+		"./jobs/xxl": {"flock", "golang-lru", "sys"},
 	} {
-		output, err := exec.Command("go", "list", "-deps", pkg).Output()
-		require.NoError(t, err)
-		for dependency := range strings.FieldsSeq(string(output)) {
-			assert.NotRegexp(t, unwanted, dependency, pkg)
+		for _, module := range linkedBy(t, pkg, "{{with .Module}}{{if not .Main}}{{.Path}}{{end}}{{end}}") {
+			assert.Contains(t, allowed, path.Base(strings.TrimSuffix(module, "/v2")), pkg)
 		}
 	}
+}
+
+func TestTheCoreLeavesOutTheHeavyPartsOfTheStandardLibrary(t *testing.T) {
+	for _, dependency := range linkedBy(t, "./facade", "{{.ImportPath}}") {
+		assert.NotRegexp(t, `^(database/sql|net/http|testing|time/tzdata)`, dependency)
+	}
+}
+
+func TestAWorkerLinksNoDatabaseCode(t *testing.T) {
+	assert.NotContains(t, linkedBy(t, "./jobs/xxl", "{{.ImportPath}}"), "database/sql")
 }

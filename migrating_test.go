@@ -98,9 +98,7 @@ func TestShutdownCancelsThereAndDrainsHere(t *testing.T) {
 			s.AddDelay(0, untilCanceled)
 			sleep(time.Second)
 			if interrupt {
-				for _, h := range s.All() {
-					h.Interrupt()
-				}
+				s.All().Interrupt()
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
