@@ -19,7 +19,7 @@ const (
 	maxHeld       = 100_000 // runs that wait, run or have an unacknowledged result
 	maxRemembered = 100_000 // acknowledged runs whose repeat is still recognized
 
-	maxBatch      = 500
+	maxBatch      = 1000 // as many as a center stores at once, so that results keep pace with runs
 	maxBatchBytes = 1 << 20
 )
 

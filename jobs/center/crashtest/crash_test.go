@@ -23,6 +23,9 @@ const (
 	jobCount = 30 // every third runs at most once
 	period   = 100 * time.Millisecond
 	turn     = time.Second
+
+	requestedJob = "requested"
+	requestCount = 140 // a period apart, which spans the kills
 )
 
 // firing is a job's planned time, in Unix milliseconds.
@@ -49,6 +52,7 @@ func TestEveryFiringIsAccountedFor(t *testing.T) {
 	}
 	start := time.Now().Add(turn).Truncate(period)
 	names := putJobs(t, scheduler, start)
+	enqueue(t, scheduler, start)
 
 	for _, victim := range []*process{centers[0], workers[0], centers[1], workers[1], workers[2]} {
 		time.Sleep(2 * turn)
@@ -75,11 +79,17 @@ func TestEveryFiringIsAccountedFor(t *testing.T) {
 		open, err := scheduler.Runs(t.Context(), jobs.RunQuery{States: []jobs.State{jobs.Queued, jobs.Running, jobs.Retrying}, Limit: 3})
 		require.NoError(c, err)
 		assert.Empty(c, open.Runs)
+		requested, err := scheduler.Get(t.Context(), requestedJob)
+		require.NoError(c, err)
+		assert.Zero(c, requested.Requests+requested.Running)
 	}, time.Minute, period)
 
 	runs, begun := readRuns(t, scheduler), readLedger(t, ledger)
 	var total, repeated, failed int
-	for _, name := range names {
+	for _, name := range append(names, requestedJob) {
+		if name == requestedJob {
+			end = start.Add(requestCount * period)
+		}
 		for planned := start; planned.Before(end); planned = planned.Add(period) {
 			f := firing{name, planned.UnixMilli()}
 			require.Len(t, runs[f], 1, "records of %v", f)
@@ -121,6 +131,15 @@ func putJobs(t *testing.T, scheduler *jobs.Scheduler, start time.Time) (names []
 	}
 	require.NoError(t, scheduler.Put(t.Context(), all...))
 	return names
+}
+
+func enqueue(t *testing.T, scheduler *jobs.Scheduler, start time.Time) {
+	require.NoError(t, scheduler.Put(t.Context(), jobs.Job{Name: requestedJob, App: "app", Handler: "work", Concurrency: 10}))
+	requests := make([]jobs.Request, requestCount)
+	for i := range requests {
+		requests[i] = jobs.Request{Job: requestedJob, At: start.Add(time.Duration(i) * period)}
+	}
+	require.NoError(t, scheduler.Enqueue(t.Context(), requests...))
 }
 
 // requireLostBetween checks that each beginning but the last has a recorded loss.

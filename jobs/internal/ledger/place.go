@@ -52,6 +52,13 @@ func (l *Ledger) Resume(runID int64) {
 	}
 }
 
+// endWaits resumes the runs of a job that has moved to another app.
+func (l *Ledger) endWaits(j *entry) {
+	for _, r := range l.load(storage.OpenFilter{JobID: j.JobID, State: string(Retrying)}) {
+		l.Resume(r.ID)
+	}
+}
+
 // AdoptPlaced finds those of placed that a claim did hand off, though it reported
 // an error. Nobody has sent them.
 func (c *Claim) AdoptPlaced(placed map[int64]*storage.Run) {

@@ -41,6 +41,9 @@ func (l *Ledger) redefine(j *entry, d *Definition, groupPaused bool) *check.Fiel
 			p.Pass(c, c.Next, l.Now, false)
 		}
 	}
+	if old.Spec.App != j.Spec.App && j.Running+j.Serving > 0 {
+		l.endWaits(j)
+	}
 	if old.paused() && !j.paused() {
 		l.resume(j)
 	}

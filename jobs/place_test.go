@@ -1,0 +1,89 @@
+package jobs_test
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/remote"
+)
+
+// placeWith has the claim decide about remote runs, and counts those that are sent.
+func (r *rig) placeWith(place func(remote.Offer) remote.Placement) *atomic.Int32 {
+	var sent atomic.Int32
+	gateway := remote.For(r.Scheduler)
+	gateway.PlaceWith(func() func(remote.Offer) remote.Placement { return place })
+	gateway.Handle(func(_ context.Context, d *remote.Dispatch) error {
+		if assert.NotNil(r.t, d.Placed) {
+			sent.Add(1)
+		}
+		return nil
+	})
+	return &sent
+}
+
+func TestWaitForAWorkerEndsWithAWorkerOrAnotherApp(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		var back atomic.Bool
+		sent := r.placeWith(func(offer remote.Offer) remote.Placement {
+			if offer.App == "billing" || offer.App == "away" && back.Load() {
+				return remote.Placement{Worker: "w0"}
+			}
+			return remote.Placement{Problem: "nobody", Wait: time.Hour}
+		})
+		typo := jobs.Job{Name: "typo", App: "biling", Handler: "x"}
+		r.put(typo, jobs.Job{Name: "later", App: "away", Handler: "x"})
+		misspelled, later := r.runNow("typo").ID, r.runNow("later").ID
+
+		back.Store(true)
+		require.NoError(t, remote.For(r.Scheduler).Resume(ctx, []string{"away", "billing"}))
+		r.clock.Advance(time.Minute)
+		assert.Equal(t, "w0", r.getRun(later).Worker)
+		assert.True(t, r.getRun(misspelled).Unserved)
+
+		typo.App = "billing"
+		r.put(typo)
+		r.clock.Advance(time.Minute)
+		assert.Equal(t, "w0", r.getRun(misspelled).Worker)
+		assert.EqualValues(t, 2, sent.Load())
+	})
+}
+
+func TestUnconfirmedClaimSendsItsRunOnce(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		store := &muteStore{Store: r.store}
+		r.store = store
+		r.restart()
+		var placed atomic.Int32
+		sent := r.placeWith(func(remote.Offer) remote.Placement {
+			store.armed.Store(placed.Add(1) == 1)
+			return remote.Placement{Worker: "w0"}
+		})
+		r.put(jobs.Job{Name: "report", App: "a", Handler: "x", AtMostOnce: true})
+		id := r.runNow("report").ID
+		require.Eventually(t, func() bool { r.clock.Advance(0); return sent.Load() == 1 }, time.Minute, 10*time.Millisecond)
+		r.clock.Advance(time.Minute)
+		assert.Equal(t, 1, r.getRun(id).Attempt)
+		assert.Equal(t, []int32{1, 1}, []int32{placed.Load(), sent.Load()})
+	})
+}
+
+func TestRequestsOfAJobHaveLanesOfTheirOwn(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.placeWith(func(remote.Offer) remote.Placement { return remote.Placement{Worker: "w0", NeedsLane: true} })
+		r.put(jobs.Job{Name: "mail", App: "a", Handler: "x", Concurrency: 3})
+		require.NoError(t, r.Enqueue(ctx, slices.Repeat([]jobs.Request{{Job: "mail"}}, 4)...))
+		r.clock.Advance(0)
+		lanes := func(held []remote.Held) []int { return each(held, func(h remote.Held) int { return h.Lane }) }
+		held := r.handedOff(remote.HandedOffQuery{})
+		require.Equal(t, []int{1, 2, 3}, lanes(held))
+		r.complete(remote.Result{AttemptID: held[1].ID, State: jobs.Succeeded})
+		assert.Equal(t, []int{1, 3, 2}, lanes(r.handedOff(remote.HandedOffQuery{})))
+	})
+}
