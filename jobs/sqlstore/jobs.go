@@ -12,6 +12,9 @@ func notSystem(column string) string {
 	return "substr(" + column + ", 1, 1) <> '" + storage.SystemPrefix + "'"
 }
 
+// hasChildren is the condition of the index punctual_jobs_parents.
+const hasChildren = "substr(refs, 2, 6) = 'child '"
+
 const isPaused = "paused + group_paused > 0"
 
 func (t *session) Jobs(ids []int64) []*storage.Job { return jobTable.get(t, ids, "") }
@@ -32,8 +35,9 @@ func (t *session) jobFilter(q storage.JobFilter) *filter {
 	for _, word := range strings.SplitN(strings.Join(strings.Fields(q.Search), " "), " ", maxSearchWords) {
 		f.contains("search", word)
 	}
+	ofChild := strings.HasPrefix(q.Ref, storage.ChildRef)
 	return f.apps("app", q.Apps).
-		andIf(q.Ref != "", "refs <> ''").contains("refs", q.Ref).
+		andIf(ofChild, hasChildren).andIf(q.Ref != "" && !ofChild, "refs <> ''").contains("refs", q.Ref).
 		andIf(q.Group != "", "job_group = %s", q.Group).
 		andIf(q.Paused != nil && *q.Paused, isPaused).
 		andIf(q.Paused != nil && !*q.Paused, "NOT "+isPaused).

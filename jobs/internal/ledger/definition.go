@@ -44,7 +44,7 @@ func NewDefinition(spec Spec, row storage.Job) (*Definition, *check.FieldError) 
 	return d, nil
 }
 
-const anyChildRef = "\nchild "
+const anyChildRef = storage.ChildRef
 
 // No name holds a line break, so a reference cannot be part of another.
 func childRef(name string) string { return anyChildRef + name + "\n" }

@@ -122,6 +122,9 @@ type Changes struct {
 	Rollups                 []*Rollup // added to the stored sums
 }
 
+// ChildRef begins each child in Job.Refs, where children come before all else.
+const ChildRef = "\nchild "
+
 // JobFilter selects jobs that are not deleted. Zero fields select all.
 type JobFilter struct {
 	Search  string // words that are each part of Job.Search
