@@ -1,6 +1,7 @@
 package center
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sort"
@@ -22,7 +23,8 @@ const (
 // javaClues are signs that a Java worker no longer has an attempt. It cannot be
 // asked about one, but it runs those of a job ID one at a time, in order.
 type javaClues struct {
-	absentSince time.Time // since when it is known not to be queued or running
+	absentSince time.Time // since when it has been found neither queued nor running
+	certain     bool      // whether it was still absent when it could no longer be on its way
 	ahead       int       // how many attempts may be before it in its queue
 	movedAt     time.Time // when that number last changed
 	historyRead time.Time
@@ -41,7 +43,7 @@ func (au *audit) askJavaWorker(ctx context.Context, w *worker, cases []*attemptC
 	}
 	now := au.scheduler.Now()
 	absent := slices.DeleteFunc(slices.Clone(cases), func(c *attemptCase) bool {
-		return c.absentSince.IsZero() || now.Sub(c.absentSince) < resultGrace
+		return !c.certain || now.Sub(c.absentSince) < resultGrace
 	})
 	if len(absent) == 0 || time.Since(au.lastTrouble()) < resultGrace { // a result that was refused comes again
 		return nil
@@ -69,7 +71,7 @@ func (au *audit) mayHaveMissedWithdrawal(w *worker, c *attemptCase) bool {
 
 // checkQueue notes which attempts of one job ID the worker no longer has.
 func (au *audit) checkQueue(ctx context.Context, w *worker, jobID int32, queue []*attemptCase) error {
-	queue = slices.DeleteFunc(queue, func(c *attemptCase) bool { return !c.absentSince.IsZero() })
+	queue = slices.DeleteFunc(queue, func(c *attemptCase) bool { return c.certain })
 	if len(queue) == 0 {
 		return nil
 	}
@@ -84,9 +86,11 @@ func (au *audit) checkQueue(ctx context.Context, w *worker, jobID int32, queue [
 		return err
 	}
 	for _, c := range queue {
-		if !c.Started.After(absentBefore) {
-			c.absentSince = now
+		if c.Started.After(absentBefore) {
+			c.absentSince = time.Time{}
+			continue
 		}
+		c.absentSince, c.certain = cmp.Or(c.absentSince, now), now.Sub(c.Started) >= overtakes
 	}
 	return nil
 }

@@ -81,6 +81,20 @@ func TestJavaWorkerGetsTimeToRetryItsCallback(t *testing.T) {
 	})
 }
 
+func TestRunThatReachesAJavaWorkerLateIsNotLost(t *testing.T) {
+	withRig(t, func(r *rig) {
+		a := r.startJava("a:1")
+		r.put(jobs.Job{})
+		id := r.fire("job")
+		jobID := a.offered()[0].JobID
+		a.with(func() { a.busy[jobID] = false })
+		r.pass(15 * time.Second)
+		a.with(func() { a.busy[jobID] = true })
+		r.pass(time.Minute)
+		r.requireRun(id, jobs.Running, "")
+	})
+}
+
 func TestResultThatWasNotStoredIsWaitedFor(t *testing.T) {
 	withRig(t, func(r *rig) {
 		a := r.startJava("a:1")

@@ -33,7 +33,7 @@ func (e *Executor) acceptLocked(run wire.RunRequest) (refusal string) {
 	case run.Block == wire.BlockCover:
 		e.stopLocked(run.JobID, "block strategy effect：Cover Early")
 	case slices.ContainsFunc(thread.queue, func(queued wire.RunRequest) bool { return queued.RunID == run.RunID }):
-		return fmt.Sprintf("repeate trigger job, logId:%d", run.RunID) //nolint:misspell // as Java has it
+		return fmt.Sprintf("repeate trigger job, logId:%d", run.RunID) // spelled as Java has it
 	default:
 		thread.queue = append(thread.queue, run)
 		return ""
