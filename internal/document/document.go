@@ -6,6 +6,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -51,7 +52,12 @@ type Lists func(key string) func(item *Node) error
 func Scan(data []byte, lists Lists, found func(root *Node) error) error {
 	// YAML is not quite a superset: it refuses JSON's escapes for emoji.
 	if !json.Valid(data) {
-		return scanYAML(data, lists, found)
+		err := scanYAML(data, lists, found)
+		if errors.Is(err, errLargePiece) && bytes.IndexAny(bytes.TrimSpace(data), "{[") == 0 {
+			_, asJSON := scanJSON(bytes.NewReader(data), skipLists) // more likely, it is JSON with a slip
+			return cmp.Or(asJSON, err)
+		}
+		return err
 	}
 	root, err := scanJSON(bytes.NewReader(data), lists)
 	if err != nil {
@@ -95,6 +101,8 @@ func Read(file string, r io.Reader, target any) error {
 }
 
 func noLists(string) func(*Node) error { return nil }
+
+func skipLists(string) func(*Node) error { return func(*Node) error { return nil } }
 
 func asUTF8(r io.Reader) io.Reader {
 	return transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator))

@@ -11,6 +11,8 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+var errLargePiece = tooLarge(`more than %d values in one piece: give each job a line of its own that starts with "- "`, maxHeld)
+
 // yamlScanner puts the pieces of a YAML file together again, less the items of
 // its long lists.
 type yamlScanner struct {
@@ -33,7 +35,7 @@ func scanYAML(data []byte, lists Lists, found func(root *Node) error) error {
 
 func (s *yamlScanner) read(p piece) error {
 	if s.held+s.anchors.countValues()+mostValues(p.text) > maxHeld {
-		return tooLarge(`line %d: more than %d values in one piece: give each job a line of its own that starts with "- "`, p.line, maxHeld)
+		return fmt.Errorf("line %d: %w", p.line, errLargePiece)
 	}
 	loader, err := yaml.NewLoader(bytes.NewReader(p.text), yaml.WithPlugin(&s.anchors))
 	if err != nil {

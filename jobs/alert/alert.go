@@ -29,6 +29,7 @@ import (
 	"github.com/punctual/punctual/jobs/alert/internal/send"
 	"github.com/punctual/punctual/jobs/internal/inside"
 	"github.com/punctual/punctual/jobs/internal/node"
+	"github.com/punctual/punctual/jobs/internal/repeat"
 )
 
 // Config is what [New] needs. Every field may be left out.
@@ -102,30 +103,16 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, config Config) (*Alerts
 // ends. What is not delivered by then waits in the store.
 func (a *Alerts) Run(ctx context.Context) {
 	var loops sync.WaitGroup
-	loops.Go(func() { a.every(ctx, routeEvery, "pass on alerts", a.route) })
-	loops.Go(func() { a.every(ctx, watchEvery, "look for slow runs", (&runWatch{Alerts: a}).check) })
-	loops.Go(func() { a.every(ctx, renewEvery, "keep alerts set up", a.renew) })
+	loops.Go(func() { repeat.Every(ctx, a.logger, routeEvery, "pass on alerts", a.route) })
+	loops.Go(func() { repeat.Every(ctx, a.logger, watchEvery, "look for slow runs", (&runWatch{Alerts: a}).check) })
+	loops.Go(func() { repeat.Every(ctx, a.logger, renewEvery, "keep alerts set up", a.renew) })
 	if a.liveApps != nil {
-		loops.Go(func() { a.every(ctx, watchEvery, "look for apps with no worker", (&appWatch{Alerts: a}).check) })
+		loops.Go(func() {
+			repeat.Every(ctx, a.logger, watchEvery, "look for apps with no worker", (&appWatch{Alerts: a}).check)
+		})
 	}
 	loops.Wait()
 	time.AfterFunc(stopGrace, a.stopSending)
-}
-
-// every repeats step until ctx ends, and logs the first of each row of failures.
-func (a *Alerts) every(ctx context.Context, pause time.Duration, what string, step func(context.Context) error) {
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-		err := step(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			a.logger.Warn("cannot "+what+"; retrying", "error", err)
-		}
-		failing = err != nil
-	}
 }
 
 // link returns the address of a page of the console, or "" if that is not known.

@@ -40,6 +40,7 @@ import (
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/records"
 	"github.com/punctual/punctual/jobs/internal/remote"
+	"github.com/punctual/punctual/jobs/internal/repeat"
 )
 
 // Limits, past which a registration or a fixed list is refused.
@@ -181,12 +182,12 @@ func (c *Center) Run(ctx context.Context) error {
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var loops sync.WaitGroup
 	loops.Go(func() { c.runAlerts(ctx, watching) })
-	loops.Go(func() { c.every(watching, time.Second, "read apps and workers", c.directory.refresh) })
-	loops.Go(func() { c.every(watching, time.Second/4, "probe workers", c.probeAll) })
-	loops.Go(func() { c.every(watching, auditEvery, "look for lost runs", c.auditAll()) })
-	loops.Go(func() { c.every(watching, time.Second/4, "resume waiting runs", c.watchApps()) })
-	loops.Go(func() { c.every(watching, time.Second/4, "log", c.complaints.flush) })
-	loops.Go(func() { c.every(watching, time.Second/4, "look for canceled runs", c.killAll) })
+	loops.Go(func() { repeat.Every(watching, c.logger, time.Second, "read apps and workers", c.directory.refresh) })
+	loops.Go(func() { repeat.Every(watching, c.logger, time.Second/4, "probe workers", c.probeAll) })
+	loops.Go(func() { repeat.Every(watching, c.logger, auditEvery, "look for lost runs", c.auditAll()) })
+	loops.Go(func() { repeat.Every(watching, c.logger, time.Second/4, "resume waiting runs", c.watchApps()) })
+	loops.Go(func() { repeat.Every(watching, c.logger, time.Second/4, "log", c.complaints.flush) })
+	loops.Go(func() { repeat.Every(watching, c.logger, time.Second/4, "look for canceled runs", c.killAll) })
 	err := c.scheduler.Run(ctx)
 	stop()
 	loops.Wait()
@@ -196,19 +197,6 @@ func (c *Center) Run(ctx context.Context) error {
 
 func (c *Center) noteTrouble()           { c.troubled.Store(time.Now().Unix()) }
 func (c *Center) lastTrouble() time.Time { return time.Unix(c.troubled.Load(), 0) }
-
-// every repeats step until ctx ends, and logs the first of each row of failures.
-func (c *Center) every(ctx context.Context, pause time.Duration, what string, step func(context.Context) error) {
-	for failing := false; ; {
-		err := step(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			c.logger.Warn("cannot "+what+"; retrying", "error", err)
-		}
-		if failing = err != nil; sleep(ctx, pause) != nil {
-			return
-		}
-	}
-}
 
 func sleep(ctx context.Context, d time.Duration) error {
 	select {

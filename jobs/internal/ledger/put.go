@@ -20,6 +20,7 @@ type Put struct {
 	define    func(i int) (*Definition, *check.FieldError)
 	outlines  []outline
 	byName    map[string]*outline
+	partEnds  []int   // the index after the last job of each part
 	storedIDs []int64 // of the jobs that change, by index; 0 for one that has no row
 	calendars []calendarEdit
 	prune     *storage.JobFilter
@@ -27,8 +28,12 @@ type Put struct {
 	changes   []Change
 }
 
-// putPart is how many jobs a put has parsed at a time.
-const putPart = 1000
+const (
+	// putPart is how many jobs a put reads or locks at a time.
+	putPart = 1000
+	// partBytes is about how much of the jobs' stored text it has parsed at a time.
+	partBytes = 256 << 10
+)
 
 // An outline is enough of a job to tell whether it changes, and how it relates to others.
 type outline struct {
@@ -56,6 +61,7 @@ const (
 // SetJobs checks the jobs to store, which define parses by their index.
 func (p *Put) SetJobs(count int, nameOf func(i int) string, define func(i int) (*Definition, *check.FieldError)) {
 	p.define, p.outlines, p.byName = define, make([]outline, count), make(map[string]*outline, count)
+	size := 0
 	for i := 0; i < count && len(p.faults) < maxFaults; i++ {
 		d, fault := define(i)
 		if fault == nil && p.byName[d.Spec.Name] != nil {
@@ -67,7 +73,12 @@ func (p *Put) SetJobs(count int, nameOf func(i int) string, define func(i int) (
 		}
 		p.outlines[i] = outline{d.Spec.Name, d.Spec.App, d.row.Group, d.Spec.Children, sha256.Sum256([]byte(d.row.Spec)), d.row.Version, d.row.Paused}
 		p.byName[d.Spec.Name] = &p.outlines[i]
+		if size >= partBytes {
+			p.partEnds, size = append(p.partEnds, i), 0
+		}
+		size += max(len(d.row.Spec), partBytes/putPart)
 	}
+	p.partEnds = append(p.partEnds, count)
 }
 
 // Put stores all of the jobs or, after any fault, none.
@@ -101,13 +112,12 @@ func (p *Put) apply(l *Ledger) error {
 	prunedIDs := p.findPruned(l)
 	calendars, userIDs := p.compareCalendars(l)
 
-	count := len(p.outlines)
-	if count > putPart { // jobs must be locked in one order, so that cannot wait for their parts
+	if len(p.partEnds) > 1 { // jobs must be locked in one order, so that cannot wait for their parts
 		for ids := range slices.Chunk(distinctIDs(p.storedIDs, prunedIDs, userIDs), putPart) {
 			l.Tx.LockSchedules(ids)
 		}
 	}
-	l.lock(distinctIDs(p.storedIDs[:min(count, putPart)], prunedIDs, userIDs))
+	l.lock(distinctIDs(p.storedIDs[:p.partEnds[0]], prunedIDs, userIDs))
 	l.readClock()
 	if err := p.deletePruned(l, prunedIDs); err != nil {
 		return err
@@ -119,9 +129,9 @@ func (p *Put) apply(l *Ledger) error {
 	}
 	p.changes = append(p.changes, calendars...)
 
-	p.store(l, l, 0, min(count, putPart))
-	for from := putPart; from < count; from += putPart {
-		to, part := min(from+putPart, count), l.newPart()
+	p.store(l, l, 0, p.partEnds[0])
+	for i, to := range p.partEnds[1:] {
+		from, part := p.partEnds[i], l.newPart()
 		part.lock(slices.DeleteFunc(distinctIDs(p.storedIDs[from:to]), func(id int64) bool { return l.jobs[id] != nil }))
 		p.store(l, part, from, to)
 		if len(p.faults) == 0 && !p.DryRun {

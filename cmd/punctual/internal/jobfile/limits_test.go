@@ -33,6 +33,7 @@ func TestFilesPastALimitAreRefusedInLittleMemory(t *testing.T) {
 		{`{"jobs":[` + strings.Repeat("0,", 2*million) + "0]}", "must be an object"},
 		{`{"children":[` + strings.Repeat("0,", 2*million) + "0]}", "more than 250000 values in one job"},
 		{"x-t: &t [" + strings.Repeat("{},", 1000) + "]\njobs:\n" + numbered("- {name: j%d, triggers: *t}\n", 5000), "more than 600000 objects"},
+		{"[\n" + numbered(`{"name":"j%d","handler":"h"},`+"\n", 60_000) + "]", "not JSON: line 60002"},
 		{strings.Repeat("[", 5000) + strings.Repeat("]", 5000), "nested more than 100 deep"},
 	} {
 		var before, after runtime.MemStats

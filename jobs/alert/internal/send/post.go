@@ -26,7 +26,7 @@ type service struct {
 const readable = 10
 
 var services = map[string]service{
-	Webhook:  {maxAlerts: 100, maxBytes: 256 << 10, body: webhookBody, sign: signWebhook},
+	Webhook:  {maxAlerts: 100, maxBytes: 64 << 10, body: webhookBody, sign: signWebhook},
 	Slack:    {maxAlerts: readable, maxBytes: 4000, body: slackBody},
 	DingTalk: {maxAlerts: readable, maxBytes: 20_000, body: textBody, sign: signDingTalk, confirms: true},
 	Feishu:   {maxAlerts: readable, maxBytes: 20_000, body: feishuBody, confirms: true},

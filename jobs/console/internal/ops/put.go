@@ -25,56 +25,15 @@ func (a Actor) PutJob(ctx context.Context, options jobs.PutOptions, job jobs.Job
 // ApplyJobs creates or replaces all of the jobs, or none. They are given as for
 // [jobs.Scheduler.ApplyFunc].
 func (a Actor) ApplyJobs(ctx context.Context, options jobs.PutOptions, count int, at func(int) jobs.Job) ([]jobs.Change, error) {
-	// The trail says which fields of a single job changed, and which jobs became paused.
-	before := map[string]*jobs.Job{}
-	absent := new(jobs.Job)
-	for i := range count {
-		if job := at(i); count == 1 || job.Paused {
-			name := strings.TrimSpace(job.Name)
-			switch stored, err := a.scheduler.Get(ctx, name); {
-			case err != nil:
-				before[name] = absent
-			case count == 1 || !stored.Paused:
-				before[name] = new(stored.Job)
-			}
-		}
+	before, err := a.lookBeforePut(ctx, count, at)
+	if err != nil {
+		return nil, err
 	}
 	changes, err := a.store(ctx, options, count, at)
 	if err == nil && !options.DryRun {
 		a.recordChanges(ctx, changes, before)
 	}
 	return changes, err
-}
-
-func (a Actor) recordChanges(ctx context.Context, changes []jobs.Change, before map[string]*jobs.Job) {
-	done := map[jobs.Action][]string{}
-	var paused, fields []string
-	for _, change := range changes {
-		if change.Calendar != "" {
-			if change.Action != jobs.Unchanged {
-				a.record(ctx, "saved calendar", change.Calendar, "")
-			}
-			continue
-		}
-		if old, known := before[change.Job]; known && change.Action != jobs.Unchanged {
-			now, _ := a.scheduler.Get(ctx, change.Job)
-			if now.Paused && !old.Paused {
-				paused = append(paused, change.Job)
-			}
-			if change.Action == jobs.Updated && change.Version == old.Version {
-				continue // only paused
-			}
-			if change.Action == jobs.Updated {
-				fields = changedFields(*old, now.Job)
-			}
-		}
-		done[change.Action] = append(done[change.Action], change.Job)
-	}
-	delete(done, jobs.Unchanged)
-	for _, action := range slices.Sorted(maps.Keys(done)) {
-		a.recordJobs(ctx, string(action)+" job", done[action], strings.Join(fields, ", "))
-	}
-	a.recordJobs(ctx, pausedJob, paused, "")
 }
 
 func (a Actor) store(ctx context.Context, options jobs.PutOptions, count int, at func(int) jobs.Job) ([]jobs.Change, error) {
