@@ -244,3 +244,19 @@ func TestARerunKeepsItsKey(t *testing.T) {
 		assert.Equal(t, []string{"k 10m 0s", "k 10m 10m", "k 1m 20m"}, r.served())
 	})
 }
+
+func TestRequestsOutlastAClockThatWasAhead(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.put(job("now", "later"), job("dated", "later"), job("overdue", "later"))
+		r.enqueue(jobs.Request{Job: "dated", Params: "before", At: start.Add(time.Hour)})
+		r.clock.Jump(year)
+		r.enqueue(jobs.Request{Job: "now", Params: "during"}, jobs.Request{Job: "dated", Params: "far", At: start.Add(2 * year)})
+		r.enqueue(jobs.Request{Job: "overdue", Params: "overdue", At: start.Add(2 * time.Hour)})
+		r.stop()
+		r.clock.Jump(-year)
+		r.restart()
+		r.handle("later", succeed)
+		r.clock.Advance(day)
+		assert.Equal(t, []string{" during 0s", " before 1h", " overdue 2h"}, r.served())
+	})
+}

@@ -58,6 +58,11 @@ func (t *session) RemoveKeys(jobID int64, keys []string) (removed []*storage.Req
 	return removed
 }
 
+func (t *session) RemoveAhead(jobID int64, horizon time.Time) []*storage.Request {
+	f := t.filter("planned_at = added_at").and("job_id = %s AND due_at > %s AND added_at > %[2]s", jobID, horizon)
+	return requestTable.take(t, f)
+}
+
 func (t *session) Backlogs(now time.Time, limit int) (backlogs []storage.Backlog) {
 	var b storage.Backlog
 	read := func(query string, args ...any) {

@@ -58,9 +58,12 @@ func (t *session) updateSchedules(schedules []*storage.Schedule) {
 }
 
 func (t *session) JobsAhead(horizon time.Time, waiting bool) []int64 {
-	ahead := "latest > $1 OR busy_at > $1 OR queued_at > $1"
+	ahead := "latest > $1 OR busy_at > $1 OR queued_at > $1" +
+		" OR wake_at > $1 AND (request_at <= $1 OR resume_at <= $1)" +
+		` OR request_at > $1 AND EXISTS (SELECT 1 FROM punctual_requests AS r
+			WHERE r.job_id = punctual_schedules.job_id AND due_at = request_at AND seq = request_head AND added_at > $1)`
 	if waiting {
-		ahead += " OR next_at > $1 OR retry_at > $1"
+		ahead += " OR next_at > $1 OR retry_at > $1 OR request_at IS NOT NULL"
 	}
 	return t.numbers("SELECT job_id FROM punctual_schedules WHERE "+ahead+
 		" UNION SELECT id FROM punctual_jobs WHERE updated_at > $1 ORDER BY 1", nanos(horizon))

@@ -81,7 +81,7 @@ func (l *Ledger) removeKeys(j *entry, keys []string) []*storage.Request {
 	removed := l.Tx.RemoveKeys(j.JobID, keys)
 	j.Requests -= len(removed)
 	if slices.ContainsFunc(removed, func(r *storage.Request) bool { return r.Seq == j.RequestHead }) {
-		l.takeRequests(j, 0, l.Now) // finds the new head
+		l.findHead(j)
 	}
 	return removed
 }
@@ -113,6 +113,8 @@ func (l *Ledger) holdKey(j *entry, key string) bool {
 	j.arriving = append(l.removeKeys(j, []string{key}), j.arriving...)
 	return true
 }
+
+func (l *Ledger) findHead(j *entry) { l.takeRequests(j, 0, l.Now) }
 
 // takeRequests removes and returns up to limit requests that are due by then.
 func (l *Ledger) takeRequests(j *entry, limit int, by time.Time) []*storage.Request {

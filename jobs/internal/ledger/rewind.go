@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -30,6 +31,7 @@ func (b *Book) Rewind(ctx context.Context, thorough bool) (count int, err error)
 					rewound++
 				}
 				l.rewindRuns(j)
+				l.rewindRequests(j)
 			}
 			return nil
 		})
@@ -82,4 +84,19 @@ func (l *Ledger) rewindRuns(j *entry) {
 			}
 		}
 	}
+}
+
+// rewindRequests makes due the requests that were for "now" while the clock was ahead.
+func (l *Ledger) rewindRequests(j *entry) {
+	if j.Requests == 0 {
+		return
+	}
+	ahead := l.Tx.RemoveAhead(j.JobID, l.Now.Add(trigger.Correction))
+	j.Requests -= len(ahead)
+	l.findHead(j)
+	slices.SortFunc(ahead, func(a, b *storage.Request) int { return cmp.Compare(a.Seq, b.Seq) })
+	for _, r := range ahead {
+		r.Planned, r.Added = l.Now, l.Now
+	}
+	j.arriving = ahead
 }

@@ -66,6 +66,8 @@ type RequestTx interface {
 	AddRequests([]*Request)
 	RemoveRequests(jobID int64, first, last Place)
 	RemoveKeys(jobID int64, keys []string) []*Request
+	// RemoveAhead removes the requests that were for "now" when that was after horizon.
+	RemoveAhead(jobID int64, horizon time.Time) []*Request
 	// TakeInbox removes the oldest of a job's requests from the inbox.
 	TakeInbox(job string, limit int) []*Request
 }
