@@ -57,25 +57,19 @@ func (o *onceAt) Run(w *engine.Worker) {
 	once{}.Run(w)
 }
 
-// fixedRate drives a task on a grid.
-type fixedRate struct {
+// periodic drives a task that has a fixed rate or a fixed delay.
+type periodic struct {
 	own
-	period time.Duration
+	period   time.Duration
+	afterEnd bool
 }
 
-func (f *fixedRate) Run(w *engine.Worker) {
-	f.entry.Plan(repeatAt(simtime.Add(w.Due.At, f.period)), nil)
-	once{}.Run(w)
-}
-
-// fixedDelay drives a task that rests between runs.
-type fixedDelay struct {
-	own
-	delay time.Duration
-}
-
-func (f *fixedDelay) Run(w *engine.Worker) {
-	defer func() { f.entry.Plan(repeatAt(w.Engine().In(f.delay)), nil) }()
+func (p *periodic) Run(w *engine.Worker) {
+	if p.afterEnd {
+		defer func() { p.entry.Plan(repeatAt(w.Engine().In(p.period)), nil) }()
+	} else {
+		p.entry.Plan(repeatAt(simtime.Add(w.Due.At, p.period)), nil)
+	}
 	once{}.Run(w)
 }
 

@@ -39,7 +39,7 @@ func (e *ScheduledExecutor) ScheduleAtFixedRate(initialDelay, period time.Durati
 	if err := cmp.Or(engine.CheckTask(task), engine.CheckPositive("period", period)); err != nil {
 		return nil, err
 	}
-	driver := &fixedRate{period: period}
+	driver := &periodic{period: period}
 	return e.add(&driver.own, driver, task, repeatAt(e.engine.In(initialDelay)))
 }
 
@@ -48,7 +48,7 @@ func (e *ScheduledExecutor) ScheduleWithFixedDelay(initialDelay, delay time.Dura
 	if err := cmp.Or(engine.CheckTask(task), engine.CheckPositive("delay", delay)); err != nil {
 		return nil, err
 	}
-	driver := &fixedDelay{delay: delay}
+	driver := &periodic{period: delay, afterEnd: true}
 	return e.add(&driver.own, driver, task, repeatAt(e.engine.In(initialDelay)))
 }
 
@@ -69,7 +69,7 @@ func (e *ScheduledExecutor) ScheduleRule(rule timeutil.Rule, task Task) (*Future
 
 func (e *ScheduledExecutor) add(o *own, driver engine.Driver, task Task, first engine.Plan) (*Future, error) {
 	e.root.Init(&o.entry, &o.home, driver, task, first)
-	if err := o.entry.Submit(nil); err != nil {
+	if err := o.entry.Submit(e.engine.In(0)); err != nil {
 		return nil, err
 	}
 	return (*Future)(&o.entry), nil

@@ -2,8 +2,7 @@ package facade
 
 import (
 	"cmp"
-	"reflect"
-	"time"
+	"errors"
 
 	"github.com/punctual/punctual/internal/engine"
 )
@@ -47,32 +46,30 @@ func (s *Schedule) put(d *draft) (*Handle, error) {
 			entry engine.Entry
 			task  task
 		})
-		return s.insert(d, (*Handle)(&both.entry), &both.task, &both.task, nil)
+		return s.insert(d, (*Handle)(&both.entry), &both.task, &both.task)
 	}
 	for {
-		previous := s.names.find(d.name)
-		if previous != nil {
-			if replaced, err := previous.redefine(d); err != nil {
+		if h, exists := s.Lookup(d.name); exists {
+			if replaced, err := h.redefine(d); err != nil {
 				return nil, err
 			} else if replaced {
-				return previous, nil
+				return h, nil
 			}
 		}
 		both := new(struct {
 			entry engine.Entry
 			named namedTask
 		})
-		both.named.name, both.named.names = d.name, &s.names
-		if h, err := s.insert(d, (*Handle)(&both.entry), &both.named.task, &both.named, previous); h != nil || err != nil {
+		both.named.name = d.name
+		h, err := s.insert(d, (*Handle)(&both.entry), &both.named.task, &both.named)
+		if !errors.Is(err, engine.ErrNameTaken) { // by somebody else meanwhile
 			return h, err
 		}
 	}
 }
 
-// insert starts a new task, which takes its name from previous. That has ended,
-// but its last run may still be going. If somebody else has taken the name
-// meanwhile, insert returns neither a handle nor an error.
-func (s *Schedule) insert(d *draft, h *Handle, t *task, driver engine.Driver, previous *Handle) (*Handle, error) {
+// insert starts a new task.
+func (s *Schedule) insert(d *draft, h *Handle, t *task, driver engine.Driver) (*Handle, error) {
 	t.progress = noProgress
 	e := edit{task: t, handle: h, name: d.name} // with no lock, as nobody else has it yet
 	e.now = s.now(d.options.needsWall(d.kind))
@@ -84,10 +81,7 @@ func (s *Schedule) insert(d *draft, h *Handle, t *task, driver engine.Driver, pr
 		plan.Is |= engine.Held
 	}
 	s.group.Init(h.entry(), &t.home, driver, d.body, plan)
-	if d.name != "" && s.names.swap(d.name, previous, h) != previous {
-		return nil, nil
-	}
-	if err := h.entry().Submit(previous.entry()); err != nil {
+	if err := h.entry().Submit(e.now.Steady); err != nil {
 		return nil, err
 	}
 	if plan.Is&engine.Held != 0 && !d.held { // the schedule was paused, and a Resume since then did not see it
@@ -98,7 +92,7 @@ func (s *Schedule) insert(d *draft, h *Handle, t *task, driver engine.Driver, pr
 
 // redefine replaces the task by the draft. It reports false if the task takes no new work.
 func (h *Handle) redefine(d *draft) (replaced bool, err error) {
-	if h.entry().Closed() != nil {
+	if h.snapshot().Closed() != nil {
 		return false, nil
 	}
 	e := h.edit()
@@ -144,14 +138,10 @@ func (e *edit) define(d *draft) error {
 		e.progress.count = 0
 	}
 	e.kind, e.guard, e.span = d.kind, d.guard, b.span
-	e.ownDelay = d.kind.repeats() && d.initial != d.period
 	e.setNext(b.When)
 	switch {
 	case d.kind == off:
 		e.hasNext = false
-		if x := e.progress.extra; len(x.requests) > 0 && !x.requests[0].manual {
-			x.requests = x.requests[1:]
-		}
 	case fresh && e.immediately && d.kind.repeats() && len(e.progress.extra.requests) == 0 && !e.isDue():
 		e.ownExtra().requests = []request{{at: e.now.Steady}}
 		if d.kind == fixedDelay && !e.onWall {
@@ -177,17 +167,8 @@ func (e *edit) follows(t *timing, p *policy) bool {
 		return p.schedule.engine.Date(t.at).At == e.span
 	case t.kind != calendar:
 		return true
-	case reflect.TypeOf(t.rule) != reflect.TypeOf(own.rule) || !sameZone(p.location, e.location, e.wallTime(e.now.Wall)):
-		return false
 	}
 	// A label proves nothing. So the new rule is asked what the old one was asked last.
 	answer := (&engine.GuardedRule{Rule: t.rule}).Next(e.wallTime(e.span).In(p.location))
 	return p.schedule.engine.Date(answer).At == e.next && t.String() == own.String()
-}
-
-// sameZone compares offsets too, as fixed zones often have no name.
-func sameZone(a, b *time.Location, now time.Time) bool {
-	_, offsetA := now.In(a).Zone()
-	_, offsetB := now.In(b).Zone()
-	return a.String() == b.String() && offsetA == offsetB
 }

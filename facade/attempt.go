@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -161,7 +162,7 @@ func (e *edit) admit(next tick, overlapped bool) bool {
 	running := e.progress.running()
 	greedy := e.overlap == allowOverlap && running > 0 && running >= e.schedule.engine.Spare()
 	if greedy {
-		e.warnOfPile(running)
+		e.warn("task's runs have piled up, so new ones are skipped to leave workers for other tasks", slog.Int("running", running))
 	}
 	if greedy || overlapped || e.overlap == skipOverlap && e.progress.active() > 0 {
 		if next.run {
@@ -236,3 +237,24 @@ func (a *try) settle(h *Handle, run *engine.Run, err error) (now engine.Instant,
 	}
 	return e.now, replaced, broken
 }
+
+// claim says what a run needs of the other replicas: nil if nothing.
+func (e *edit) claim(next tick, manual bool) *replica.Claim {
+	elected := e.schedule.elector != nil && e.kind.repeats() && !e.local && !manual
+	if !elected && !e.shared(e.kind) {
+		return nil
+	}
+	c := &replica.Claim{Name: e.name, Planned: next.planned, Timeout: e.timeout, Elected: elected, Canceled: e.handle.canceled}
+	if !e.shared(e.kind) {
+		return c
+	}
+	c.Exclusive, c.Waits = e.overlap != allowOverlap, e.overlap != skipOverlap
+	if e.kind != fixedDelay {
+		c.Following, c.Jitter = next.following, next.jitter
+	} else if !manual {
+		c.Rest = e.span + e.jitter
+	}
+	return c
+}
+
+func (h *Handle) canceled() bool { return errors.Is(h.snapshot().Prevented(), executor.ErrCanceled) }

@@ -151,7 +151,7 @@ func (e *edit) watchForReplacement() {
 			wait = min(wait, time.Second) // the clock may step
 		}
 		x.replacer = e.schedule.clock.AfterFunc(wait, func() {
-			if h.entry().Closed() == nil {
+			if h.snapshot().Closed() == nil {
 				h.replan()
 			}
 		})

@@ -22,7 +22,8 @@ type entry = engine.Entry
 
 var errEnded = engine.ErrEnded
 
-func (h *Handle) entry() *engine.Entry { return (*engine.Entry)(h) }
+func (h *Handle) entry() *engine.Entry      { return (*engine.Entry)(h) }
+func (h *Handle) snapshot() engine.Snapshot { return h.entry().Snapshot() }
 
 // Cancel lets no further run or retry start, and reports whether that prevented
 // a run. A run under way goes on.
@@ -60,7 +61,7 @@ func (h *Handle) Done() <-chan struct{} { return h.entry().Done() }
 func (h *Handle) Next() time.Time {
 	e := h.view(h.schedule().engine.Now())
 	defer e.unlock()
-	return e.nextTime(h.entry().Snapshot())
+	return e.nextTime(h.snapshot())
 }
 
 // Pause lets no planned run start until Resume. A run under way finishes, with
@@ -87,7 +88,7 @@ func (h *Handle) Resume() {
 
 // skipPaused drops the times that passed during a pause. A one-shot keeps its time.
 func (e *edit) skipPaused() {
-	if !e.isPaused() && e.kind.repeats() && e.isDue() && e.handle.entry().Prevented() == nil {
+	if !e.isPaused() && e.kind.repeats() && e.isDue() && e.handle.snapshot().Prevented() == nil {
 		passed := e.take(missed.Policy{})
 		e.skip(passed.planned, passed.missed+1, ErrPaused)
 	}
@@ -96,7 +97,7 @@ func (e *edit) skipPaused() {
 // RunNow asks for one extra run, also of a paused task, and does not wait for
 // it. The overlap policy applies. The task's schedule does not change.
 func (h *Handle) RunNow() error {
-	if err := h.entry().Closed(); err != nil {
+	if err := h.snapshot().Closed(); err != nil {
 		return err
 	}
 	e := h.edit()
@@ -110,7 +111,7 @@ func (h *Handle) RunNow() error {
 		x.requests = append(x.requests, request{at: e.now.Steady, manual: true})
 	}
 	if _, ended := e.commit(nil); ended {
-		return h.entry().Closed()
+		return h.snapshot().Closed()
 	}
 	return nil
 }
@@ -143,7 +144,7 @@ func (h *Handle) reschedule(timing timing, invalid error) error {
 	}
 	replaced, err := h.redefine(&draft{timing: timing})
 	if !replaced && err == nil {
-		return h.entry().Closed()
+		return h.snapshot().Closed()
 	}
 	return err
 }

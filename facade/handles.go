@@ -2,6 +2,7 @@ package facade
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/punctual/punctual/internal/engine"
@@ -12,18 +13,19 @@ import (
 type Handles []*Handle
 
 // All returns every task that has not ended, soonest first.
-func (s *Schedule) All() Handles { return s.handles(nil) }
+func (s *Schedule) All() Handles { return s.handles(Query{}.matches) }
 
 // Tagged returns those that have any of the tags.
 func (s *Schedule) Tagged(tags ...string) Handles {
-	return s.handles(func(h *Handle) bool {
-		own, _, _ := h.traits()
-		return slices.ContainsFunc(tags, func(tag string) bool { return slices.Contains(own, tag) })
+	return s.handles(func(task engine.Snapshot) bool {
+		e := (*Handle)(task.Entry).view(engine.Instant{})
+		defer e.unlock()
+		return slices.ContainsFunc(tags, func(tag string) bool { return slices.Contains(e.tags, tag) })
 	})
 }
 
-func (s *Schedule) handles(match func(*Handle) bool) (handles Handles) {
-	snapshots, _ := s.list(0, func(snapshot engine.Snapshot) bool { return match == nil || match((*Handle)(snapshot.Entry)) })
+func (s *Schedule) handles(match func(engine.Snapshot) bool) (handles Handles) {
+	snapshots, _ := s.list(math.MaxInt, match)
 	for _, snapshot := range snapshots {
 		handles = append(handles, (*Handle)(snapshot.Entry))
 	}

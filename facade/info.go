@@ -1,6 +1,7 @@
 package facade
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -30,7 +31,7 @@ type Info struct {
 }
 
 // Info describes the task, also after it has completed.
-func (h *Handle) Info() Info { return describeTask(h.entry().Snapshot(), h.schedule().engine.Now()) }
+func (h *Handle) Info() Info { return describeTask(h.snapshot(), h.schedule().engine.Now()) }
 
 func describeTask(snapshot engine.Snapshot, now engine.Instant) Info {
 	h := (*Handle)(snapshot.Entry)
@@ -79,9 +80,9 @@ type Query struct {
 // Among very many tasks it is much cheaper, as it describes only that page.
 func (s *Schedule) Find(q Query) (page []Info, total int) {
 	q.Text, q.Offset = strings.ToLower(strings.TrimSpace(q.Text)), max(q.Offset, 0)
-	keep := 0
-	if q.Limit > 0 {
-		keep = max(q.Offset+q.Limit, 0) // all, if that overflows
+	keep := math.MaxInt
+	if q.Limit > 0 && q.Limit < keep-q.Offset {
+		keep = q.Offset + q.Limit
 	}
 	snapshots, total := s.list(keep, q.matches)
 	snapshots = snapshots[min(q.Offset, len(snapshots)):]
@@ -97,44 +98,30 @@ func (q Query) matches(snapshot engine.Snapshot) bool {
 	if q.Text == "" && !q.Failing && !q.Paused {
 		return true
 	}
-	hasText := func(s string) bool { return strings.Contains(strings.ToLower(s), q.Text) }
-	tags, failing, paused := (*Handle)(snapshot.Entry).traits()
-	if q.Failing && !failing || q.Paused && !paused {
+	e := (*Handle)(snapshot.Entry).view(engine.Instant{})
+	defer e.unlock()
+	if q.Failing && e.progress.extra.outcome == nil || q.Paused && !e.isPaused() {
 		return false
 	}
-	return q.Text == "" || slices.ContainsFunc(tags, hasText) || hasText(snapshot.Name())
+	hasText := func(s string) bool { return strings.Contains(strings.ToLower(s), q.Text) }
+	return q.Text == "" || slices.ContainsFunc(e.tags, hasText) || hasText(snapshot.Name())
 }
 
-// traits returns what tasks are chosen by.
-func (h *Handle) traits() (tags []string, failing, paused bool) {
-	t := h.peek()
-	if t == nil {
-		return nil, false, h.entry().Group().Paused.Load()
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.tags, t.progress.extra.outcome != nil, t.isPaused()
-}
-
-// list returns the soonest of the tasks that match, at most keep of them unless
-// that is zero, and how many match.
+// list returns the soonest of the tasks that match, at most keep of them, and how many match.
 func (s *Schedule) list(keep int, match func(engine.Snapshot) bool) (soonest []engine.Snapshot, total int) {
-	var cutoff *engine.Snapshot // nothing after this one can be among them
 	trim := func() {
 		slices.SortFunc(soonest, engine.Snapshot.Compare)
-		if keep > 0 && len(soonest) > keep {
-			soonest, cutoff = soonest[:keep], new(soonest[keep-1])
-		}
+		soonest = soonest[:min(len(soonest), keep)]
 	}
 	s.group.Each(func(snapshot engine.Snapshot) {
 		if !match(snapshot) {
 			return
 		}
 		total++
-		if cutoff == nil || snapshot.Compare(*cutoff) < 0 {
-			soonest = append(soonest, snapshot)
+		if len(soonest) == total-1 || snapshot.Compare(soonest[keep-1]) < 0 {
+			soonest = append(soonest, snapshot) // until the first trim, every match
 		}
-		if keep > 0 && len(soonest)/2 > keep {
+		if len(soonest)/2 > keep {
 			trim()
 		}
 	})

@@ -208,7 +208,8 @@ func TestAFloodOfStuckTasksIsLoggedAtABoundedRate(t *testing.T) {
 	for i := range 100 {
 		must(f.AddDelay(0, f.taking(time.Hour), facade.Name(fmt.Sprint(i))))
 	}
-	for _, want := range []int{20, 40, 60, 80, 100, 100} {
+	f.clock.Advance(40*sec - 1)
+	for _, want := range []int{40, 100, 100} {
 		f.clock.Advance(time.Minute)
 		assert.Equal(t, want, strings.Count(f.log.String(), "still running"))
 		assert.Equal(t, 100, f.Stats().Stuck)

@@ -40,29 +40,17 @@ func (e *edit) skip(planned time.Time, count int, reason error) {
 func (e *edit) miss(planned time.Time, count int) {
 	x := e.ownExtra()
 	x.misses += count
-	if e.mayWarn() {
-		e.warn("task missed runs", slog.Int("missed", count), slog.Int("total", x.misses))
-	}
+	e.warn("task missed runs", slog.Int("missed", count), slog.Int("total", x.misses))
 	e.tell(Missed, planned, count, nil)
 }
 
-func (e *edit) warnOfPile(running int) {
-	if e.mayWarn() {
-		e.warn("task's runs have piled up, so new ones are skipped to leave workers for other tasks", slog.Int("running", running))
-	}
-}
-
-func (e *edit) mayWarn() bool {
+func (e *edit) warn(message string, attrs ...slog.Attr) {
 	x := e.ownExtra()
 	if e.now.Steady < x.quietUntil {
-		return false
+		return
 	}
 	x.quietUntil = e.now.Steady + warningGap
-	return true
-}
-
-func (e *edit) warn(message string, attrs ...slog.Attr) {
-	logger, name := e.schedule.emitter.Logger, slog.String("task", e.handle.entry().Snapshot().Name())
+	logger, name := e.schedule.emitter.Logger, slog.String("task", e.handle.snapshot().Name())
 	e.outbox = append(e.outbox, func() { guard.Warn(logger, message, append([]slog.Attr{name}, attrs...)...) })
 }
 
@@ -71,7 +59,7 @@ func (e *edit) tell(kind EventKind, planned time.Time, count int, reason error) 
 	if !emitter.Heard() {
 		return
 	}
-	run := Run{Task: e.handle.entry().Snapshot().Name(), Named: e.name != "", Planned: planned}
+	run := Run{Task: e.handle.snapshot().Name(), Named: e.name != "", Planned: planned}
 	event := Event{Run: run, Kind: kind, Time: timeOf(e.now), Count: count, Err: reason}
 	e.outbox = append(e.outbox, func() { emitter.Emit(event) })
 }

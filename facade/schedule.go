@@ -20,12 +20,10 @@ type Schedule struct {
 	group     *engine.Group
 	peers     *replica.Peers
 	untouched untouched
-	names     names
 	syncing   sync.Mutex // held by Sync
 
 	// What tasks share.
 	policies   memo[policy, *definition]
-	dates      memo[zonedPolicy, *definition]
 	crons      memo[string, *cron.Expression]
 	times      memo[timeutil.TimeOfDay, timeutil.Rule]
 	alignments memo[int, timeutil.Rule]
@@ -33,16 +31,16 @@ type Schedule struct {
 
 // New returns a schedule that is ready at once.
 func New(opts ...Option) *Schedule {
-	s := &Schedule{names: names{handles: map[string]*Handle{}}}
+	s := new(Schedule)
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&s.settings)
 		}
 	}
 	s.location = cmp.Or(s.location, time.Local)
-	s.untouched.definition = &definition{policy: &policy{schedule: s, location: s.location}}
+	s.untouched.definition = &definition{policy: &policy{schedule: s, location: s.location}, zone: s.location}
 	out := &s.emitter
-	group := engine.GroupConfig{Driver: &s.untouched, Logger: out.Logger, KeepNames: true}
+	group := engine.GroupConfig{Driver: &s.untouched, Logger: out.Logger}
 	if s.executor == nil {
 		s.engine = engine.New(engine.Config{Clock: s.clock, Workers: s.workers, OnError: out.OnError, Logger: out.Logger}, group)
 		s.group = s.engine.Root()
@@ -108,18 +106,13 @@ func (s *Schedule) Resume() {
 // eachTask leaves out the pending delays, which look at the pause when they are
 // due. A shutdown must not wait for that, though.
 func (s *Schedule) eachTask(visit func(*Handle)) {
-	stopped := s.group.Closed() != nil
-	snapshots, _ := s.list(0, func(snapshot engine.Snapshot) bool { return stopped || !snapshot.Movable })
-	for _, snapshot := range snapshots {
-		visit((*Handle)(snapshot.Entry))
+	for _, h := range s.handles(func(task engine.Snapshot) bool { return !task.Movable() || task.Closed() != nil }) {
+		visit(h)
 	}
 }
 
 // Lookup returns the task with this name, unless there is none or it has ended.
 func (s *Schedule) Lookup(name string) (*Handle, bool) {
-	h := s.names.find(name)
-	if h == nil || h.entry().Snapshot().Ending {
-		return nil, false
-	}
-	return h, true
+	entry := s.group.Lookup(name)
+	return (*Handle)(entry), entry != nil
 }

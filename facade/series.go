@@ -20,7 +20,7 @@ const lastClaimableFor = time.Hour
 type beginning struct {
 	engine.When
 	span time.Duration  // see task.span
-	zone *time.Location // in which its times are shown; nil for the clock's
+	zone *time.Location // in which its times are shown; nil for the task's location
 }
 
 // first finds the first time of a series, and changes nothing. Having none is an error.
@@ -145,13 +145,14 @@ func (e *edit) isDue() bool { return e.hasNext && e.due().At <= e.now.On(e.onWal
 
 // show returns a time of the task as the user should see it.
 func (e *edit) show(when engine.When) time.Time {
-	date, distant := e.rule.(oneDate)
+	date, isDate := e.rule.(oneDate)
+	distant := when.At.Abs() > never/2 // it may have saturated
 	switch {
-	case !when.Wall || e.zone == nil:
+	case !when.Wall:
 		return e.now.Time(when)
-	case distant && when.At == e.span:
+	case distant && isDate:
 		return time.Time(date)
-	case e.kind == calendar && when.At == never:
+	case distant && e.kind == calendar:
 		return (*guardedRule)(e.task).Next(e.wallTime(e.span))
 	}
 	return e.now.Time(when).In(e.zone)

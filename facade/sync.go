@@ -1,7 +1,6 @@
 package facade
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,7 +45,7 @@ func (s *Schedule) Sync(tag string, specs ...Spec) error {
 		}
 		wanted[spec.Name] = true
 	}
-	if err := cmp.Or(errors.Join(errs...), s.group.Closed()); err != nil {
+	if err := errors.Join(errs...); err != nil {
 		return err
 	}
 	return s.apply(tag, drafts, wanted)

@@ -51,7 +51,7 @@ func TestSyncAddsReplacesAndCancels(t *testing.T) {
 	require.NoError(t, f.Sync("file"))
 	assert.Equal(t, []string{"own"}, namesOf(f.Tasks()))
 	f.Stop()
-	assert.ErrorIs(t, f.Sync("file"), executor.ErrShutdown)
+	assert.ErrorIs(t, f.Sync("file", spec("late", "@hourly", nothing)), executor.ErrShutdown)
 }
 
 func TestSyncWithABadSpecChangesNothing(t *testing.T) {

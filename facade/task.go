@@ -24,7 +24,6 @@ type task struct {
 
 	kind      kind
 	guard     uint8 // seconds added to each of a rule's times
-	ownDelay  bool  // the first run came after definition.initial, not after one period
 	onWall    bool  // next is on the wall clock
 	hasNext   bool
 	awaitsEnd bool // of a run, from which its fixed delay counts
@@ -35,15 +34,11 @@ type task struct {
 // namedTask is a task that has a [Name].
 type namedTask struct {
 	task
-	name  string
-	names *names
+	name string
 }
 
-// Name is part of engine.Named.
+// Name lets the engine find the task by its name.
 func (t *namedTask) Name() string { return t.name }
-
-// Forget is part of engine.Named.
-func (t *namedTask) Forget(entry *engine.Entry) { t.names.swap(t.name, (*Handle)(entry), nil) }
 
 // untouched is the driver that all delays with no options share. Until one runs
 // or is controlled, its entry says all that there is to say, so its task is not
@@ -78,30 +73,3 @@ func (h *Handle) task() *task {
 }
 
 func (h *Handle) schedule() *Schedule { return h.entry().Group().Driver.(*untouched).schedule }
-
-// names finds a schedule's tasks by name.
-type names struct {
-	mu      sync.Mutex // taken after any other lock
-	handles map[string]*Handle
-}
-
-func (n *names) find(name string) *Handle {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.handles[name]
-}
-
-// swap gives name to next, or to nobody, if previous has it. It returns who had it.
-func (n *names) swap(name string, previous, next *Handle) (found *Handle) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	found = n.handles[name]
-	switch {
-	case found != previous:
-	case next == nil:
-		delete(n.handles, name)
-	default:
-		n.handles[name] = next
-	}
-	return found
-}

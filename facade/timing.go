@@ -61,10 +61,7 @@ func (s *Schedule) byCron(expr string) (timing, error) {
 func (t *task) timing() timing {
 	timing := timing{kind: t.kind, guard: t.guard, rule: t.rule}
 	if t.kind == interval || t.kind == fixedDelay {
-		timing.initial, timing.period = t.span, t.span
-	}
-	if t.ownDelay {
-		timing.initial = t.initial
+		timing.initial, timing.period = t.span+t.lead, t.span
 	}
 	return timing
 }

@@ -21,63 +21,87 @@ func newAlarm(e *Engine) alarm {
 	case e.clock.timeline != nil:
 		return newSimulatedAlarm(e)
 	case e.clock.system:
-		return newSystemAlarm(e)
+		return &systemAlarm{timerAlarm: newTimerAlarm(e)}
 	}
-	a := &timerAlarm{engine: e, at: never}
-	a.onRing = a.ring
-	return a
+	return newTimerAlarm(e)
 }
 
 // timerAlarm works on any clock.
 type timerAlarm struct {
 	engine *Engine
 	at     time.Duration // never when it is not set
+	rang   time.Duration
 	timer  clockwork.Timer
-	onRing func()
+}
+
+func newTimerAlarm(e *Engine) *timerAlarm { return &timerAlarm{engine: e, at: never, rang: -leastGap} }
+
+// advance summons a worker if one is needed now. Otherwise it reports whether the
+// alarm, which may not ring before notBefore, must be set for an earlier time.
+func (a *timerAlarm) advance(next, notBefore time.Duration) bool {
+	if next <= a.engine.now {
+		a.engine.summonLocked()
+		return false
+	}
+	was := a.at
+	a.at = min(a.at, max(next, notBefore), a.engine.pollLocked())
+	return a.at < was
 }
 
 func (a *timerAlarm) setLocked(next time.Duration, _ uint64) {
-	e := a.engine
-	if next <= e.now {
-		e.summonLocked()
+	if !a.advance(next, 0) {
 		return
 	}
-	next = min(next, e.pollLocked())
-	if next >= a.at {
-		return
-	}
-	a.at = next
+	clock := &a.engine.clock
 	// A fake clock that advances between the reading and the setting would
 	// leave the timer late, so read it again. The tolerance ends the loop for a
 	// clock that always moves.
 	for tolerance := time.Duration(0); ; tolerance += time.Microsecond {
-		now := e.clock.steady()
-		a.start(next - now)
-		if e.clock.steady()-now <= tolerance {
+		now := clock.steady()
+		clock.start(&a.timer, a.at-now, a.ring)
+		if clock.steady()-now <= tolerance {
 			return
 		}
-	}
-}
-
-func (a *timerAlarm) start(d time.Duration) {
-	if a.timer == nil {
-		a.timer = a.engine.clock.AfterFunc(d, a.onRing)
-	} else {
-		a.timer.Reset(d)
 	}
 }
 
 func (a *timerAlarm) ring() {
 	a.engine.mu.Lock()
 	defer a.engine.unlock()
-	a.engine.ringLocked()
-	a.at = never
+	a.engine.readClockLocked()
+	a.at, a.rang = never, a.engine.now
 }
 
 func (a *timerAlarm) closeLocked() {
 	if a.timer != nil {
 		a.timer.Stop()
 	}
+}
+
+// leastGap is the least time between two alarms on the system clock. Waking a
+// thread costs as much as many runs, so a dense load is served in batches.
+const leastGap = 450 * time.Microsecond
+
+// systemAlarm is a timerAlarm that is tuned to the operating system's clock.
+type systemAlarm struct {
+	*timerAlarm
+	nudge nudge
+}
+
+func (a *systemAlarm) setLocked(next time.Duration, _ uint64) {
+	if !a.advance(next, a.rang+leastGap) {
+		return
+	}
+	wait := a.at - a.engine.clock.steady()
+	a.engine.clock.start(&a.timer, wait, a.ring)
+	if a.at >= next { // a look at the wall clock need not be punctual
+		a.nudge.after(wait)
+	}
+}
+
+func (a *systemAlarm) closeLocked() {
+	a.timerAlarm.closeLocked()
+	a.nudge.close()
 }
 
 // simulatedAlarm is for a fakeclock. There is no pool: the clock lends its

@@ -57,6 +57,15 @@ func (c *clock) read() (wall time.Time, steady time.Duration) {
 	}
 }
 
+// start sets a timer, making it if it is nil.
+func (c *clock) start(timer *clockwork.Timer, d time.Duration, ring func()) {
+	if *timer == nil {
+		*timer = c.AfterFunc(d, ring)
+	} else {
+		(*timer).Reset(d)
+	}
+}
+
 // close closes a channel for which somebody may be in await.
 func (c *clock) close(done chan struct{}) {
 	close(done)
@@ -70,34 +79,27 @@ func (c *clock) signal(ctx context.Context) simtime.Signal {
 	return simtime.Signal{C: ctx.Done(), Announced: own}
 }
 
-// await waits until done is closed, which wins if ctx has ended too.
-func (c *clock) await(ctx context.Context, done <-chan struct{}) error {
-	if c.timeline != nil && !simtime.Closed(done) {
-		c.timeline.Sleep(never, simtime.Signal{C: done, Announced: true}, c.signal(ctx))
-	} else if !simtime.Closed(done) {
+// await waits until done is closed, which wins if ctx has ended too, or for d.
+func (c *clock) await(ctx context.Context, done <-chan struct{}, d time.Duration) error {
+	var timeout <-chan time.Time
+	switch {
+	case d <= 0 || simtime.Closed(done) || done == nil && ctx.Err() != nil:
+	case c.timeline != nil:
+		c.timeline.Sleep(d, simtime.Signal{C: done, Announced: true}, c.signal(ctx))
+	default:
+		if d != never {
+			timer := c.NewTimer(d)
+			defer timer.Stop()
+			timeout = timer.Chan()
+		}
 		select {
+		case <-timeout:
 		case <-done:
 		case <-ctx.Done():
 		}
 	}
 	if simtime.Closed(done) {
 		return nil
-	}
-	return ctx.Err()
-}
-
-func (c *clock) sleep(ctx context.Context, d time.Duration) error {
-	switch {
-	case d <= 0 || ctx.Err() != nil:
-	case c.timeline != nil:
-		c.timeline.Sleep(d, simtime.Signal{}, c.signal(ctx))
-	default:
-		timer := c.NewTimer(d)
-		defer timer.Stop()
-		select {
-		case <-timer.Chan():
-		case <-ctx.Done():
-		}
 	}
 	return ctx.Err()
 }

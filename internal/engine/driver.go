@@ -15,17 +15,10 @@ type Driver interface {
 	Run(*Worker)
 }
 
-// Named is a driver whose entry has a name.
-type Named interface {
-	Name() string
-	// Forget says that the entry is done. It must not call the engine.
-	Forget(*Entry)
-}
-
 // Home holds the fields that do not fit in an [Entry]. It never changes once an
 // entry has it. Plain delays share one; a driver with state embeds its own.
 type Home struct {
-	shard  *shard
+	group  *Group
 	order  uint64 // breaks ties by submission
 	driver Driver
 }
@@ -33,27 +26,26 @@ type Home struct {
 // Driver returns the entry's driver.
 func (entry *Entry) Driver() Driver { return entry.home.Load().driver }
 
-// Name returns the entry's name, if it has one.
+// Name returns the entry's name, if its driver has a method that gives one.
 func (entry *Entry) Name() string {
-	if named, ok := entry.Driver().(Named); ok {
+	if named, ok := entry.Driver().(interface{ Name() string }); ok {
 		return named.Name()
 	}
 	return ""
 }
 
-// NameOr returns the entry's name, else that of task's function.
-func (entry *Entry) NameOr(task Task) string {
+func (entry *Entry) nameOr(function taskname.Function) string {
 	if name := entry.Name(); name != "" {
 		return name
 	}
-	return taskname.Of(task).String()
+	return function.String()
 }
 
 // Rehome gives an entry that has its group's driver one of its own, unless
 // somebody else has just done so.
 func (entry *Entry) Rehome(home *Home, driver Driver) {
-	if shared := entry.home.Load(); shared.driver == shared.shard.group.Driver {
-		*home = Home{shared.shard, shared.order, driver}
+	if shared := entry.home.Load(); shared.driver == shared.group.Driver {
+		*home = Home{shared.group, shared.order, driver}
 		entry.home.CompareAndSwap(shared, home)
 	}
 }
@@ -86,24 +78,14 @@ func (entry *Entry) note(plan Plan) {
 
 // After adds a one-shot that has the group's driver.
 func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
-	var entry *Entry
+	entry, home := &Entry{task: task, flags: Movable}, &g.home
 	if g.engine.ordered.Load() {
-		both := new(struct {
-			Entry
-			Home
-		})
-		entry = &both.Entry
-		g.Init(entry, &both.Home, g.Driver, task, Plan{Is: Movable})
-	} else {
-		entry = &Entry{task: task, flags: Movable}
-		entry.home.Store(&g.shardFor(processor()).home)
+		home = &Home{g, simtime.NextOrder(), g.Driver}
 	}
-	now := g.engine.clock.steady() // after the allocation, whose cache miss it hides
+	entry.home.Store(home)
+	now := g.engine.clock.steady()
 	entry.due = simtime.Add(now, max(delay, 0))
-	if delay >= nearby && entry.parkNew() {
-		return entry, nil
-	}
-	if err := entry.submit(nil, now); err != nil {
+	if err := entry.Submit(now); err != nil {
 		return nil, err
 	}
 	return entry, nil
@@ -111,48 +93,36 @@ func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
 
 // Init readies an entry for Submit. The caller can so allocate entry, home and driver as one.
 func (g *Group) Init(entry *Entry, home *Home, driver Driver, task Task, plan Plan) {
-	order := simtime.NextOrder()
-	home.shard, home.order, home.driver = g.shardFor(uint32(order/chunkSize/chunkSize)), order, driver
+	home.group, home.order, home.driver = g, simtime.NextOrder(), driver
 	entry.task = task
 	entry.note(plan)
 	entry.home.Store(home)
 }
 
-// Submit queues a new entry. If predecessor is not nil, the entry stays out of
-// the queue until that has completed.
-func (entry *Entry) Submit(predecessor *Entry) error {
-	if predecessor == nil && entry.parkNew() {
-		return nil
-	}
-	return entry.submit(predecessor, entry.engine().clock.steady())
-}
-
-func (entry *Entry) submit(predecessor *Entry, now time.Duration) error {
-	e := entry.engine()
+// Submit queues a new entry; now is a recent reading of the steady clock. If the
+// last entry of its name has ended but still runs, it waits for that one. If that
+// has not ended, the error is [ErrNameTaken].
+func (entry *Entry) Submit(now time.Duration) error {
+	e, g := entry.engine(), entry.Group()
 	e.mu.Lock()
 	e.noteTimeLocked(now)
-	if entry.is(onWall) {
-		e.syncLocked()
+	if name := entry.Name(); name != "" && !g.stopped {
+		if predecessor := g.names[name]; predecessor != nil {
+			defer e.unlock()
+			if !predecessor.is(ending) {
+				return ErrNameTaken
+			}
+			g.names[name], e.successors[predecessor] = entry, entry
+			return nil
+		}
+		g.names[name] = entry
 	}
-	stopped := entry.Group().stopped
-	if predecessor != nil && !stopped && predecessor.unfinishedLocked() {
-		e.successors[predecessor] = entry
-		e.unlock()
-		return nil
-	}
-	if !stopped && e.fullLocked() {
+	if e.fullLocked() && !g.stopped {
 		e.unlock()
 		return e.overflow(entry)
 	}
 	defer e.unlock()
 	return e.admitLocked(entry)
-}
-
-func (entry *Entry) unfinishedLocked() bool {
-	entry.shard().mu.Lock()
-	defer entry.shard().mu.Unlock()
-	entry.flags |= tied
-	return !entry.is(done)
 }
 
 func (e *Engine) admitLocked(entry *Entry) error {
@@ -172,54 +142,52 @@ func (e *Engine) admitLocked(entry *Entry) error {
 func (entry *Entry) Plan(plan Plan, body Task) (toRun Task, ended bool) {
 	e := entry.engine()
 	e.mu.Lock()
-	wasQueued := e.updateLocked(entry, func() {
-		ended = entry.is(ending)
-		if !ended {
-			entry.note(plan)
-		}
-		if !ended && body != nil {
-			entry.task = body
-		}
-		if entry.is(running) && entry.prevented() == nil {
-			toRun = entry.task
-		}
-	})
-	if !wasQueued {
-		e.mu.Unlock()
-		return toRun, ended
+	defer e.unlock()
+	ended = entry.is(ending)
+	if !ended && body != nil {
+		entry.task = body
 	}
-	e.now = max(e.now, e.clock.steady())
-	e.moveOnLocked(entry, nil)
-	e.unlock()
+	if entry.is(running) && !entry.is(canceled|terminated) {
+		toRun = entry.task
+	}
+	if !ended {
+		e.planLocked(entry, plan)
+	}
 	return toRun, ended
+}
+
+func (e *Engine) planLocked(entry *Entry, plan Plan) {
+	wasQueued := e.dequeueLocked(entry)
+	entry.note(plan)
+	if wasQueued {
+		e.now = max(e.now, e.clock.steady())
+		e.moveOnLocked(entry, nil)
+	}
 }
 
 // Pin returns the time of a movable entry, and keeps Reset from moving it until the next plan.
 func (entry *Entry) Pin() time.Duration {
-	entry.lock()
-	defer entry.unlock()
+	e := entry.engine()
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	entry.flags &^= Movable
 	return entry.due
 }
 
-// Reset moves a movable entry that is queued to delay from now, and reports whether it did.
-func (entry *Entry) Reset(delay time.Duration) (moved bool) {
-	e := entry.engine()
+// Reset moves a movable entry that waits to delay from now, and reports whether it did.
+func (entry *Entry) Reset(delay time.Duration) bool {
+	e, g := entry.engine(), entry.Group()
 	due := e.In(delay)
-	if entry.moveParked(due) {
+	e.mu.Lock()
+	if entry.flags&(running|Movable|Final) != Movable || g.stopped {
+		e.mu.Unlock()
+		return false
+	}
+	if !entry.is(onWall) && g.wheel.putOff(entry, due) {
+		e.mu.Unlock()
 		return true
 	}
-	e.mu.Lock()
 	defer e.unlock()
-	e.readClockLocked()
-	wasQueued := e.updateLocked(entry, func() {
-		moved = entry.flags&(states|Movable|Final) == Movable && !entry.Group().stopped
-		if moved {
-			entry.due, entry.flags = due, entry.flags&^onWall
-		}
-	})
-	if wasQueued {
-		e.moveOnLocked(entry, nil)
-	}
-	return moved
+	e.planLocked(entry, Plan{When{At: due}, Movable})
+	return true
 }

@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"log/slog"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,19 +39,19 @@ type Engine struct {
 	// Written under mu, and read without it by every add.
 	ordered atomic.Bool            // entries that are due together must run by submission
 	anchor  atomic.Pointer[anchor] // how the wall clock stands to the steady one
-	hasWall atomic.Bool            // some entry may follow the wall clock, so steps are watched for
 
 	_  [64]byte // keeps the above off the lock's cache line
 	mu sync.Mutex
 
 	now      time.Duration // the latest reading of the steady clock
 	syncedAt time.Duration // when the anchor was last checked
-	warn     func()        // for unlock to call, as a logger is user code
+	hasWall  bool          // some entry may follow the wall clock, so steps are watched for
+	warnings []func()      // for unlock to call
 
-	groups  []*Group // the root, and those not yet done
-	changed []*Group // stopped ones that may be done by now
+	groups   map[*Group]bool // the root, and those not yet done
+	stopping []*Group        // those among them that have stopped, but for the root
 
-	armed          indexed.Heap[*shard] // the shards that will need attention
+	armed          indexed.Heap[*Group] // the groups whose wheels will need attention
 	earliest, wake time.Duration        // no parked entry is due, or needs attention, before these
 	ready          readyQueue
 	batch          []*Entry  // pullLocked's buffer
@@ -85,15 +86,15 @@ func New(config Config, root GroupConfig) *Engine {
 		earliest:   never,
 		wake:       never,
 		patrol:     patrol{at: never},
+		groups:     map[*Group]bool{},
 		waiters:    map[*Entry]chan struct{}{},
 		successors: map[*Entry]*Entry{},
 		released:   map[*Entry]int{},
 	}
 	e.rest.L = &e.mu
 	e.anchor.Store(e.clock.newAnchor(e.clock.epoch, 0))
-	e.root = e.newGroup(nil, root)
-	e.groups = []*Group{e.root}
-	e.alarm = newAlarm(e)
+	e.alarm, e.limit = newAlarm(e), MaxWorkers
+	e.NewGroup(root)
 	e.SetWorkers(config.Workers)
 	return e
 }
@@ -141,13 +142,14 @@ type Stats struct {
 func (e *Engine) Stats() Stats {
 	e.mu.Lock()
 	defer e.unlock()
+	e.readClockLocked()
 	return Stats{
-		Pending:   e.root.pendingLocked(),
+		Pending:   e.root.queued,
 		Running:   e.root.running,
 		Workers:   max(e.workers, len(e.crew)),
 		Completed: e.completed,
 		Failed:    e.failed,
-		Stuck:     e.patrol.stuck,
+		Stuck:     len(e.stuckLocked()),
 		Stalled:   e.stalledLocked() > 0,
 	}
 }
@@ -155,33 +157,35 @@ func (e *Engine) Stats() Stats {
 // unlock does what any change may call for, and releases Engine.mu.
 func (e *Engine) unlock() {
 	e.followUpLocked()
-	warn := e.warn
-	if warn == nil {
-		e.mu.Unlock()
-		return
-	}
-	e.warn = nil
+	warnings := e.warnings
+	e.warnings = nil
 	e.mu.Unlock()
-	warn()
+	for _, warn := range warnings {
+		warn()
+	}
 }
 
 func (e *Engine) followUpLocked() {
 	if e.blocked.Len() > 0 {
 		e.unblockLocked(false)
 	}
-	if len(e.changed) > 0 || e.root.stopped || e.root.excused > 0 {
-		e.finishGroupsLocked()
+	if len(e.stopping) > 0 {
+		e.stopping = slices.DeleteFunc(e.stopping, (*Group).finishLocked)
 	}
-	if e.root.drained() {
+	if e.root.stopped && e.root.finishLocked() {
 		return
 	}
 	// Somebody must see to the next entry in time.
-	next, order := e.wake, uint64(0)
-	if first := e.ready.peek(); first != nil && first.due < next {
-		next, order = first.due, first.order()
+	due, order := never, uint64(0)
+	if first := e.ready.peek(); first != nil {
+		due, order = first.due, first.order()
 	}
-	e.alarm.setLocked(next, order)
+	if due < e.wake {
+		e.alarm.setLocked(due, order)
+	} else {
+		e.alarm.setLocked(e.wake, 0)
+	}
 	if e.root.running >= e.limit {
-		e.expectStallLocked()
+		e.patrolByLocked(max(e.stallsAtLocked(min(due, e.earliest)), e.patrol.quietUntil))
 	}
 }

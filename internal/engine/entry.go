@@ -10,14 +10,15 @@ import (
 	"github.com/punctual/punctual/internal/taskname"
 )
 
-// Packages executor and facade export and document these.
+// Packages executor and facade export and document the first four.
 var (
 	ErrRejected = errors.New("task rejected")
 	ErrShutdown = errors.New("executor is shut down")
 	ErrCanceled = errors.New("task canceled")
 	ErrEnded    = errors.New("task has ended")
 
-	errRefused = fmt.Errorf("%w: %w", ErrRejected, ErrShutdown)
+	ErrNameTaken = errors.New("a task has that name")
+	errRefused   = fmt.Errorf("%w: %w", ErrRejected, ErrShutdown)
 )
 
 // Task is the body of a task.
@@ -33,7 +34,7 @@ type Entry struct {
 	home  atomic.Pointer[Home]
 	due   time.Duration // on the steady clock; but on the wall clock if onWall and not queued
 	index int32         // in its bucket, in the ready queue, or of its worker in Engine.crew
-	place place         // its bucket, if it is parked; guarded by the shard's lock
+	place place         // its bucket, if it is parked
 	flags Flags
 }
 
@@ -50,7 +51,6 @@ const (
 
 	onWall     // it is due at a time on the wall clock
 	replan     // the wall clock was set far back since it was planned
-	tied       // it has had waiters or released runs, which Engine.mu guards
 	ending     // nothing can revive it
 	canceled   // its outcome is ErrCanceled
 	terminated // its outcome is ErrShutdown
@@ -60,30 +60,15 @@ const (
 
 func (entry *Entry) is(some Flags) bool { return entry.flags&some != 0 }
 func (entry *Entry) become(state Flags) { entry.flags = entry.flags&^states | state }
-func (entry *Entry) shard() *shard      { return entry.home.Load().shard }
 func (entry *Entry) order() uint64      { return entry.home.Load().order }
 func (entry *Entry) engine() *Engine    { return entry.Group().engine }
 
 // Group returns the group that the entry was added to.
-func (entry *Entry) Group() *Group { return entry.shard().group }
-
-// lock takes both locks, which makes an entry safe to read wherever it is.
-func (entry *Entry) lock() {
-	entry.engine().mu.Lock()
-	entry.shard().mu.Lock()
-}
-
-func (entry *Entry) unlock() {
-	entry.shard().mu.Unlock()
-	entry.engine().mu.Unlock()
-}
+func (entry *Entry) Group() *Group { return entry.home.Load().group }
 
 // Cancel lets no further run start, and reports whether that prevented one.
 // With interrupt, it also cancels the context of the run that holds the entry.
 func (entry *Entry) Cancel(interrupt bool) bool {
-	if entry.cancelParked() {
-		return true
-	}
 	e := entry.engine()
 	e.mu.Lock()
 	defer e.unlock()
@@ -97,14 +82,12 @@ func (entry *Entry) Cancel(interrupt bool) bool {
 // endLocked lets no further run start. If that prevents one, it returns true
 // and the entry gets the outcome.
 func (e *Engine) endLocked(entry *Entry, outcome Flags) (prevented bool) {
-	wasQueued := e.updateLocked(entry, func() {
-		prevented = !entry.is(Final)
-		entry.flags |= Final | ending
-		if prevented {
-			entry.flags |= outcome
-		}
-	})
-	if wasQueued {
+	prevented = !entry.is(Final)
+	entry.flags |= Final | ending
+	if prevented {
+		entry.flags |= outcome
+	}
+	if e.dequeueLocked(entry) {
 		e.completeLocked(entry, nil)
 	}
 	return prevented
@@ -128,35 +111,26 @@ func (e *Engine) moveOnLocked(entry *Entry, err error) {
 }
 
 func (e *Engine) completeLocked(entry *Entry, err error) {
-	if entry.is(tied) && e.released[entry] > 0 {
-		entry.flags = entry.flags&^states | Final | draining | ending
+	entry.flags |= Final | ending
+	if e.released[entry] > 0 {
+		entry.become(draining)
 		return
 	}
-	entry.retire(err)
-	if entry.is(tied) && e.waiters[entry] != nil {
-		e.clock.close(e.waiters[entry])
-		delete(e.waiters, entry)
+	entry.become(done)
+	if name, names := entry.Name(), entry.Group().names; name != "" && names[name] == entry {
+		delete(names, name)
 	}
-	if len(e.successors) > 0 && e.successors[entry] != nil {
-		successor := e.successors[entry]
-		delete(e.successors, entry)
-		e.moveOnLocked(successor, nil)
-	}
-}
-
-// retire marks the entry as done, and lets go of its body.
-func (entry *Entry) retire(err error) {
-	home := entry.home.Load()
-	if named, ok := home.driver.(Named); ok {
-		named.Forget(entry)
-	}
-	if home.shard.group.KeepNames {
-		entry.due = time.Duration(taskname.Of(entry.task))
-	}
-	entry.flags = entry.flags&^states | Final | done | ending
-	entry.task = nil
+	entry.due, entry.task = time.Duration(taskname.Of(entry.task)), nil
 	if err != nil {
 		entry.task = func(context.Context) error { return err }
+	}
+	if waiter := e.waiters[entry]; waiter != nil {
+		delete(e.waiters, entry)
+		e.clock.close(waiter)
+	}
+	if successor := e.successors[entry]; successor != nil {
+		delete(e.successors, entry)
+		e.moveOnLocked(successor, nil)
 	}
 }
 
@@ -165,59 +139,24 @@ var closed = func() chan struct{} { c := make(chan struct{}); close(c); return c
 // Done returns a channel that is closed once no run goes on and none will start.
 func (entry *Entry) Done() <-chan struct{} {
 	e := entry.engine()
-	entry.lock()
-	defer entry.unlock()
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	if entry.is(done) {
 		return closed
 	}
 	if e.waiters[entry] == nil {
 		e.waiters[entry] = make(chan struct{})
-		entry.flags |= tied
 	}
 	return e.waiters[entry]
 }
 
 // Wait returns the entry's outcome, or the context's error if that ends first.
 func (entry *Entry) Wait(ctx context.Context) error {
-	if err := entry.engine().clock.await(ctx, entry.Done()); err != nil {
+	if err := entry.engine().clock.await(ctx, entry.Done(), never); err != nil {
 		return err
 	}
-	entry.lock()
-	defer entry.unlock()
-	if err := entry.prevented(); err != nil || entry.task == nil {
+	if err := entry.Snapshot().Prevented(); err != nil || entry.task == nil {
 		return err
 	}
 	return entry.task(ctx)
-}
-
-// Prevented returns ErrCanceled or ErrShutdown if either has kept a run from starting.
-func (entry *Entry) Prevented() error {
-	entry.lock()
-	defer entry.unlock()
-	return entry.prevented()
-}
-
-func (entry *Entry) prevented() error {
-	switch {
-	case entry.is(canceled):
-		return ErrCanceled
-	case entry.is(terminated):
-		return ErrShutdown
-	}
-	return nil
-}
-
-// Closed says why the entry takes no new work, or returns nil if it does.
-func (entry *Entry) Closed() error {
-	entry.lock()
-	defer entry.unlock()
-	switch {
-	case entry.Group().stopped:
-		return errRefused
-	case entry.is(canceled):
-		return fmt.Errorf("%w: %w", ErrEnded, ErrCanceled)
-	case entry.is(ending):
-		return ErrEnded
-	}
-	return nil
 }

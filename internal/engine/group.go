@@ -1,18 +1,16 @@
 package engine
 
 import (
+	"cmp"
 	"log/slog"
-	"math/bits"
-	"runtime"
 	"sync/atomic"
 	"time"
 )
 
 // GroupConfig is fixed when a group is made.
 type GroupConfig struct {
-	Driver    Driver       // of the entries that [Group.After] adds
-	Logger    *slog.Logger // nil means the engine's
-	KeepNames bool         // an entry that is done still knows its function's name
+	Driver Driver       // of the entries that [Group.After] adds
+	Logger *slog.Logger // nil means the engine's
 }
 
 // Group is a set of entries that can be listed and shut down together.
@@ -23,96 +21,81 @@ type Group struct {
 
 	engine *Engine
 	parent *Group // nil for the root
-	shards []shard
+	home   Home   // of the entries that have its driver and need no order
 	done   chan struct{}
 	quiet  chan struct{} // closed once only excused runs are left
 
-	_ [64]byte // keeps the above, which every add reads, off the counters' cache line
+	_ [64]byte // keeps the above, which is read without the lock, off the counters' cache line
 
 	// The root's counts include its children's.
-	queued  int // but see shard.uncounted
-	running int
-	excused int // runs that have called Shutdown
+	queued, running int
+	excused         int // runs that have called Shutdown
 
-	index            int  // in Engine.groups
-	changed          bool // it is in Engine.changed
+	names            map[string]*Entry // the latest of each name, until it is done
+	wheel            wheel
+	wake             time.Duration // when the wheel needs attention
+	armedAt          int           // in Engine.armed, unless wake is never
 	stopped, aborted bool
 	stoppedAt        time.Duration
 }
 
-func (e *Engine) newGroup(parent *Group, config GroupConfig) *Group {
-	shards := 1
-	if e.clock.system && e.Capacity == 0 {
-		shards = min(4<<bits.Len(uint(runtime.GOMAXPROCS(0)-1)), maxShards) // a power of two
-	}
-	g := &Group{
-		GroupConfig: config, engine: e, parent: parent, shards: make([]shard, shards),
-		done: make(chan struct{}), quiet: make(chan struct{}),
-	}
-	for i := range g.shards {
-		s := &g.shards[i]
-		s.group, s.home = g, Home{shard: s, driver: config.Driver}
-		s.earliest, s.wake, s.shut = never, never, e.Capacity > 0
-	}
-	return g
-}
+// Before is for indexed.Heap.
+func (g *Group) Before(other *Group) bool { return g.wake < other.wake }
 
-// NewGroup returns a group that can stop without stopping the engine.
+// MovedTo is for indexed.Heap.
+func (g *Group) MovedTo(index int) { g.armedAt = index }
+
+// NewGroup returns a group that can stop without stopping the engine. The first is the root.
 func (e *Engine) NewGroup(config GroupConfig) *Group {
-	g := e.newGroup(e.root, config)
+	g := &Group{GroupConfig: config, engine: e, parent: e.root, wake: never, done: make(chan struct{}), quiet: make(chan struct{})}
+	g.home, g.names = Home{group: g, driver: config.Driver}, map[string]*Entry{}
 	e.mu.Lock()
 	defer e.unlock()
-	g.index, e.groups = len(e.groups), append(e.groups, g)
+	e.root, e.groups[g] = cmp.Or(e.root, g), true
 	if e.root.stopped {
 		g.stopLocked(false)
 	}
 	return g
 }
 
-// leaveLocked makes the engine forget an empty group.
-func (g *Group) leaveLocked() {
-	e := g.engine
-	for i := range g.shards {
-		s := &g.shards[i]
-		s.mu.Lock()
-		e.boundLocked(s, never, never)
-		s.mu.Unlock()
+// Lookup returns the entry that has a name and has not ended, or nil.
+func (g *Group) Lookup(name string) *Entry {
+	g.engine.mu.Lock()
+	defer g.engine.mu.Unlock()
+	if entry := g.names[name]; entry != nil && !entry.is(ending) {
+		return entry
 	}
-	last := len(e.groups) - 1
-	e.groups[g.index], e.groups[last].index = e.groups[last], g.index
-	e.groups[last], e.groups = nil, e.groups[:last]
+	return nil
 }
 
 func (g *Group) countLocked(queued, running int) {
 	for ; g != nil; g = g.parent {
 		g.queued += queued
 		g.running += running
-		if g.stopped {
-			g.noteChangeLocked()
-		}
 	}
 }
 
 func (g *Group) contains(entry *Entry) bool { return g.parent == nil || entry.Group() == g }
 
-func (g *Group) membersLocked() []*Group {
+func (g *Group) membersLocked() map[*Group]bool {
 	if g.parent == nil {
 		return g.engine.groups
 	}
-	return []*Group{g}
+	return map[*Group]bool{g: true}
 }
 
-func (g *Group) pendingLocked() int {
-	pending := g.queued
-	for _, member := range g.membersLocked() {
-		for i := range member.shards {
-			s := &member.shards[i]
-			s.mu.Lock()
-			pending += s.uncounted
-			s.mu.Unlock()
-		}
+// queuedLocked returns the queued entries of the group and its children.
+func (g *Group) queuedLocked() []*Entry {
+	entries := make([]*Entry, 0, g.queued+g.running)
+	for member := range g.membersLocked() {
+		member.wheel.each(func(entry *Entry) { entries = append(entries, entry) })
 	}
-	return pending
+	g.engine.ready.each(func(entry *Entry) {
+		if g.contains(entry) {
+			entries = append(entries, entry)
+		}
+	})
+	return entries
 }
 
 // workersLocked returns the workers that run one of the group's entries.
@@ -135,7 +118,7 @@ func (g *Group) busyLocked() (entries []*Entry) {
 	for _, w := range g.workersLocked() {
 		for entry := w.Entry(); entry != nil && !seen[entry]; entry = g.engine.successors[entry] {
 			seen[entry] = true
-			if !entry.is(queued) { // safe to read: only Engine.mu ends an entry that is tied
+			if !entry.is(queued) {
 				entries = append(entries, entry)
 			}
 		}

@@ -26,17 +26,7 @@ func (c *clock) newAnchor(wall time.Time, steady time.Duration) *anchor {
 	return &anchor{wall, steady, c.onWall(wall) - steady}
 }
 
-func (c *clock) onWall(t time.Time) time.Duration {
-	const limit = int64(never/time.Second) - 1
-	switch seconds := t.Unix() - c.epoch.Unix(); {
-	case seconds > limit:
-		return never
-	case seconds < -limit:
-		return -never
-	default:
-		return time.Duration(seconds)*time.Second + time.Duration(t.Nanosecond()-c.epoch.Nanosecond())
-	}
-}
+func (c *clock) onWall(t time.Time) time.Duration { return max(t.Sub(c.epoch.Round(0)), -never) }
 
 // Date returns t as a time on the wall clock.
 func (e *Engine) Date(t time.Time) When { return When{e.clock.onWall(t), true} }

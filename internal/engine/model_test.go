@@ -16,13 +16,11 @@ type calling struct{}
 
 func (calling) Run(w *Worker) { w.Ran(w.Task(w.Run)) }
 
-// newSystemEngine has the shards, the alarm and the unordered pool of the system
+// newSystemEngine has the alarm and the unordered pool of the system
 // clock, which New does not choose in a synctest bubble.
 func newSystemEngine() *Engine {
-	e := New(Config{}, GroupConfig{})
+	e := New(Config{}, GroupConfig{Driver: calling{}})
 	e.clock.system = true
-	e.root = e.newGroup(nil, GroupConfig{Driver: calling{}})
-	e.groups = []*Group{e.root}
 	e.alarm = newAlarm(e)
 	e.SetWorkers(0)
 	return e

@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/goroutine"
@@ -63,7 +64,7 @@ func (o *Overflow) Wait(ctx context.Context) error {
 	if o.tryLocked() {
 		return o.err
 	}
-	if e.callerLocked(caller) != nil {
+	if slices.ContainsFunc(e.crew, func(w *Worker) bool { return w.goroutine == caller }) {
 		if e.blockedWorkers+1 >= e.limit {
 			return fmt.Errorf("%w, and every worker would be waiting for room", o.Full())
 		}
@@ -72,7 +73,7 @@ func (o *Overflow) Wait(ctx context.Context) error {
 	}
 	o.admitted, o.place = make(chan struct{}), e.blocked.PushBack(o)
 	e.unlock()
-	err := e.clock.await(ctx, o.admitted)
+	err := e.clock.await(ctx, o.admitted, never)
 	e.mu.Lock()
 	if o.settled {
 		return o.err
@@ -120,7 +121,7 @@ func (o *Overflow) RunNow() error {
 		e.runLocked(w)
 	}()
 	defer e.mu.Lock()
-	return e.clock.await(context.Background(), returned)
+	return e.clock.await(context.Background(), returned, never)
 }
 
 // DiscardOldest queues the entry in place of the one that would run next.
@@ -132,7 +133,7 @@ func (o *Overflow) DiscardOldest() error {
 	for !o.tryLocked() {
 		oldest := e.ready.peek()
 		discarded = append(discarded, e.snapshotLocked(oldest))
-		e.updateLocked(oldest, func() {})
+		e.dequeueLocked(oldest)
 		e.completeLocked(oldest, reason)
 	}
 	e.unlock()

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"container/heap"
+	"time"
+
 	"github.com/punctual/punctual/internal/indexed"
 	"github.com/punctual/punctual/internal/simtime"
 )
@@ -14,54 +17,39 @@ const (
 
 // enqueueLocked puts an entry into a wheel or the ready queue.
 func (e *Engine) enqueueLocked(entry *Entry) {
-	if entry.is(onWall) && !e.hasWall.Load() {
-		e.hasWall.Store(true)
-	}
-	s := entry.shard()
+	g := entry.Group()
+	e.hasWall = e.hasWall && e.root.queued > 0 || entry.is(onWall)
 	entry.due = e.steadyDue(entry)
 	entry.become(queued)
-	s.group.countLocked(+1, 0)
+	g.countLocked(+1, 0)
+	if g.wake == never { // its wheel is empty, and its cursor may be far behind
+		g.wheel.open(e.now, false)
+	}
 	// A bounded queue must know its first entry, so it does without wheels.
 	if e.Capacity == 0 && entry.due >= e.now+nearby {
-		s.mu.Lock()
-		if s.earliest == never { // no slot that matters holds the cursor back
-			s.wheel.open(e.now, false)
-		}
-		parked := s.wheel.move(entry, entry.due, 0)
-		if parked {
-			e.boundLocked(s, min(s.earliest, entry.due), min(s.wake, s.wheel.wake(entry)))
-		}
-		s.mu.Unlock()
-		if parked {
+		if wake, parked := g.wheel.add(entry); parked {
+			e.earliest = min(e.earliest, entry.due)
+			e.armLocked(g, min(g.wake, wake))
 			return
 		}
 	}
 	e.ready.push(entry)
 }
 
-// updateLocked takes an entry out of the queue, if it is there, and calls change
-// under both locks. If it returns true, the caller must move the entry on.
-func (e *Engine) updateLocked(entry *Entry, change func()) (wasQueued bool) {
-	s := entry.shard()
-	s.mu.Lock()
-	wasQueued = entry.is(queued)
-	if wasQueued {
-		if entry.place != unparked {
-			s.wheel.remove(entry)
-		} else {
-			e.ready.remove(entry)
-		}
-		e.leaveQueueLocked(entry)
+// dequeueLocked takes an entry out of the queue, and reports whether it was there.
+func (e *Engine) dequeueLocked(entry *Entry) bool {
+	switch {
+	case !entry.is(queued):
+		return false
+	case entry.place != unparked:
+		entry.Group().wheel.remove(entry)
+	default:
+		e.ready.remove(entry)
 	}
-	change()
-	s.mu.Unlock()
-	return wasQueued
-}
-
-func (e *Engine) leaveQueueLocked(entry *Entry) {
 	entry.due = e.plannedLocked(entry).At
 	entry.become(0)
 	entry.Group().countLocked(-1, 0)
+	return true
 }
 
 // dueLocked returns the first entry if its time has come.
@@ -88,16 +76,15 @@ func (e *Engine) dueLocked() *Entry {
 func (e *Engine) pullLocked() {
 	e.earliest = never
 	batch, inSteps, anyBurst := e.batch, !e.ordered.Load(), false
-	for _, s := range e.wakingLocked(0, make([]*shard, 0, maxShards)) {
+	for _, g := range e.wakingLocked(0, make([]*Group, 0, 8)) {
 		var burst bool
-		s.mu.Lock()
-		batch, burst = s.wheel.pull(e.now, cascadeStep, inSteps, batch)
-		earliest, wake := s.wheel.bounds()
+		batch, burst = g.wheel.pull(e.now, cascadeStep, inSteps, batch)
+		earliest, wake := g.wheel.bounds()
 		if burst {
 			earliest, anyBurst = earliest+tick, true // so that this step runs before the next is pulled
 		}
-		e.boundLocked(s, earliest, wake)
-		s.mu.Unlock()
+		e.earliest = min(e.earliest, earliest)
+		e.armLocked(g, wake)
 	}
 	if anyBurst {
 		e.now = max(e.now, e.clock.steady())
@@ -106,32 +93,39 @@ func (e *Engine) pullLocked() {
 		e.ready.pushAll(batch)
 	}
 	clear(batch)
-	e.batch = indexed.Shrunk(batch[:0])
+	e.batch = indexed.Shrunk(batch[:0], indexed.KeptSize)
 }
 
-// queuedLocked returns those queued entries of g and its children that match.
-// A nil match takes all, without touching them.
-func (g *Group) queuedLocked(match func(*Entry) bool) (entries []*Entry) {
-	if match == nil {
-		entries = make([]*Entry, 0, g.pendingLocked()+g.running)
+// armLocked sets when a group's wheel needs attention.
+func (e *Engine) armLocked(g *Group, wake time.Duration) {
+	was := g.wake
+	g.wake = wake
+	switch {
+	case wake == was:
+		return
+	case was == never:
+		heap.Push(&e.armed, g)
+	case wake == never:
+		heap.Remove(&e.armed, g.armedAt)
+	default:
+		heap.Fix(&e.armed, g.armedAt)
 	}
-	collect := func(entry *Entry) {
-		if match == nil || match(entry) {
-			entries = append(entries, entry)
-		}
+	e.wake = never
+	if len(e.armed) > 0 {
+		e.wake = e.armed[0].wake
 	}
-	for _, member := range g.membersLocked() {
-		for i := range member.shards {
-			s := &member.shards[i]
-			s.mu.Lock()
-			s.wheel.each(collect)
-			s.mu.Unlock()
-		}
+}
+
+// wakingLocked appends the groups that need attention soon, from index i of the
+// heap down. Where it stops, a group's wake bounds all that is due below it.
+func (e *Engine) wakingLocked(i int, groups []*Group) []*Group {
+	if i >= len(e.armed) {
+		return groups
 	}
-	g.engine.ready.each(func(entry *Entry) {
-		if g.contains(entry) {
-			collect(entry)
-		}
-	})
-	return entries
+	g := e.armed[i]
+	if g.wake > e.now+nearby {
+		e.earliest = min(e.earliest, g.wake)
+		return groups
+	}
+	return e.wakingLocked(2*i+2, e.wakingLocked(2*i+1, append(groups, g)))
 }

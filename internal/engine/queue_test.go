@@ -46,8 +46,8 @@ func TestQueueAgainstAPlainHeap(t *testing.T) {
 					twin := entryAt(e.due, order)
 					real[twin] = e
 					heap.Push(&oracle, twin)
-					if w.move(e, e.due, 0) {
-						wake = min(wake, w.wake(e))
+					if at, parked := w.add(e); parked {
+						wake = min(wake, at)
 					} else {
 						q.push(e)
 					}
@@ -59,19 +59,17 @@ func TestQueueAgainstAPlainHeap(t *testing.T) {
 					heap.Remove(&oracle, int(twin.index))
 					if e := real[twin]; e.place == unparked {
 						q.remove(e)
-					} else if random.IntN(2) == 0 {
-						w.remove(e)
 					} else {
-						w.discard(e)
+						w.remove(e)
 					}
 				}
 			},
-			"move": func(t *rapid.T) {
+			"put off": func(t *rapid.T) {
 				spread := scale()
 				for range rapid.IntRange(0, len(oracle)).Draw(t, "count") {
 					twin := oracle[random.IntN(len(oracle))]
 					due := now + time.Duration(random.Int64N(int64(spread)))
-					if e := real[twin]; e.place != unparked && w.move(e, due, wake) {
+					if w.putOff(real[twin], due) {
 						twin.due = due
 						heap.Fix(&oracle, int(twin.index))
 					}
@@ -117,7 +115,7 @@ func TestACrowdedBucketIsEmptiedInStepsAheadOfTime(t *testing.T) {
 	var w wheel
 	const n = 20 * cascadeStep
 	for range n {
-		w.move(entryAt(0, 0), time.Minute, 0)
+		w.add(entryAt(time.Minute, 0))
 	}
 	pulls := 0
 	for earliest, wake := w.bounds(); earliest != never; earliest, wake = w.bounds() {
@@ -136,7 +134,7 @@ func TestABurstLeavesTheWheelInStepsOnceItIsDue(t *testing.T) {
 	var q readyQueue
 	const n, due = 4 * burstSize, 20 * tick
 	for i := range time.Duration(n) {
-		w.move(entryAt(0, 0), due+i%4, 0)
+		w.add(entryAt(due+i%4, 0))
 	}
 	pulled, burst := w.pull(due-1, cascadeStep, true, nil)
 	require.False(t, burst)

@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"container/heap"
-	"math"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -15,11 +13,10 @@ import (
 // come by pushBurst. Nearly all arrive in that order and join a plain line; the
 // rest go to a heap. It takes no lock and reads no clock.
 type readyQueue struct {
-	line     []*Entry // with nil where one has left; never nil at front or at the end
-	front    int
-	inLine   int
-	heap     indexed.Heap[*Entry]
-	sortKeys []uint64
+	line   []*Entry // with nil where one has left; never nil at front or at the end
+	front  int
+	inLine int
+	heap   indexed.Heap[*Entry]
 }
 
 // Before is for indexed.Heap.
@@ -68,7 +65,7 @@ func (q *readyQueue) remove(e *Entry) {
 	q.line[e.index] = nil
 	q.inLine--
 	if q.inLine == 0 {
-		q.line, q.front = indexed.Shrunk(q.line[:0]), 0
+		q.line, q.front = indexed.Shrunk(q.line[:0], indexed.KeptSize), 0
 		return
 	}
 	for q.line[q.front] == nil {
@@ -112,62 +109,13 @@ func (q *readyQueue) dissolveLine() {
 
 // pushAll sorts a batch, which it may reorder, so that it can join the line.
 func (q *readyQueue) pushAll(batch []*Entry) {
-	first, last := never, -never
+	slices.SortFunc(batch, func(a, b *Entry) int {
+		if a.due != b.due {
+			return cmp.Compare(a.due, b.due)
+		}
+		return cmp.Compare(a.order(), b.order())
+	})
 	for _, e := range batch {
-		first, last = min(first, e.due), max(last, e.due)
+		q.push(e)
 	}
-	if len(batch) < 48 || last-first > math.MaxUint32 {
-		slices.SortFunc(batch, func(a, b *Entry) int {
-			return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(a.order(), b.order()))
-		})
-		for _, e := range batch {
-			q.push(e)
-		}
-		return
-	}
-	// A key is a due time above an index into batch: sorting touches no entry.
-	buffer := slices.Grow(q.sortKeys, 2*len(batch))[:2*len(batch)]
-	if len(batch) <= indexed.KeptSize {
-		q.sortKeys = buffer[:0]
-	}
-	keys, tied := buffer[:len(batch)], false
-	for i, e := range batch {
-		keys[i], tied = uint64(e.due-first)<<32|uint64(i), tied || e.order() != 0
-	}
-	keys = radixSort(keys, buffer[len(batch):], 32, 32+bits.Len64(uint64(last-first)))
-	for start, end := 0, 0; tied && start < len(keys); start = end {
-		for end < len(keys) && keys[end]>>32 == keys[start]>>32 {
-			end++
-		}
-		slices.SortFunc(keys[start:end], func(a, b uint64) int {
-			return cmp.Compare(batch[uint32(a)].order(), batch[uint32(b)].order())
-		})
-	}
-	if q.inLine == 0 {
-		q.line = slices.Grow(q.line, len(keys))
-	}
-	for _, key := range keys {
-		q.push(batch[uint32(key)])
-	}
-}
-
-// radixSort orders keys by their bits from low up to high, using scratch, and
-// returns whichever of the two holds the result.
-func radixSort(keys, scratch []uint64, low, high int) []uint64 {
-	for ; low < high; low += 8 {
-		var starts [256]int32
-		for _, key := range keys {
-			starts[byte(key>>low)]++
-		}
-		var total int32
-		for digit, count := range starts {
-			starts[digit], total = total, total+count
-		}
-		for _, key := range keys {
-			scratch[starts[byte(key>>low)]] = key
-			starts[byte(key>>low)]++
-		}
-		keys, scratch = scratch, keys
-	}
-	return keys
 }

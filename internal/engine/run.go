@@ -130,5 +130,5 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	if run := RunOf(ctx); run != nil {
 		c = &run.entry.engine().clock
 	}
-	return c.sleep(ctx, d)
+	return c.await(ctx, nil, d)
 }

@@ -24,16 +24,6 @@ func (g *Group) Abort() []*Entry {
 	return g.stopLocked(true)
 }
 
-// Closed says why the group takes no new entries, or returns nil if it does.
-func (g *Group) Closed() error {
-	g.engine.mu.Lock()
-	defer g.engine.mu.Unlock()
-	if g.stopped {
-		return errRefused
-	}
-	return nil
-}
-
 // Done is closed when the group has stopped and nothing of it runs or will.
 func (g *Group) Done() <-chan struct{} { return g.done }
 
@@ -43,22 +33,20 @@ func (g *Group) stopLocked(abort bool) (dropped []*Entry) {
 		return nil
 	}
 	e.syncLocked()
-	for _, member := range g.membersLocked() {
+	for member := range g.membersLocked() {
 		member.aborted = member.aborted || abort
 		if !member.stopped {
 			member.stopped, member.stoppedAt = true, e.now
-			member.shutShardsLocked()
-			member.noteChangeLocked()
+			if member.parent != nil {
+				e.stopping = append(e.stopping, member)
+			}
 		}
 	}
-	dropped = g.queuedLocked(func(entry *Entry) bool { return !entry.Group().outlivesStop(entry) })
-	for _, entry := range slices.Backward(dropped) { // so that buckets only lose their last entry
+	outlives := func(entry *Entry) bool { return entry.is(Final) || entry.Group().outlivesStop(entry) }
+	dropped = slices.DeleteFunc(g.queuedLocked(), outlives)
+	// Backward, so that buckets only lose their last entry.
+	for _, entry := range slices.Backward(append(slices.DeleteFunc(g.busyLocked(), outlives), dropped...)) {
 		e.endLocked(entry, terminated)
-	}
-	for _, entry := range g.busyLocked() {
-		if !entry.is(Final) && !entry.Group().outlivesStop(entry) {
-			e.endLocked(entry, terminated)
-		}
 	}
 	if abort {
 		for _, w := range g.workersLocked() {
@@ -67,16 +55,6 @@ func (g *Group) stopLocked(abort bool) (dropped []*Entry) {
 	}
 	e.unblockLocked(true)
 	return dropped
-}
-
-func (g *Group) shutShardsLocked() {
-	for i := range g.shards {
-		s := &g.shards[i]
-		s.mu.Lock()
-		g.countLocked(s.uncounted, 0)
-		s.shut, s.uncounted = true, 0
-		s.mu.Unlock()
-	}
 }
 
 func (g *Group) outlivesStop(entry *Entry) bool {
@@ -91,43 +69,24 @@ func (g *Group) outlivesStop(entry *Entry) bool {
 	return g.engine.KeepDelayed || g.engine.steadyDue(entry) <= g.stoppedAt
 }
 
-func (g *Group) noteChangeLocked() {
-	if !g.changed && g.parent != nil {
-		g.changed, g.engine.changed = true, append(g.engine.changed, g)
-	}
-}
-
-func (e *Engine) finishGroupsLocked() {
-	if e.root.excused >= e.limit {
-		for _, g := range e.groups {
-			g.noteChangeLocked()
-		}
-	}
-	for _, g := range e.changed {
-		g.changed = false
-		g.finishLocked()
-	}
-	e.changed = nil
-	e.root.finishLocked()
-}
-
-// finishLocked releases whoever waits for the group, if it has drained.
-func (g *Group) finishLocked() {
+// finishLocked releases whoever waits for a stopped group, and reports whether it has drained.
+func (g *Group) finishLocked() bool {
 	e := g.engine
 	// Queued work cannot start while every worker is waiting in Shutdown.
 	stalled := g.queued == 0 || e.root.excused >= e.limit
-	if g.stopped && stalled && g.running == g.excused && !simtime.Closed(g.quiet) {
+	if stalled && g.running == g.excused && !simtime.Closed(g.quiet) {
 		e.clock.close(g.quiet)
 	}
 	if !g.drained() || simtime.Closed(g.done) {
-		return
+		return g.drained()
 	}
 	if g.parent != nil {
-		g.leaveLocked()
+		e.armLocked(g, never)
+		delete(e.groups, g)
 	} else {
 		e.rouseAllLocked()
 		if e.workers > 0 {
-			return // the last worker to leave comes back here
+			return true // the last worker to leave comes back here
 		}
 		e.alarm.closeLocked()
 		if e.patrol.timer != nil {
@@ -135,6 +94,7 @@ func (g *Group) finishLocked() {
 		}
 	}
 	e.clock.close(g.done)
+	return true
 }
 
 func (g *Group) drained() bool { return g.stopped && g.queued == 0 && g.running == 0 }
@@ -157,7 +117,7 @@ func (g *Group) Shutdown(ctx context.Context) error {
 	}
 	g.stopLocked(false)
 	e.unlock()
-	err := e.clock.await(ctx, finished)
+	err := e.clock.await(ctx, finished, never)
 	if err == nil {
 		return nil
 	}
@@ -180,6 +140,5 @@ func (g *Group) Shutdown(ctx context.Context) error {
 func (g *Group) excuseLocked(change int) {
 	for ; g != nil; g = g.parent {
 		g.excused += change
-		g.noteChangeLocked()
 	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,13 +14,11 @@ type Snapshot struct {
 	Entry   *Entry
 	Next    When // if HasNext
 	HasNext bool
-	Movable bool
-	Ending  bool // no further run will start
 
+	flags    Flags
+	stopped  bool          // its group has
 	due      time.Duration // on the steady clock; never without HasNext
-	order    uint64
-	task     Task              // nil once the entry is done,
-	function taskname.Function // when this is what it was
+	function taskname.Function
 }
 
 // Snapshot describes the entry.
@@ -31,14 +30,10 @@ func (entry *Entry) Snapshot() Snapshot {
 }
 
 func (e *Engine) snapshotLocked(entry *Entry) Snapshot {
-	entry.shard().mu.Lock()
-	defer entry.shard().mu.Unlock()
-	s := Snapshot{Entry: entry, Movable: entry.is(Movable), Ending: entry.is(ending), due: never, order: entry.order()}
-	if entry.is(done) {
-		s.function = taskname.Function(entry.due)
-		return s
+	s := Snapshot{Entry: entry, flags: entry.flags, stopped: entry.Group().stopped, due: never, function: taskname.Function(entry.due)}
+	if !entry.is(done) {
+		s.function = taskname.Of(entry.task)
 	}
-	s.task = entry.task
 	if !entry.is(Final) && !entry.heldBack() {
 		s.Next, s.HasNext, s.due = e.plannedLocked(entry), true, e.steadyDue(entry)
 	}
@@ -51,11 +46,33 @@ func (entry *Entry) heldBack() bool {
 }
 
 // Name returns the task's name, else its function's.
-func (s Snapshot) Name() string {
-	if s.task == nil && s.Entry.Name() == "" {
-		return s.function.String()
+func (s Snapshot) Name() string { return s.Entry.nameOr(s.function) }
+
+// Movable reports whether the entry's plan was [Movable].
+func (s Snapshot) Movable() bool { return s.flags&Movable != 0 }
+
+// Prevented returns ErrCanceled or ErrShutdown if either has kept a run from starting.
+func (s Snapshot) Prevented() error {
+	switch {
+	case s.flags&canceled != 0:
+		return ErrCanceled
+	case s.flags&terminated != 0:
+		return ErrShutdown
 	}
-	return s.Entry.NameOr(s.task)
+	return nil
+}
+
+// Closed says why the entry takes no new work, or returns nil if it does.
+func (s Snapshot) Closed() error {
+	switch {
+	case s.stopped:
+		return errRefused
+	case s.flags&canceled != 0:
+		return fmt.Errorf("%w: %w", ErrEnded, ErrCanceled)
+	case s.flags&ending != 0:
+		return ErrEnded
+	}
+	return nil
 }
 
 // Time returns when the entry is next due by the wall clock, or zero.
@@ -68,14 +85,17 @@ func (s Snapshot) Time() time.Time {
 
 // Compare orders entries by when they run. Those with no next time come last.
 func (s Snapshot) Compare(other Snapshot) int {
-	return cmp.Or(cmp.Compare(s.due, other.due), cmp.Compare(s.order, other.order))
+	if s.due != other.due {
+		return cmp.Compare(s.due, other.due)
+	}
+	return cmp.Compare(s.Entry.order(), other.Entry.order())
 }
 
 // Each visits the group's entries that have not ended, in no order and with no lock held.
 func (g *Group) Each(visit func(Snapshot)) {
 	e := g.engine
 	e.mu.Lock()
-	entries := append(g.queuedLocked(nil), g.busyLocked()...)
+	entries := append(g.queuedLocked(), g.busyLocked()...)
 	e.mu.Unlock()
 	var snapshots []Snapshot
 	for chunk := range slices.Chunk(entries, cascadeStep) { // so that workers get their turn
@@ -86,7 +106,7 @@ func (g *Group) Each(visit func(Snapshot)) {
 		}
 		e.mu.Unlock()
 		for _, s := range snapshots {
-			if !s.Ending {
+			if s.flags&ending == 0 {
 				visit(s)
 			}
 		}

@@ -2,9 +2,9 @@ package engine
 
 import (
 	"log/slog"
+	"slices"
 	"time"
 
-	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/simtime"
 )
 
@@ -45,19 +45,10 @@ func (e *Engine) noteTimeLocked(now time.Duration) {
 
 // pollLocked returns when the wall clock must next be looked at.
 func (e *Engine) pollLocked() time.Duration {
-	if e.clock.tolerance > 0 && e.hasWall.Load() {
+	if e.clock.tolerance > 0 && e.hasWall && e.root.queued > 0 {
 		return e.syncedAt + pollEvery
 	}
 	return never
-}
-
-// ringLocked reads the clock when an alarm rings, and lets an empty engine stop polling.
-func (e *Engine) ringLocked() {
-	e.readClockLocked()
-	justSynced := e.syncedAt == e.now // which is seldom, and counting looks at every shard
-	if justSynced && e.hasWall.Swap(false) && (e.root.running > 0 || e.root.pendingLocked() > 0) {
-		e.hasWall.Store(true)
-	}
 }
 
 // reachedLocked confirms that the wall clock has reached the first entry. If not,
@@ -91,19 +82,15 @@ func (e *Engine) stepLocked(to *anchor) {
 	affected, replanned := onWall, Flags(0)
 	if step < -correction {
 		affected, replanned = onWall|Dated, Dated
-		e.warn = func() {
-			guard.Warn(e.Logger, "wall clock was set back: calendar tasks are planned again from the new time",
-				slog.Duration("step", step), slog.Time("now", to.wall))
-		}
+		e.warnLocked(e.root, "wall clock was set back: calendar tasks are planned again from the new time",
+			slog.Duration("step", step), slog.Time("now", to.wall))
 	}
 	var moving []*Entry
-	// Until the first of them is back, no date is parked without Engine.mu.
-	if e.hasWall.Swap(false) || replanned != 0 {
-		for _, entry := range e.root.queuedLocked(func(entry *Entry) bool { return entry.is(affected) }) {
-			if e.updateLocked(entry, func() {}) {
-				moving = append(moving, entry)
-			}
-		}
+	if e.hasWall || replanned != 0 {
+		moving = slices.DeleteFunc(e.root.queuedLocked(), func(entry *Entry) bool { return !entry.is(affected) })
+	}
+	for _, entry := range moving {
+		e.dequeueLocked(entry)
 	}
 	e.anchor.Store(to)
 	for _, entry := range append(e.root.busyLocked(), moving...) {

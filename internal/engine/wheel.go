@@ -3,6 +3,8 @@ package engine
 import (
 	"math/bits"
 	"time"
+
+	"github.com/punctual/punctual/internal/indexed"
 )
 
 // A slot is 1 ms wide at level 0 and 64 times wider at each level above: 67 ms,
@@ -22,18 +24,14 @@ const (
 	crowded = 256
 	// burstSize is the size from which the entries of one tick are a burst.
 	burstSize = 4096
+	// keptEntries is the largest array that a bucket keeps however little of it is used.
+	keptEntries = 256
 )
 
 // wheel is a hierarchical timing wheel. It has no lock and reads no clock.
 type wheel struct {
 	cursor time.Duration // never past the start of an occupied slot
 	levels [levels]*level
-	spares spares
-
-	// Taking an entry out of its bucket misses the cache. Several at once take
-	// little longer than one, so discarded entries wait here.
-	discarded [32]*Entry
-	discards  int
 }
 
 // place says in which bucket an entry is. Its due time cannot, as that may have been put off.
@@ -42,6 +40,12 @@ type place uint16
 const unparked place = 0
 
 func (w *wheel) bucket(p place) *bucket { return &w.levels[(p-1)/slots].buckets[(p-1)%slots] }
+
+// bucket is a set of entries, each of which knows its index.
+type bucket struct {
+	entries  []*Entry
+	earliest time.Duration // no entry is due before it
+}
 
 type level struct {
 	buckets  [slots]bucket
@@ -70,76 +74,53 @@ func wakeFor(k int, due time.Duration, size int) time.Duration {
 	return (due>>shift(k) - 1) << shift(k)
 }
 
-// move parks e, which may be parked already, for a due time. It declines, and
-// returns false, if that is too soon for any bucket, or if its bucket would need
-// attention before notBefore.
-func (w *wheel) move(e *Entry, due, notBefore time.Duration) bool {
-	// An entry that is put off stays where it is, and is filed again when its
-	// bucket is opened. So a deadline that keeps moving costs little.
-	if e.place != unparked && due >= w.bucket(e.place).earliest {
-		e.due = due
-		return true
-	}
-	k := w.levelFor(due)
+// add parks e and returns when its bucket needs attention, or false if e is due too soon.
+func (w *wheel) add(e *Entry) (time.Duration, bool) {
+	k := w.levelFor(e.due)
 	if k < 0 {
-		return false
+		return 0, false
 	}
 	if w.levels[k] == nil {
 		w.levels[k] = new(level)
 	}
-	l, i := w.levels[k], int(due>>shift(k))&(slots-1)
+	l, i := w.levels[k], int(e.due>>shift(k))&(slots-1)
 	b := &l.buckets[i]
-	if wakeFor(k, due, b.size+1) < notBefore {
+	if len(b.entries) == 0 {
+		l.occupied[i/64] |= 1 << (i % 64)
+		b.earliest = e.due
+	}
+	b.earliest, e.place = min(b.earliest, e.due), place(1+k*slots+i)
+	e.index, b.entries = int32(len(b.entries)), append(b.entries, e)
+	return wakeFor(k, e.due, len(b.entries)), true
+}
+
+// putOff gives a parked entry a time that is not before its bucket's, if it can.
+// The entry stays where it is, and is filed again when that bucket is opened. So
+// a deadline that keeps moving costs little.
+func (w *wheel) putOff(e *Entry, due time.Duration) bool {
+	if e.place == unparked || due < w.bucket(e.place).earliest {
 		return false
 	}
-	if e.place != unparked {
-		w.remove(e)
-	}
-	if b.size == 0 {
-		l.occupied[i/64] |= 1 << (i % 64)
-		b.earliest = due
-	}
-	b.earliest, e.due, e.place = min(b.earliest, due), due, place(1+k*slots+i)
-	b.push(e, &w.spares)
+	e.due = due
 	return true
 }
 
-// wake returns when a parked entry's bucket needs attention on its account.
-func (w *wheel) wake(e *Entry) time.Duration {
-	return wakeFor(int(e.place-1)/slots, e.due, w.bucket(e.place).size)
-}
-
-// discard is remove for an entry that will never be added again.
-func (w *wheel) discard(e *Entry) {
-	w.discarded[w.discards] = e
-	w.discards++
-	if w.discards == len(w.discarded) {
-		w.flush()
-	}
-}
-
-func (w *wheel) flush() {
-	for _, e := range w.discarded[:w.discards] {
-		w.remove(e)
-	}
-	clear(w.discarded[:w.discards])
-	w.discards = 0
-}
-
 func (w *wheel) remove(e *Entry) {
-	l, i := w.levels[(e.place-1)/slots], int(e.place-1)%slots
-	b := &l.buckets[i]
-	end := b.at(b.size - 1)
-	last := *end
-	*b.at(int(e.index)), last.index, e.place = last, e.index, unparked
-	*end = nil
-	w.trim(l, i, 1)
+	p := e.place
+	entries := w.bucket(p).entries
+	last := entries[len(entries)-1]
+	entries[e.index], last.index, e.place = last, e.index, unparked
+	w.trim(p, 1)
 }
 
-func (w *wheel) trim(l *level, i, count int) {
-	l.buckets[i].trim(count, &w.spares)
-	if l.buckets[i].size == 0 {
-		l.occupied[i/64] &^= 1 << (i % 64)
+// trim drops entries from the end of a bucket.
+func (w *wheel) trim(p place, count int) {
+	b := w.bucket(p)
+	left := len(b.entries) - count
+	clear(b.entries[left:])
+	b.entries = indexed.Shrunk(b.entries[:left], keptEntries)
+	if i := (p - 1) % slots; left == 0 {
+		w.levels[(p-1)/slots].occupied[i/64] &^= 1 << (i % 64)
 	}
 }
 
@@ -163,8 +144,8 @@ func (w *wheel) bounds() (earliest, wake time.Duration) {
 		if i := w.first(k); i >= 0 {
 			b, following := &l.buckets[i], &l.buckets[(i+1)%slots]
 			earliest = min(earliest, b.earliest)
-			wake = min(wake, wakeFor(k, b.earliest, b.size))
-			if n := following.size; n > 0 { // if crowded, it opens before b is due
+			wake = min(wake, wakeFor(k, b.earliest, len(b.entries)))
+			if n := len(following.entries); n > 0 { // if crowded, it opens before b is due
 				wake = min(wake, wakeFor(k, following.earliest, n))
 			}
 		}
@@ -178,14 +159,13 @@ func (w *wheel) bounds() (earliest, wake time.Duration) {
 // But with inSteps it stops at a burst. If that is due, pull takes only a
 // budget of it, to be run while it is in the cache, and returns true.
 func (w *wheel) pull(now time.Duration, budget int, inSteps bool, out []*Entry) ([]*Entry, bool) {
-	w.flush()
 	for left := budget; ; {
 		k, i := w.open(now, left > 0)
 		if k < 0 {
 			return out, false
 		}
 		b := &w.levels[k].buckets[i]
-		count := b.size
+		count := len(b.entries)
 		switch {
 		case inSteps && k == 0 && count >= burstSize:
 			if b.earliest > now {
@@ -199,20 +179,16 @@ func (w *wheel) pull(now time.Duration, budget int, inSteps bool, out []*Entry) 
 	}
 }
 
-// lower moves at least count entries of an open bucket to the levels below, or to out.
+// lower moves count entries of an open bucket to the levels below, or to out.
 func (w *wheel) lower(k, i, count int, out []*Entry) []*Entry {
-	for l := w.levels[k]; count > 0; {
-		moving := l.buckets[i].tail()
-		for _, e := range moving {
-			e.place = unparked
-			if !w.move(e, e.due, 0) {
-				out = append(out, e)
-			}
+	entries := w.levels[k].buckets[i].entries
+	for _, e := range entries[len(entries)-count:] {
+		e.place = unparked
+		if _, parked := w.add(e); !parked {
+			out = append(out, e)
 		}
-		clear(moving)
-		w.trim(l, i, len(moving))
-		count -= len(moving)
 	}
+	w.trim(place(1+k*slots+i), count)
 	return out
 }
 
@@ -236,11 +212,10 @@ func (w *wheel) open(now time.Duration, early bool) (level, index int) {
 
 // each visits every entry. The wheel must not change meanwhile.
 func (w *wheel) each(visit func(*Entry)) {
-	w.flush()
 	for _, l := range w.levels {
 		for i := 0; l != nil && i < slots; i++ {
-			for j := range l.buckets[i].size {
-				visit(*l.buckets[i].at(j))
+			for _, e := range l.buckets[i].entries {
+				visit(e)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/punctual/punctual/internal/goroutine"
 	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/internal/taskname"
 )
 
 // Worker is a goroutine that runs entries, as a driver sees it during one run.
@@ -14,10 +15,6 @@ type Worker struct {
 	engine    *Engine
 	goroutine goroutine.ID
 	index     int32 // in Engine.crew
-
-	// overdue is when the run counts as stuck, on the steady clock. Zero leaves
-	// that to the patrol.
-	overdue atomic.Int64
 }
 
 // assignment is a worker's present run. It is zero between runs.
@@ -30,10 +27,13 @@ type assignment struct {
 
 	ran, failed bool // set by the driver
 
+	// overdue is when the run counts as stuck, on the steady clock. Zero leaves
+	// that to the patrol.
+	overdue atomic.Int64
+
 	// Guarded by Engine.mu.
 	released bool // the entry goes on without this run
 	excused  bool // it has called Shutdown, which must not wait for it
-	stuck    bool
 	logged   bool // as stuck
 }
 
@@ -44,7 +44,7 @@ func (w *Worker) Entry() *Entry { return w.Run.entry }
 func (w *Worker) Engine() *Engine { return w.engine }
 
 // Name returns the name of the task that is being run, else its function's.
-func (w *Worker) Name() string { return w.Entry().NameOr(w.Task) }
+func (w *Worker) Name() string { return w.Entry().nameOr(taskname.Of(w.Task)) }
 
 // Ran says that the task was called, and how that ended. Only such runs are counted.
 func (w *Worker) Ran(err error) { w.ran, w.failed = true, err != nil }
@@ -59,7 +59,6 @@ func (w *Worker) Release() {
 	defer e.unlock()
 	w.released = true
 	e.released[entry]++
-	entry.flags |= tied
 	e.moveOnLocked(entry, nil)
 }
 
@@ -143,24 +142,11 @@ func (e *Engine) leaveLocked(w *Worker) {
 	}
 }
 
-// callerLocked returns the worker on the given goroutine if that has a run, else nil.
-func (e *Engine) callerLocked(id goroutine.ID) *Worker {
-	for _, w := range e.crew {
-		if w.goroutine == id && w.Run != nil {
-			return w
-		}
-	}
-	return nil
-}
-
 // claimLocked gives the worker an entry that is first in the ready queue, or was never queued.
 func (e *Engine) claimLocked(w *Worker, entry *Entry) {
 	anchor := e.anchor.Load()
 	w.Run = &Run{entry: entry, base: &anchor.wall, offset: e.steadyDue(entry) - anchor.steady}
-	if entry.is(queued) {
-		e.ready.remove(entry)
-		e.leaveQueueLocked(entry)
-	}
+	e.dequeueLocked(entry)
 	w.Task, w.Due, w.Replan = entry.task, e.plannedLocked(entry), entry.is(replan)
 	entry.Group().countLocked(0, +1)
 	entry.index = w.index
@@ -197,31 +183,16 @@ func (e *Engine) finishLocked(w *Worker) {
 	if w.excused {
 		entry.Group().excuseLocked(-1)
 	}
-	if w.stuck {
-		e.patrol.stuck--
-	}
-	if w.released {
-		e.rejoinLocked(entry)
-	} else {
+	switch {
+	case !w.released:
 		e.moveOnLocked(entry, w.Outcome)
+	case e.released[entry] > 1:
+		e.released[entry]--
+	default:
+		delete(e.released, entry)
+		if entry.is(draining) {
+			e.completeLocked(entry, nil)
+		}
 	}
 	w.assignment = assignment{}
-	if w.overdue.Load() != 0 {
-		w.overdue.Store(0)
-	}
-}
-
-// rejoinLocked notes the end of a released run.
-func (e *Engine) rejoinLocked(entry *Entry) {
-	e.released[entry]--
-	if e.released[entry] > 0 {
-		return
-	}
-	delete(e.released, entry)
-	entry.shard().mu.Lock() // it may be parked
-	waited := entry.is(draining)
-	entry.shard().mu.Unlock()
-	if waited {
-		e.completeLocked(entry, nil)
-	}
 }

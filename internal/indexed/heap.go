@@ -31,16 +31,16 @@ func (h *Heap[T]) Push(item any) {
 func (h *Heap[T]) Pop() any {
 	last := len(*h) - 1
 	clear((*h)[last:])
-	*h = Shrunk((*h)[:last])
+	*h = Shrunk((*h)[:last], KeptSize)
 	return nil
 }
 
-// KeptSize is the largest array that is kept however little of it is used.
+// KeptSize is the largest array that a heap keeps however little of it is used.
 const KeptSize = 8192
 
-// Shrunk gives back the memory of a large array that is mostly unused.
-func Shrunk[T any](items []T) []T {
-	if cap(items) <= KeptSize || len(items) > cap(items)/8 {
+// Shrunk gives back the memory of an array that is larger than kept and mostly unused.
+func Shrunk[T any](items []T, kept int) []T {
+	if cap(items) <= kept || len(items) > cap(items)/8 {
 		return items
 	}
 	return append(make([]T, 0, len(items)*2), items...)
