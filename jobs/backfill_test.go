@@ -37,6 +37,16 @@ func TestBackfillRunsEveryTimeInOrder(t *testing.T) {
 	})
 }
 
+func TestBackfillKeepsToTheConcurrency(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.put(jobs.Job{Name: "wide", Handler: "sleep", Params: "1m", Triggers: hourly, Overlap: jobs.AllowOverlap, Concurrency: 2})
+		_, err := r.Backfill(ctx, "wide", start.Add(-3*time.Hour), start.Add(-time.Hour))
+		require.NoError(t, err)
+		r.clock.Advance(10 * time.Minute)
+		r.expect("wide", "-3h succeeded from 0s", "-2h succeeded from 0s", "-1h succeeded from 1m")
+	})
+}
+
 func TestBackfillFindsTheTriggersTimes(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		require.NoError(t, r.PutCalendar(ctx, jobs.Calendar{Name: "weekend", Weekdays: []string{"sat", "sun"}}))

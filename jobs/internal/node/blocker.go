@@ -37,7 +37,11 @@ func (n *node) watchBlockers(ctx context.Context) {
 			if blocker.Locks {
 				harm = "has locked Punctual's tables or rows, which holds jobs up"
 			}
-			n.log(slog.LevelWarn, "jobs: a long transaction "+harm, "blocker", blocker.Name, "open", blocker.Age.Round(time.Second))
+			open := "unknown" // PostgreSQL hides it from other users
+			if blocker.Age > 0 {
+				open = blocker.Age.Round(time.Second).String()
+			}
+			n.log(slog.LevelWarn, "jobs: a long transaction "+harm, "blocker", blocker.Name, "open", open)
 		}
 	}
 }
