@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/punctual/punctual/internal/indexed"
@@ -90,6 +91,9 @@ func (w *wheel) add(e *Entry) (time.Duration, bool) {
 		b.earliest = e.due
 	}
 	b.earliest, e.place = min(b.earliest, e.due), place(1+k*slots+i)
+	if len(b.entries) == cap(b.entries) { // append grows by a quarter, and so copies five times as much
+		b.entries = slices.Grow(b.entries, len(b.entries))
+	}
 	e.index, b.entries = int32(len(b.entries)), append(b.entries, e)
 	return wakeFor(k, e.due, len(b.entries)), true
 }
