@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -240,4 +241,30 @@ func TestNothingMultipliesATasksSize(t *testing.T) {
 	assert.Less(t, (heap()-before)/n, 130)
 	clock.Advance(time.Minute)
 	assert.Less(t, (heap()-before)/n, 240, "with its history")
+}
+
+func TestADelayIsNeverEarlyWhoeverControlsItAsItComesDue(t *testing.T) {
+	s := facade.New()
+	var controllers sync.WaitGroup
+	for i := range time.Duration(1000) {
+		var lastRun atomic.Pointer[time.Time]
+		h := must(s.AddDelay(i%5*100*time.Microsecond, facade.Func(func() { lastRun.Store(new(time.Now())) })))
+		controllers.Go(func() {
+			h.Pause()
+			h.Resume()
+		})
+		controllers.Go(func() {
+			notBefore := time.Now().Add(3 * time.Millisecond)
+			err := h.RescheduleDelay(3 * time.Millisecond)
+			assert.NoError(t, h.Wait(t.Context()))
+			if err == nil {
+				assert.False(t, lastRun.Load().Before(notBefore))
+			} else {
+				assert.ErrorIs(t, err, facade.ErrEnded)
+				assert.Equal(t, 1, h.Info().Runs)
+			}
+		})
+	}
+	controllers.Wait()
+	assert.NoError(t, s.Shutdown(t.Context()))
 }

@@ -236,19 +236,20 @@ func stopTimers(timers []*time.Timer) {
 // cpuPerRun is the CPU time that tasks take which come due over a tenth of a second.
 func cpuPerRun(add func(i int, delay time.Duration, job *Job)) cost {
 	var runs sync.WaitGroup
-	runs.Add(*pending)
 	job, n := newJob(runs.Done), time.Duration(*pending)
-	first := now() + 100*time.Millisecond + n*3*time.Microsecond
-	for i := range n {
-		add(int(i), first+100*time.Millisecond*i/n-now(), job)
+	for lead := 100*time.Millisecond + n*3*time.Microsecond; ; lead *= 2 { // until all are added before the first is due
+		runs.Add(*pending)
+		first := now() + lead
+		for i := range n {
+			add(int(i), first+100*time.Millisecond*i/n-now(), job)
+		}
+		runtime.GC()
+		before, inTime := cpu(), now() < first
+		runs.Wait()
+		if inTime {
+			return cost{ns: per(cpu()-before, n)}
+		}
 	}
-	runtime.GC()
-	if now() > first {
-		fmt.Fprintln(os.Stderr, "adding took so long that some runs were not counted")
-	}
-	before := cpu()
-	runs.Wait()
-	return cost{ns: per(cpu()-before, n)}
 }
 
 func runTimers(*inputs) cost {

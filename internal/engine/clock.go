@@ -26,18 +26,17 @@ func newClock(source clockwork.Clock) clock {
 	epoch := source.Now()
 	c := clock{Clock: source, epoch: epoch, timeline: simtime.Of(source)}
 	c.steady = func() time.Duration { return source.Since(epoch) }
-	_, fake := source.(*clockwork.FakeClock) // keeps the monotonic part of the time that it started from
+	_, fake := source.(*clockwork.FakeClock)  // keeps the monotonic part of the time that it started from
+	ticks := !fake && epoch != epoch.Round(0) // != is what sees a monotonic part
 	switch {
 	case c.timeline != nil:
 		c.steady = c.timeline.Elapsed
 		wall, steady := c.read()
 		c.epoch = wall.Add(-steady)
-	case fake || epoch == epoch.Round(0): // == is what sees a monotonic part
-	case deadline.IsSystem(source):
+	case ticks && deadline.IsSystem(source):
 		c.steady = func() time.Duration { return time.Since(epoch) }
-		c.system = true
-		fallthrough
-	default:
+		c.system, c.tolerance = true, time.Millisecond
+	case ticks:
 		c.tolerance = time.Millisecond
 	}
 	return c
