@@ -163,7 +163,7 @@ func TestCalendarsAreReadWrittenAndLocated(t *testing.T) {
 	require.NoError(t, jobfile.Write(&text, want))
 	var set jobfile.Set
 	require.NoError(t, set.Read("f", &text))
-	assert.Equal(t, want, set.File)
+	assert.Equal(t, want, set.Take())
 	assert.EqualError(t, set.Locate([]*jobs.FieldError{{Field: "calendars[1].dates[1]", Problem: "is wrong"}}), "f:8: calendars[1].dates[1]: is wrong")
 
 	assert.NoError(t, set.Read("g", strings.NewReader("calendars: [{name: alone}]")))

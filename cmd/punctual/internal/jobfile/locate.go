@@ -23,19 +23,20 @@ func (s *Set) Locate(refused []*jobs.FieldError) error {
 	for i, problem := range shown {
 		located[i] = problem
 	}
-	// The files are parsed again, and give their jobs and calendars in the same order.
-	jobCount, calendarCount := 0, 0
+	// The files are parsed again, and give their calendars in the same order.
+	calendarCount := 0
 	for _, file := range s.sources {
 		locate := func(i int, field string, node *document.Node, target any) {
 			located[i] = fmt.Errorf("%s: %w", place{file, document.LineOf(field, node, target)}, shown[i])
 		}
 		_ = file.scan(func(node *document.Node) error {
+			var job jobs.Job
+			_ = new(document.Decoder).Decode(node, &job) // as it did before
 			for i, problem := range shown {
-				if jobCount < len(s.Jobs) && strings.TrimSpace(problem.Job) == strings.TrimSpace(s.Jobs[jobCount].Name) {
+				if strings.TrimSpace(problem.Job) == strings.TrimSpace(job.Name) {
 					locate(i, problem.Field, node, new(jobs.Job))
 				}
 			}
-			jobCount++
 			return nil
 		}, func(node *document.Node) error {
 			for i, problem := range shown {

@@ -57,6 +57,13 @@ func (s *Set) Read(name string, r io.Reader) error {
 	return errors.Join(file.problems...)
 }
 
+// Take returns the jobs and calendars, and lets go of them. [Set.Locate] still works.
+func (s *Set) Take() File {
+	file := s.File
+	s.File = File{}
+	return file
+}
+
 // A reading is one call of Read.
 type reading struct {
 	*Set

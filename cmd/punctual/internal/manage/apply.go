@@ -78,7 +78,7 @@ func (f applyFlags) apply(cmd *cobra.Command, client *apiClient) error {
 		}
 	}
 	var reply struct{ Changes []change }
-	err := client.call(cmd.Context(), http.MethodPost, "/jobs?"+query.Encode(), set.File, &reply)
+	err := client.call(cmd.Context(), http.MethodPost, "/jobs?"+query.Encode(), set.Take(), &reply)
 	if refused, ok := errors.AsType[*apiError](err); ok && len(refused.Fields) > 0 {
 		return fmt.Errorf("nothing was changed:\n%w", set.Locate(refused.Fields))
 	}

@@ -71,9 +71,10 @@ func (s *Sender) mailOptions(ctx context.Context, target Target) []mail.Option {
 	config := s.tls.Clone()
 	config.ServerName = host
 	options := []mail.Option{
-		mail.WithPort(mailPort(target)), mail.WithTimeout(timeout), mail.WithTLSConfig(config),
+		mail.WithTimeout(timeout), mail.WithTLSConfig(config),
 		mail.WithoutRset(), // its failure would count against a letter that has been accepted
-		mail.WithDialContextFunc(func(_ context.Context, network, address string) (net.Conn, error) {
+		mail.WithDialContextFunc(func(_ context.Context, network, _ string) (net.Conn, error) {
+			address := net.JoinHostPort(host, strconv.Itoa(mailPort(target))) // the library's own lacks IPv6's brackets
 			conn, err := new(net.Dialer).DialContext(ctx, network, address)
 			if err != nil {
 				return nil, fmt.Errorf("mail server: %w", err)

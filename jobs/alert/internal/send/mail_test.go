@@ -74,3 +74,18 @@ func TestOneClosedMailboxKeepsTheLetterFromNoOther(t *testing.T) {
 		assert.False(t, failure.Partial, "it is to be tried again")
 	}
 }
+
+func TestAPasswordCrossesANetworkOnlyUnderCheckedTLS(t *testing.T) {
+	// Loopback under a name that counts as another machine's.
+	remote := func(mode alerttest.Mode) (*alerttest.MailServer, send.Target) {
+		server := alerttest.NewMailServer(t, mode)
+		server.URL = strings.Replace(server.URL, "127.0.0.1", "[::ffff:127.0.0.1]", 1)
+		return server, mailTarget(t, server, alerttest.Password, "ann@example.com")
+	}
+	_, plain := remote(alerttest.Plain)
+	assert.ErrorContains(t, sender.Send(t.Context(), plain, saying("a", 1)), "STARTTLS")
+
+	server, secure := remote(alerttest.StartTLS)
+	assert.ErrorContains(t, sender.Send(t.Context(), secure, saying("a", 1)), "certificate")
+	assert.Nil(t, send.NewSender(server.Trust).Send(t.Context(), secure, saying("a", 1)))
+}
