@@ -62,6 +62,8 @@ type JobInfo struct {
 	NextRequest time.Time `json:"nextRequest,omitzero"` // when the first of them is due, unless its key is in use
 	Failures    int       `json:"failures"`             // failed runs since the last success
 	LastFailure time.Time `json:"lastFailure,omitzero"`
+
+	EndedTriggers []int `json:"endedTriggers,omitempty"` // the indexes of the triggers that have no time left
 }
 
 // What a zero Job.MissedThreshold, Job.Backoff and Job.Concurrency mean.

@@ -10,6 +10,7 @@ import (
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/trigger"
 )
 
 // Get returns a job, or [ErrNotFound].
@@ -134,11 +135,23 @@ func describeJobs(rows []*storage.Job, schedules []*storage.Schedule) ([]JobInfo
 			infos = append(infos, JobInfo{
 				Job: job, ID: ledger.ShortID(row.ID), Created: row.Created, Updated: row.Updated, GroupPaused: row.GroupPaused,
 				Next: s.NextAt, Running: s.Running + s.Serving, Queued: s.Queued, Failures: s.Failures, LastFailure: s.FailedAt,
-				Requests: s.Requests, NextRequest: ledger.FirstRequest(s),
+				Requests: s.Requests, NextRequest: ledger.FirstRequest(s), EndedTriggers: endedTriggers(job.Triggers, s),
 			})
 		}
 	}
 	return infos, nil
+}
+
+func endedTriggers(triggers []Trigger, s *storage.Schedule) (indexes []int) {
+	for i, c := range trigger.DecodeCursors(s.Cursors, len(triggers)) {
+		if !c.Spent() {
+			continue
+		}
+		if p, fault := trigger.NewPlan(triggers[i].spec()); fault == nil && !p.Off() {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
 }
 
 // Groups lists the first [MaxPage] groups that have jobs, by name.

@@ -40,7 +40,7 @@ func (s *Scheduler) PreviewIn(ctx context.Context, job string, t Trigger, n int)
 		if !kept {
 			c = p.Begin(now, time.Time{})
 		}
-		if !kept && c.Next.IsZero() && !p.Off() {
+		if !kept && c.Next.IsZero() && p.NeedsATime() {
 			return Preview{}, p.NeverFires(now)
 		}
 		preview := Preview{Description: p.Describe(), Times: []time.Time{}}

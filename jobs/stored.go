@@ -23,6 +23,7 @@ func define(job Job) (*ledger.Definition, *FieldError) {
 	}
 	stored := job
 	stored.Name, stored.Paused, stored.Version = "", false, 0
+	stored.Triggers = each.Map(job.Triggers, func(t Trigger) Trigger { t.Ended = false; return t })
 	text, _ := json.Marshal(stored) // fails only for times that the triggers' check refuses
 	return ledger.NewDefinition(job.spec(), storage.Job{
 		Name: job.Name, Group: job.Group, App: job.App, Paused: job.Paused, Version: job.Version, Spec: string(text),
@@ -86,7 +87,7 @@ func (t Trigger) spec() trigger.Spec {
 		Cron: t.Cron, Dialect: t.Dialect, Zone: t.Zone,
 		Every: time.Duration(t.Every), FixedDelay: time.Duration(t.FixedDelay),
 		At: t.At, StartAt: t.StartAt, EndAt: t.EndAt,
-		Limit: t.Limit, Priority: t.Priority, Calendar: t.Calendar,
+		Limit: t.Limit, Priority: t.Priority, Calendar: t.Calendar, Ended: t.Ended,
 	}
 }
 

@@ -17,6 +17,10 @@ type Trigger struct {
 	Limit    int       `json:"limit,omitempty"`    // how many runs it starts; zero means no limit
 	Priority int       `json:"priority,omitempty"` // of runs due at the same time, the highest starts first
 	Calendar string    `json:"calendar,omitempty"` // a stored [Calendar], whose times are left out
+
+	// Ended is for a copy of a job that has run elsewhere. If the store does not have
+	// the trigger yet, its At does not run and its Limit counts as used up. It is not stored.
+	Ended bool `json:"ended,omitempty"`
 }
 
 // Cron returns a trigger for each match of expr, in UTC unless [Trigger.In]

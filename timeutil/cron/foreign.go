@@ -34,7 +34,7 @@ func explain(fields []string, complaint error) error {
 		return fmt.Errorf(`that is a time of day: for every day, write "%d %d %d * * *"`, at.Second, at.Minute, at.Hour)
 	}
 	if slices.ContainsFunc(fields[:min(len(fields), 5)], jenkinsHash.MatchString) && len(fields) >= 5 {
-		return errors.New("H is Jenkins's way to pick a value: put a number in its place, such as 7 for H, or 7/15 for H/15")
+		return errors.New("the letter H is Jenkins's way to pick a value: put a number in its place, such as 7 for H, or 7/15 for H/15")
 	}
 	if schedule, command := cutCommand(fields); command != nil {
 		advice := fmt.Sprintf("a crontab line with its command: give only the schedule, %.60q", schedule)

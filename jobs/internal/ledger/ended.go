@@ -10,7 +10,7 @@ import (
 // only switched off.
 func (j *entry) triggersHaveEnded() bool {
 	for i, c := range j.cursors {
-		if !c.Next.IsZero() || !c.Awaiting.IsZero() || j.plans[i].Off() {
+		if !c.Spent() || j.plans[i].Off() {
 			return false
 		}
 	}

@@ -35,7 +35,7 @@ func (l *Ledger) redefine(j *entry, d *Definition, groupPaused bool) *check.Fiel
 			if p.Spec != old.plans[same[0]].Spec {
 				p.Replan(c, l.Now, j.Latest)
 			}
-		} else if *c = p.Begin(l.Now, j.Latest); c.Next.IsZero() && !p.Off() {
+		} else if *c = p.Begin(l.Now, j.Latest); c.Next.IsZero() && p.NeedsATime() {
 			return check.InTrigger(i, p.NeverFires(l.Now))
 		} else if when.HasCome(c.Next, j.Latest) && l.recorded(j, c.Next) {
 			p.Pass(c, c.Next, l.Now, false)

@@ -14,6 +14,9 @@ type Cursor struct {
 	fired    int
 }
 
+// Spent reports whether no time is planned, and none will be when a run ends.
+func (c *Cursor) Spent() bool { return c.Next.IsZero() && c.Awaiting.IsZero() }
+
 // EncodeCursors writes "next,anchor,awaiting,fired;" for each. It is not JSON
 // because every run reads and writes it twice.
 func EncodeCursors(cursors []Cursor) string {

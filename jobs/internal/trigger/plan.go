@@ -102,9 +102,18 @@ func (p *Plan) Begin(now, floor time.Time) Cursor {
 	if p.FixedDelay != 0 {
 		c.anchor = when.Latest(c.anchor, after.Add(1))
 	}
+	if p.Ended {
+		c.fired = p.Limit
+	}
+	if p.Ended && !p.At.IsZero() {
+		c.anchor = time.Time{}
+	}
 	p.Seek(&c, when.Latest(after, floor))
 	return c
 }
+
+// NeedsATime reports whether a new trigger that never fires is a mistake.
+func (p *Plan) NeedsATime() bool { return !p.Off() && !p.Ended }
 
 // Seek moves a repeating trigger to its first time after the given one. The
 // other kinds keep their time, however late, if they still allow it.

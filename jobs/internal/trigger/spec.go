@@ -16,6 +16,7 @@ type Spec struct {
 	At, StartAt, EndAt  time.Time
 	Limit, Priority     int
 	Calendar            string
+	Ended               bool
 }
 
 // kinds lists the fields that are set, of those that say what a trigger is.
@@ -54,6 +55,6 @@ func (t *Spec) check() *check.FieldError {
 
 // Timing is the part of a trigger that must stay the same for it to keep its cursor.
 func (t Spec) Timing() Spec {
-	t.EndAt, t.Limit, t.Priority, t.Calendar = time.Time{}, 0, 0, ""
+	t.EndAt, t.Limit, t.Priority, t.Calendar, t.Ended = time.Time{}, 0, 0, "", false
 	return t
 }

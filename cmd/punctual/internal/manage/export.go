@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +26,6 @@ func newExportCommand(client *apiClient) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			warnOfPastTimes(cmd, file.Jobs, time.Now())
 			if asJSON {
 				return writeJSON(cmd.OutOrStdout(), file, "  ")
 			}
@@ -48,6 +46,9 @@ func (c *apiClient) export(ctx context.Context, filter jobFilter) (jobfile.File,
 	named := map[string]bool{}
 	for i, job := range list {
 		job.Version = 0 // with it, the file would apply only once, and only here
+		for _, ended := range job.EndedTriggers {
+			job.Triggers[ended].Ended = true // or another database would run it again
+		}
 		file.Jobs[i] = job.Job
 		for _, trigger := range job.Triggers {
 			named[trigger.Calendar] = true
@@ -60,17 +61,4 @@ func (c *apiClient) export(ctx context.Context, filter jobFilter) (jobfile.File,
 		file.Calendars = slices.DeleteFunc(file.Calendars, func(calendar jobs.Calendar) bool { return !named[calendar.Name] })
 	}
 	return file, err
-}
-
-// warnOfPastTimes is for a file that goes to another database, which cannot know what has run.
-func warnOfPastTimes(cmd *cobra.Command, list []jobs.Job, now time.Time) {
-	var past []string
-	for _, job := range list {
-		if slices.ContainsFunc(job.Triggers, func(t jobs.Trigger) bool { return !t.At.IsZero() && t.At.Before(now) }) {
-			past = append(past, job.Name)
-		}
-	}
-	if len(past) > 0 {
-		cmd.PrintErrf("warning: %d jobs, such as %s, have an \"at\" that has passed; in another database it would run at once\n", len(past), cell(past[0]))
-	}
 }

@@ -762,6 +762,7 @@ components:
         lastFailure: {type: string, format: date-time, readOnly: true}
         requests: {type: integer, readOnly: true, description: Requests that have yet to start.}
         nextRequest: {type: string, format: date-time, readOnly: true}
+        endedTriggers: {type: array, items: {type: integer}, readOnly: true, description: The indexes of the triggers that have no time left.}
 
     Trigger:
       type: object
@@ -772,12 +773,13 @@ components:
         fixedDelay: {$ref: "#/components/schemas/Duration"}
         at: {type: string, format: date-time}
         dialect: {type: string, enum: [unix, spring, quartz, robfig]}
-        zone: {type: string, description: An IANA name. The default is UTC.}
+        zone: {type: string, description: An IANA name or an offset such as GMT+8. The default is UTC.}
         startAt: {type: string, format: date-time}
         endAt: {type: string, format: date-time}
         limit: {type: integer, description: How many runs it starts.}
         priority: {type: integer, description: "Of runs due together, the highest starts first."}
         calendar: {type: string, description: A calendar whose times are left out.}
+        ended: {type: boolean, writeOnly: true, description: "For a copy of a job that has run elsewhere. If the trigger is new here, its at does not run and its limit counts as used up."}
 
     Change:
       type: object
