@@ -58,7 +58,7 @@ func TestBrowserChangesASelectionAndKeepsItsPlace(t *testing.T) {
 	assert.Greater(t, evaluate[float64](b, "scrollY"), 1000.0)
 
 	for _, name := range []string{"mail-201", "mail-240"} {
-		b.do(chromedp.Focus(chromedp.CSS(`[name=job][value=`+name+`]`)), chromedp.KeyEvent(" "))
+		b.do(chromedp.Focus(chromedp.CSS(`[name=job][value=`+name+`]`)), chromedp.KeyEvent(" \r"))
 	}
 	b.put(jobs.Job{Name: "a new one", Handler: "local"})
 	b.refresh()

@@ -65,7 +65,7 @@ func TestBrowserRepeatsNothingAfterALostAnswerOrAReload(t *testing.T) {
 	b.sees("#undone", "The center does not answer", "it will not be done twice")
 	b.network.losesAnswer.Store(false)
 	b.follow("Run now")
-	b.sees("h1", "report #")
+	b.sees("h1", "Run of report")
 	assert.Equal(t, 1, b.recorded("ran job"))
 
 	b.open("/apps/billing")

@@ -161,7 +161,7 @@ func (b *browser) open(path string) {
 // presses in one step, since a page that refreshes itself replaces its elements.
 func click(text string) chromedp.Action[chromedp.Void] {
 	return chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`window.confirm = () => true;
-		[...document.querySelectorAll("a, button:not(.unseen)")].find((e) => e.checkVisibility() && e.innerText.trim() === %q).click()`, text))
+		[...document.querySelectorAll("a, button:not(.unseen)")].find((e) => e.checkVisibility() && e.innerText.trim().replace(/\s+/g, " ") === %q).click()`, text))
 }
 
 // follow clicks what leads to a new page.

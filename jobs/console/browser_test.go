@@ -240,6 +240,8 @@ func TestBrowserShowsEveryPageOnAPhoneAndADesk(t *testing.T) {
 
 const pageFaults = `[
 	document.documentElement.scrollWidth > document.documentElement.clientWidth && "it scrolls sideways",
+	[...document.querySelectorAll(".top nav a")].some((a) => a.getBoundingClientRect().right > innerWidth) && "its menu is cut off",
+	[...document.querySelectorAll("[id]")].some((e) => document.getElementById(e.getAttribute("id")) !== e) && "it has an id twice",
 	document.querySelector("img[src=x]") && "markup was not escaped",
 	document.querySelectorAll("h1").length !== 1 && "it has not one h1",
 	...[...document.querySelectorAll("input, select, textarea")].map((e) => e.checkVisibility() && !e.labels.length && e.name + " has no label"),

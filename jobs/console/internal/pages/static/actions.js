@@ -12,9 +12,16 @@ document.addEventListener("submit", async (event) => {
 
   document.body.setAttribute("aria-busy", "true");
   latestRefresh++; // its answer would be from before the action
-  const leaving = await act(form, submitter);
-  if (!leaving) document.body.removeAttribute("aria-busy");
+  let leaving = false;
+  try {
+    leaving = await act(form, submitter);
+  } finally {
+    if (!leaving) document.body.removeAttribute("aria-busy");
+  }
 });
+
+document.addEventListener("click", ({ target }) => target.matches("#undone") && say("undone", ""));
+document.addEventListener("keydown", ({ key }) => key === "Escape" && say("undone", ""));
 
 // The second click of a double click may land on what the first has put in its place.
 document.addEventListener("click", (event) => {
@@ -34,6 +41,7 @@ async function act(form, submitter) {
   }
   if (answer.next) {
     dropDraft(form);
+    if (form.matches(":popover-open")) form.hidePopover();
     return goTo(answer.next, form);
   }
   if (answer.page) {

@@ -21,5 +21,11 @@ document.addEventListener("keydown", (event) => {
 
 document.getElementById("zones")?.append(...Intl.supportedValuesOf("timeZone").map((zone) => new Option("", zone)));
 
+// A flow that is wider than the screen starts at the step that the page is about.
+for (const step of document.querySelectorAll(".flow [aria-current]")) {
+  const [flow, box] = [step.closest(".flow"), step.getBoundingClientRect()];
+  flow.scrollLeft = box.x + box.width / 2 - innerWidth / 2;
+}
+
 document.querySelector(".gate #name")?.focus();
 focusProblem();
