@@ -166,6 +166,7 @@ func TestTheProgramsOwnLoginReplacesOurs(t *testing.T) {
 	c.header.Set("Role", "admin")
 	c.post("/new-job", "name", "report", "handler", "local").is(http.StatusSeeOther)
 	run := r.runUntil("report", jobs.Succeeded)
+	require.NoError(t, r.PutCalendar(t.Context(), jobs.Calendar{Name: "report", Dates: []string{"12-25"}}))
 	for _, route := range r.console.Routes() {
 		assert.NotRegexp(t, "users|login|apps|/log$", route.Path)
 		if route.Method == http.MethodGet {

@@ -26,7 +26,7 @@ func TestBrowserKeepsTypedTextThroughAnOutageAndAnExpiredLogin(t *testing.T) {
 	const typed = "\n\tline two, " + markup
 	b.open("/new-job")
 	b.fill("name", "report", "handler", "local", "triggers[0].when", "0 0 1 1 *", "missed", "Skip")
-	evaluate[chromedp.Void](b, `{ const e = document.getElementById("params"); e.focus(); document.execCommand("insertText", false, `+"`"+typed+"`) }")
+	b.fill("params", typed)
 	b.follow("Add a trigger")
 	b.fill("triggers[1].when", "0 0 2 2 *")
 

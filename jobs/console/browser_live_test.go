@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"context"
 	"database/sql"
 	"fmt"
 	"net/http"
@@ -135,7 +136,10 @@ func TestAJobsPageIsAboutThatJobAlone(t *testing.T) {
 
 func TestBrowserShowsARunThatIsStuck(t *testing.T) {
 	b := signedInBrowser(t, console.Viewer)
-	b.put(jobs.Job{Name: "hangs", App: "billing", Handler: "step"})
+	release := make(chan struct{})
+	defer close(release)
+	b.Handle("deaf", func(context.Context, jobs.Run) error { <-release; return nil })
+	b.put(jobs.Job{Name: "hangs", Handler: "deaf"})
 	b.runUntil("hangs", jobs.Running)
 	// This is what a node does, but only once a handler has ignored it for ten seconds.
 	db, err := sql.Open("sqlite", "file:"+b.db+"?_pragma=busy_timeout(10000)")

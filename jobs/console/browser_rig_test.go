@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	cdpnetwork "github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,6 +31,8 @@ type browser struct {
 	mu       sync.Mutex
 	messages []string
 }
+
+const browserZone = "Asia/Tokyo"
 
 // stopChromium ends the program that all tests share, if one has started it.
 var stopChromium = func() {}
@@ -72,7 +76,7 @@ func newBrowser(r *rig) *browser {
 	ctx, closeTab := chromedp.NewContext(ctx, chromedp.WithNewBrowserContext())
 	b := &browser{rig: r, ctx: ctx}
 	require.NoError(t, chromedp.Do(ctx))
-	_, err = chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"})
+	_, err = chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: browserZone})
 	require.NoError(t, err)
 
 	messages, listening := chromedp.Console(ctx), make(chan struct{})
@@ -176,8 +180,16 @@ func input(name string) chromedp.CSS { return chromedp.CSS(fmt.Sprintf("[name=%q
 func (b *browser) fill(pairs ...string) {
 	b.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
-		evaluate[chromedp.Void](b, fmt.Sprintf(`{ const e = document.querySelector(%q); e.focus(); e.select?.() }`, input(pairs[i])))
-		b.do(chromedp.KeyEvent(pairs[i+1]))
+		// Text goes in at once, as if pasted, which is much quicker than key by key.
+		pasted := evaluate[bool](b, fmt.Sprintf(`{
+			const e = document.querySelector(%q);
+			e.focus();
+			e.select?.();
+			!e.matches("select") && document.execCommand("insertText", false, %q);
+		}`, input(pairs[i]), strings.ReplaceAll(pairs[i+1], "\r", "\n")))
+		if !pasted {
+			b.do(chromedp.KeyEvent(pairs[i+1]))
+		}
 	}
 }
 
@@ -231,6 +243,16 @@ func (b *browser) signInAs(name string) {
 	b.t.Helper()
 	b.sees("main", "Sign in")
 	b.load(http.StatusOK, chromedp.KeyEvent(name+"\t"+password+"\r"))
+}
+
+// takeSession gives the browser a client's login, which spares it the login page.
+func (b *browser) takeSession(c *client) {
+	address, err := url.Parse(b.url + "/")
+	require.NoError(b.t, err)
+	for _, cookie := range append(c.Jar.Cookies(address), &http.Cookie{Name: "punctual_zone", Value: browserZone}) {
+		_, err := chromedp.Call(b.ctx, cdpnetwork.SetCookie, cdpnetwork.SetCookieParams{Name: cookie.Name, Value: cookie.Value, URL: b.url, Path: prefix})
+		require.NoError(b.t, err)
+	}
 }
 
 // screenshot saves the page in the folder that PUNCTUAL_SCREENSHOTS names, if any.

@@ -23,9 +23,8 @@ func signedInBrowser(t *testing.T, role console.Role) *browser {
 	t.Parallel()
 	b := newBrowser(newRig(t))
 	b.startWorker("billing")
-	b.addUser("sam", role)
+	b.takeSession(b.signIn("sam", role))
 	b.open("/")
-	b.signInAs("sam")
 	return b
 }
 

@@ -24,3 +24,8 @@ document.addEventListener("input", ({ target }) => {
   countSelected();
 });
 document.addEventListener("morphed", () => queueMicrotask(countSelected));
+
+// Enter on a box would press the form's first button, and pause the jobs.
+document.addEventListener("keypress", (event) => {
+  if (event.key === "Enter" && event.target.matches("input[form=selection], #selection input")) event.preventDefault();
+});
