@@ -39,6 +39,7 @@ var pages = []page{
 	{"one run, in a flow", "/runs/4", false},
 	{"workers", "/workers", false},
 	{"one app", "/apps/app-3", false},
+	{"alert channels", "/channels", false},
 	{"users", "/users", false},
 	{"user form", "/users/operator", false},
 	{"audit trail", "/audit", false},

@@ -84,6 +84,11 @@ function showPage(page, form, { keepSecrets }) {
   }
 }
 
+// A refused form insists on the password that it was sent with, until the user changes that.
+document.addEventListener("input", ({ target }) => {
+  if (target.matches("form[method=post] [type=password]")) target.required = false;
+});
+
 function focusProblem() {
   const wrong = document.querySelectorAll("[aria-invalid=true], [data-invalid]");
   wrong.forEach((field) => field.closest("details")?.setAttribute("open", ""));
