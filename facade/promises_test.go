@@ -216,6 +216,16 @@ func TestAFloodOfStuckTasksIsLoggedAtABoundedRate(t *testing.T) {
 	}
 }
 
+func TestAFloodOfMissedRunsIsLoggedAtABoundedRate(t *testing.T) {
+	f := setup(t)
+	for range 1000 {
+		must(f.AddEveryHour(nothing))
+	}
+	f.clock.Jump(150 * time.Minute)
+	assert.Equal(t, 1000, f.count(facade.Missed))
+	assert.Equal(t, 600, strings.Count(f.log.String(), "missed runs"))
+}
+
 func TestWhatAnEndedTaskSaysOfItselfStays(t *testing.T) {
 	f := setupUnheard(t, fakeclock.New(start))
 	finished := facade.Handles{must(f.AddDelay(sec, nothing)), must(f.AddDelayTask(start.Add(sec), nothing))}

@@ -8,8 +8,9 @@ import (
 	"github.com/punctual/punctual/internal/guard"
 )
 
-// warningGap keeps a task that always overruns from flooding the log.
-const warningGap = time.Minute
+// A task warns once a minute, and a schedule ten times a second after a burst of
+// a minute's worth. Otherwise an overload would feed on its own log.
+const taskGap, scheduleGap = time.Minute, 100 * time.Millisecond
 
 func describe(w *engine.Worker, attempt int) Run {
 	return Run{Task: w.Name(), Named: w.Entry().Name() != "", Planned: w.Run.Planned(), Attempt: attempt}
@@ -45,11 +46,12 @@ func (e *edit) miss(planned time.Time, count int) {
 }
 
 func (e *edit) warn(message string, attrs ...slog.Attr) {
-	x := e.ownExtra()
-	if e.now.Steady < x.quietUntil {
+	x, spent := e.ownExtra(), e.schedule.warned.Load()
+	next := max(time.Duration(spent), e.now.Steady) + scheduleGap
+	if e.now.Steady < x.quietUntil || next > e.now.Steady+time.Minute || !e.schedule.warned.CompareAndSwap(spent, int64(next)) {
 		return
 	}
-	x.quietUntil = e.now.Steady + warningGap
+	x.quietUntil = e.now.Steady + taskGap
 	logger, name := e.schedule.emitter.Logger, slog.String("task", e.handle.snapshot().Name())
 	e.outbox = append(e.outbox, func() { guard.Warn(logger, message, append([]slog.Attr{name}, attrs...)...) })
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/punctual/punctual/executor"
@@ -20,7 +21,8 @@ type Schedule struct {
 	group     *engine.Group
 	peers     *replica.Peers
 	untouched untouched
-	syncing   sync.Mutex // held by Sync
+	syncing   sync.Mutex   // held by Sync
+	warned    atomic.Int64 // the steady time up to which its allowance of warnings is spent
 
 	// What tasks share.
 	policies   memo[policy, *definition]
