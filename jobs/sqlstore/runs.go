@@ -15,6 +15,7 @@ func (t *session) OpenRuns(q storage.OpenFilter) []*storage.Run {
 		andIf(q.State != "", "state = %s", q.State).
 		andIf(q.JobID != 0 && q.State != "", "resting = %s", flag(q.Resting)).
 		andIf(q.App != "", "app = %s", q.App).
+		andIf(q.Children, "flow_id <> 0").
 		andIf(q.Canceling, "canceling = 1").
 		andIf(!q.AttemptBefore.IsZero(), "attempt_at < %s", q.AttemptBefore).
 		andIf(!q.DueFrom.IsZero(), "due_at >= %s", q.DueFrom).

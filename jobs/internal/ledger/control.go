@@ -19,6 +19,7 @@ func (b *Book) Delete(ctx context.Context, names ...string) error {
 }
 
 func (l *Ledger) delete(j *entry) {
+	l.unlink(j.Spec.Children, nil)
 	j.edit()
 	j.row.Deleted, j.Failures, j.FailedAt = true, 0, time.Time{}
 	if !l.dropRequests(j) {

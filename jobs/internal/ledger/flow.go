@@ -48,6 +48,12 @@ func (l *Ledger) advanceFlows(lock func(jobIDs []int64) error) error {
 	return nil
 }
 
+// advanceFlowsNow is for the few runs with children that end outside Commit.
+// Locking out of order can deadlock, and the store then starts the transaction again.
+func (l *Ledger) advanceFlowsNow() {
+	_ = l.advanceFlows(func(jobIDs []int64) error { l.lock(jobIDs); return nil })
+}
+
 // leadsOn reports whether the end of a run can matter to other jobs. A time that
 // was missed or skipped has started no flow.
 func (r *Run) leadsOn() bool {
@@ -157,5 +163,10 @@ func (f *family) affectedBy(r *Run) []string {
 	if r.is(Succeeded) {
 		return r.Entry.Spec.Children
 	}
-	return slices.DeleteFunc(f.descend(r.Entry.Spec.Children), func(name string) bool { return !f.jobs[name].join })
+	return f.joinsFrom(r.Entry.Spec.Children)
+}
+
+// joinsFrom names the joins among the named jobs and below them.
+func (f *family) joinsFrom(names []string) []string {
+	return slices.DeleteFunc(f.descend(names), func(name string) bool { return !f.jobs[name].join })
 }

@@ -37,6 +37,7 @@ type Ledger struct {
 	attempts []*storage.Attempt
 	begun    []*storage.Attempt // those that have drawn an ID
 	ended    []*Run             // whose flows have yet to go on
+	unlinked []string           // see unlink
 	alerts   []notice.Notice
 	family   family
 	ids      []int64 // drawn, and not yet used
@@ -87,10 +88,9 @@ func (b *Book) Update(ctx context.Context, change func(*Ledger) error) (*Ledger,
 		if err := change(l); err != nil {
 			return err
 		}
-		// Few runs with children end outside Commit. Locking out of order can
-		// deadlock, and the store then starts the transaction again.
-		_ = l.advanceFlows(func(jobIDs []int64) error { l.lock(jobIDs); return nil })
+		l.advanceFlowsNow()
 		l.save()
+		l.reviewJoins()
 		return l.awaitNow()
 	})
 	if err != nil {

@@ -18,6 +18,7 @@ func (l *Ledger) savePart(part *Ledger) {
 	for queue, at := range news.Wakes {
 		l.wakes[queue] = when.Earliest(l.wakes[queue], at)
 	}
+	l.unlinked = append(l.unlinked, part.unlinked...)
 	l.canceled = append(l.canceled, news.Canceled...)
 	l.notices = append(l.notices, news.Notices...)
 }

@@ -15,6 +15,7 @@ func (l *Ledger) redefine(j *entry, d *Definition, groupPaused bool) *check.Fiel
 	if old.row.Deleted {
 		old, j.Latest = &Definition{row: storage.Job{ID: j.JobID, Created: l.Now}}, time.Time{}
 	}
+	l.unlink(old.Spec.Children, d.Spec.Children)
 	j.Definition = d
 	j.edited = false // so that it gets a copy of d, even if a calendar has edited it
 	j.edit()

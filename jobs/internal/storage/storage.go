@@ -149,6 +149,7 @@ type OpenFilter struct {
 	Owner         *string
 	App           string
 	Canceling     bool
+	Children      bool     // only those that are in a flow and not its root
 	UnservedIn    []string // those that wait for a worker of these apps, in no order
 	AttemptBefore time.Time
 	DueFrom       time.Time // spares PostgreSQL the index entries of runs that have left
