@@ -54,6 +54,9 @@ func (c *Center) auditAll() func(context.Context) error {
 	audits := map[holder]*audit{}
 	return func(ctx context.Context) error {
 		attempts, err := c.handedOff(ctx, remote.HandedOffQuery{Before: c.scheduler.Now().Add(-callTimeout)})
+		if err == nil {
+			attempts, err = c.leaveToOthers(ctx, attempts)
+		}
 		if err != nil {
 			c.noteTrouble()
 			return err
@@ -189,9 +192,12 @@ func (au *audit) concludeOver(ctx context.Context, w *worker, cases []*attemptCa
 	}
 	left, err := au.directory.withdrawalOf(ctx, w)
 	for _, c := range cases {
-		if left.mayStillRun(c.Started, au.scheduler.Now()) {
+		switch {
+		case left.mayStillRun(c.Started, au.scheduler.Now()):
 			c.doubt = "it is shutting down"
-		} else {
+		case w.state().problem != nil && au.outOfSight(c.Held):
+			c.doubt = "it is on the loopback of another machine, whose center has gone"
+		default:
 			c.lost, c.over = why, true
 		}
 	}

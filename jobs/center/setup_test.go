@@ -40,6 +40,7 @@ type rig struct {
 	network         *xxltest.Network
 	db              string
 	workerTransport *http.Transport // for Go workers, if not the network's
+	nodeName        string          // for the next center, if not the default
 	// One store serves all centers. With two, SQLite would sleep on its lock
 	// while the bubble's clock stands still.
 	store *sqlstore.Store
@@ -74,7 +75,7 @@ func (r *rig) openStore() {
 
 func (r *rig) startCenter(address string, opts ...center.Option) *node {
 	var err error
-	n := &node{scheduler: jobs.NewScheduler(r.store, jobs.WithLogger(quiet)), mux: http.NewServeMux()}
+	n := &node{scheduler: jobs.NewScheduler(r.store, jobs.WithLogger(quiet), jobs.WithNodeName(r.nodeName)), mux: http.NewServeMux()}
 	defaults := []center.Option{center.WithWorkerToken(token), center.WithTransport(r.network.Transport), center.WithLogger(quiet)}
 	n.center, err = center.New(r.ctx, n.scheduler, append(defaults, opts...)...)
 	require.NoError(r, err)

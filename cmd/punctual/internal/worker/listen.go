@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,6 +63,5 @@ func hostFor(centers []string) string {
 
 func isElsewhere(center string) bool {
 	address, _ := peer.CleanAddress(center) // Serve refuses a bad one
-	u, err := url.Parse(address)
-	return err == nil && address != "" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback()
+	return address != "" && !peer.IsLoopback(address)
 }
