@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/cmd/punctual/internal/worker"
+	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/center"
 	"github.com/punctual/punctual/jobs/xxl"
@@ -22,6 +23,7 @@ type ownWorker struct {
 
 func newOwnWorker(file *worker.Worker, options serveOptions) (_ *ownWorker, err error) {
 	w := &ownWorker{file: file, config: options.worker.config()}
+	w.config.ErrorHandler = func(errorhandling.Failure) {} // the center logs it, to the same place
 	switch {
 	case w.config.Dir != "":
 	case options.db.isFile():
@@ -33,7 +35,7 @@ func newOwnWorker(file *worker.Worker, options serveOptions) (_ *ownWorker, err 
 }
 
 // Prepare refuses to join centers on other machines. They could not reach a
-// worker on this one's loopback, and would start its runs a second time.
+// worker on this one's loopback, to send it runs or to show their logs.
 func (w *ownWorker) Prepare(ctx context.Context, scheduler *jobs.Scheduler, remote *center.Center) error {
 	w.center = remote
 	host, _ := os.Hostname()

@@ -265,3 +265,12 @@ func TestWorkerSaysWhatIsWrongBeforeItStarts(t *testing.T) {
 	m.env = append(m.env, "PUNCTUAL_WORKER_TOKEN=")
 	assert.Contains(t, m.refuses("worker", "--config", "worker.yaml"), "set PUNCTUAL_WORKER_TOKEN")
 }
+
+func TestACentersOwnWorkerLogsAFailureOnce(t *testing.T) {
+	m := newMachine(t)
+	m.write("worker.yaml", "{app: ops, handlers: {bad: {command: exit 3}}}")
+	center := m.serve("--worker", "worker.yaml")
+	assert.Equal(t, jobs.Failed, m.ended(m.begin(jobs.Job{Handler: "bad"})).State)
+	require.NoError(t, center.stop(syscall.SIGTERM))
+	assert.Equal(t, 1, strings.Count(center.log.String(), "task failed"), center.log.String())
+}

@@ -25,6 +25,7 @@ const (
 type attempt struct {
 	wire.RunRequest
 	handler Handler
+	onError errorhandling.Handler   // nil means the logger
 	cancel  context.CancelCauseFunc // nil until it starts; guarded by the runner's mutex
 	stuck   atomic.Bool
 }
@@ -125,7 +126,7 @@ func (a *attempt) unstarted(cause error) wire.Result {
 
 func (a *attempt) logFailure(run Run, err error, logger *slog.Logger) {
 	// The stack goes only to the program's own log, never to the center.
-	errorhandling.Log(logger.With("run", a.RunID))(errorhandling.Failure{
+	a.onError.Report(logger.With("run", a.RunID), errorhandling.Failure{
 		Task: a.name(), Planned: run.Planned, Attempt: max(a.Attempt, 1), Err: err,
 	})
 	run.Log.Error("run failed", "error", err.Error())

@@ -16,6 +16,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/peer"
 )
 
@@ -48,6 +49,8 @@ type Config struct {
 	// Logger hears of the worker's own troubles and of failed runs. The default
 	// is [slog.Default].
 	Logger *slog.Logger
+	// ErrorHandler, if set, hears of failed runs in place of Logger.
+	ErrorHandler errorhandling.Handler
 }
 
 // clean checks the configuration and fills in defaults.

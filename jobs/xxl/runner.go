@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
@@ -21,6 +22,7 @@ type runner struct {
 	journal *journal
 	logs    logStore
 	logger  *slog.Logger
+	onError errorhandling.Handler
 	drained chan struct{} // closed when draining has left no attempt
 
 	mu       sync.Mutex
@@ -37,15 +39,15 @@ type lane struct {
 	own   wire.RunKey // of a concurrent attempt, which has a lane to itself
 }
 
-func newRunner(base context.Context, journal *journal, logs logStore, logger *slog.Logger) *runner {
+func newRunner(base context.Context, journal *journal, logs logStore, config Config) *runner {
 	return &runner{
-		base: base, journal: journal, logs: logs, logger: logger, drained: make(chan struct{}),
+		base: base, journal: journal, logs: logs, logger: config.Logger, onError: config.ErrorHandler, drained: make(chan struct{}),
 		lanes: map[lane][]*attempt{}, busy: map[int32]int{},
 	}
 }
 
 func (r *runner) accept(request wire.RunRequest, handler Handler) error {
-	a := &attempt{RunRequest: request, handler: handler}
+	a := &attempt{RunRequest: request, handler: handler, onError: r.onError}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	blocked := len(r.lanes[a.lane()]) > 0

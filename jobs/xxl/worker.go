@@ -161,7 +161,7 @@ func (w *Worker) run(ctx context.Context, address string, ready func()) error {
 		return errors.Join(fmt.Errorf("xxl: %w", err), lock.Close())
 	}
 	logs := newLogStore(filepath.Join(dir, "logs"), logger)
-	runner := newRunner(context.WithoutCancel(ctx), journal, logs, logger)
+	runner := newRunner(context.WithoutCancel(ctx), journal, logs, w.config)
 	w.runner.Store(runner)
 	ready()
 
