@@ -95,3 +95,17 @@ func TestBackfillIsAllOrNone(t *testing.T) {
 		assert.Equal(t, jobs.MaxBackfill-1, count)
 	})
 }
+
+func TestAJobsOwnTimeWaitsForTheLastRunOfABackfill(t *testing.T) {
+	for _, overlap := range []jobs.OverlapPolicy{jobs.WaitOverlap, jobs.SkipOverlap, jobs.ReplaceOverlap} {
+		t.Run(string(overlap), func(t *testing.T) {
+			onBoth(t, func(t *testing.T, r *rig) {
+				r.put(jobs.Job{Name: "load", Handler: "sleep", Params: "35m", Overlap: overlap, Triggers: hourly})
+				_, err := r.Backfill(ctx, "load", start.Add(-3*time.Hour), start.Add(-time.Hour))
+				require.NoError(t, err)
+				r.clock.Advance(time.Hour + 50*time.Minute)
+				r.expect("load", "-3h succeeded from 0s", "-2h succeeded from 35m", "-1h succeeded from 1h10m", "1h running from 1h45m")
+			})
+		})
+	}
+}

@@ -232,6 +232,7 @@ func (c *Claim) start(r *Run) {
 		r.Attempt, r.Started = 1, c.Now
 	case r.Attempt == 0:
 		r.Attempt, r.Started, j.BusySince = 1, c.Now, c.Now
+		j.Replacing = r.Backfill // others wait for a backfill, whatever the overlap policy
 	case !r.postponed():
 		r.Attempt++
 		r.LaterID = c.newAttemptID(r)

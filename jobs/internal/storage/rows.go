@@ -43,7 +43,7 @@ type Schedule struct {
 	QueuedAt  time.Time // no queued run is due earlier
 	RetryAt   time.Time // no retry is due earlier
 	BusySince time.Time // when the latest run started
-	Replacing bool      // new runs wait for the running ones: they were canceled to make way, or a backfill is next
+	Replacing bool      // new runs wait for the running ones: they were canceled to make way, or a backfill is under way
 
 	Requests    int       // that have yet to start
 	RequestAt   time.Time // with RequestHead, the place of the first of them
