@@ -70,3 +70,38 @@ func TestJoinStillWaitsForTheParentsThatRemain(t *testing.T) {
 		r.expect("report", "0s succeeded from 1h")
 	})
 }
+
+func TestWaitingJoinThatBecomesAPlainChildRunsForEachSuccess(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.put(step("root", "ok", "", "quick", "slow", "report"), step("quick", "ok", "", "report"), step("slow", "sleep", "1h", "report"), join("report"))
+		r.runNow("root")
+		r.clock.Advance(time.Minute)
+		r.put(job("report", "ok"))
+		r.clock.Advance(2 * time.Hour)
+		r.expect("report", "0s succeeded from 1m", "0s succeeded from 1m", "0s succeeded from 1h")
+	})
+}
+
+func TestAnEditLeavesAJoinThatHasItsRecord(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.put(step("root", "ok", "", "slow", "report"), step("slow", "sleep", "1h"), step("stranger", "ok", "", "report"), join("report"))
+		require.NoError(t, r.Pause(ctx, "report"))
+		r.runNow("root")
+		require.NoError(t, r.Resume(ctx, "report"))
+		require.NoError(t, r.Delete(ctx, "stranger"))
+		r.clock.Advance(2 * time.Hour)
+		r.expect("report", "0s skipped")
+	})
+}
+
+func TestJoinIsSkippedWhenARequestReplacesItsParent(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		root := step("root", "fail", "", "report")
+		root.Attempts = 2
+		r.put(root, join("report"))
+		require.NoError(t, r.Enqueue(ctx, jobs.Request{Job: "root", Key: "k"}))
+		r.clock.Advance(0)
+		require.NoError(t, r.Enqueue(ctx, jobs.Request{Job: "root", Key: "k", At: start.Add(day)}))
+		r.expect("report", "0s skipped")
+	})
+}

@@ -9,8 +9,9 @@ import (
 
 // A joinRound is the joins that some runs' ends may have decided, by flow.
 type joinRound struct {
-	flows []*flow
-	byID  map[int64]*flow
+	flows     []*flow
+	byID      map[int64]*flow
+	afterEdit bool // see reviewJoins
 }
 
 // A flow is a root run and all that descends from it, as a join sees them.
@@ -44,6 +45,9 @@ func (round *joinRound) decide(l *Ledger) {
 	for _, f := range round.flows {
 		f.ledger, f.pending = l, map[string]bool{}
 		f.findParents()
+		if round.afterEdit {
+			f.review()
+		}
 		for _, name := range f.joins {
 			f.decide(name)
 		}

@@ -38,6 +38,7 @@ type Ledger struct {
 	begun    []*storage.Attempt // those that have drawn an ID
 	ended    []*Run             // whose flows have yet to go on
 	unlinked []string           // see unlink
+	unjoined []string           // the jobs that were joins until now
 	alerts   []notice.Notice
 	family   family
 	ids      []int64 // drawn, and not yet used
@@ -88,6 +89,7 @@ func (b *Book) Update(ctx context.Context, change func(*Ledger) error) (*Ledger,
 		if err := change(l); err != nil {
 			return err
 		}
+		l.fileAllRequests() // which can cancel a run that has children
 		l.advanceFlowsNow()
 		l.save()
 		l.reviewJoins()

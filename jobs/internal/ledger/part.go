@@ -19,6 +19,7 @@ func (l *Ledger) savePart(part *Ledger) {
 		l.wakes[queue] = when.Earliest(l.wakes[queue], at)
 	}
 	l.unlinked = append(l.unlinked, part.unlinked...)
+	l.unjoined = append(l.unjoined, part.unjoined...)
 	l.canceled = append(l.canceled, news.Canceled...)
 	l.notices = append(l.notices, news.Notices...)
 }

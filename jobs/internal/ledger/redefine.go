@@ -16,6 +16,9 @@ func (l *Ledger) redefine(j *entry, d *Definition, groupPaused bool) *check.Fiel
 		old, j.Latest = &Definition{row: storage.Job{ID: j.JobID, Created: l.Now}}, time.Time{}
 	}
 	l.unlink(old.Spec.Children, d.Spec.Children)
+	if old.Spec.Join && !d.Spec.Join {
+		l.unjoined = append(l.unjoined, d.Spec.Name)
+	}
 	j.Definition = d
 	j.edited = false // so that it gets a copy of d, even if a calendar has edited it
 	j.edit()

@@ -9,9 +9,7 @@ import (
 
 // save writes all that the transaction has changed.
 func (l *Ledger) save() {
-	for _, j := range l.Entries {
-		l.fileRequests(j)
-	}
+	l.fileAllRequests()
 	var changes storage.Changes
 	for _, j := range l.Entries {
 		j.save(&changes, l.Now)
@@ -20,6 +18,12 @@ func (l *Ledger) save() {
 	l.addRuns(&changes)
 	changes.Rollups = rollUp(l.unsummed, l.Now) // only now, as every node wants the same rows
 	l.Tx.Save(&changes)
+}
+
+func (l *Ledger) fileAllRequests() {
+	for _, j := range l.Entries {
+		l.fileRequests(j)
+	}
 }
 
 // saveRuns writes the runs early, so that later queries of the transaction see them.

@@ -19,19 +19,21 @@ func (l *Ledger) unlink(before, after []string) {
 }
 
 // reviewJoins decides again, in each open flow, on the joins at or below the
-// children that were unlinked. It reads the jobs as saved, so it follows save.
+// children that were unlinked, and on the jobs that are joins no longer. It reads
+// the jobs as saved, so it follows save.
 func (l *Ledger) reviewJoins() {
-	if len(l.unlinked) == 0 {
+	if len(l.unlinked)+len(l.unjoined) == 0 {
 		return
 	}
 	part := l.newPart()
-	joins := part.family.joinsFrom(l.unlinked)
+	joins := append(part.family.joinsFrom(l.unlinked), l.unjoined...)
+	part.family.load(l.unjoined)
 	if len(joins) == 0 {
 		return
 	}
 	part.lock(part.unlocked(joins))
 
-	var round joinRound
+	round := joinRound{afterEdit: true}
 	for _, kin := range l.kinOfOpenFlows() {
 		for _, name := range joins {
 			if join := part.relative(name); join != nil {
@@ -42,6 +44,31 @@ func (l *Ledger) reviewJoins() {
 	round.decide(part)
 	part.advanceFlowsNow()
 	l.savePart(part)
+}
+
+// review leaves undecided only the joins that have no record yet. A job that is a
+// join no longer gets the runs that it was holding back: one for each success.
+func (f *flow) review() {
+	for _, name := range f.joins {
+		switch j := f.undecided[name]; {
+		case j == nil:
+		case len(f.runs[name]) > 0:
+			delete(f.undecided, name)
+		case !j.Spec.Join:
+			delete(f.undecided, name)
+			f.startForEachSuccess(j)
+		}
+	}
+}
+
+func (f *flow) startForEachSuccess(child *entry) {
+	for _, parent := range f.parents[child.Spec.Name] {
+		for _, run := range f.runs[parent] {
+			if State(run.State) == Succeeded {
+				f.record(f.ledger.startChild(child, f.kin, run.ID))
+			}
+		}
+	}
 }
 
 // kinOfOpenFlows returns one child from each flow that has one open, or had
