@@ -165,6 +165,21 @@ func TestABacklogHoldsUpNoOtherJob(t *testing.T) {
 	})
 }
 
+func TestPauseHoldsARequestBetweenAttempts(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.put(jobs.Job{Name: "j", Handler: "fail", Attempts: 2})
+		r.enqueue(jobs.Request{Job: "j"})
+		r.clock.Advance(0)
+		require.NoError(t, r.Pause(ctx, "j"))
+		r.clock.Advance(time.Hour)
+		assert.Len(t, r.called(), 1)
+		require.NoError(t, r.Resume(ctx, "j"))
+		r.clock.Advance(0)
+		assert.Len(t, r.called(), 2)
+		r.expect("j", "0s failed")
+	})
+}
+
 func TestPauseHoldsRequestsAndDeleteDropsThem(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		r.put(jobs.Job{Name: "j", Handler: "ok", Paused: true}, jobs.Job{Name: "parent", Handler: "ok", Children: []string{"j"}})

@@ -65,7 +65,7 @@ func (r *Run) waitUntil(at time.Time) {
 // nextRequest is when the first request that may start is due, slots aside.
 func (j *entry) nextRequest() time.Time {
 	if j.paused() {
-		return j.ResumeAt
+		return time.Time{}
 	}
 	return when.Earliest(j.ResumeAt, FirstRequest(&j.Schedule))
 }
@@ -101,7 +101,7 @@ func (c *Claim) serve(j *entry) {
 		resting := storage.OpenFilter{State: string(Retrying), Resting: true}
 		j.ResumeAt = c.takeWaiting(j, resting, room(), func(r *Run) bool { c.start(r); return true })
 	}
-	if room() <= 0 || j.paused() || !when.HasCome(j.RequestAt, c.Now) {
+	if room() <= 0 || !when.HasCome(j.RequestAt, c.Now) {
 		return
 	}
 	requests := c.takeRequests(j, room(), c.Now)
