@@ -18,6 +18,15 @@ type Preview struct {
 	Times       []time.Time `json:"times"`       // in the trigger's zone; for a fixed delay, as if runs took no time
 }
 
+// Describe puts the trigger in plain English, without a store. A fault is a *[FieldError].
+func (t Trigger) Describe() (string, error) {
+	p, fault := trigger.NewPlan(t.tidy().spec())
+	if fault != nil {
+		return "", fault
+	}
+	return p.Describe(), nil
+}
+
 // Preview checks a trigger and gives its next n times. A fault is a *[FieldError].
 func (s *Scheduler) Preview(ctx context.Context, t Trigger, n int) (Preview, error) {
 	return s.PreviewIn(ctx, "", t, n)

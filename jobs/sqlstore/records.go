@@ -2,6 +2,9 @@ package sqlstore
 
 import (
 	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 	"unicode"
 
@@ -23,11 +26,35 @@ func (t *session) Records(q storage.RecordFilter) (records []*storage.Record) {
 	return records
 }
 
-func (t *session) PutRecord(r *storage.Record, expect *int64, now time.Time) int64 {
-	const upsert = `INSERT INTO punctual_records (namespace, name, expires_at, value, version) VALUES ($1, $2, $3, $4, 1)
-		ON CONFLICT (namespace, name) DO UPDATE
+const (
+	insertRecords  = "INSERT INTO punctual_records (namespace, name, expires_at, value, version) VALUES "
+	replaceRecords = ` ON CONFLICT (namespace, name) DO UPDATE
 		SET expires_at = excluded.expires_at, value = excluded.value, version = punctual_records.version + 1`
-	args := []any{r.Namespace, r.Key, sql.NullInt64{Int64: nanos(r.Expires), Valid: !r.Expires.IsZero()}, r.Value}
+
+	// recordsPerStatement is small, as SQLite's driver binds many parameters slowly.
+	recordsPerStatement = 50
+)
+
+func recordArgs(r *storage.Record) []any {
+	return []any{r.Namespace, r.Key, sql.NullInt64{Int64: nanos(r.Expires), Valid: !r.Expires.IsZero()}, r.Value}
+}
+
+func (t *session) SetRecords(records []*storage.Record) {
+	for part := range slices.Chunk(records, recordsPerStatement) {
+		var rows []string
+		var args []any
+		for _, r := range part {
+			n := len(args)
+			rows = append(rows, fmt.Sprintf("($%d, $%d, $%d, $%d, 1)", n+1, n+2, n+3, n+4))
+			args = append(args, recordArgs(r)...)
+		}
+		t.exec(insertRecords+strings.Join(rows, ", ")+replaceRecords, args...)
+	}
+}
+
+func (t *session) PutRecord(r *storage.Record, expect *int64, now time.Time) int64 {
+	const upsert = insertRecords + "($1, $2, $3, $4, 1)" + replaceRecords
+	args := recordArgs(r)
 	switch {
 	case expect == nil:
 		return t.number(upsert+" RETURNING version", args...)

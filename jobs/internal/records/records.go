@@ -81,29 +81,14 @@ func (t Table) find(ctx context.Context, filter storage.RecordFilter) ([]Record,
 
 // Put stores r if r.Version is the stored version, or is zero and there is no
 // such record; else it fails with ErrConflict. It returns the new version.
-func (t Table) Put(ctx context.Context, r Record) (int64, error) { return t.put(ctx, &r.Version, r) }
-
-// Set stores all of the records or none, whatever their versions.
-func (t Table) Set(ctx context.Context, records ...Record) error {
-	_, err := t.put(ctx, nil, records...)
-	return err
-}
-
-// put returns the version of the last record.
-func (t Table) put(ctx context.Context, expect *int64, records ...Record) (version int64, err error) {
-	for _, r := range records {
-		fault := cmp.Or(check.Name("namespace", t.namespace), checkKey(r.Key), check.Count("value", len(r.Value), MaxValue))
-		if fault != nil {
-			return 0, fault
-		}
+func (t Table) Put(ctx context.Context, r Record) (version int64, err error) {
+	if fault := t.check(r); fault != nil {
+		return 0, fault
 	}
 	err = t.host.Store.Write(ctx, func(tx storage.Tx) error {
-		for _, r := range records {
-			row := storage.Record{Namespace: t.namespace, Key: r.Key, Value: r.Value, Expires: r.Expires}
-			version = tx.PutRecord(&row, expect, t.host.Now())
-			if version == 0 {
-				return check.Refuse(check.ErrConflict, "a record in %s was changed by someone else", t.namespace)
-			}
+		version = tx.PutRecord(t.row(r), &r.Version, t.host.Now())
+		if version == 0 {
+			return check.Refuse(check.ErrConflict, "a record in %s was changed by someone else", t.namespace)
 		}
 		return nil
 	})
@@ -111,6 +96,25 @@ func (t Table) put(ctx context.Context, expect *int64, records ...Record) (versi
 		return 0, err
 	}
 	return version, nil
+}
+
+// Set stores records of different keys, whatever their versions: all or none.
+func (t Table) Set(ctx context.Context, records ...Record) error {
+	if fault := cmp.Or(each.Map(records, t.check)...); fault != nil {
+		return fault
+	}
+	return t.host.Store.Write(ctx, func(tx storage.Tx) error {
+		tx.SetRecords(each.Map(records, t.row))
+		return nil
+	})
+}
+
+func (t Table) check(r Record) *check.FieldError {
+	return cmp.Or(check.Name("namespace", t.namespace), checkKey(r.Key), check.Count("value", len(r.Value), MaxValue))
+}
+
+func (t Table) row(r Record) *storage.Record {
+	return &storage.Record{Namespace: t.namespace, Key: r.Key, Value: r.Value, Expires: r.Expires}
 }
 
 // Delete removes a record, if it is there.

@@ -103,6 +103,8 @@ type Tx interface {
 	// PutRecord stores a record with the next version, and returns that. With a
 	// version to expect (0 for none stored), it returns 0 if that is not met.
 	PutRecord(r *Record, expect *int64, now time.Time) int64
+	// SetRecords is PutRecord, with no version to expect, for many different keys.
+	SetRecords([]*Record)
 	DeleteRecord(namespace, key string)
 
 	// Prune deletes some of what has expired, and reports whether more may be left.

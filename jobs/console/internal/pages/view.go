@@ -181,16 +181,16 @@ func (f *frame) Took(started, ended time.Time) string {
 
 // Describe puts a trigger in plain English.
 func (f *frame) Describe(trigger jobs.Trigger) string {
-	// Bounds and calendars are shown apart, and would refuse a trigger that has ended.
+	// Bounds and calendars are shown apart.
 	bare := jobs.Trigger{Cron: trigger.Cron, Dialect: trigger.Dialect, Zone: trigger.Zone, Every: trigger.Every, FixedDelay: trigger.FixedDelay}
 	if !trigger.At.IsZero() {
 		return "Once, on " + f.Clock(trigger.At)
 	}
-	preview, err := f.q.Preview(f.q.Ctx, bare, 1)
+	description, err := bare.Describe()
 	if err != nil {
 		return trigger.Cron
 	}
-	return capital(preview.Description)
+	return capital(description)
 }
 
 // Bounds goes on from Describe with what limits a trigger, if anything does.
