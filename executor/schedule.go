@@ -12,6 +12,19 @@ import (
 // Task is the body of a task.
 type Task = func(context.Context) error
 
+// Planned returns the time at which the run that ctx belongs to was due, or zero
+// for any other context.
+func Planned(ctx context.Context) time.Time {
+	if run := engine.RunOf(ctx); run != nil {
+		return run.Planned()
+	}
+	return time.Time{}
+}
+
+// Sleep waits for d on the clock of the executor that runs the task, or for any
+// other context on the real clock. It returns the context's error if that ends first.
+func Sleep(ctx context.Context, d time.Duration) error { return engine.Sleep(ctx, d) }
+
 // Submit runs task once, as soon as a worker is free.
 func (e *ScheduledExecutor) Submit(task Task) (*Future, error) { return e.Schedule(0, task) }
 

@@ -316,3 +316,52 @@ func TestManySchedulesOnOneExecutorRunAndStopOneByOne(t *testing.T) {
 		assert.True(t, isDone(s.Done()))
 	}
 }
+
+func TestACorrectionOfTheClockMakesNoLaterOneShotEarly(t *testing.T) {
+	for _, add := range []adder{
+		func(f *fixture) (*facade.Handle, error) { return f.AddDelay(time.Hour, f.taking(), facade.Name("a")) },
+		func(f *fixture) (*facade.Handle, error) {
+			return f.AddDelayTask(f.clock.Now().Add(time.Hour), f.taking(), facade.Name("a"))
+		},
+	} {
+		f := setup(t)
+		must(f.AddFixedHour(3, nothing, facade.Name("a"))).Pause()
+		f.clock.Jump(-4 * time.Hour)
+		must(add(f)).Resume()
+		f.clock.Advance(2 * time.Hour)
+		assert.Equal(t, []float64{-3 * 3600}, f.began)
+	}
+}
+
+func TestCancelPreventsAOneShotThatAWorkerIsOnlyLookingAt(t *testing.T) {
+	s := facade.New()
+	s.Pause()
+	var callers sync.WaitGroup
+	for range 8 {
+		callers.Go(func() {
+			for i := range 2000 {
+				h := must(s.AddDelay(0, nothing))
+				for range i % 3 {
+					runtime.Gosched()
+				}
+				if !assert.True(t, h.Cancel()) || !assert.ErrorIs(t, h.Wait(t.Context()), executor.ErrCanceled) {
+					return
+				}
+			}
+		})
+	}
+	callers.Wait()
+	assert.NoError(t, s.Shutdown(t.Context()))
+}
+
+func TestSchedulesCanJoinAnExecutorAtOnce(t *testing.T) {
+	e := executor.New()
+	var users sync.WaitGroup
+	for range 8 {
+		users.Go(func() {
+			assert.NoError(t, must(facade.New(facade.WithExecutor(e)).AddDelay(0, nothing)).Wait(t.Context()))
+		})
+	}
+	users.Wait()
+	assert.NoError(t, e.Shutdown(t.Context()))
+}

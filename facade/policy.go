@@ -97,7 +97,7 @@ func RunAllMissed() TaskOption {
 func RunMissedWithin(d time.Duration) TaskOption {
 	return func(p *options) error {
 		p.missed = missed.Policy{Mode: missed.RunWithin, Threshold: d}
-		return checkNotNegative("d", d)
+		return checkNotNegative("age", d)
 	}
 }
 

@@ -53,9 +53,7 @@ func Example_debounce() {
 		clock.Advance(time.Second)
 	}
 
-	for _, h := range s.Tagged("save") {
-		h.RescheduleDelay(0) // a shutdown runs the one-shots that are due
-	}
+	_ = s.Tagged("save").RunNow() // fails only for a save that has just finished
 	s.Shutdown(ctx)
 	// Output:
 	// 12:00:03 saved plan

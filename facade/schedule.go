@@ -42,7 +42,7 @@ func New(opts ...Option) *Schedule {
 	s.location = cmp.Or(s.location, time.Local)
 	s.untouched.definition = &definition{policy: &policy{schedule: s, location: s.location}, zone: s.location}
 	out := &s.emitter
-	group := engine.GroupConfig{Driver: &s.untouched, Logger: out.Logger}
+	group := engine.GroupConfig{Driver: &s.untouched, Logger: out.Logger, Decides: true}
 	if s.executor == nil {
 		s.engine = engine.New(engine.Config{Clock: s.clock, Workers: s.workers, OnError: out.OnError, Logger: out.Logger}, group)
 		s.group = s.engine.Root()

@@ -220,7 +220,7 @@ func (t *task) showIn(zone *time.Location) {
 
 // restart begins again from the present, after the wall clock was corrected.
 func (e *edit) restart() {
-	if !e.hasNext || !e.onWall {
+	if !e.hasNext || !e.onWall || !e.kind.repeats() {
 		return
 	}
 	e.ownProgress().floor = -never

@@ -36,7 +36,7 @@ var loads = []struct {
 	{"tasks that each block 100 ms", 1e3, blocking},
 	{"cancel all, in random order", 1e5, cancelAll},
 	{"`fakeclock.Advance` over facade runs", 1e5, advance},
-	{"the same, while all of them overlap in `executor.Sleep`", 3e3, advanceAsleep},
+	{"the same, while all of them overlap in `executor.Sleep`", 2e3, advanceAsleep},
 	{"runs of as many schedules on one executor, and their shutdown", 1e3, manySchedules},
 }
 

@@ -69,6 +69,9 @@ const (
 
 func (entry *Entry) note(plan Plan) {
 	entry.due, entry.flags = plan.At, entry.flags&^(planned|onWall)|plan.Is
+	if !entry.is(Dated) {
+		entry.flags &^= replan
+	}
 	if entry.is(Final | Held) {
 		entry.due = never
 	} else if plan.Wall {

@@ -86,15 +86,14 @@ func New(config Config, root GroupConfig) *Engine {
 		earliest:   never,
 		wake:       never,
 		patrol:     patrol{at: never},
-		groups:     map[*Group]bool{},
 		waiters:    map[*Entry]chan struct{}{},
 		successors: map[*Entry]*Entry{},
 		released:   map[*Entry]int{},
 	}
 	e.rest.L = &e.mu
 	e.anchor.Store(e.clock.newAnchor(e.clock.epoch, 0))
-	e.alarm, e.limit = newAlarm(e), MaxWorkers
-	e.NewGroup(root)
+	e.root, e.alarm = e.newGroup(root), newAlarm(e)
+	e.groups = map[*Group]bool{e.root: true}
 	e.SetWorkers(config.Workers)
 	return e
 }

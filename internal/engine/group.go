@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -9,8 +8,9 @@ import (
 
 // GroupConfig is fixed when a group is made.
 type GroupConfig struct {
-	Driver Driver       // of the entries that [Group.After] adds
-	Logger *slog.Logger // nil means the engine's
+	Driver  Driver       // of the entries that [Group.After] adds
+	Logger  *slog.Logger // nil means the engine's
+	Decides bool         // its drivers plan at the start of every run, so until then Cancel can prevent it
 }
 
 // Group is a set of entries that can be listed and shut down together.
@@ -24,8 +24,6 @@ type Group struct {
 	home   Home   // of the entries that have its driver and need no order
 	done   chan struct{}
 	quiet  chan struct{} // closed once only excused runs are left
-
-	_ [64]byte // keeps the above, which is read without the lock, off the counters' cache line
 
 	// The root's counts include its children's.
 	queued, running int
@@ -45,13 +43,18 @@ func (g *Group) Before(other *Group) bool { return g.wake < other.wake }
 // MovedTo is for indexed.Heap.
 func (g *Group) MovedTo(index int) { g.armedAt = index }
 
-// NewGroup returns a group that can stop without stopping the engine. The first is the root.
-func (e *Engine) NewGroup(config GroupConfig) *Group {
+func (e *Engine) newGroup(config GroupConfig) *Group {
 	g := &Group{GroupConfig: config, engine: e, parent: e.root, wake: never, done: make(chan struct{}), quiet: make(chan struct{})}
 	g.home, g.names = Home{group: g, driver: config.Driver}, map[string]*Entry{}
+	return g
+}
+
+// NewGroup returns a group that can stop without stopping the engine.
+func (e *Engine) NewGroup(config GroupConfig) *Group {
+	g := e.newGroup(config)
 	e.mu.Lock()
 	defer e.unlock()
-	e.root, e.groups[g] = cmp.Or(e.root, g), true
+	e.groups[g] = true
 	if e.root.stopped {
 		g.stopLocked(false)
 	}

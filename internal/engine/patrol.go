@@ -43,8 +43,9 @@ func (e *Engine) makeRound() {
 	e.mu.Lock()
 	defer e.unlock()
 	e.readClockLocked()
-	e.patrol.at, e.patrol.notBefore = never, e.now+patrolGap
-	e.logStuckLocked()
+	stuck := e.stuckLocked() // with many, a round costs more, so fewer come
+	e.patrol.at, e.patrol.notBefore = never, e.now+min(patrolGap*time.Duration(1+len(stuck)/200), stuckAfter)
+	e.logStuckLocked(stuck)
 	for _, w := range e.watchedLocked() {
 		if !w.logged {
 			w.overdue.CompareAndSwap(0, int64(e.now+stuckAfter))
@@ -68,8 +69,7 @@ func (e *Engine) stuckLocked() []*Worker {
 }
 
 // logStuckLocked logs the run that has been stuck longest, and with it the others of its name.
-func (e *Engine) logStuckLocked() {
-	stuck := e.stuckLocked()
+func (e *Engine) logStuckLocked(stuck []*Worker) {
 	total := len(stuck)
 	stuck = slices.DeleteFunc(stuck, func(w *Worker) bool { return w.logged })
 	if len(stuck) == 0 {

@@ -151,7 +151,7 @@ func (e *Engine) claimLocked(w *Worker, entry *Entry) {
 	entry.Group().countLocked(0, +1)
 	entry.index = w.index
 	entry.flags = entry.flags&^replan | running
-	if entry.is(Repeats) {
+	if entry.is(Repeats) || entry.Group().Decides {
 		entry.flags |= Held // until the driver has planned the next run
 	} else {
 		entry.flags |= Final
