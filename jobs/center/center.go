@@ -84,7 +84,7 @@ type Center struct {
 	refused  atomic.Int64
 
 	ran   atomic.Bool
-	calls sync.WaitGroup // probes, audits and kills under way
+	calls sync.WaitGroup // deliveries, probes, audits and kills under way
 }
 
 type config struct {

@@ -24,42 +24,74 @@ const (
 	unacceptedPrefix = "no worker accepted the run: "
 )
 
-// deliver sends an attempt to w, and on to other workers for as long as each
-// surely did not accept it.
-func (c *Center) deliver(ctx context.Context, d *remote.Dispatch, a remote.Held, w *worker) {
-	var tried []*worker
-	var reasons []string
-	onlyRefused := true
-	for c.scheduler.Now().Sub(a.Started) < sendWithin {
-		request := runRequest(d, a, w)
-		if a.Shards > 1 && (a.Number > 1 || len(tried) > 0) {
-			request.Block = wire.BlockSerial // it may join another shard, which it must not displace
-		}
-		err := w.send(ctx, request)
-		refusal := asRefusal(err)
-		if refusal == nil && !errors.Is(err, wire.ErrNotSent) {
-			return // it was accepted or may have been: a result or the audit will tell
-		}
-		if refusal != nil && refusal.Busy() {
-			c.settle(ctx, a, remote.Result{State: jobs.Skipped, Message: "discarded: the job was still running on " + w.client.Address})
-			return
-		}
-		onlyRefused = onlyRefused && refusal != nil && !refusal.Stopping()
-		tried = append(tried, w)
-		reasons = append(reasons, fmt.Sprintf("%s: %v", w.client.Address, err))
-		if w = c.next(ctx, d, a, tried); w == nil {
-			result := unsent(unacceptedPrefix + strings.Join(reasons, "; "))
-			if onlyRefused {
-				result.State = jobs.Failed // no worker is away whose return would help
-			}
-			c.settle(ctx, a, result)
-			return
-		}
-		if c.directory.trust(w) != nil || c.gateway.Reassign(ctx, a.Attempt, w.client.Address) != nil {
-			break
-		}
+// A delivery sends an attempt to a worker, and on to others for as long as each
+// surely did not accept it. It has no goroutine while it waits in an outbox, so a
+// burst of runs gathers there quickly.
+type delivery struct {
+	*Center
+	ctx      context.Context // never ends: a call broken off might have been accepted
+	dispatch *remote.Dispatch
+	attempt  remote.Held
+	done     func()
+
+	tried    []*worker
+	reasons  []string
+	someAway bool // whether a worker was not there, rather than unwilling
+}
+
+// deliver starts a delivery, which calls done at its end.
+func (c *Center) deliver(ctx context.Context, d *remote.Dispatch, a remote.Held, w *worker, done func()) {
+	v := &delivery{Center: c, ctx: context.WithoutCancel(ctx), dispatch: d, attempt: a, done: done}
+	v.offer(w)
+}
+
+const heldUp = "the center was held up before it could send the run"
+
+func (v *delivery) offer(w *worker) {
+	a := v.attempt
+	if v.scheduler.Now().Sub(a.Started) >= sendWithin {
+		v.end(unsent(heldUp))
+		return
 	}
-	c.settle(ctx, a, unsent("the center was held up before it could send the run"))
+	request := runRequest(v.dispatch, a, w)
+	if a.Shards > 1 && (a.Number > 1 || len(v.tried) > 0) {
+		request.Block = wire.BlockSerial // it may join another shard, which it must not displace
+	}
+	w.send(request, func(err error) {
+		if asRefusal(err) != nil || errors.Is(err, wire.ErrNotSent) {
+			go v.moveOn(w, err)
+		} else {
+			v.done() // it was accepted or may have been: a result or the audit will tell
+		}
+	})
+}
+
+// moveOn follows an error that shows w not to have the attempt.
+func (v *delivery) moveOn(w *worker, err error) {
+	refusal := asRefusal(err)
+	if refusal != nil && refusal.Busy() {
+		v.end(remote.Result{State: jobs.Skipped, Message: "discarded: the job was still running on " + w.client.Address})
+		return
+	}
+	v.someAway = v.someAway || refusal == nil || refusal.Stopping()
+	v.tried = append(v.tried, w)
+	v.reasons = append(v.reasons, fmt.Sprintf("%s: %v", w.client.Address, err))
+	message := unacceptedPrefix + strings.Join(v.reasons, "; ")
+	switch w = v.next(v.ctx, v.dispatch, v.attempt, v.tried); {
+	case w == nil && v.someAway:
+		v.end(unsent(message)) // the next attempt waits for it
+	case w == nil:
+		v.end(remote.Result{State: jobs.Failed, Message: message})
+	case v.directory.trust(w) != nil || v.gateway.Reassign(v.ctx, v.attempt.Attempt, w.client.Address) != nil:
+		v.end(unsent(heldUp))
+	default:
+		v.offer(w)
+	}
+}
+
+func (v *delivery) end(result remote.Result) {
+	v.settle(v.ctx, v.attempt, result)
+	v.done()
 }
 
 // unsent is the result of an attempt that no worker has. The next starts for free.

@@ -41,15 +41,15 @@ func (c *Center) dispatch(ctx context.Context, d *remote.Dispatch) error {
 		leave(seats)
 		return err
 	}
-	// Breaking off a call would leave it unknown whether the run was accepted.
-	ctx = context.WithoutCancel(ctx)
 	var sending sync.WaitGroup
 	for _, s := range seats {
 		sending.Go(func() {
 			defer s.leave()
 			for _, a := range attempts {
 				if a.Worker == s.client.Address {
-					c.deliver(ctx, d, a, s.worker)
+					delivered := make(chan struct{})
+					c.deliver(ctx, d, a, s.worker, func() { close(delivered) })
+					<-delivered
 				}
 			}
 		})
@@ -64,9 +64,12 @@ func (c *Center) deliverPlaced(ctx context.Context, d *remote.Dispatch) {
 		c.settle(ctx, *d.Placed, unsent(err.Error()))
 		return
 	}
+	c.calls.Add(1)
 	s, _ := w.takeSeat(ctx) // which fails only when ctx ends
-	defer s.leave()
-	c.deliver(ctx, d, *d.Placed, w)
+	c.deliver(ctx, d, *d.Placed, w, func() {
+		s.leave()
+		c.calls.Done()
+	})
 }
 
 func (c *Center) handOff(ctx context.Context, d *remote.Dispatch, seats []seat) ([]remote.Held, error) {

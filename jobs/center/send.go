@@ -71,16 +71,26 @@ func leave(seats []seat) {
 	}
 }
 
-// send offers a run. Its error is that of [wire.Client.Run].
-func (w *worker) send(ctx context.Context, run wire.RunRequest) error {
-	if w.takesBatches() {
-		err := w.sendInBatch(run)
-		if !lacksPath(err) {
-			return err
-		}
-		w.batches.Store(false) // another kind of worker has the address now
+// send offers a run, and passes the error of [wire.Client.Run] to answered, which
+// must not block. It may return before that.
+func (w *worker) send(run wire.RunRequest, answered func(error)) {
+	if !w.takesBatches() {
+		answered(w.sendAlone(run))
+		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	o := &w.outbox
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.waiting = append(o.waiting, &parcel{run, answered})
+	if o.calls < maxBatchCalls {
+		o.calls++
+		go w.emptyOutbox()
+	}
+}
+
+// sendAlone tries the other path too if the worker lacks the first.
+func (w *worker) sendAlone(run wire.RunRequest) error {
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
 	trigger := w.trigger.Load()
 	err := w.client.Run(ctx, runPath(trigger), run)
@@ -118,26 +128,19 @@ type outbox struct {
 }
 
 type parcel struct {
-	run  wire.RunRequest
-	done chan error
-}
-
-func (w *worker) sendInBatch(run wire.RunRequest) error {
-	p, o := &parcel{run, make(chan error, 1)}, &w.outbox
-	o.mu.Lock()
-	o.waiting = append(o.waiting, p)
-	if o.calls < maxBatchCalls {
-		o.calls++
-		go w.emptyOutbox()
-	}
-	o.mu.Unlock()
-	return <-p.done
+	run      wire.RunRequest
+	answered func(error)
 }
 
 func (w *worker) emptyOutbox() {
 	for batch := w.outbox.take(); len(batch) > 0; batch = w.outbox.take() {
 		for i, err := range w.sendBatch(each.Map(batch, func(p *parcel) wire.RunRequest { return p.run })) {
-			batch[i].done <- err
+			if p := batch[i]; lacksPath(err) {
+				w.batches.Store(false) // another kind of worker has the address now
+				go w.send(p.run, p.answered)
+			} else {
+				p.answered(err)
+			}
 		}
 	}
 }
