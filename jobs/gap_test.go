@@ -1,6 +1,7 @@
 package jobs_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -122,6 +123,31 @@ func TestClockThatWasAheadIsPutRight(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAJobWithAnyWaitingRequestHasNotEnded(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		once := jobs.At(start.Add(time.Minute))
+		r.put(job("committed", "ok", once), job("postponed", "later", once), job("withdrawn", "later", once))
+		r.handle("later", func(_ context.Context, run jobs.Run) error {
+			if run.Cause == jobs.ByRequest {
+				return jobs.Postpone(day)
+			}
+			return nil
+		})
+		r.enqueue(jobs.Request{Job: "postponed"}, jobs.Request{Job: "withdrawn", Key: "k"})
+		r.clock.Advance(time.Hour)
+		_, err := r.Withdraw(ctx, "withdrawn", "k")
+		require.NoError(t, err)
+		r.stop() // so that no node takes in the commit
+		tx := r.begin()
+		require.NoError(t, r.EnqueueTx(ctx, tx, jobs.Request{Job: "committed"}))
+		require.NoError(t, tx.Commit())
+
+		deleted, err := r.DeleteEnded(ctx, jobs.JobQuery{})
+		require.NoError(t, err)
+		assert.Equal(t, []string{"withdrawn"}, deleted)
+	})
 }
 
 func TestEndedJobsAreListedAndDeleted(t *testing.T) {

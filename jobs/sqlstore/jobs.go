@@ -42,9 +42,15 @@ func (t *session) jobFilter(q storage.JobFilter) *filter {
 		andIf(q.Paused != nil && *q.Paused, isPaused).
 		andIf(q.Paused != nil && !*q.Paused, "NOT "+isPaused).
 		andIf(q.Failing, "id IN (SELECT job_id FROM punctual_schedules WHERE failed_at IS NOT NULL)").
-		andIf(q.Ended, "id IN (SELECT job_id FROM punctual_schedules WHERE triggers_ended = 1 AND running + queued + requests + serving = 0)").
+		andIf(q.Ended, hasEnded).
 		andIf(q.After != "", "name > %s", q.After)
 }
+
+// hasEnded looks past a schedule's counts, which leave out the requests that are
+// between two attempts or still in the inbox.
+const hasEnded = `id IN (SELECT job_id FROM punctual_schedules AS s WHERE triggers_ended = 1 AND requests = 0
+		AND NOT EXISTS (SELECT 1 FROM punctual_open_runs AS r WHERE r.job_id = s.job_id))
+	AND NOT EXISTS (SELECT 1 FROM punctual_inbox WHERE job = name)`
 
 func (t *session) CountJobs(q storage.JobFilter) int {
 	f := t.jobFilter(q)
