@@ -80,7 +80,7 @@ func repeatAt(steady time.Duration) engine.Plan {
 // byRule drives a task by a rule. Its runs never overlap, so it needs no lock.
 type byRule struct {
 	own
-	rule engine.GuardedRule
+	rule guard.Rule
 	next atomic.Pointer[time.Time] // zero once the rule has ended
 }
 

@@ -49,9 +49,7 @@ func (e *ScheduledExecutor) Stop() { e.root.Stop() }
 // ShutdownNow does and returns an error that wraps the context's and names what
 // still runs. Called from a task or the error handler, or given a task's own
 // context, it does not wait for that task.
-func (e *ScheduledExecutor) Shutdown(ctx context.Context) error {
-	return e.root.Shutdown(ctx)
-}
+func (e *ScheduledExecutor) Shutdown(ctx context.Context) error { return e.root.Shutdown(ctx) }
 
 // ShutdownNow refuses new tasks, cancels the contexts of running ones, and
 // completes the queued ones with [ErrShutdown] and returns them, in no order.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/timeutil"
 )
 
@@ -72,7 +73,7 @@ func (e *ScheduledExecutor) ScheduleRule(rule timeutil.Rule, task Task) (*Future
 	if err := engine.CheckTask(task); err != nil {
 		return nil, err
 	}
-	driver := &byRule{rule: engine.GuardedRule{Rule: rule}}
+	driver := &byRule{rule: guard.Rule{Rule: rule}}
 	first, err := driver.rule.First(e.engine.Clock.Now().Round(0))
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/guard"
 )
 
 // draft is a task that is about to be added, or to replace one.
@@ -14,6 +15,7 @@ type draft struct {
 	name    string
 	body    Task
 	held    bool // it must wait for a replan
+	over    bool // all its times have passed
 }
 
 // add is behind every helper. invalid is what the helper found wrong, if anything.
@@ -21,8 +23,7 @@ func (s *Schedule) add(timing timing, invalid error, body Task, opts []TaskOptio
 	if invalid != nil {
 		return nil, invalid
 	}
-	var d draft
-	d.timing = timing
+	d := draft{timing: timing}
 	if err := s.fill(&d, body, opts); err != nil {
 		return nil, err
 	}
@@ -31,12 +32,9 @@ func (s *Schedule) add(timing timing, invalid error, body Task, opts []TaskOptio
 
 // fill gives a draft its body and options.
 func (s *Schedule) fill(d *draft, body Task, opts []TaskOption) (err error) {
-	if err := engine.CheckTask(body); err != nil {
-		return err
-	}
 	d.body = body
 	d.options, d.name, err = s.define(opts)
-	return err
+	return cmp.Or(engine.CheckTask(body), err)
 }
 
 // put adds a task, or replaces the one that has its name.
@@ -113,6 +111,9 @@ func (e *edit) check(d *draft) (b beginning, same, keep bool, err error) {
 	if p.shared(d.kind) && e.name == "" {
 		return b, false, false, engine.Invalid("name", `""`, "is not enough under a locker: give a repeating task a Name, or make it Local")
 	}
+	if d.options == nil && e.spent() {
+		return b, false, false, ErrEnded
+	}
 	same = e.definition != nil && e.follows(&d.timing, p)
 	if same && (e.hasNext || e.awaitsEnd || d.kind == onceAt) {
 		return beginning{e.nominal(), e.span, e.zone}, true, true, nil
@@ -169,6 +170,6 @@ func (e *edit) follows(t *timing, p *policy) bool {
 		return true
 	}
 	// A label proves nothing. So the new rule is asked what the old one was asked last.
-	answer := (&engine.GuardedRule{Rule: t.rule}).Next(e.wallTime(e.span).In(p.location))
+	answer := (&guard.Rule{Rule: t.rule}).Next(e.wallTime(e.span).In(p.location))
 	return p.schedule.engine.Date(answer).At == e.next && t.String() == own.String()
 }

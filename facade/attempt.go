@@ -29,8 +29,9 @@ type try struct {
 	attempt
 	body        Task // nil if it must not run after all
 	began       engine.Instant
-	released    bool  // the entry goes on without it
-	refusal     error // by the other replicas
+	plan        engine.Plan // what was to follow it, as it began
+	released    bool        // the entry goes on without it
+	refusal     error       // by the other replicas
 	started     bool
 	interrupted bool
 	announced   event.Event // its start, if anybody wants to know
@@ -99,7 +100,8 @@ func (a *try) begin(w *engine.Worker) {
 	}
 	w.Run.SetPlanned(a.planned)
 	w.Expect(e.expectedEnd(a.policy.timeout))
-	a.body, _ = e.commit(nil)
+	a.plan, e.edited = e.plan(), false
+	a.body, _ = w.Entry().Plan(a.plan, nil)
 }
 
 // expectedEnd returns when an attempt that begins now times out, or the task is
@@ -210,7 +212,12 @@ func (a *try) end(w *engine.Worker, err error) {
 // settle records the try, and plans a retry if there is to be one.
 func (a *try) settle(h *Handle, run *engine.Run, err error) (now engine.Instant, replaced bool, broken error) {
 	e := h.edit()
-	defer e.close()
+	defer e.unlock()
+	defer func() { // most runs change nothing, and so spare the engine's lock
+		if e.edited || a.released || !a.started || e.plan() != a.plan {
+			e.commit(nil)
+		}
+	}()
 	p, x := e.progress, e.progress.extra
 	if x.broken != nil && !x.brokenReported {
 		broken, x.brokenReported = x.broken, true

@@ -40,6 +40,7 @@ func (h *Handle) view(now engine.Instant) edit {
 
 // commit gives the entry its plan and, unless body is nil, a new body.
 func (e *edit) commit(body Task) (toRun Task, ended bool) {
+	e.edited = true
 	return e.handle.entry().Plan(e.plan(), body)
 }
 

@@ -334,3 +334,12 @@ func TestRunMissedWithinCatchesUpOnRecentTimesOnly(t *testing.T) {
 	assert.Equal(t, []float64{10, 50, 60, 70}, f.planned)
 	assert.Equal(t, 3, f.count(facade.Missed))
 }
+
+func TestATaskInItsLastAllowedRunCannotBeRescheduled(t *testing.T) {
+	f := setup(t)
+	h := must(f.AddEvery(time.Minute, f.taking(time.Minute), facade.Limit(1)))
+	f.clock.Advance(90 * sec)
+	assert.ErrorIs(t, h.RescheduleDelay(sec), facade.ErrEnded)
+	f.clock.Advance(time.Hour)
+	assert.Equal(t, []float64{60}, f.began)
+}

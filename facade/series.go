@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/missed"
 	"github.com/punctual/punctual/internal/replica"
 	"github.com/punctual/punctual/internal/simtime"
@@ -35,7 +36,7 @@ func (e *edit) first(t *timing, p *policy) (b beginning, err error) {
 	case t.kind == off:
 		return b, nil
 	case t.kind == calendar:
-		at, err := (&engine.GuardedRule{Rule: t.rule}).First(e.wallTime(from).In(p.location))
+		at, err := (&guard.Rule{Rule: t.rule}).First(e.wallTime(from).In(p.location))
 		if err != nil {
 			return b, err
 		}
@@ -251,7 +252,7 @@ type guardedRule task
 func (t *guardedRule) Period() time.Duration { return missed.Period(t.rule) }
 
 func (t *guardedRule) Next(after time.Time) time.Time {
-	rule := engine.GuardedRule{Rule: t.rule}
+	rule := guard.Rule{Rule: t.rule}
 	defer func() { // also if it calls Goexit
 		if rule.Err != nil {
 			(*task)(t).ownExtra().broken, t.hasNext = rule.Err, false

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/timeutil"
@@ -22,7 +23,8 @@ type Spec struct {
 // Sync makes the tasks that have the tag exactly specs, as after reading them
 // from a file. It adds those that are new and tags them, replaces those whose
 // names it has already, and cancels the rest. A task whose rule is unchanged
-// keeps its next time. Runs under way go on.
+// keeps its next time, and a spec whose times have all passed gets no task.
+// Runs under way go on.
 //
 // If any spec is bad, nothing changes, and the error names each one that is. A
 // name is bad if it comes twice, or belongs to a task without the tag.
@@ -37,18 +39,18 @@ func (s *Schedule) Sync(tag string, specs ...Spec) error {
 	for i, spec := range specs {
 		var err error
 		drafts[i], err = s.draftOf(tag, spec)
-		if err == nil && wanted[spec.Name] {
+		if _, seen := wanted[spec.Name]; err == nil && seen {
 			err = engine.Invalid("name", strconv.Quote(spec.Name), "comes twice")
 		}
 		if err != nil {
 			errs = append(errs, fmt.Errorf("task %q: %w", spec.Name, err))
 		}
-		wanted[spec.Name] = true
+		wanted[spec.Name] = !drafts[i].over
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	return s.apply(tag, drafts, wanted)
+	return s.apply(tag, slices.DeleteFunc(drafts, func(d draft) bool { return d.over }), wanted)
 }
 
 // draftOf checks a spec, and changes nothing. The draft of a new task is held.
@@ -67,7 +69,13 @@ func (s *Schedule) draftOf(tag string, spec Spec) (d draft, err error) {
 			return d, engine.Invalid("name", strconv.Quote(name), "belongs to a task without the tag "+strconv.Quote(tag))
 		}
 	}
-	_, _, _, err = e.check(&d)
+	if _, _, _, err = e.check(&d); err != nil { // no mistake if it had times once: the file was right then
+		const age = 50 * 365 * 24 * time.Hour
+		past := edit{task: &task{progress: noProgress}, name: name, now: e.now}
+		past.now.Steady, past.now.Wall = e.now.Steady-age, e.now.Wall-age
+		_, _, _, err = past.check(&d)
+		d.over = true
+	}
 	return d, err
 }
 

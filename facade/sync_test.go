@@ -67,7 +67,7 @@ func TestSyncWithABadSpecChangesNothing(t *testing.T) {
 		"rule nil":          {Name: "c", Task: nothing},
 		"never fires after": spec("b", "0 0 30 2 *", nothing),
 		"timeout -1s":       spec("c", "@hourly", nothing, facade.Timeout(-sec)),
-		"EndAt":             spec("c", "@hourly", nothing, facade.EndAt(start)),
+		"EndAt":             spec("c", "@hourly", nothing, facade.StartAt(start.Add(time.Hour)), facade.EndAt(start)),
 	} {
 		err := f.Sync("file", spec("a", "@every 1s", nothing), spec("new", "@every 1s", f.taking(), facade.Immediately()), bad)
 		assert.ErrorIs(t, err, executor.ErrInvalid)
@@ -77,6 +77,30 @@ func TestSyncWithABadSpecChangesNothing(t *testing.T) {
 		assert.Equal(t, before, f.Tasks())
 	}
 	assert.ErrorIs(t, f.Sync(""), executor.ErrInvalid)
+	assert.Empty(t, f.began)
+}
+
+func TestSyncTakesAFileWhoseTaskHasSinceEnded(t *testing.T) {
+	for _, ending := range []facade.Spec{
+		spec("sale", "@every 1h", nothing, facade.EndAt(start.Add(time.Hour))),
+		spec("sale", "@hourly", nothing, facade.EndAt(start.Add(time.Hour))),
+		spec("sale", fmt.Sprint("0 0 12 1 6 ? ", start.Year()), nothing),
+	} {
+		f := setup(t)
+		require.NoError(t, f.Sync("file", ending))
+		require.Equal(t, []string{"sale"}, namesOf(f.Tasks()))
+		f.clock.Advance(366 * 24 * time.Hour)
+		require.NoError(t, f.Sync("file", ending, spec("new", "@hourly", nothing)))
+		assert.Equal(t, []string{"new"}, namesOf(f.Tasks()))
+	}
+}
+
+func TestSyncCancelsATaskWhoseEndMovedIntoThePast(t *testing.T) {
+	f := setup(t)
+	require.NoError(t, f.Sync("file", spec("sale", "@hourly", f.taking())))
+	require.NoError(t, f.Sync("file", spec("sale", "@daily", f.taking(), facade.EndAt(start))))
+	f.clock.Advance(48 * time.Hour)
+	assert.Empty(t, f.Tasks())
 	assert.Empty(t, f.began)
 }
 

@@ -29,6 +29,7 @@ type task struct {
 	awaitsEnd bool // of a run, from which its fixed delay counts
 	paused    bool
 	movable   bool // RescheduleDelay may have moved the entry, so that has the true next time
+	edited    bool // since the run under way began
 }
 
 // namedTask is a task that has a [Name].

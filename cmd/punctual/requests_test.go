@@ -66,6 +66,6 @@ func TestJobsThatHaveEndedAreDeletedTogether(t *testing.T) {
 	m.write("more.yaml", "[{name: later, handler: h, triggers: [{every: 1d}]}, {name: by-hand, handler: h}]")
 	m.does("jobs", "apply", "more.yaml")
 	require.Eventually(t, func() bool { return strings.Contains(m.does("jobs", "list", "--ended"), "note") }, patience, glance)
-	assert.Contains(t, m.does("jobs", "export"), "in another database it would run at once")
+	assert.Contains(t, m.does("jobs", "export"), "ended: true")
 	assert.Equal(t, "deleted note\n", m.does("jobs", "delete", "--ended"))
 }

@@ -21,7 +21,7 @@ func newAlarm(e *Engine) alarm {
 	case e.clock.timeline != nil:
 		return newSimulatedAlarm(e)
 	case e.clock.system:
-		return &systemAlarm{timerAlarm: newTimerAlarm(e)}
+		return &systemAlarm{timerAlarm: newTimerAlarm(e), rang: -leastGap}
 	}
 	return newTimerAlarm(e)
 }
@@ -30,11 +30,10 @@ func newAlarm(e *Engine) alarm {
 type timerAlarm struct {
 	engine *Engine
 	at     time.Duration // never when it is not set
-	rang   time.Duration
 	timer  clockwork.Timer
 }
 
-func newTimerAlarm(e *Engine) *timerAlarm { return &timerAlarm{engine: e, at: never, rang: -leastGap} }
+func newTimerAlarm(e *Engine) *timerAlarm { return &timerAlarm{engine: e, at: never} }
 
 // advance summons a worker if one is needed now. Otherwise it reports whether the
 // alarm, which may not ring before notBefore, must be set for an earlier time.
@@ -69,7 +68,7 @@ func (a *timerAlarm) ring() {
 	a.engine.mu.Lock()
 	defer a.engine.unlock()
 	a.engine.readClockLocked()
-	a.at, a.rang = never, a.engine.now
+	a.at = never
 }
 
 func (a *timerAlarm) closeLocked() {
@@ -82,13 +81,25 @@ func (a *timerAlarm) closeLocked() {
 // thread costs as much as many runs, so a dense load is served in batches.
 const leastGap = 450 * time.Microsecond
 
-// systemAlarm is a timerAlarm that is tuned to the operating system's clock.
+// quickRun is the run below which workers spend more on passing the lock than on tasks.
+const quickRun = 4 * time.Microsecond
+
+// systemAlarm is a timerAlarm that is tuned to the operating system's clock. It lets
+// one worker go solo through a backlog of quick runs, and keeps ringing in case that one is held up.
 type systemAlarm struct {
 	*timerAlarm
-	nudge nudge
+	nudge     nudge
+	rang      time.Duration
+	completed uint64 // at that ring
 }
 
 func (a *systemAlarm) setLocked(next time.Duration, _ uint64) {
+	if e := a.engine; next <= e.now && e.leader != nil && e.root.running < e.limit {
+		if !e.solo {
+			e.summonLocked()
+		}
+		next = e.now + 1 // to look again
+	}
 	if !a.advance(next, a.rang+leastGap) {
 		return
 	}
@@ -97,6 +108,16 @@ func (a *systemAlarm) setLocked(next time.Duration, _ uint64) {
 	if a.at >= next { // a look at the wall clock need not be punctual
 		a.nudge.after(wait)
 	}
+}
+
+func (a *systemAlarm) ring() {
+	e := a.engine
+	e.mu.Lock()
+	defer e.unlock()
+	e.readClockLocked()
+	first, busy := e.ready.peek(), (e.now-a.rang)*time.Duration(e.root.running)
+	e.solo = first != nil && first.due <= a.rang && busy < time.Duration(e.completed-a.completed)*quickRun
+	a.at, a.rang, a.completed = never, e.now, e.completed
 }
 
 func (a *systemAlarm) closeLocked() {

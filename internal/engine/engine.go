@@ -70,6 +70,8 @@ type Engine struct {
 	workers        int           // goroutines of the pool
 	idle, summoned int           // those among them that rest, and that are on their way
 	rest           sync.Cond     // where idle workers wait
+	leader         *Worker       // the last to take an entry, while it runs that
+	solo           bool          // the leader needs no help
 	claimedAt      time.Duration // when a worker last took an entry
 	completed      uint64
 	failed         uint64

@@ -116,3 +116,26 @@ func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 		})
 	})
 }
+
+// Simulated time stands still while workers are busy, so the backlog is set up by hand.
+func TestHelpComesWhenTheSoloWorkerIsHeldUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := newSystemEngine()
+		defer func() {
+			e.root.Abort()
+			<-e.root.Done()
+		}()
+		_, err := e.root.After(0, func(ctx context.Context) error { return Sleep(ctx, time.Hour) })
+		require.NoError(t, err)
+		synctest.Wait()
+		e.mu.Lock()
+		e.solo, e.alarm.(*systemAlarm).rang = true, e.now
+		e.mu.Unlock()
+
+		began := time.Now()
+		next, err := e.root.After(0, func(context.Context) error { return nil })
+		require.NoError(t, err)
+		<-next.Done()
+		require.Equal(t, leastGap, time.Since(began))
+	})
+}

@@ -106,12 +106,13 @@ func (e *Engine) work() {
 		e.unlock()
 	}()
 	e.summoned--
-	for e.workers <= e.limit {
+	for spare := false; e.workers <= e.limit; {
 		switch entry := e.dueLocked(); {
-		case entry != nil:
+		case entry != nil && !spare:
 			e.claimLocked(w, entry)
 			e.runLocked(w)
-		case e.wake <= e.now:
+			spare = e.solo && e.leader != nil
+		case e.wake <= e.now && !spare:
 			e.pullLocked() // ahead of need, one step at a time
 			e.mu.Unlock()
 			e.mu.Lock()
@@ -121,7 +122,7 @@ func (e *Engine) work() {
 			e.followUpLocked()
 			e.idle++
 			e.rest.Wait()
-			e.summoned--
+			e.summoned, spare = e.summoned-1, false
 		}
 	}
 }
@@ -156,7 +157,7 @@ func (e *Engine) claimLocked(w *Worker, entry *Entry) {
 	} else {
 		entry.flags |= Final
 	}
-	e.claimedAt = e.now
+	e.leader, e.claimedAt = w, e.now
 	e.patrolByLocked(e.now + stuckAfter)
 }
 
@@ -174,6 +175,9 @@ func (e *Engine) runLocked(w *Worker) {
 func (e *Engine) finishLocked(w *Worker) {
 	entry := w.Entry()
 	entry.Group().countLocked(0, -1)
+	if e.leader == w {
+		e.leader = nil
+	}
 	if w.ran {
 		e.completed++
 	}

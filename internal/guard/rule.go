@@ -1,0 +1,48 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/punctual/punctual/internal/missed"
+	"github.com/punctual/punctual/timeutil"
+)
+
+// Rule is a user's rule made safe to follow. One that panics, or gives a
+// time that is not later than its argument, ends there and leaves Err.
+type Rule struct {
+	Rule timeutil.Rule
+	Err  error
+}
+
+// Next is part of timeutil.Rule.
+func (g *Rule) Next(after time.Time) (next time.Time) {
+	Try(context.Background(), func(context.Context) error {
+		next = g.Rule.Next(after)
+		if !next.IsZero() && !next.After(after) {
+			return fmt.Errorf("gave %v as the time after %v", next, after)
+		}
+		return nil
+	}, func(err error) {
+		if err != nil {
+			next, g.Err = time.Time{}, fmt.Errorf("%w: rule %v: %w", timeutil.ErrInvalid, g.Rule, err)
+		}
+	})
+	return next
+}
+
+// Period passes on the spacing of an even rule.
+func (g *Rule) Period() time.Duration { return missed.Period(g.Rule) }
+
+// First is Next for a rule that is being added: having no time is an error.
+func (g *Rule) First(after time.Time) (time.Time, error) {
+	if g.Rule == nil {
+		return time.Time{}, fmt.Errorf("%w: rule nil has no times", timeutil.ErrInvalid)
+	}
+	first := g.Next(after)
+	if first.IsZero() && g.Err == nil {
+		return first, fmt.Errorf("%w: rule %v never fires after %s", timeutil.ErrInvalid, g.Rule, after.Format(time.RFC3339))
+	}
+	return first, g.Err
+}
