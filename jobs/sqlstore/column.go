@@ -1,10 +1,13 @@
 package sqlstore
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
@@ -51,7 +54,7 @@ func flagColumn[R any](name string, field func(*R) *bool) column[R] {
 	return column[R]{
 		name:   name,
 		number: func(r *R) int64 { return flag(*field(r)) },
-		dest:   func(r *R) any { return field(r) },
+		dest:   func(r *R) any { return flagField{field(r)} },
 	}
 }
 
@@ -106,27 +109,46 @@ func collect[R, V any](rows []R, value func(R) V) []V {
 	return values
 }
 
-// intField scans faster than database/sql, which goes through text.
-type intField[N ~int | ~int64] struct{ to *N }
+// The fields below read a number into a Go value: with ScanInt64 from pgx, and
+// with Scan from database/sql, which by itself would go through text.
 
-func (f intField[N]) Scan(value any) error {
+func scanNumber(field pgtype.Int64Scanner, value any) error {
 	n, ok := value.(int64)
-	if !ok {
+	if !ok && value != nil {
 		return fmt.Errorf("found %T where a number belongs", value)
 	}
-	*f.to = N(n)
+	return field.ScanInt64(pgtype.Int8{Int64: n, Valid: ok})
+}
+
+type intField[N ~int | ~int64] struct{ to *N }
+
+func (f intField[N]) Scan(value any) error { return scanNumber(f, value) }
+
+func (f intField[N]) ScanInt64(n pgtype.Int8) error {
+	if !n.Valid {
+		return errors.New("found NULL where a number belongs")
+	}
+	*f.to = N(n.Int64)
+	return nil
+}
+
+type flagField struct{ to *bool }
+
+func (f flagField) Scan(value any) error { return scanNumber(f, value) }
+
+func (f flagField) ScanInt64(n pgtype.Int8) error {
+	*f.to = n.Int64 != 0
 	return nil
 }
 
 type timeField struct{ to *time.Time }
 
-func (f timeField) Scan(value any) error {
-	if value == nil {
-		*f.to = time.Time{}
-		return nil
+func (f timeField) Scan(value any) error { return scanNumber(f, value) }
+
+func (f timeField) ScanInt64(n pgtype.Int8) error {
+	*f.to = time.Time{}
+	if n.Valid {
+		*f.to = time.Unix(0, n.Int64).UTC()
 	}
-	var n int64
-	err := intField[int64]{&n}.Scan(value)
-	*f.to = time.Unix(0, n).UTC()
-	return err
+	return nil
 }

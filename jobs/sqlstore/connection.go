@@ -49,8 +49,9 @@ func (s *server) setReadOnly(readOnly bool) {
 // A connector makes the connections of one pool.
 type connector struct {
 	*server
-	begin  string // starts a transaction
-	writes bool
+	settings   string  // a statement for the start of each transaction
+	searchPath *string // nil unless the address gives one
+	writes     bool
 }
 
 func (c *connector) Driver() driver.Driver { return stdlib.GetDefaultDriver() }
@@ -100,20 +101,11 @@ func (c *connector) inspect(ctx context.Context, conn *pgconn.PgConn) error {
 	return nil
 }
 
-// A connection is pgx's, but begins transactions with the store's settings, in
-// the same round trip.
+// A connection is pgx's, and knows the pool and the era that it was made for.
 type connection struct {
 	*stdlib.Conn
 	connector *connector
 	era       int64
-}
-
-func (c *connection) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
-	tx, err := c.Conn.Conn().BeginTx(ctx, pgx.TxOptions{BeginQuery: c.connector.begin})
-	if pgconn.SafeToRetry(err) {
-		return nil, driver.ErrBadConn
-	}
-	return transaction{ctx, tx}, err
 }
 
 func (c *connection) ResetSession(ctx context.Context) error {
@@ -122,12 +114,3 @@ func (c *connection) ResetSession(ctx context.Context) error {
 	}
 	return c.Conn.ResetSession(ctx)
 }
-
-// A transaction keeps its context, as database/sql passes none to Commit.
-type transaction struct {
-	ctx context.Context
-	tx  pgx.Tx
-}
-
-func (t transaction) Commit() error   { return t.tx.Commit(t.ctx) }
-func (t transaction) Rollback() error { return t.tx.Rollback(t.ctx) }

@@ -21,8 +21,6 @@ type dialect struct {
 	// SQLite has one writer at a time, so these are empty for it.
 	lockCatalog                    string
 	forUpdate, skipLocked, holdRow string
-
-	prepares bool // whether statements are worth keeping, as the driver does not
 }
 
 var sqlite = &dialect{
@@ -43,7 +41,6 @@ var sqlite = &dialect{
 	greatest:  "max",
 	draw:      "UPDATE punctual_sequences SET last = max(last + 1, $3) + $2 - 1 WHERE name = $1 RETURNING last",
 	lastPlace: "SELECT last FROM punctual_sequences WHERE name = 'punctual_places'",
-	prepares:  true,
 }
 
 var postgres = &dialect{

@@ -62,7 +62,7 @@ func (t *session) upgrade(from int, files []string) error {
 			}
 			script = t.store.dialect.schema.Replace(string(text))
 		}
-		_, t.err = t.db.ExecContext(t.ctx, script) // not by exec, which would keep it prepared
+		t.script(script)
 		t.exec("INSERT INTO "+versionTable+" (version_id, is_applied) VALUES ($1, true)", version)
 	}
 	return nil

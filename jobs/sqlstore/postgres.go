@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,23 +18,32 @@ const (
 	postgresWriters = 5
 	postgresLeases  = 1
 	connectTimeout  = 10 * time.Second
+)
 
-	// Every setting ends with its transaction, because a pooler then gives the
-	// connection to someone else. Sorting is allowed, but a bitmap scan would
-	// read a whole range first, and never marks dead index entries.
-	beginAny = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL jit = off; SET LOCAL enable_bitmapscan = off;"
+// Every setting ends with its transaction, because a pooler then gives the
+// connection to someone else. They are one statement, which can stay prepared.
+const (
+	// Sorting is allowed, but a bitmap scan would read a whole range first, and
+	// never marks dead index entries.
+	anySettings = "SELECT set_config('jit', 'off', true), set_config('enable_bitmapscan', 'off', true)"
 
 	// What is best for a filter depends on its values, so readers plan each time.
-	beginRead = beginAny + "SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL idle_in_transaction_session_timeout = '1min';"
+	readSettings = anySettings + `,
+		set_config('plan_cache_mode', 'force_custom_plan', true),
+		set_config('idle_in_transaction_session_timeout', '1min', true)`
 
 	// The timeouts are below the lease, so that a frozen node loses its row locks
 	// before its runs are recovered. Every statement here has an index, and the
 	// tables swing between empty and full faster than statistics follow, so the
 	// planner gets no other choice.
-	beginWrite = beginAny + `
-		SET LOCAL idle_in_transaction_session_timeout = '3s'; SET LOCAL tcp_user_timeout = '4s';
-		SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;
-		SET LOCAL enable_material = off; SET LOCAL plan_cache_mode = force_generic_plan;`
+	writeSettings = anySettings + `,
+		set_config('idle_in_transaction_session_timeout', '3s', true),
+		set_config('tcp_user_timeout', '4s', true),
+		set_config('enable_seqscan', 'off', true),
+		set_config('enable_hashjoin', 'off', true),
+		set_config('enable_mergejoin', 'off', true),
+		set_config('enable_material', 'off', true),
+		set_config('plan_cache_mode', 'force_generic_plan', true)`
 )
 
 func openPostgres(ctx context.Context, address string) (*Store, error) {
@@ -49,19 +57,19 @@ func openPostgres(ctx context.Context, address string) (*Store, error) {
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "punctual"
 	}
-	setPath := takeSearchPath(config)
+	searchPath := takeSearchPath(config)
 	server := newServer(config)
-	pool := func(size int, begin string, writes bool) *sql.DB {
-		db := sql.OpenDB(&connector{server: server, begin: begin + setPath, writes: writes})
+	pool := func(size int, settings string, writes bool) *sql.DB {
+		db := sql.OpenDB(&connector{server: server, settings: settings, searchPath: searchPath, writes: writes})
 		limitPool(db, size)
 		return db
 	}
 	s := &Store{
 		dialect: postgres,
 		name:    fmt.Sprintf("database %s at %s:%d", config.Database, config.Host, config.Port),
-		reader:  pool(postgresReaders, beginRead, false),
-		writer:  pool(postgresWriters, beginWrite, true),
-		lease:   pool(postgresLeases, beginWrite, true),
+		reader:  pool(postgresReaders, readSettings, false),
+		writer:  pool(postgresWriters, writeSettings, true),
+		lease:   pool(postgresLeases, writeSettings, true),
 	}
 	var schema sql.NullString
 	err = s.read(ctx, func(t *session) error {
@@ -79,16 +87,15 @@ func openPostgres(ctx context.Context, address string) (*Store, error) {
 	return s, s.migrate(ctx)
 }
 
-// takeSearchPath turns search_path from a parameter of the connection, which
-// poolers refuse or ignore, into a statement for each transaction.
-func takeSearchPath(config *pgx.ConnConfig) (statement string) {
+// takeSearchPath removes search_path from the parameters of the connection, where
+// poolers refuse or ignore it. Each transaction sets it instead.
+func takeSearchPath(config *pgx.ConnConfig) *string {
 	path, given := config.RuntimeParams["search_path"]
 	if !given {
-		return ""
+		return nil
 	}
 	delete(config.RuntimeParams, "search_path")
-	literal := strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(path)
-	return "SELECT set_config('search_path', E'" + literal + "', true);"
+	return &path
 }
 
 // PostgreSQL's error codes.
@@ -98,6 +105,13 @@ const (
 	codeAdminShutdown = "57P01"
 	codeCrashShutdown = "57P02"
 )
+
+// wasRefused reports whether the server turned a statement down, which shows that
+// a COMMIT sent along with it has not happened.
+func wasRefused(err error) bool {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (e.Code == codeDeadlock || e.Code == codeReadOnly)
+}
 
 // worthRetrying reports whether err is a deadlock or a connection that is of no
 // more use. After a restart or a failover, each one in a pool fails once.
@@ -109,5 +123,5 @@ func worthRetrying(err error) bool {
 		return e.Code == codeDeadlock || e.Code == codeAdminShutdown || e.Code == codeCrashShutdown || e.Code == codeReadOnly
 	}
 	_, broken := errors.AsType[*net.OpError](err)
-	return broken || errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.ErrUnexpectedEOF)
+	return broken || pgconn.SafeToRetry(err) || errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.ErrUnexpectedEOF)
 }

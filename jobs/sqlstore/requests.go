@@ -44,10 +44,10 @@ func (t *session) AddRequests(requests []*storage.Request) { requestTable.insert
 func (t *session) RemoveRequests(jobID int64, first, last storage.Place) {
 	const remove = "DELETE FROM punctual_requests WHERE job_id = $1 AND "
 	if first.DueAt.Before(last.DueAt) {
-		t.exec(remove+"(due_at, seq) >= ($2, $3) AND due_at < $4", jobID, nanos(first.DueAt), first.Seq, nanos(last.DueAt))
+		t.post(remove+"(due_at, seq) >= ($2, $3) AND due_at < $4", jobID, nanos(first.DueAt), first.Seq, nanos(last.DueAt))
 		first.Seq = 0
 	}
-	t.exec(remove+"due_at = $2 AND seq BETWEEN $3 AND $4", jobID, nanos(last.DueAt), first.Seq, last.Seq)
+	t.post(remove+"due_at = $2 AND seq BETWEEN $3 AND $4", jobID, nanos(last.DueAt), first.Seq, last.Seq)
 }
 
 func (t *session) RemoveKeys(jobID int64, keys []string) (removed []*storage.Request) {

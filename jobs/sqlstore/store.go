@@ -32,7 +32,7 @@ type Store struct {
 	schema   string      // qualifies a table outside the store's own transactions: `"public".`, or empty
 
 	reader, writer, lease *sql.DB
-	statements            sync.Map   // SQL text to *sql.Stmt of the writer, if the dialect prepares
+	statements            sync.Map   // SQL text to *sql.Stmt of SQLite's writer, whose driver keeps none
 	turns                 *turnstile // nil unless writers must take turns
 	locks                 lockKeeper
 	vacuum                vacuum
@@ -93,7 +93,6 @@ func (s *Store) read(ctx context.Context, read func(*session) error) error {
 		if s.dialect == postgres {
 			return t.transact(s.reader, read) // for the settings; each statement sees the latest commits
 		}
-		t.db = s.reader
 		return read(t)
 	})
 }
@@ -140,7 +139,7 @@ func (s *Store) retry(ctx context.Context, work func(*session) error) error {
 			return err
 		case ctx.Err() != nil:
 			return s.describe(ctx.Err())
-		case try == maxTries || t.committing || !worthRetrying(t.err):
+		case try == maxTries || t.committing && !wasRefused(t.err) || !worthRetrying(t.err):
 			return s.describe(t.err)
 		}
 	}

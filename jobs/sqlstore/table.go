@@ -91,7 +91,7 @@ func (tb *table[R]) upsert(t *session, rows []*R) {
 func (tb *table[R]) delete(t *session, keys []int64) {
 	if len(keys) > 0 {
 		f := t.filter().in(tb.columns[0].name, keys)
-		t.exec("DELETE FROM "+tb.name+f.where(), f.args...)
+		t.post("DELETE FROM "+tb.name+f.where(), f.args...)
 	}
 }
 
@@ -108,15 +108,15 @@ func (tb *table[R]) write(t *session, w writing, rows []*R) {
 			for i := range tb.columns {
 				args[i] = tb.columns[i].array(chunk)
 			}
-			t.exec(w.arrays, args...)
+			t.post(w.arrays, args...)
 		}
 		return
 	}
-	exec := t.repeat(w.row)
+	post := t.poster(w.row)
 	for _, row := range rows {
 		for i := range tb.columns {
 			args[i] = tb.columns[i].value(row)
 		}
-		exec(args)
+		post(args)
 	}
 }
