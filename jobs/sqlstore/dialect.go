@@ -43,6 +43,8 @@ var sqlite = &dialect{
 	lastPlace: "SELECT last FROM punctual_sequences WHERE name = 'punctual_places'",
 }
 
+const postgresClock = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint * 1000"
+
 var postgres = &dialect{
 	schema: strings.NewReplacer(
 		"{id}", "BIGINT PRIMARY KEY", "{key}", `TEXT COLLATE "C"`, "{bytes}", "BYTEA",
@@ -57,7 +59,7 @@ var postgres = &dialect{
 	)`,
 	countTables: "SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = $1",
 
-	now:      "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint * 1000",
+	now:      "SELECT " + postgresClock,
 	in:       "%s = ANY(%s)",
 	elements: "unnest(%s::text[]) AS list(value)",
 	contains: "strpos(%s, %s) > 0",

@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -16,6 +17,7 @@ type pipeline struct {
 	waiting pgx.Batch
 	bytes   int // of those that wait, roughly
 	err     error
+	clock   time.Time // the server's, if the last statement has brought it along
 }
 
 // maxShared is how many bytes may travel together; a larger statement goes alone.
@@ -30,6 +32,7 @@ func (p *pipeline) add(query string, args ...any) *pgx.QueuedQuery {
 		_ = p.send() // the next send returns the error again
 	}
 	p.bytes += bytes
+	p.clock = time.Time{}
 	return p.waiting.Queue(query, args...)
 }
 

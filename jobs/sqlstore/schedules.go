@@ -36,15 +36,20 @@ func (t *session) schedulesOf(f *filter, lock string) []*storage.Schedule {
 		return scheduleTable.find(t, f, " ORDER BY job_id")
 	}
 	newest := "SELECT " + scheduleTable.names + " FROM punctual_schedules WHERE job_id = job.id ORDER BY version DESC LIMIT 1" + lock
-	return scheduleTable.read(t, "SELECT newest.* FROM ("+jobs+" ORDER BY id) AS job, LATERAL ("+newest+") AS newest", f.args)
+	// Whoever takes a lock asks for the time next. That of the last row is after every lock.
+	query := "SELECT newest.*, " + postgresClock + " FROM (" + jobs + " ORDER BY id) AS job, LATERAL (" + newest + ") AS newest"
+	return scheduleTable.read(t, query, f.args, timeField{&t.pipe.clock})
 }
 
-// nextVersions updates the rows that it is given, by way of their conflict with
-// the stored version.
-var nextVersions = scheduleTable.inserts.and(strings.NewReplacer(
-	"(job_id)", "(job_id, version)",
-	"excluded.version", "excluded.version + 1",
-).Replace(scheduleTable.onConflict))
+// nextVersions updates the rows that it is given, and counts their versions up.
+// Many are found by way of their conflict with the stored version.
+var nextVersions = writing{
+	row: strings.Replace(scheduleTable.updates.row, "version = $2", "version = $2::bigint + 1", 1) + " AND version = $2",
+	arrays: strings.NewReplacer(
+		"(job_id)", "(job_id, version)",
+		"excluded.version", "excluded.version + 1",
+	).Replace(scheduleTable.updates.arrays),
+}
 
 func (t *session) updateSchedules(schedules []*storage.Schedule) {
 	if t.store.dialect == sqlite {

@@ -31,7 +31,11 @@ func (t *session) Now() time.Time {
 	if t.store.dialect.now == "" {
 		return time.Now().UTC()
 	}
-	now := time.Unix(0, t.number(t.store.dialect.now)).UTC()
+	now := t.pipe.clock
+	t.pipe.clock = time.Time{} // a second call wants a later time
+	if now.IsZero() {
+		now = time.Unix(0, t.number(t.store.dialect.now)).UTC()
+	}
 	if t.err == nil {
 		t.store.clockOffset.Store(int64(time.Until(now)))
 	}

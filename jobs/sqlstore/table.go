@@ -66,10 +66,11 @@ func (tb *table[R]) take(t *session, f *filter) []*R {
 	return tb.read(t, "DELETE FROM "+tb.name+f.hint+f.where()+" RETURNING "+tb.names, f.args)
 }
 
-func (tb *table[R]) read(t *session, query string, args []any) (rows []*R) {
+// read scans any columns that follow the table's own into extra.
+func (tb *table[R]) read(t *session, query string, args []any, extra ...any) (rows []*R) {
 	var row R
 	dest := collect(tb.columns, func(c column[R]) any { return c.dest(&row) })
-	t.scan(query, args, dest, func() { rows = append(rows, new(row)) })
+	t.scan(query, args, append(dest, extra...), func() { rows = append(rows, new(row)) })
 	return rows
 }
 
