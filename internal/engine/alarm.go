@@ -82,7 +82,7 @@ func (a *timerAlarm) closeLocked() {
 const leastGap = 450 * time.Microsecond
 
 // quickRun is the run below which workers spend more on passing the lock than on tasks.
-const quickRun = 4 * time.Microsecond
+const quickRun = 8 * time.Microsecond
 
 // systemAlarm is a timerAlarm that is tuned to the operating system's clock. It lets
 // one worker go solo through a backlog of quick runs, and keeps ringing in case that one is held up.

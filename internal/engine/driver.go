@@ -145,7 +145,7 @@ func (e *Engine) admitLocked(entry *Entry) error {
 func (entry *Entry) Plan(plan Plan, body Task) (toRun Task, ended bool) {
 	e := entry.engine()
 	e.mu.Lock()
-	defer e.unlock()
+	defer e.mu.Unlock()
 	ended = entry.is(ending)
 	if !ended && body != nil {
 		entry.task = body
@@ -165,6 +165,7 @@ func (e *Engine) planLocked(entry *Entry, plan Plan) {
 	if wasQueued {
 		e.now = max(e.now, e.clock.steady())
 		e.moveOnLocked(entry, nil)
+		e.followUpLocked()
 	}
 }
 
@@ -182,15 +183,12 @@ func (entry *Entry) Reset(delay time.Duration) bool {
 	e, g := entry.engine(), entry.Group()
 	due := e.In(delay)
 	e.mu.Lock()
+	defer e.mu.Unlock()
 	if entry.flags&(running|Movable|Final) != Movable || g.stopped {
-		e.mu.Unlock()
 		return false
 	}
-	if !entry.is(onWall) && g.wheel.putOff(entry, due) {
-		e.mu.Unlock()
-		return true
+	if entry.is(onWall) || !g.wheel.putOff(entry, due) {
+		e.planLocked(entry, Plan{When{At: due}, Movable})
 	}
-	defer e.unlock()
-	e.planLocked(entry, Plan{When{At: due}, Movable})
 	return true
 }
