@@ -13,6 +13,7 @@ const (
 
 // backlog counts the runs that wait for a worker or are being sent. It keeps a
 // slow app from taking all of the scheduler's room: its surplus waits in the store.
+// Runs that their claim has handed off take no room, and are not counted.
 type backlog struct {
 	crowded, appShare int
 

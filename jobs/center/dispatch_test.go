@@ -110,23 +110,46 @@ func TestRunThatSurelyDidNotArriveGoesElsewhere(t *testing.T) {
 }
 
 func TestHungAppDelaysNoOther(t *testing.T) {
+	// Runs that their claim hands off take none of the scheduler's room, so they
+	// come on top of the backlog. A broadcast is never handed off that way.
+	for routing, placed := range map[jobs.Routing]int{jobs.RouteFirst: center.MaxSending, jobs.RouteBroadcast: 0} {
+		withRig(t, func(r *rig) {
+			r.center.CrowdAt(300)
+			r.startUnregistered("hung:1").on("run", hang)
+			r.register("hung", "hung:1")
+			r.startGoWorker("a:1", workFor(0))
+			r.pass(time.Second) // until the workers are trusted, as a claim hands off to no others
+			var stuck []jobs.Job
+			for i := range placed + 400 {
+				stuck = append(stuck, jobs.Job{Name: fmt.Sprint(i), App: "hung", Handler: "work", Routing: routing, Triggers: []jobs.Trigger{jobs.At(time.Now())}})
+			}
+			require.NoError(r, r.scheduler.Put(r.ctx, stuck...))
+			r.put(jobs.Job{})
+			r.pass(time.Second)
+			run := r.requireRun(r.fire("job"), jobs.Succeeded, "")
+			assert.Less(r, run.Ended.Sub(run.Planned), 10*time.Millisecond)
+			waiting, err := r.scheduler.Runs(r.ctx, jobs.RunQuery{States: []jobs.State{jobs.Retrying}, Limit: jobs.MaxPage})
+			require.NoError(r, err)
+			assert.Len(r, waiting.Runs, 100, "%s: the surplus waits in the store", routing)
+		})
+	}
+}
+
+func TestRunsOnTheirWayToAHungWorkerTakeNoRoom(t *testing.T) {
 	withRig(t, func(r *rig) {
-		r.center.CrowdAt(300)
+		r.stop()
+		r.room = 20
+		r.node = r.startCenter("center:1")
 		r.startUnregistered("hung:1").on("run", hang)
 		r.register("hung", "hung:1")
 		r.startGoWorker("a:1", workFor(0))
-		var stuck []jobs.Job
-		for i := range 400 {
-			stuck = append(stuck, jobs.Job{Name: fmt.Sprint(i), App: "hung", Handler: "work", Triggers: []jobs.Trigger{jobs.At(time.Now())}})
+		r.pass(time.Second) // until the workers are trusted
+		for i := range 2 * r.room {
+			r.put(jobs.Job{Name: fmt.Sprint(i), App: "hung", Triggers: []jobs.Trigger{jobs.At(time.Now())}})
 		}
-		require.NoError(r, r.scheduler.Put(r.ctx, stuck...))
 		r.put(jobs.Job{})
 		r.pass(time.Second)
-		run := r.requireRun(r.fire("job"), jobs.Succeeded, "")
-		assert.Less(r, run.Ended.Sub(run.Planned), 10*time.Millisecond)
-		waiting, err := r.scheduler.Runs(r.ctx, jobs.RunQuery{States: []jobs.State{jobs.Retrying}, Limit: jobs.MaxPage})
-		require.NoError(r, err)
-		assert.Len(r, waiting.Runs, 100, "the surplus waits in the store")
+		r.requireRun(r.fire("job"), jobs.Succeeded, "")
 	})
 }
 

@@ -6,3 +6,6 @@ func (c *Center) CrowdAt(runs int) {
 	defer c.backlog.mu.Unlock()
 	c.backlog.crowded, c.backlog.appShare = runs, runs/10
 }
+
+// MaxSending is how many runs may be on their way to one Java worker.
+const MaxSending = maxSending

@@ -75,7 +75,7 @@ func leave(seats []seat) {
 // must not block. It may return before that.
 func (w *worker) send(run wire.RunRequest, answered func(error)) {
 	if !w.takesBatches() {
-		answered(w.sendAlone(run))
+		go func() { answered(w.sendAlone(run)) }() // a hung worker must not keep the scheduler's room
 		return
 	}
 	o := &w.outbox

@@ -41,6 +41,7 @@ type rig struct {
 	db              string
 	workerTransport *http.Transport // for Go workers, if not the network's
 	nodeName        string          // for the next center, if not the default
+	room            int             // of the schedulers that start from now on
 	// One store serves all centers. With two, SQLite would sleep on its lock
 	// while the bubble's clock stands still.
 	store *sqlstore.Store
@@ -75,7 +76,7 @@ func (r *rig) openStore() {
 
 func (r *rig) startCenter(address string, opts ...center.Option) *node {
 	var err error
-	n := &node{scheduler: jobs.NewScheduler(r.store, jobs.WithLogger(quiet), jobs.WithNodeName(r.nodeName)), mux: http.NewServeMux()}
+	n := &node{scheduler: jobs.NewScheduler(r.store, jobs.WithLogger(quiet), jobs.WithNodeName(r.nodeName), jobs.WithWorkers(cmp.Or(r.room, jobs.DefaultWorkers))), mux: http.NewServeMux()}
 	defaults := []center.Option{center.WithWorkerToken(token), center.WithTransport(r.network.Transport), center.WithLogger(quiet)}
 	n.center, err = center.New(r.ctx, n.scheduler, append(defaults, opts...)...)
 	require.NoError(r, err)
