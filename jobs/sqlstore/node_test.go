@@ -19,7 +19,8 @@ const patience = 40 * time.Second
 // A node is a running scheduler whose handler "h" notes its calls.
 type node struct {
 	*jobs.Scheduler
-	t *testing.T
+	t     *testing.T
+	store *Store
 
 	mu    sync.Mutex
 	log   strings.Builder
@@ -27,8 +28,8 @@ type node struct {
 }
 
 func startNode(t *testing.T, target string, opts ...jobs.Option) *node {
-	n := &node{t: t}
-	n.Scheduler = jobs.NewScheduler(open(t, target), append(opts, jobs.WithLogger(slog.New(slog.NewTextHandler(n, nil))))...)
+	n := &node{t: t, store: open(t, target)}
+	n.Scheduler = jobs.NewScheduler(n.store, append(opts, jobs.WithLogger(slog.New(slog.NewTextHandler(n, nil))))...)
 	n.Handle("h", func(_ context.Context, run jobs.Run) error {
 		n.mu.Lock()
 		defer n.mu.Unlock()

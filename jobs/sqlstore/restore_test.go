@@ -37,6 +37,7 @@ func TestRestoreUnderALiveNode(t *testing.T) {
 	refund := n.complete("refund", "")
 	lost, err := n.Get(ctx, "refund")
 	require.NoError(t, err)
+	n.awaitRenewal() // which the copy lacks
 	restore()
 
 	invoice := n.complete("invoice", "")
@@ -48,6 +49,53 @@ func TestRestoreUnderALiveNode(t *testing.T) {
 	n.complete("edited", "new")
 	assert.Equal(t, "new", n.lastCall().Params)
 	assert.Equal(t, 2, n.awaitSuccess(open.ID).Attempt, "the copy's open run is not left to a node that has forgotten it")
+}
+
+func TestRestoreThatKeepsTheLastRenewal(t *testing.T) {
+	t.Parallel()
+	target := pgtest.URL(t)
+	n := startNode(t, target, jobs.WithLease(2*time.Second))
+	began, release := make(chan jobs.Run, 3), make(chan struct{})
+	n.Handle("pair", func(_ context.Context, run jobs.Run) error {
+		began <- run
+		if run.Job == "slow" {
+			<-release
+		}
+		return nil
+	})
+	now := []jobs.Trigger{jobs.At(time.Now())}
+	require.NoError(t, n.Put(ctx, jobs.Job{Name: "slow", Handler: "pair", Triggers: now}, jobs.Job{Name: "quick", Handler: "pair", Triggers: now}))
+	slow, quick := <-began, <-began
+	if slow.Job != "slow" {
+		slow, quick = quick, slow
+	}
+	n.awaitSuccess(quick.ID)
+	n.awaitRenewal()
+	n.awaitRenewal()
+	assert.NotContains(t, n.logged(), "joined again", "neither a run that goes on nor one that has ended is a sign of a restore")
+
+	require.Equal(t, 1, n.store.lease.Stats().MaxOpenConnections)
+	leaseConn, err := n.store.lease.Conn(ctx) // no renewal while the test has it
+	require.NoError(t, err)
+	restore := pgtest.Dump(t, target)
+	close(release)
+	n.awaitSuccess(slow.ID)
+	restore()
+	require.NoError(t, leaseConn.Close())
+
+	assert.Equal(t, 2, n.awaitSuccess(slow.ID).Attempt)
+	assert.Equal(t, 1, n.awaitSuccess(quick.ID).Attempt)
+}
+
+func (n *node) awaitRenewal() {
+	n.t.Helper()
+	const query = "SELECT max(seen_at) FROM punctual_nodes"
+	var before int64
+	require.NoError(n.t, n.store.writer.QueryRowContext(ctx, query).Scan(&before))
+	require.Eventually(n.t, func() bool {
+		var seen int64
+		return n.store.writer.QueryRowContext(ctx, query).Scan(&seen) == nil && seen > before
+	}, patience, 10*time.Millisecond)
 }
 
 func drawIDs(t *testing.T, s *Store, n int) (runs, jobs []int64) {

@@ -25,6 +25,7 @@ type Attempt struct {
 	node       *node
 	Run        *storage.Run // as claimed
 	Definition *ledger.Definition
+	cohort     cohort
 	message    atomic.Pointer[string]
 	HandedOff  atomic.Bool
 
@@ -58,6 +59,7 @@ func (n *node) launch(runs []*ledger.Run) {
 	n.mu.Lock()
 	for _, a := range attempts {
 		n.held[a.id()] = a
+		a.cohort = cohortOf(a.Run, runs[0].Run)
 		a.HandedOff.Store(a.Placed())
 		delete(n.unconfirmed, a.id())
 	}

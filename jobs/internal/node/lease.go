@@ -78,7 +78,7 @@ func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	l, length, began := &n.lease, n.host.Lease, time.Now()
-	oldID := l.holder()
+	oldID, forgotten := l.holder(), n.uncheckedWitnesses()
 	var row storage.Node
 	var steady, anyDead bool
 	err := n.host.Store.WriteLease(ctx, func(tx storage.Tx) error {
@@ -90,7 +90,7 @@ func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 			ID: oldID, Name: n.host.NodeName, Queues: strings.Join(n.host.queues(), "\n"),
 			Started: now, Seen: now, Expires: now.Add(length), Draining: n.draining(),
 		}
-		if !tx.RenewNode(&row, l.seen) {
+		if forgotten.anyReopened(tx, oldID) || !tx.RenewNode(&row, l.seen) {
 			row.ID = rand.Text()[:16]
 			tx.AddNode(&row)
 		}
@@ -104,6 +104,7 @@ func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 	if err != nil {
 		return err
 	}
+	n.dismiss(forgotten)
 	l.renewed, l.seen = began, row.Seen
 	if !steady {
 		l.steadySince = time.Now()

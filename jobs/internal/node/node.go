@@ -49,6 +49,7 @@ type node struct {
 	mu          sync.Mutex             // guards the rest
 	held        map[int64]*Attempt     // by ID, from the claim until the outcome is stored
 	unconfirmed map[int64]*storage.Run // by attempt ID: see rememberPlaced
+	forgotten   witnesses              // that no renewal has checked yet
 	finished    []*Attempt             // whose outcomes are yet to be stored
 	reserved    int                    // room that claims under way may fill
 	starved     bool                   // a claim found no room
@@ -56,7 +57,7 @@ type node struct {
 }
 
 func startNode(h *Host, ended <-chan struct{}) (*node, error) {
-	n := &node{host: h, ended: ended, held: map[int64]*Attempt{}, unconfirmed: map[int64]*storage.Run{}, troubles: map[string]bool{}, recoveries: make(chan struct{}, 1)}
+	n := &node{host: h, ended: ended, held: map[int64]*Attempt{}, unconfirmed: map[int64]*storage.Run{}, forgotten: witnesses{}, troubles: map[string]bool{}, recoveries: make(chan struct{}, 1)}
 	if err := n.renew(context.Background(), ledger.WriteTimeout); err != nil {
 		return nil, fmt.Errorf("jobs: cannot start: %w", err)
 	}

@@ -28,6 +28,7 @@ func (n *node) finish(a *Attempt) {
 func (n *node) forget(attempts ...*Attempt) {
 	n.mu.Lock()
 	for _, a := range attempts {
+		n.witnessLocked(a)
 		if n.held[a.id()] == a { // a postponed one may have been claimed again
 			delete(n.held, a.id())
 		}
