@@ -91,7 +91,10 @@ func (c *cutter) cutBefore(line []byte) (begin beginning, possible bool) {
 		return moreItems, true
 	case indent <= c.rootIndent:
 		leftList := c.inList
-		key := keyOfBlock.FindSubmatch(text)
+		var key [][]byte
+		if !isItem && text[0] != '{' { // these may come by the million, and are no keys
+			key = keyOfBlock.FindSubmatch(text)
+		}
 		c.inList, c.itemIndent = key != nil && c.lists(string(key[1])) != nil, -1
 		if c.inList {
 			c.list = string(key[1])
