@@ -76,7 +76,7 @@ func (c *cutter) cutBefore(line []byte) (begin beginning, possible bool) {
 	switch {
 	case len(text) == 0 || text[0] == '#' || line[0] == '%':
 		return 0, false
-	case line[0] == '-' && documentMarker.Match(line):
+	case !isItem && line[0] == '-' && documentMarker.Match(line):
 		wasOpen := c.rootIndent >= 0
 		*c = cutter{lists: c.lists, rootIndent: -1}
 		return newDocument, wasOpen
