@@ -111,6 +111,7 @@ func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 					}
 					pending = left
 					require.Equal(t, len(pending), e.Stats().Pending)
+					synctest.Wait() // Stats reads the clock, and so starts what was waiting for the next alarm
 				},
 			})
 		})
