@@ -18,7 +18,7 @@ type Driver interface {
 // Home holds the fields that do not fit in an [Entry]. It never changes once an
 // entry has it. Plain delays share one; a driver with state embeds its own.
 type Home struct {
-	group  *Group
+	shard  *shard
 	order  uint64 // breaks ties by submission
 	driver Driver
 }
@@ -44,8 +44,8 @@ func (entry *Entry) nameOr(function taskname.Function) string {
 // Rehome gives an entry that has its group's driver one of its own, unless
 // somebody else has just done so.
 func (entry *Entry) Rehome(home *Home, driver Driver) {
-	if shared := entry.home.Load(); shared.driver == shared.group.Driver {
-		*home = Home{shared.group, shared.order, driver}
+	if shared := entry.home.Load(); shared.driver == shared.shard.group.Driver {
+		*home = Home{shared.shard, shared.order, driver}
 		entry.home.CompareAndSwap(shared, home)
 	}
 }
@@ -81,14 +81,14 @@ func (entry *Entry) note(plan Plan) {
 
 // After adds a one-shot that has the group's driver.
 func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
-	entry, home := &Entry{task: task, flags: Movable}, &g.home
+	entry, home := &Entry{task: task, flags: Movable}, &g.ownShard().home
 	if g.engine.ordered.Load() {
-		home = &Home{g, simtime.NextOrder(), g.Driver}
+		home = &Home{home.shard, simtime.NextOrder(), g.Driver}
 	}
 	entry.home.Store(home)
 	now := g.engine.clock.steady()
 	entry.due = simtime.Add(now, max(delay, 0))
-	if err := entry.Submit(now); err != nil {
+	if err := entry.submit("", now); err != nil {
 		return nil, err
 	}
 	return entry, nil
@@ -96,7 +96,7 @@ func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
 
 // Init readies an entry for Submit. The caller can so allocate entry, home and driver as one.
 func (g *Group) Init(entry *Entry, home *Home, driver Driver, task Task, plan Plan) {
-	home.group, home.order, home.driver = g, simtime.NextOrder(), driver
+	home.shard, home.order, home.driver = g.ownShard(), simtime.NextOrder(), driver
 	entry.task = task
 	entry.note(plan)
 	entry.home.Store(home)
@@ -105,11 +105,17 @@ func (g *Group) Init(entry *Entry, home *Home, driver Driver, task Task, plan Pl
 // Submit queues a new entry; now is a recent reading of the steady clock. If the
 // last entry of its name has ended but still runs, it waits for that one. If that
 // has not ended, the error is [ErrNameTaken].
-func (entry *Entry) Submit(now time.Duration) error {
+func (entry *Entry) Submit(now time.Duration) error { return entry.submit(entry.Name(), now) }
+
+func (entry *Entry) submit(name string, now time.Duration) error {
+	if name == "" && entry.shard().tryAdd(entry) {
+		return nil
+	}
 	e, g := entry.engine(), entry.Group()
 	e.mu.Lock()
 	e.noteTimeLocked(now)
-	if name := entry.Name(); name != "" && !g.stopped {
+	if name != "" && !g.stopped {
+		entry.flags |= tied
 		if predecessor := g.names[name]; predecessor != nil {
 			defer e.unlock()
 			if !predecessor.is(ending) {
@@ -143,52 +149,50 @@ func (e *Engine) admitLocked(entry *Entry) error {
 // It reports whether the entry had ended, and so took neither. A running entry
 // also returns the body to run, unless Cancel or a shutdown has prevented a run.
 func (entry *Entry) Plan(plan Plan, body Task) (toRun Task, ended bool) {
-	e := entry.engine()
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	ended = entry.is(ending)
-	if !ended && body != nil {
-		entry.task = body
-	}
-	if entry.is(running) && !entry.is(canceled|terminated) {
-		toRun = entry.task
-	}
-	if !ended {
-		e.planLocked(entry, plan)
-	}
+	entry.change(func() {
+		ended = entry.is(ending)
+		if !ended && body != nil {
+			entry.task = body
+		}
+		if entry.is(running) && !entry.is(canceled|terminated) {
+			toRun = entry.task
+		}
+		if !ended {
+			entry.note(plan)
+		}
+	})
 	return toRun, ended
 }
 
-func (e *Engine) planLocked(entry *Entry, plan Plan) {
-	wasQueued := e.dequeueLocked(entry)
-	entry.note(plan)
-	if wasQueued {
+func (entry *Entry) change(change func()) {
+	e := entry.engine()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.changeLocked(entry, change) {
 		e.now = max(e.now, e.clock.steady())
-		e.moveOnLocked(entry, nil)
 		e.followUpLocked()
 	}
 }
 
 // Pin returns the time of a movable entry, and keeps Reset from moving it until the next plan.
 func (entry *Entry) Pin() time.Duration {
-	e := entry.engine()
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	entry.lock()
+	defer entry.unlock()
 	entry.flags &^= Movable
 	return entry.due
 }
 
 // Reset moves a movable entry that waits to delay from now, and reports whether it did.
-func (entry *Entry) Reset(delay time.Duration) bool {
-	e, g := entry.engine(), entry.Group()
-	due := e.In(delay)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if entry.flags&(running|Movable|Final) != Movable || g.stopped {
-		return false
+func (entry *Entry) Reset(delay time.Duration) (moved bool) {
+	due := entry.engine().In(delay)
+	if entry.shard().tryMove(entry, due) {
+		return true
 	}
-	if entry.is(onWall) || !g.wheel.putOff(entry, due) {
-		e.planLocked(entry, Plan{When{At: due}, Movable})
-	}
-	return true
+	entry.change(func() {
+		moved = entry.flags&(running|Movable|Final) == Movable && !entry.Group().stopped
+		if moved {
+			entry.note(Plan{When{At: due}, Movable})
+		}
+	})
+	return moved
 }

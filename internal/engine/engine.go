@@ -39,19 +39,19 @@ type Engine struct {
 	// Written under mu, and read without it by every add.
 	ordered atomic.Bool            // entries that are due together must run by submission
 	anchor  atomic.Pointer[anchor] // how the wall clock stands to the steady one
+	hasWall atomic.Bool            // some entry may follow the wall clock, so steps are watched for
 
 	_  [64]byte // keeps the above off the lock's cache line
 	mu sync.Mutex
 
 	now      time.Duration // the latest reading of the steady clock
 	syncedAt time.Duration // when the anchor was last checked
-	hasWall  bool          // some entry may follow the wall clock, so steps are watched for
 	warnings []func()      // for unlock to call
 
 	groups   map[*Group]bool // the root, and those not yet done
 	stopping []*Group        // those among them that have stopped, but for the root
 
-	armed          indexed.Heap[*Group] // the groups whose wheels will need attention
+	armed          indexed.Heap[*shard] // the shards whose wheels will need attention
 	earliest, wake time.Duration        // no parked entry is due, or needs attention, before these
 	ready          readyQueue
 	batch          []*Entry  // pullLocked's buffer
@@ -145,7 +145,7 @@ func (e *Engine) Stats() Stats {
 	defer e.unlock()
 	e.readClockLocked()
 	return Stats{
-		Pending:   e.root.queued,
+		Pending:   e.pendingLocked(),
 		Running:   e.root.running,
 		Workers:   max(e.workers, len(e.crew)),
 		Completed: e.completed,

@@ -51,6 +51,7 @@ const (
 
 	onWall     // it is due at a time on the wall clock
 	replan     // the wall clock was set far back since it was planned
+	tied       // it has a name, waiters or released runs, which Engine.mu guards
 	ending     // nothing can revive it
 	canceled   // its outcome is ErrCanceled
 	terminated // its outcome is ErrShutdown
@@ -61,14 +62,29 @@ const (
 func (entry *Entry) is(some Flags) bool { return entry.flags&some != 0 }
 func (entry *Entry) become(state Flags) { entry.flags = entry.flags&^states | state }
 func (entry *Entry) order() uint64      { return entry.home.Load().order }
+func (entry *Entry) shard() *shard      { return entry.home.Load().shard }
 func (entry *Entry) engine() *Engine    { return entry.Group().engine }
 
 // Group returns the group that the entry was added to.
-func (entry *Entry) Group() *Group { return entry.home.Load().group }
+func (entry *Entry) Group() *Group { return entry.shard().group }
+
+// lock takes both locks, which makes an entry safe to look at wherever it is.
+func (entry *Entry) lock() {
+	entry.engine().mu.Lock()
+	entry.shard().mu.Lock()
+}
+
+func (entry *Entry) unlock() {
+	entry.shard().mu.Unlock()
+	entry.engine().mu.Unlock()
+}
 
 // Cancel lets no further run start, and reports whether that prevented one.
 // With interrupt, it also cancels the context of the run that holds the entry.
 func (entry *Entry) Cancel(interrupt bool) bool {
+	if entry.shard().tryCancel(entry) {
+		return true
+	}
 	e := entry.engine()
 	e.mu.Lock()
 	defer e.unlock()
@@ -82,14 +98,13 @@ func (entry *Entry) Cancel(interrupt bool) bool {
 // endLocked lets no further run start. If that prevents one, it returns true
 // and the entry gets the outcome.
 func (e *Engine) endLocked(entry *Entry, outcome Flags) (prevented bool) {
-	prevented = !entry.is(Final)
-	entry.flags |= Final | ending
-	if prevented {
-		entry.flags |= outcome
-	}
-	if e.dequeueLocked(entry) {
-		e.completeLocked(entry, nil)
-	}
+	e.changeLocked(entry, func() {
+		prevented = !entry.is(Final)
+		entry.flags |= Final | ending
+		if prevented {
+			entry.flags |= outcome
+		}
+	})
 	return prevented
 }
 
@@ -110,19 +125,26 @@ func (e *Engine) moveOnLocked(entry *Entry, err error) {
 	}
 }
 
-func (e *Engine) completeLocked(entry *Entry, err error) {
-	entry.flags |= Final | ending
-	if e.released[entry] > 0 {
-		entry.become(draining)
-		return
-	}
-	entry.become(done)
-	if name, names := entry.Name(), entry.Group().names; name != "" && names[name] == entry {
-		delete(names, name)
-	}
+// retire makes the entry done, and lets go of its body.
+func (entry *Entry) retire(err error) {
+	entry.become(done | Final | ending)
 	entry.due, entry.task = time.Duration(taskname.Of(entry.task)), nil
 	if err != nil {
 		entry.task = func(context.Context) error { return err }
+	}
+}
+
+func (e *Engine) completeLocked(entry *Entry, err error) {
+	if entry.is(tied) && e.released[entry] > 0 {
+		entry.become(draining | Final | ending)
+		return
+	}
+	entry.retire(err)
+	if !entry.is(tied) {
+		return
+	}
+	if name, names := entry.Name(), entry.Group().names; names[name] == entry {
+		delete(names, name)
 	}
 	if waiter := e.waiters[entry]; waiter != nil {
 		delete(e.waiters, entry)
@@ -139,13 +161,14 @@ var closed = func() chan struct{} { c := make(chan struct{}); close(c); return c
 // Done returns a channel that is closed once no run goes on and none will start.
 func (entry *Entry) Done() <-chan struct{} {
 	e := entry.engine()
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	entry.lock()
+	defer entry.unlock()
 	if entry.is(done) {
 		return closed
 	}
 	if e.waiters[entry] == nil {
 		e.waiters[entry] = make(chan struct{})
+		entry.flags |= tied
 	}
 	return e.waiters[entry]
 }

@@ -2,8 +2,12 @@ package engine
 
 import (
 	"log/slog"
+	"math/bits"
+	"runtime"
 	"sync/atomic"
 	"time"
+
+	"github.com/punctual/punctual/internal/goroutine"
 )
 
 // GroupConfig is fixed when a group is made.
@@ -20,34 +24,40 @@ type Group struct {
 	Patient atomic.Bool // none of its runs is ever logged as stuck
 
 	engine *Engine
-	parent *Group // nil for the root
-	home   Home   // of the entries that have its driver and need no order
+	parent *Group  // nil for the root
+	shards []shard // as many as a power of two
 	done   chan struct{}
 	quiet  chan struct{} // closed once only excused runs are left
 
-	// The root's counts include its children's.
+	_ [64]byte // keeps the above, which every add reads, off the counts' cache line
+
+	// The root's counts include its children's. See also shard.uncounted.
 	queued, running int
 	excused         int // runs that have called Shutdown
 
 	names            map[string]*Entry // the latest of each name, until it is done
-	wheel            wheel
-	wake             time.Duration // when the wheel needs attention
-	armedAt          int           // in Engine.armed, unless wake is never
 	stopped, aborted bool
 	stoppedAt        time.Duration
 }
 
-// Before is for indexed.Heap.
-func (g *Group) Before(other *Group) bool { return g.wake < other.wake }
-
-// MovedTo is for indexed.Heap.
-func (g *Group) MovedTo(index int) { g.armedAt = index }
-
 func (e *Engine) newGroup(config GroupConfig) *Group {
-	g := &Group{GroupConfig: config, engine: e, parent: e.root, wake: never, done: make(chan struct{}), quiet: make(chan struct{})}
-	g.home, g.names = Home{group: g, driver: config.Driver}, map[string]*Entry{}
+	g := &Group{GroupConfig: config, engine: e, parent: e.root, done: make(chan struct{}), quiet: make(chan struct{})}
+	g.names = map[string]*Entry{}
+	shards := 1
+	if e.clock.system && e.Capacity == 0 {
+		shards = min(4<<bits.Len(uint(runtime.GOMAXPROCS(0)-1)), maxShards)
+	}
+	g.shards = make([]shard, shards)
+	for i := range g.shards {
+		s := &g.shards[i]
+		s.group, s.home = g, Home{shard: s, driver: config.Driver}
+		s.earliest, s.wake, s.shut = never, never, e.Capacity > 0
+	}
 	return g
 }
+
+// ownShard returns the shard that the caller's processor keeps to. Any would be correct.
+func (g *Group) ownShard() *shard { return &g.shards[goroutine.Processor()&uint32(len(g.shards)-1)] }
 
 // NewGroup returns a group that can stop without stopping the engine.
 func (e *Engine) NewGroup(config GroupConfig) *Group {
@@ -87,17 +97,27 @@ func (g *Group) membersLocked() map[*Group]bool {
 	return map[*Group]bool{g: true}
 }
 
-// queuedLocked returns the queued entries of the group and its children.
-func (g *Group) queuedLocked() []*Entry {
-	entries := make([]*Entry, 0, g.queued+g.running)
+// eachShardLocked visits the shards of the group and its children, each under its lock.
+func (g *Group) eachShardLocked(visit func(*shard)) {
 	for member := range g.membersLocked() {
-		member.wheel.each(func(entry *Entry) { entries = append(entries, entry) })
+		for i := range member.shards {
+			s := &member.shards[i]
+			s.lockAndCount()
+			visit(s)
+			s.mu.Unlock()
+		}
 	}
-	g.engine.ready.each(func(entry *Entry) {
-		if g.contains(entry) {
+}
+
+// queuedLocked returns those queued entries of the group and its children that are wanted.
+func (g *Group) queuedLocked(wanted func(*Entry) bool) (entries []*Entry) {
+	collect := func(entry *Entry) {
+		if g.contains(entry) && wanted(entry) {
 			entries = append(entries, entry)
 		}
-	})
+	}
+	g.eachShardLocked(func(s *shard) { s.wheel.each(collect) })
+	g.engine.ready.each(collect)
 	return entries
 }
 

@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"container/heap"
-	"time"
-
 	"github.com/punctual/punctual/internal/indexed"
 	"github.com/punctual/punctual/internal/simtime"
 )
@@ -17,32 +14,40 @@ const (
 
 // enqueueLocked puts an entry into a wheel or the ready queue.
 func (e *Engine) enqueueLocked(entry *Entry) {
-	g := entry.Group()
-	e.hasWall = e.hasWall && e.root.queued > 0 || entry.is(onWall)
+	if entry.is(onWall) && !e.hasWall.Load() {
+		e.hasWall.Store(true)
+	}
 	entry.due = e.steadyDue(entry)
 	entry.become(queued)
-	g.countLocked(+1, 0)
-	if g.wake == never { // its wheel is empty, and its cursor may be far behind
-		g.wheel.open(e.now, false)
-	}
+	entry.Group().countLocked(+1, 0)
 	// A bounded queue must know its first entry, so it does without wheels.
-	if e.Capacity == 0 && entry.due >= e.now+nearby {
-		if wake, parked := g.wheel.add(entry); parked {
-			e.earliest = min(e.earliest, entry.due)
-			e.armLocked(g, min(g.wake, wake))
-			return
-		}
+	if e.Capacity > 0 || entry.due < e.now+nearby || !e.parkLocked(entry) {
+		e.ready.push(entry)
 	}
-	e.ready.push(entry)
 }
 
-// dequeueLocked takes an entry out of the queue, and reports whether it was there.
+func (e *Engine) parkLocked(entry *Entry) bool {
+	s := entry.shard()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.wake == never { // its wheel is empty, and its cursor may be far behind
+		s.wheel.open(e.now, false)
+	}
+	parked := s.wheel.file(entry, entry.due, 0)
+	if parked {
+		e.armLocked(s, min(s.earliest, entry.due), min(s.wake, s.wheel.wake(entry)))
+	}
+	return parked
+}
+
+// dequeueLocked takes an entry out of the queue, and reports whether it was
+// there. If the entry may be parked, it needs the shard's lock too.
 func (e *Engine) dequeueLocked(entry *Entry) bool {
 	switch {
 	case !entry.is(queued):
 		return false
 	case entry.place != unparked:
-		entry.Group().wheel.remove(entry)
+		entry.shard().wheel.remove(entry)
 	default:
 		e.ready.remove(entry)
 	}
@@ -50,6 +55,20 @@ func (e *Engine) dequeueLocked(entry *Entry) bool {
 	entry.become(0)
 	entry.Group().countLocked(-1, 0)
 	return true
+}
+
+// changeLocked changes an entry, wherever it is. One that is queued leaves the
+// queue meanwhile, and then moves on as the change has left it.
+func (e *Engine) changeLocked(entry *Entry, change func()) (wasQueued bool) {
+	s := entry.shard()
+	s.mu.Lock()
+	wasQueued = e.dequeueLocked(entry)
+	change()
+	s.mu.Unlock()
+	if wasQueued {
+		e.moveOnLocked(entry, nil)
+	}
+	return wasQueued
 }
 
 // dueLocked returns the first entry if its time has come.
@@ -76,15 +95,16 @@ func (e *Engine) dueLocked() *Entry {
 func (e *Engine) pullLocked() {
 	e.earliest = never
 	batch, inSteps, anyBurst := e.batch, !e.ordered.Load(), false
-	for _, g := range e.wakingLocked(0, make([]*Group, 0, 8)) {
+	for _, s := range e.wakingLocked(0, make([]*shard, 0, 8)) {
 		var burst bool
-		batch, burst = g.wheel.pull(e.now, cascadeStep, inSteps, batch)
-		earliest, wake := g.wheel.bounds()
+		s.lockAndCount()
+		batch, burst = s.wheel.pull(e.now, cascadeStep, inSteps, batch)
+		earliest, wake := s.wheel.bounds()
 		if burst {
 			earliest, anyBurst = earliest+tick, true // so that this step runs before the next is pulled
 		}
-		e.earliest = min(e.earliest, earliest)
-		e.armLocked(g, wake)
+		e.armLocked(s, earliest, wake)
+		s.mu.Unlock()
 	}
 	if anyBurst {
 		e.now = max(e.now, e.clock.steady())
@@ -93,39 +113,5 @@ func (e *Engine) pullLocked() {
 		e.ready.pushAll(batch)
 	}
 	clear(batch)
-	e.batch = indexed.Shrunk(batch[:0], indexed.KeptSize)
-}
-
-// armLocked sets when a group's wheel needs attention.
-func (e *Engine) armLocked(g *Group, wake time.Duration) {
-	was := g.wake
-	g.wake = wake
-	switch {
-	case wake == was:
-		return
-	case was == never:
-		heap.Push(&e.armed, g)
-	case wake == never:
-		heap.Remove(&e.armed, g.armedAt)
-	default:
-		heap.Fix(&e.armed, g.armedAt)
-	}
-	e.wake = never
-	if len(e.armed) > 0 {
-		e.wake = e.armed[0].wake
-	}
-}
-
-// wakingLocked appends the groups that need attention soon, from index i of the
-// heap down. Where it stops, a group's wake bounds all that is due below it.
-func (e *Engine) wakingLocked(i int, groups []*Group) []*Group {
-	if i >= len(e.armed) {
-		return groups
-	}
-	g := e.armed[i]
-	if g.wake > e.now+nearby {
-		e.earliest = min(e.earliest, g.wake)
-		return groups
-	}
-	return e.wakingLocked(2*i+2, e.wakingLocked(2*i+1, append(groups, g)))
+	e.batch = indexed.Shrunk(batch[:0])
 }

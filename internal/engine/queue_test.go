@@ -46,8 +46,8 @@ func TestQueueAgainstAPlainHeap(t *testing.T) {
 					twin := entryAt(e.due, order)
 					real[twin] = e
 					heap.Push(&oracle, twin)
-					if at, parked := w.add(e); parked {
-						wake = min(wake, at)
+					if w.file(e, e.due, 0) {
+						wake = min(wake, w.wake(e))
 					} else {
 						q.push(e)
 					}
@@ -59,17 +59,19 @@ func TestQueueAgainstAPlainHeap(t *testing.T) {
 					heap.Remove(&oracle, int(twin.index))
 					if e := real[twin]; e.place == unparked {
 						q.remove(e)
+					} else if random.IntN(2) == 0 {
+						w.discard(e)
 					} else {
 						w.remove(e)
 					}
 				}
 			},
-			"put off": func(t *rapid.T) {
+			"move": func(t *rapid.T) {
 				spread := scale()
 				for range rapid.IntRange(0, len(oracle)).Draw(t, "count") {
 					twin := oracle[random.IntN(len(oracle))]
 					due := now + time.Duration(random.Int64N(int64(spread)))
-					if w.putOff(real[twin], due) {
+					if e := real[twin]; e.place != unparked && w.file(e, due, wake) {
 						twin.due = due
 						heap.Fix(&oracle, int(twin.index))
 					}
@@ -115,7 +117,7 @@ func TestACrowdedBucketIsEmptiedInStepsAheadOfTime(t *testing.T) {
 	var w wheel
 	const n = 20 * cascadeStep
 	for range n {
-		w.add(entryAt(time.Minute, 0))
+		w.file(new(Entry), time.Minute, 0)
 	}
 	pulls := 0
 	for earliest, wake := w.bounds(); earliest != never; earliest, wake = w.bounds() {
@@ -134,7 +136,7 @@ func TestABurstLeavesTheWheelInStepsOnceItIsDue(t *testing.T) {
 	var q readyQueue
 	const n, due = 4 * burstSize, 20 * tick
 	for i := range time.Duration(n) {
-		w.add(entryAt(due+i%4, 0))
+		w.file(entryAt(0, 0), due+i%4, 0)
 	}
 	pulled, burst := w.pull(due-1, cascadeStep, true, nil)
 	require.False(t, burst)

@@ -65,7 +65,7 @@ func (q *readyQueue) remove(e *Entry) {
 	q.line[e.index] = nil
 	q.inLine--
 	if q.inLine == 0 {
-		q.line, q.front = indexed.Shrunk(q.line[:0], indexed.KeptSize), 0
+		q.line, q.front = indexed.Shrunk(q.line[:0]), 0
 		return
 	}
 	for q.line[q.front] == nil {

@@ -42,8 +42,9 @@ func (g *Group) stopLocked(abort bool) (dropped []*Entry) {
 			}
 		}
 	}
+	g.eachShardLocked(func(s *shard) { s.shut = true })
 	outlives := func(entry *Entry) bool { return entry.is(Final) || entry.Group().outlivesStop(entry) }
-	dropped = slices.DeleteFunc(g.queuedLocked(), outlives)
+	dropped = g.queuedLocked(func(entry *Entry) bool { return !outlives(entry) })
 	// Backward, so that buckets only lose their last entry.
 	for _, entry := range slices.Backward(append(slices.DeleteFunc(g.busyLocked(), outlives), dropped...)) {
 		e.endLocked(entry, terminated)
@@ -81,7 +82,7 @@ func (g *Group) finishLocked() bool {
 		return g.drained()
 	}
 	if g.parent != nil {
-		e.armLocked(g, never)
+		g.eachShardLocked(func(s *shard) { e.armLocked(s, never, never) })
 		delete(e.groups, g)
 	} else {
 		e.rouseAllLocked()

@@ -30,6 +30,8 @@ func (entry *Entry) Snapshot() Snapshot {
 }
 
 func (e *Engine) snapshotLocked(entry *Entry) Snapshot {
+	entry.shard().mu.Lock()
+	defer entry.shard().mu.Unlock()
 	s := Snapshot{Entry: entry, flags: entry.flags, stopped: entry.Group().stopped, due: never, function: taskname.Function(entry.due)}
 	if !entry.is(done) {
 		s.function = taskname.Of(entry.task)
@@ -95,7 +97,7 @@ func (s Snapshot) Compare(other Snapshot) int {
 func (g *Group) Each(visit func(Snapshot)) {
 	e := g.engine
 	e.mu.Lock()
-	entries := append(g.queuedLocked(), g.busyLocked()...)
+	entries := append(g.queuedLocked(func(*Entry) bool { return true }), g.busyLocked()...)
 	e.mu.Unlock()
 	var snapshots []Snapshot
 	for chunk := range slices.Chunk(entries, cascadeStep) { // so that workers get their turn

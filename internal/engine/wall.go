@@ -2,7 +2,6 @@ package engine
 
 import (
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/punctual/punctual/internal/simtime"
@@ -45,7 +44,7 @@ func (e *Engine) noteTimeLocked(now time.Duration) {
 
 // pollLocked returns when the wall clock must next be looked at.
 func (e *Engine) pollLocked() time.Duration {
-	if e.clock.tolerance > 0 && e.hasWall && e.root.queued > 0 {
+	if e.clock.tolerance > 0 && e.hasWall.Load() {
 		return e.syncedAt + pollEvery
 	}
 	return never
@@ -72,6 +71,9 @@ func (e *Engine) syncLocked() {
 	if now.anchor != e.anchor.Load() {
 		e.stepLocked(now.anchor)
 	}
+	if now.Steady-e.syncedAt >= pollEvery && e.hasWall.Swap(false) { // so that an empty engine stops polling
+		e.hasWall.Store(e.pendingLocked() > 0)
+	}
 	e.now, e.syncedAt = max(e.now, now.Steady), now.Steady
 }
 
@@ -86,19 +88,24 @@ func (e *Engine) stepLocked(to *anchor) {
 			slog.Duration("step", step), slog.Time("now", to.wall))
 	}
 	var moving []*Entry
-	if e.hasWall || replanned != 0 {
-		moving = slices.DeleteFunc(e.root.queuedLocked(), func(entry *Entry) bool { return !entry.is(affected) })
-	}
-	for _, entry := range moving {
-		e.dequeueLocked(entry)
+	if e.hasWall.Swap(false) || replanned != 0 { // meanwhile no shard takes an entry by the old anchor
+		moving = e.root.queuedLocked(func(entry *Entry) bool { return entry.is(affected) })
 	}
 	e.anchor.Store(to)
-	for _, entry := range append(e.root.busyLocked(), moving...) {
+	mark := func(entry *Entry) {
 		if entry.is(replanned) {
 			entry.flags |= replan
 		}
 	}
+	for _, entry := range e.root.busyLocked() {
+		mark(entry)
+	}
 	for _, entry := range moving {
-		e.moveOnLocked(entry, nil)
+		e.changeLocked(entry, func() {
+			if entry.flags&(onWall|done) == onWall { // it has just left the queue by the new anchor
+				entry.due = simtime.Add(entry.due, -step)
+			}
+			mark(entry)
+		})
 	}
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"math/bits"
-	"slices"
 	"time"
 
 	"github.com/punctual/punctual/internal/indexed"
@@ -25,14 +24,18 @@ const (
 	crowded = 256
 	// burstSize is the size from which the entries of one tick are a burst.
 	burstSize = 4096
-	// keptEntries is the largest array that a bucket keeps however little of it is used.
-	keptEntries = 256
+	// maxDiscarded is how many discarded entries may wait to be taken out.
+	maxDiscarded = 32
 )
 
 // wheel is a hierarchical timing wheel. It has no lock and reads no clock.
 type wheel struct {
 	cursor time.Duration // never past the start of an occupied slot
 	levels [levels]*level
+
+	// Taking an entry out of its bucket misses the cache. Many at once take
+	// little longer than one, so discarded entries wait here.
+	discarded []*Entry
 }
 
 // place says in which bucket an entry is. Its due time cannot, as that may have been put off.
@@ -44,9 +47,11 @@ func (w *wheel) bucket(p place) *bucket { return &w.levels[(p-1)/slots].buckets[
 
 // bucket is a set of entries, each of which knows its index.
 type bucket struct {
-	entries  []*Entry
+	indexed.Stack[*Entry]
 	earliest time.Duration // no entry is due before it
 }
+
+var spares indexed.Spares[*Entry]
 
 type level struct {
 	buckets  [slots]bucket
@@ -75,57 +80,72 @@ func wakeFor(k int, due time.Duration, size int) time.Duration {
 	return (due>>shift(k) - 1) << shift(k)
 }
 
-// add parks e and returns when its bucket needs attention, or false if e is due too soon.
-func (w *wheel) add(e *Entry) (time.Duration, bool) {
-	k := w.levelFor(e.due)
+// file parks an entry, new or parked already, for a due time. It declines if that
+// is too soon for any bucket, or if its bucket would need attention before notBefore.
+//
+// An entry that is put off stays where it is, and is filed again when that bucket
+// is opened. So a deadline that keeps moving costs little.
+func (w *wheel) file(e *Entry, due, notBefore time.Duration) bool {
+	if e.place != unparked && due >= w.bucket(e.place).earliest {
+		e.due = due
+		return true
+	}
+	k := w.levelFor(due)
 	if k < 0 {
-		return 0, false
+		return false
 	}
 	if w.levels[k] == nil {
 		w.levels[k] = new(level)
 	}
-	l, i := w.levels[k], int(e.due>>shift(k))&(slots-1)
+	l, i := w.levels[k], int(due>>shift(k))&(slots-1)
 	b := &l.buckets[i]
-	if len(b.entries) == 0 {
-		l.occupied[i/64] |= 1 << (i % 64)
-		b.earliest = e.due
-	}
-	b.earliest, e.place = min(b.earliest, e.due), place(1+k*slots+i)
-	if len(b.entries) == cap(b.entries) { // append grows by a quarter, and so copies five times as much
-		b.entries = slices.Grow(b.entries, len(b.entries))
-	}
-	e.index, b.entries = int32(len(b.entries)), append(b.entries, e)
-	return wakeFor(k, e.due, len(b.entries)), true
-}
-
-// putOff gives a parked entry a time that is not before its bucket's, if it can.
-// The entry stays where it is, and is filed again when that bucket is opened. So
-// a deadline that keeps moving costs little.
-func (w *wheel) putOff(e *Entry, due time.Duration) bool {
-	if e.place == unparked || due < w.bucket(e.place).earliest {
+	if wakeFor(k, due, b.Len()+1) < notBefore {
 		return false
 	}
-	e.due = due
+	if e.place != unparked {
+		w.remove(e)
+	}
+	if b.Len() == 0 {
+		l.occupied[i/64] |= 1 << (i % 64)
+		b.earliest = due
+	}
+	b.earliest = min(b.earliest, due)
+	e.due, e.place, e.index = due, place(1+k*slots+i), int32(b.Len())
+	b.Push(e, &spares)
 	return true
+}
+
+// wake returns when the bucket of an entry that was just filed needs attention.
+func (w *wheel) wake(e *Entry) time.Duration {
+	return wakeFor(int(e.place-1)/slots, e.due, w.bucket(e.place).Len())
 }
 
 func (w *wheel) remove(e *Entry) {
 	p := e.place
-	entries := w.bucket(p).entries
-	last := entries[len(entries)-1]
-	entries[e.index], last.index, e.place = last, e.index, unparked
-	w.trim(p, 1)
-}
-
-// trim drops entries from the end of a bucket.
-func (w *wheel) trim(p place, count int) {
 	b := w.bucket(p)
-	left := len(b.entries) - count
-	clear(b.entries[left:])
-	b.entries = indexed.Shrunk(b.entries[:left], keptEntries)
-	if i := (p - 1) % slots; left == 0 {
+	if last := b.Pop(&spares); last != e {
+		*b.At(int(e.index)), last.index = last, e.index
+	}
+	e.place = unparked
+	if i := (p - 1) % slots; b.Len() == 0 {
 		w.levels[(p-1)/slots].occupied[i/64] &^= 1 << (i % 64)
 	}
+}
+
+// discard is remove for an entry that is never filed again.
+func (w *wheel) discard(e *Entry) {
+	w.discarded = append(w.discarded, e)
+	if len(w.discarded) == maxDiscarded {
+		w.sweep()
+	}
+}
+
+func (w *wheel) sweep() {
+	for _, e := range w.discarded {
+		w.remove(e)
+	}
+	clear(w.discarded)
+	w.discarded = w.discarded[:0]
 }
 
 // first returns the index of the level's earliest occupied bucket, or -1.
@@ -148,8 +168,8 @@ func (w *wheel) bounds() (earliest, wake time.Duration) {
 		if i := w.first(k); i >= 0 {
 			b, following := &l.buckets[i], &l.buckets[(i+1)%slots]
 			earliest = min(earliest, b.earliest)
-			wake = min(wake, wakeFor(k, b.earliest, len(b.entries)))
-			if n := len(following.entries); n > 0 { // if crowded, it opens before b is due
+			wake = min(wake, wakeFor(k, b.earliest, b.Len()))
+			if n := following.Len(); n > 0 { // if crowded, it opens before b is due
 				wake = min(wake, wakeFor(k, following.earliest, n))
 			}
 		}
@@ -163,36 +183,36 @@ func (w *wheel) bounds() (earliest, wake time.Duration) {
 // But with inSteps it stops at a burst. If that is due, pull takes only a
 // budget of it, to be run while it is in the cache, and returns true.
 func (w *wheel) pull(now time.Duration, budget int, inSteps bool, out []*Entry) ([]*Entry, bool) {
+	w.sweep()
 	for left := budget; ; {
 		k, i := w.open(now, left > 0)
 		if k < 0 {
 			return out, false
 		}
 		b := &w.levels[k].buckets[i]
-		count := len(b.entries)
+		count := b.Len()
 		switch {
 		case inSteps && k == 0 && count >= burstSize:
 			if b.earliest > now {
 				return out, false
 			}
-			return w.lower(k, i, budget, out), true
+			return w.lower(b, budget, out), true
 		case k > 0 && b.earliest>>shift(k) > now>>shift(k): // level 0 moves whole, to be sorted at once
 			count = min(count, left)
 		}
-		out, left = w.lower(k, i, count, out), left-count
+		out, left = w.lower(b, count, out), left-count
 	}
 }
 
 // lower moves count entries of an open bucket to the levels below, or to out.
-func (w *wheel) lower(k, i, count int, out []*Entry) []*Entry {
-	entries := w.levels[k].buckets[i].entries
-	for _, e := range entries[len(entries)-count:] {
-		e.place = unparked
-		if _, parked := w.add(e); !parked {
+func (w *wheel) lower(b *bucket, count int, out []*Entry) []*Entry {
+	for range count {
+		e := *b.At(b.Len() - 1)
+		w.remove(e)
+		if !w.file(e, e.due, 0) {
 			out = append(out, e)
 		}
 	}
-	w.trim(place(1+k*slots+i), count)
 	return out
 }
 
@@ -216,10 +236,11 @@ func (w *wheel) open(now time.Duration, early bool) (level, index int) {
 
 // each visits every entry. The wheel must not change meanwhile.
 func (w *wheel) each(visit func(*Entry)) {
+	w.sweep()
 	for _, l := range w.levels {
 		for i := 0; l != nil && i < slots; i++ {
-			for _, e := range l.buckets[i].entries {
-				visit(e)
+			for j := range l.buckets[i].Len() {
+				visit(*l.buckets[i].At(j))
 			}
 		}
 	}

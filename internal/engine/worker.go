@@ -59,6 +59,7 @@ func (w *Worker) Release() {
 	defer e.unlock()
 	w.released = true
 	e.released[entry]++
+	entry.flags |= tied
 	e.moveOnLocked(entry, nil)
 }
 

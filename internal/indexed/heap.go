@@ -1,5 +1,5 @@
-// Package indexed is a heap whose items know their places, so that any one of
-// them can be taken out or moved.
+// Package indexed has containers for items that know their places, so that any
+// one of them can be taken out or moved.
 package indexed
 
 // Heap is for package container/heap to work on.
@@ -31,15 +31,14 @@ func (h *Heap[T]) Push(item any) {
 func (h *Heap[T]) Pop() any {
 	last := len(*h) - 1
 	clear((*h)[last:])
-	*h = Shrunk((*h)[:last], KeptSize)
+	*h = Shrunk((*h)[:last])
 	return nil
 }
 
-// KeptSize is the largest array that a heap keeps however little of it is used.
-const KeptSize = 8192
+// Shrunk gives back the memory of an array that is large and mostly unused.
+func Shrunk[T any](items []T) []T { return shrunk(items, 8192) }
 
-// Shrunk gives back the memory of an array that is larger than kept and mostly unused.
-func Shrunk[T any](items []T, kept int) []T {
+func shrunk[T any](items []T, kept int) []T {
 	if cap(items) <= kept || len(items) > cap(items)/8 {
 		return items
 	}
