@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/punctual/punctual/internal/argument"
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/taskname"
 )
@@ -56,7 +57,7 @@ type Result[T any] struct {
 // Call runs function once, after delay.
 func Call[T any](e *ScheduledExecutor, delay time.Duration, function func(context.Context) (T, error)) (*Result[T], error) {
 	if function == nil {
-		return nil, engine.CheckTask(nil)
+		return nil, argument.Task(nil)
 	}
 	result := new(Result[T])
 	future, err := e.Schedule(delay, taskname.Alias(func(ctx context.Context) (err error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/punctual/punctual/internal/argument"
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/timeutil"
@@ -31,7 +32,7 @@ func (e *ScheduledExecutor) Submit(task Task) (*Future, error) { return e.Schedu
 
 // Schedule runs task once, after delay. A negative delay counts as zero.
 func (e *ScheduledExecutor) Schedule(delay time.Duration, task Task) (*Future, error) {
-	if err := engine.CheckTask(task); err != nil {
+	if err := argument.Task(task); err != nil {
 		return nil, err
 	}
 	entry, err := e.root.After(delay, task)
@@ -40,7 +41,7 @@ func (e *ScheduledExecutor) Schedule(delay time.Duration, task Task) (*Future, e
 
 // ScheduleAt runs task once, when the wall clock reaches at, or at once if it has.
 func (e *ScheduledExecutor) ScheduleAt(at time.Time, task Task) (*Future, error) {
-	if err := engine.CheckTask(task); err != nil {
+	if err := argument.Task(task); err != nil {
 		return nil, err
 	}
 	driver := &onceAt{at: at.Round(0)}
@@ -50,7 +51,7 @@ func (e *ScheduledExecutor) ScheduleAt(at time.Time, task Task) (*Future, error)
 // ScheduleAtFixedRate runs task after initialDelay and then every period, with
 // no drift. It never overlaps itself, and catches up on every run that it missed.
 func (e *ScheduledExecutor) ScheduleAtFixedRate(initialDelay, period time.Duration, task Task) (*Future, error) {
-	if err := cmp.Or(engine.CheckTask(task), engine.CheckPositive("period", period)); err != nil {
+	if err := cmp.Or(argument.Task(task), argument.Positive("period", period)); err != nil {
 		return nil, err
 	}
 	driver := &periodic{period: period}
@@ -59,7 +60,7 @@ func (e *ScheduledExecutor) ScheduleAtFixedRate(initialDelay, period time.Durati
 
 // ScheduleWithFixedDelay runs task after initialDelay, and then delay after each run ends.
 func (e *ScheduledExecutor) ScheduleWithFixedDelay(initialDelay, delay time.Duration, task Task) (*Future, error) {
-	if err := cmp.Or(engine.CheckTask(task), engine.CheckPositive("delay", delay)); err != nil {
+	if err := cmp.Or(argument.Task(task), argument.Positive("delay", delay)); err != nil {
 		return nil, err
 	}
 	driver := &periodic{period: delay, afterEnd: true}
@@ -70,7 +71,7 @@ func (e *ScheduledExecutor) ScheduleWithFixedDelay(initialDelay, delay time.Dura
 // clock's location. It never overlaps itself. If several times pass during a run
 // or a suspend, one late run stands for them all, and their number is logged.
 func (e *ScheduledExecutor) ScheduleRule(rule timeutil.Rule, task Task) (*Future, error) {
-	if err := engine.CheckTask(task); err != nil {
+	if err := argument.Task(task); err != nil {
 		return nil, err
 	}
 	driver := &byRule{rule: guard.Rule{Rule: rule}}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/punctual/punctual/internal/argument"
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/guard"
 )
@@ -34,7 +35,7 @@ func (s *Schedule) add(timing timing, invalid error, body Task, opts []TaskOptio
 func (s *Schedule) fill(d *draft, body Task, opts []TaskOption) (err error) {
 	d.body = body
 	d.options, d.name, err = s.define(opts)
-	return cmp.Or(engine.CheckTask(body), err)
+	return cmp.Or(argument.Task(body), err)
 }
 
 // put adds a task, or replaces the one that has its name.
@@ -109,7 +110,7 @@ func (h *Handle) redefine(d *draft) (replaced bool, err error) {
 func (e *edit) check(d *draft) (b beginning, same, keep bool, err error) {
 	p := cmp.Or(d.options, e.definition).policy
 	if p.shared(d.kind) && e.name == "" {
-		return b, false, false, engine.Invalid("name", `""`, "is not enough under a locker: give a repeating task a Name, or make it Local")
+		return b, false, false, argument.Invalid("name", `""`, "is not enough under a locker: give a repeating task a Name, or make it Local")
 	}
 	if d.options == nil && e.spent() {
 		return b, false, false, ErrEnded

@@ -71,7 +71,7 @@ func (a *try) run(w *engine.Worker) error {
 		s.emitter.Emit(a.announced)
 	}
 	if a.policy.timeout > 0 {
-		run.SetTimeout(a.policy.timeout)
+		run.SetTimeout(s.clock, a.policy.timeout)
 	}
 	defer func() { // at once, or a slow listener could make it time out
 		a.interrupted = run.Canceled()

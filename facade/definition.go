@@ -2,7 +2,6 @@ package facade
 
 import (
 	"cmp"
-	"sync"
 	"time"
 
 	"github.com/punctual/punctual/timeutil"
@@ -33,7 +32,7 @@ func (s *Schedule) define(opts []TaskOption) (_ *definition, name string, _ erro
 		}
 	}
 	o.schedule, o.location = s, cmp.Or(o.location, s.location)
-	d, _ := s.policies.get(o.policy, func() (*definition, error) { return &definition{policy: &o.policy, zone: o.location}, nil })
+	d, _ := s.policies.Get(o.policy, func() (*definition, error) { return &definition{policy: &o.policy, zone: o.location}, nil })
 	if len(o.tags) > 0 {
 		d = &definition{policy: d.policy, tags: o.tags, zone: d.zone}
 	}
@@ -53,29 +52,4 @@ func (d *definition) with(t *timing, b beginning) *definition {
 		return d
 	}
 	return new(want)
-}
-
-// maxRemembered bounds a memo. When it is full, it starts afresh.
-const maxRemembered = 4096
-
-// memo remembers values that tasks can share. The zero value is ready.
-type memo[K comparable, V any] struct {
-	mu  sync.Mutex
-	all map[K]V
-}
-
-func (m *memo[K, V]) get(key K, build func() (V, error)) (V, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if value, found := m.all[key]; found {
-		return value, nil
-	}
-	if m.all == nil || len(m.all) == maxRemembered {
-		m.all = map[K]V{}
-	}
-	value, err := build()
-	if err == nil {
-		m.all[key] = value
-	}
-	return value, err
 }

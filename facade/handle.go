@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/punctual/punctual/internal/argument"
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/missed"
 	"github.com/punctual/punctual/timeutil"
@@ -122,7 +123,7 @@ func (h *Handle) Reschedule(rule timeutil.Rule) error { return h.reschedule(byRu
 
 // RescheduleEvery is Reschedule to the times of [Schedule.AddEvery].
 func (h *Handle) RescheduleEvery(d time.Duration) error {
-	return h.reschedule(every(d), engine.CheckPositive("period", d))
+	return h.reschedule(every(d), argument.Positive("period", d))
 }
 
 // RescheduleCron is Reschedule to the times of [Schedule.AddCron].

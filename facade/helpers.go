@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/argument"
 	"github.com/punctual/punctual/internal/taskname"
 	"github.com/punctual/punctual/timeutil"
 )
@@ -51,7 +51,7 @@ func (s *Schedule) AddEveryMinute(n int, task Task, opts ...TaskOption) (*Handle
 // AddEveryMinuteZeroStart runs task whenever the minutes since local midnight
 // are a multiple of n, which is 1 to 1440.
 func (s *Schedule) AddEveryMinuteZeroStart(n int, task Task, opts ...TaskOption) (*Handle, error) {
-	rule, err := s.alignments.get(n, func() (timeutil.Rule, error) { return timeutil.AlignedMinutes(n) })
+	rule, err := s.alignments.Get(n, func() (timeutil.Rule, error) { return timeutil.AlignedMinutes(n) })
 	return s.add(byRule(rule), err, task, opts)
 }
 
@@ -69,7 +69,7 @@ func (s *Schedule) AddFixedTime(hour, min, sec int, task Task, opts ...TaskOptio
 		guard = 2
 	}
 	at := timeutil.TimeOfDay{Hour: hour, Minute: min, Second: sec}
-	rule, err := s.times.get(at, func() (timeutil.Rule, error) { return timeutil.Daily(hour, min, sec) })
+	rule, err := s.times.Get(at, func() (timeutil.Rule, error) { return timeutil.Daily(hour, min, sec) })
 	return s.add(s.guarded(rule, guard), err, task, opts)
 }
 
@@ -103,12 +103,12 @@ func (s *Schedule) AddDelayTask(at time.Time, task Task, opts ...TaskOption) (*H
 
 // AddEvery runs task every d, first after d.
 func (s *Schedule) AddEvery(d time.Duration, task Task, opts ...TaskOption) (*Handle, error) {
-	return s.add(every(d), engine.CheckPositive("period", d), task, opts)
+	return s.add(every(d), argument.Positive("period", d), task, opts)
 }
 
 // AddFixedDelay runs task after d, and then d after each run ends.
 func (s *Schedule) AddFixedDelay(d time.Duration, task Task, opts ...TaskOption) (*Handle, error) {
-	return s.add(timing{kind: fixedDelay, initial: d, period: d}, engine.CheckPositive("delay", d), task, opts)
+	return s.add(timing{kind: fixedDelay, initial: d, period: d}, argument.Positive("delay", d), task, opts)
 }
 
 // AddCron runs task at each match of a Unix, Spring or Quartz expression; see
@@ -133,12 +133,12 @@ func (s *Schedule) guarded(rule timeutil.Rule, guard uint8) timing {
 
 func durationOf(name string, n int, unit time.Duration) (time.Duration, error) {
 	if time.Duration(n).Abs() > math.MaxInt64/unit {
-		return 0, engine.Invalid(name, n, "overflows a time.Duration")
+		return 0, argument.Invalid(name, n, "overflows a time.Duration")
 	}
 	return time.Duration(n) * unit, nil
 }
 
 func periodOf(n int, unit time.Duration) (time.Duration, error) {
 	period, err := durationOf("n", n, unit)
-	return period, cmp.Or(checkCount("n", n), err)
+	return period, cmp.Or(argument.Count("n", n), err)
 }

@@ -2,12 +2,10 @@ package facade
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/punctual/punctual/errorhandling"
-	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/argument"
 	"github.com/punctual/punctual/internal/missed"
 )
 
@@ -54,20 +52,6 @@ func (p *policy) shared(k kind) bool { return p.schedule.locker != nil && k.repe
 // needsWall reports whether its times are worked out from the wall clock.
 func (p *policy) needsWall(k kind) bool { return k == calendar || p.bounded() || p.shared(k) }
 
-func checkNotNegative(name string, d time.Duration) error {
-	if d < 0 {
-		return engine.Invalid(name, d, "is negative")
-	}
-	return nil
-}
-
-func checkCount(name string, n int) error {
-	if n < 1 {
-		return engine.Invalid(name, n, "is less than 1")
-	}
-	return nil
-}
-
 // Name names the task, in logs, events and [Schedule.Lookup]. Adding under a name
 // that exists replaces that task's body and policies and returns its handle. If
 // a repeating schedule or a date is unchanged, the task keeps its next time. A
@@ -75,10 +59,7 @@ func checkCount(name string, n int) error {
 func Name(name string) TaskOption {
 	return func(p *options) error {
 		p.name = name
-		if strings.TrimSpace(name) == "" {
-			return engine.Invalid("name", strconv.Quote(name), "is blank")
-		}
-		return nil
+		return argument.NotBlank("name", name)
 	}
 }
 
@@ -97,7 +78,7 @@ func RunAllMissed() TaskOption {
 func RunMissedWithin(d time.Duration) TaskOption {
 	return func(p *options) error {
 		p.missed = missed.Policy{Mode: missed.RunWithin, Threshold: d}
-		return checkNotNegative("age", d)
+		return argument.NotNegative("age", d)
 	}
 }
 
@@ -106,7 +87,7 @@ func RunMissedWithin(d time.Duration) TaskOption {
 func SkipMissed(threshold time.Duration) TaskOption {
 	return func(p *options) error {
 		p.missed = missed.Policy{Mode: missed.Skip, Threshold: threshold}
-		return checkNotNegative("threshold", threshold)
+		return argument.NotNegative("threshold", threshold)
 	}
 }
 
@@ -128,7 +109,7 @@ func onOverlap(answer overlap) TaskOption {
 
 // Timeout cancels the context of each attempt after d. Zero means no timeout.
 func Timeout(d time.Duration) TaskOption {
-	return func(p *options) error { p.timeout = d; return checkNotNegative("timeout", d) }
+	return func(p *options) error { p.timeout = d; return argument.NotNegative("timeout", d) }
 }
 
 // Retry gives a failing run up to attempts tries, counting the first, with the
@@ -137,16 +118,16 @@ func Timeout(d time.Duration) TaskOption {
 func Retry(attempts int, firstBackoff time.Duration) TaskOption {
 	return func(p *options) error {
 		p.retry = errorhandling.Retry{Attempts: attempts, FirstBackoff: firstBackoff}
-		if err := checkCount("attempts", attempts); err != nil {
+		if err := argument.Count("attempts", attempts); err != nil {
 			return err
 		}
-		return checkNotNegative("firstBackoff", firstBackoff)
+		return argument.NotNegative("firstBackoff", firstBackoff)
 	}
 }
 
 // Jitter delays each run by a random time under d. Planned times stay on the grid.
 func Jitter(d time.Duration) TaskOption {
-	return func(p *options) error { p.jitter = d; return checkNotNegative("jitter", d) }
+	return func(p *options) error { p.jitter = d; return argument.NotNegative("jitter", d) }
 }
 
 // Immediately adds a run at once, before the schedule's first. For a one-shot it
@@ -169,7 +150,7 @@ func EndAt(t time.Time) TaskOption {
 
 // Limit completes the task after n runs. Retries, missed times and RunNow do not count.
 func Limit(n int) TaskOption {
-	return func(p *options) error { p.limit = n; return checkCount("limit", n) }
+	return func(p *options) error { p.limit = n; return argument.Count("limit", n) }
 }
 
 // In sets the zone of this task's calendar rule.
@@ -177,7 +158,7 @@ func In(loc *time.Location) TaskOption {
 	return func(p *options) error {
 		p.location = loc
 		if loc == nil {
-			return engine.Invalid("location", "nil", "is no zone")
+			return argument.Invalid("location", "nil", "is no zone")
 		}
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/memo"
 	"github.com/punctual/punctual/internal/replica"
 	"github.com/punctual/punctual/timeutil"
 	"github.com/punctual/punctual/timeutil/cron"
@@ -25,10 +26,10 @@ type Schedule struct {
 	warned    atomic.Int64 // the steady time up to which its allowance of warnings is spent
 
 	// What tasks share.
-	policies   memo[policy, *definition]
-	crons      memo[string, *cron.Expression]
-	times      memo[timeutil.TimeOfDay, timeutil.Rule]
-	alignments memo[int, timeutil.Rule]
+	policies   memo.Table[policy, *definition]
+	crons      memo.Table[string, *cron.Expression]
+	times      memo.Table[timeutil.TimeOfDay, timeutil.Rule]
+	alignments memo.Table[int, timeutil.Rule]
 }
 
 // New returns a schedule that is ready at once.

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/punctual/punctual/internal/argument"
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/missed"
@@ -64,7 +65,7 @@ func (e *edit) first(t *timing, p *policy) (b beginning, err error) {
 		b.When = engine.When{At: start, Wall: true}
 	}
 	if e.room(b.When, p) < 0 {
-		return b, engine.Invalid("EndAt", p.end.Format(time.RFC3339), "is before the first run, so the task never fires")
+		return b, argument.Invalid("EndAt", p.end.Format(time.RFC3339), "is before the first run, so the task never fires")
 	}
 	return b, nil
 }

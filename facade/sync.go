@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/argument"
 	"github.com/punctual/punctual/timeutil"
 )
 
@@ -29,8 +28,8 @@ type Spec struct {
 // If any spec is bad, nothing changes, and the error names each one that is. A
 // name is bad if it comes twice, or belongs to a task without the tag.
 func (s *Schedule) Sync(tag string, specs ...Spec) error {
-	if strings.TrimSpace(tag) == "" {
-		return engine.Invalid("tag", strconv.Quote(tag), "is blank")
+	if err := argument.NotBlank("tag", tag); err != nil {
+		return err
 	}
 	s.syncing.Lock()
 	defer s.syncing.Unlock()
@@ -40,7 +39,7 @@ func (s *Schedule) Sync(tag string, specs ...Spec) error {
 		var err error
 		drafts[i], err = s.draftOf(tag, spec)
 		if _, seen := wanted[spec.Name]; err == nil && seen {
-			err = engine.Invalid("name", strconv.Quote(spec.Name), "comes twice")
+			err = argument.Invalid("name", strconv.Quote(spec.Name), "comes twice")
 		}
 		if err != nil {
 			errs = append(errs, fmt.Errorf("task %q: %w", spec.Name, err))
@@ -66,7 +65,7 @@ func (s *Schedule) draftOf(tag string, spec Spec) (d draft, err error) {
 		e = h.view(e.now)
 		defer e.unlock()
 		if !slices.Contains(e.tags, tag) {
-			return d, engine.Invalid("name", strconv.Quote(name), "belongs to a task without the tag "+strconv.Quote(tag))
+			return d, argument.Invalid("name", strconv.Quote(name), "belongs to a task without the tag "+strconv.Quote(tag))
 		}
 	}
 	if _, _, _, err = e.check(&d); err != nil { // no mistake if it had times once: the file was right then

@@ -50,7 +50,7 @@ func byRule(rule timeutil.Rule) timing {
 }
 
 func (s *Schedule) byCron(expr string) (timing, error) {
-	rule, err := s.crons.get(expr, func() (*cron.Expression, error) { return cron.Parse(expr, cron.WithDialect(s.dialect)) })
+	rule, err := s.crons.Get(expr, func() (*cron.Expression, error) { return cron.Parse(expr, cron.WithDialect(s.dialect)) })
 	if err != nil && !errors.Is(err, executor.ErrInvalid) {
 		err = fmt.Errorf("%w: %w", executor.ErrInvalid, err)
 	}

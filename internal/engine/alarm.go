@@ -5,6 +5,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"github.com/punctual/punctual/internal/nudge"
 	"github.com/punctual/punctual/internal/simtime"
 )
 
@@ -88,7 +89,7 @@ const quickRun = 8 * time.Microsecond
 // one worker go solo through a backlog of quick runs, and keeps ringing in case that one is held up.
 type systemAlarm struct {
 	*timerAlarm
-	nudge     nudge
+	nudge     nudge.Timer
 	rang      time.Duration
 	completed uint64 // at that ring
 }
@@ -106,7 +107,7 @@ func (a *systemAlarm) setLocked(next time.Duration, _ uint64) {
 	wait := a.at - a.engine.clock.steady()
 	a.engine.clock.start(&a.timer, wait, a.ring)
 	if a.at >= next { // a look at the wall clock need not be punctual
-		a.nudge.after(wait)
+		a.nudge.Set(wait)
 	}
 }
 
@@ -122,7 +123,7 @@ func (a *systemAlarm) ring() {
 
 func (a *systemAlarm) closeLocked() {
 	a.timerAlarm.closeLocked()
-	a.nudge.close()
+	a.nudge.Close()
 }
 
 // simulatedAlarm is for a fakeclock. There is no pool: the clock lends its

@@ -1,4 +1,4 @@
-package engine
+package nudge
 
 import (
 	"os"
@@ -7,11 +7,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// nudge makes an idle Go runtime look at its timers on time. On Linux it sleeps
-// in epoll, in whole milliseconds, and so fires them up to 1.1 ms late. A timerfd
-// in its poller ends that sleep. Nobody reads the descriptor, and the timer
-// fires with or without it, so errors here cost only precision.
-type nudge struct {
+// Timer wakes the runtime. Nobody reads its descriptor, and the runtime's timers
+// fire with or without it, so errors here cost only precision. The zero value is ready.
+type Timer struct {
 	file *os.File
 	fd   int
 }
@@ -19,7 +17,8 @@ type nudge struct {
 // worthNudging is the longest wait of which a millisecond is a part that matters.
 const worthNudging = 30 * time.Second
 
-func (n *nudge) after(d time.Duration) {
+// Set wakes the runtime after d, in place of any earlier setting.
+func (n *Timer) Set(d time.Duration) {
 	if d <= 0 || d > worthNudging {
 		return
 	}
@@ -33,7 +32,8 @@ func (n *nudge) after(d time.Duration) {
 	_ = unix.TimerfdSettime(n.fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(d))}, nil)
 }
 
-func (n *nudge) close() {
+// Close releases the descriptor.
+func (n *Timer) Close() {
 	if n.file != nil {
 		_ = n.file.Close()
 		n.file = nil
