@@ -1,6 +1,7 @@
 package facade
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -65,7 +66,8 @@ func (e *edit) first(t *timing, p *policy) (b beginning, err error) {
 		b.When = engine.When{At: start, Wall: true}
 	}
 	if e.room(b.When, p) < 0 {
-		return b, argument.Invalid("EndAt", p.end.Format(time.RFC3339), "is before the first run, so the task never fires")
+		err = argument.Invalid("EndAt", p.end.Format(time.RFC3339), "is before the first run")
+		return b, fmt.Errorf("%w, so the task %w", err, guard.ErrNeverFires)
 	}
 	return b, nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/internal/argument"
+	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/timeutil"
 )
 
@@ -68,7 +69,8 @@ func (s *Schedule) draftOf(tag string, spec Spec) (d draft, err error) {
 			return d, argument.Invalid("name", strconv.Quote(name), "belongs to a task without the tag "+strconv.Quote(tag))
 		}
 	}
-	if _, _, _, err = e.check(&d); err != nil { // no mistake if it had times once: the file was right then
+	_, _, _, err = e.check(&d)
+	if errors.Is(err, guard.ErrNeverFires) { // no mistake if it had times once: the file was right then
 		const age = 50 * 365 * 24 * time.Hour
 		past := edit{task: &task{progress: noProgress}, name: name, now: e.now}
 		past.now.Steady, past.now.Wall = e.now.Steady-age, e.now.Wall-age

@@ -65,6 +65,7 @@ func TestSyncWithABadSpecChangesNothing(t *testing.T) {
 		"without the tag":   spec("own", "@hourly", nothing),
 		"task nil":          spec("c", "@hourly", nil),
 		"rule nil":          {Name: "c", Task: nothing},
+		"broke this year":   {Name: "c", Rule: brokenSince(start.Year()), Task: nothing},
 		"never fires after": spec("b", "0 0 30 2 *", nothing),
 		"timeout -1s":       spec("c", "@hourly", nothing, facade.Timeout(-sec)),
 		"EndAt":             spec("c", "@hourly", nothing, facade.StartAt(start.Add(time.Hour)), facade.EndAt(start)),
@@ -78,6 +79,16 @@ func TestSyncWithABadSpecChangesNothing(t *testing.T) {
 	}
 	assert.ErrorIs(t, f.Sync(""), executor.ErrInvalid)
 	assert.Empty(t, f.began)
+}
+
+// brokenSince is a daily rule that panics from the given year on.
+type brokenSince int
+
+func (year brokenSince) Next(after time.Time) time.Time {
+	if after.Year() >= int(year) {
+		panic("broke this year")
+	}
+	return after.Add(24 * time.Hour)
 }
 
 func TestSyncTakesAFileWhoseTaskHasSinceEnded(t *testing.T) {

@@ -2,12 +2,16 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/punctual/punctual/internal/missed"
 	"github.com/punctual/punctual/timeutil"
 )
+
+// ErrNeverFires is wrapped by the error for a schedule that is sound, but has no time left.
+var ErrNeverFires = errors.New("never fires")
 
 // Rule is a user's rule made safe to follow. One that panics, or gives a
 // time that is not later than its argument, ends there and leaves Err.
@@ -42,7 +46,7 @@ func (g *Rule) First(after time.Time) (time.Time, error) {
 	}
 	first := g.Next(after)
 	if first.IsZero() && g.Err == nil {
-		return first, fmt.Errorf("%w: rule %v never fires after %s", timeutil.ErrInvalid, g.Rule, after.Format(time.RFC3339))
+		return first, fmt.Errorf("%w: rule %v %w after %s", timeutil.ErrInvalid, g.Rule, ErrNeverFires, after.Format(time.RFC3339))
 	}
 	return first, g.Err
 }
