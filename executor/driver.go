@@ -66,9 +66,9 @@ type periodic struct {
 
 func (p *periodic) Run(w *engine.Worker) {
 	if p.afterEnd {
-		defer func() { p.entry.Plan(repeatAt(w.Engine().In(p.period)), nil) }()
+		defer func() { w.Plan(repeatAt(w.Engine().In(p.period))) }()
 	} else {
-		p.entry.Plan(repeatAt(simtime.Add(w.Due.At, p.period)), nil)
+		w.Plan(repeatAt(simtime.Add(w.Due.At, p.period)))
 	}
 	once{}.Run(w)
 }
@@ -99,17 +99,17 @@ func (r *byRule) Run(w *engine.Worker) {
 	defer func() { // also if the rule calls Goexit
 		w.Outcome = cmp.Or(r.rule.Err, w.Outcome)
 		if r.rule.Err != nil {
-			r.entry.Plan(r.plan(e, time.Time{}), nil)
+			w.Plan(r.plan(e, time.Time{}))
 			report(w, r.rule.Err)
 		}
 	}()
 	now := e.Clock.Now().Round(0)
 	if w.Replan {
-		r.entry.Plan(r.plan(e, r.rule.Next(now)), nil)
+		w.Plan(r.plan(e, r.rule.Next(now)))
 		return
 	}
 	decision := missed.Policy{}.Decide(&r.rule, r.date(), now)
-	r.entry.Plan(r.plan(e, decision.Next), nil)
+	w.Plan(r.plan(e, decision.Next))
 	w.Run.SetPlanned(decision.Planned)
 	if decision.Missed > 0 {
 		guard.Warn(e.Logger, "task missed runs", slog.String("task", w.Name()), slog.Int("missed", decision.Missed))

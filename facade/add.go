@@ -20,11 +20,11 @@ type draft struct {
 }
 
 // add is behind every helper. invalid is what the helper found wrong, if anything.
-func (s *Schedule) add(timing timing, invalid error, body Task, opts []TaskOption) (*Handle, error) {
+func (s *Schedule) add(timing *timing, invalid error, body Task, opts []TaskOption) (*Handle, error) {
 	if invalid != nil {
 		return nil, invalid
 	}
-	d := draft{timing: timing}
+	d := draft{timing: *timing}
 	if err := s.fill(&d, body, opts); err != nil {
 		return nil, err
 	}
@@ -101,8 +101,7 @@ func (h *Handle) redefine(d *draft) (replaced bool, err error) {
 		e.commit(nil)
 		return false, err
 	}
-	_, ended := e.commit(d.body)
-	return !ended, nil
+	return !e.commit(d.body), nil
 }
 
 // check returns where the draft's series would begin, and changes nothing. If the

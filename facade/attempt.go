@@ -82,7 +82,7 @@ func (a *try) run(w *engine.Worker) error {
 
 // begin picks what the worker has come for, if anything.
 func (a *try) begin(w *engine.Worker) {
-	e := (*Handle)(w.Entry()).edit()
+	e := new(edit).open((*Handle)(w.Entry()), w)
 	defer e.unlock()
 	if w.Replan {
 		e.restart()
@@ -101,7 +101,7 @@ func (a *try) begin(w *engine.Worker) {
 	w.Run.SetPlanned(a.planned)
 	w.Expect(e.expectedEnd(a.policy.timeout))
 	a.plan, e.edited = e.plan(), false
-	a.body, _ = w.Entry().Plan(a.plan, nil)
+	a.body = w.Plan(a.plan)
 }
 
 // expectedEnd returns when an attempt that begins now times out, or the task is

@@ -2,6 +2,7 @@ package facade
 
 import (
 	"cmp"
+	"sync"
 	"time"
 
 	"github.com/punctual/punctual/timeutil"
@@ -17,12 +18,17 @@ type definition struct {
 	lead time.Duration  // by how much the wait for its first run was longer than its period
 }
 
+// scratch saves an allocation for each add: what is passed to an option escapes to the heap.
+var scratch = sync.Pool{New: func() any { return new(options) }}
+
 // define applies options. Ten thousand tasks with one timeout get one definition.
 func (s *Schedule) define(opts []TaskOption) (_ *definition, name string, _ error) {
 	if len(opts) == 0 {
 		return s.untouched.definition, "", nil
 	}
-	o := new(options)
+	o := scratch.Get().(*options)
+	defer scratch.Put(o)
+	defer func() { *o = options{} }()
 	for _, opt := range opts {
 		if opt == nil {
 			continue
@@ -32,7 +38,7 @@ func (s *Schedule) define(opts []TaskOption) (_ *definition, name string, _ erro
 		}
 	}
 	o.schedule, o.location = s, cmp.Or(o.location, s.location)
-	d, _ := s.policies.Get(o.policy, func() (*definition, error) { return &definition{policy: &o.policy, zone: o.location}, nil })
+	d, _ := s.policies.Get(o.policy, func() (*definition, error) { return &definition{policy: new(o.policy), zone: o.location}, nil })
 	if len(o.tags) > 0 {
 		d = &definition{policy: d.policy, tags: o.tags, zone: d.zone}
 	}
@@ -51,5 +57,13 @@ func (d *definition) with(t *timing, b beginning) *definition {
 	if want.rule == nil && d.rule == nil && d.zone == want.zone && d.lead == want.lead {
 		return d
 	}
-	return new(want)
+	if t.latest == nil || len(want.tags) > 0 {
+		return new(want)
+	}
+	latest := t.latest.Load()
+	if latest == nil || latest.policy != want.policy || latest.zone != want.zone {
+		latest = new(want)
+		t.latest.Store(latest)
+	}
+	return latest
 }

@@ -18,12 +18,19 @@ type edit struct {
 }
 
 // edit locks the task. The caller defers unlock, or close.
-func (h *Handle) edit() edit {
-	e := edit{task: h.task(), handle: h, name: h.entry().Name()}
+func (h *Handle) edit() *edit { return new(edit).open(h, nil) }
+
+// open is edit for any caller, or for the worker that holds the task's entry.
+func (e *edit) open(h *Handle, w *engine.Worker) *edit {
+	e.task, e.handle, e.name = h.task(), h, h.entry().Name()
 	e.mu.Lock()
-	if e.movable {
-		e.next, e.movable = h.entry().Pin(), false
+	switch {
+	case e.movable && w != nil:
+		e.next = w.Pin()
+	case e.movable:
+		e.next = h.entry().Pin()
 	}
+	e.movable = false
 	e.now = e.schedule.now(e.onWall || e.needsWall(e.kind))
 	return e
 }
@@ -39,7 +46,7 @@ func (h *Handle) view(now engine.Instant) edit {
 }
 
 // commit gives the entry its plan and, unless body is nil, a new body.
-func (e *edit) commit(body Task) (toRun Task, ended bool) {
+func (e *edit) commit(body Task) (ended bool) {
 	e.edited = true
 	return e.handle.entry().Plan(e.plan(), body)
 }

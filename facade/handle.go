@@ -111,7 +111,7 @@ func (h *Handle) RunNow() error {
 		x := e.ownExtra()
 		x.requests = append(x.requests, request{at: e.now.Steady, manual: true})
 	}
-	if _, ended := e.commit(nil); ended {
+	if ended := e.commit(nil); ended {
 		return h.snapshot().Closed()
 	}
 	return nil
@@ -119,7 +119,7 @@ func (h *Handle) RunNow() error {
 
 // Reschedule makes the task follow rule from now on, with the same policies. If
 // that is its schedule already, it keeps its next time. On an error nothing changes.
-func (h *Handle) Reschedule(rule timeutil.Rule) error { return h.reschedule(byRule(rule), nil) }
+func (h *Handle) Reschedule(rule timeutil.Rule) error { return h.reschedule(new(byRule(rule)), nil) }
 
 // RescheduleEvery is Reschedule to the times of [Schedule.AddEvery].
 func (h *Handle) RescheduleEvery(d time.Duration) error {
@@ -139,11 +139,11 @@ func (h *Handle) RescheduleDelay(d time.Duration) error {
 	return h.reschedule(after(d), nil)
 }
 
-func (h *Handle) reschedule(timing timing, invalid error) error {
+func (h *Handle) reschedule(timing *timing, invalid error) error {
 	if invalid != nil {
 		return invalid
 	}
-	replaced, err := h.redefine(&draft{timing: timing})
+	replaced, err := h.redefine(&draft{timing: *timing})
 	if !replaced && err == nil {
 		return h.snapshot().Closed()
 	}

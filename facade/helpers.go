@@ -26,7 +26,7 @@ func Func(function func()) Task {
 // AddEveryMillisecond runs task at once and then every n milliseconds.
 func (s *Schedule) AddEveryMillisecond(n int, task Task, opts ...TaskOption) (*Handle, error) {
 	period, err := periodOf(n, time.Millisecond)
-	return s.add(timing{kind: interval, period: period}, err, task, opts)
+	return s.add(&timing{kind: interval, period: period}, err, task, opts)
 }
 
 // AddEverySecond runs task every n seconds, first after n seconds.
@@ -39,7 +39,7 @@ func (s *Schedule) AddEverySecond(n int, task Task, opts ...TaskOption) (*Handle
 func (s *Schedule) AddEverySecondAfter(delay, n int, task Task, opts ...TaskOption) (*Handle, error) {
 	initial, delayErr := durationOf("delay", delay, time.Second)
 	period, err := periodOf(n, time.Second)
-	return s.add(timing{kind: interval, initial: max(initial, 0), period: period}, cmp.Or(delayErr, err), task, opts)
+	return s.add(&timing{kind: interval, initial: max(initial, 0), period: period}, cmp.Or(delayErr, err), task, opts)
 }
 
 // AddEveryMinute runs task every n minutes, first after n minutes.
@@ -51,26 +51,27 @@ func (s *Schedule) AddEveryMinute(n int, task Task, opts ...TaskOption) (*Handle
 // AddEveryMinuteZeroStart runs task whenever the minutes since local midnight
 // are a multiple of n, which is 1 to 1440.
 func (s *Schedule) AddEveryMinuteZeroStart(n int, task Task, opts ...TaskOption) (*Handle, error) {
-	rule, err := s.alignments.Get(n, func() (timeutil.Rule, error) { return timeutil.AlignedMinutes(n) })
-	return s.add(byRule(rule), err, task, opts)
+	aligned, err := s.alignments.Get(n, func() (*timing, error) { return sharing(timeutil.AlignedMinutes(n)) })
+	return s.add(aligned, err, task, opts)
 }
 
 // AddEveryHour runs task one second after the top of each local hour, so that it
 // never sees the hour before.
 func (s *Schedule) AddEveryHour(task Task, opts ...TaskOption) (*Handle, error) {
-	return s.add(s.guarded(timeutil.Hourly(), 1), nil, task, opts)
+	return s.add(s.hourly, nil, task, opts)
 }
 
 // AddFixedTime runs task daily, one second after the given local time, or two
 // after midnight, so that it never sees the day before. Hour 24 means 0.
 func (s *Schedule) AddFixedTime(hour, min, sec int, task Task, opts ...TaskOption) (*Handle, error) {
-	guard := uint8(1)
-	if hour%24 == 0 && min == 0 && sec == 0 {
-		guard = 2
-	}
-	at := timeutil.TimeOfDay{Hour: hour, Minute: min, Second: sec}
-	rule, err := s.times.Get(at, func() (timeutil.Rule, error) { return timeutil.Daily(hour, min, sec) })
-	return s.add(s.guarded(rule, guard), err, task, opts)
+	daily, err := s.times.Get(timeutil.TimeOfDay{Hour: hour, Minute: min, Second: sec}, func() (*timing, error) {
+		rule, err := timeutil.Daily(hour, min, sec)
+		if hour%24 == 0 && min == 0 && sec == 0 {
+			return s.guarded(rule, err, 2)
+		}
+		return s.guarded(rule, err, 1)
+	})
+	return s.add(daily, err, task, opts)
 }
 
 // AddFixedHour is AddFixedTime(hour, 0, 0).
@@ -98,7 +99,7 @@ func (s *Schedule) AddDelay(d time.Duration, task Task, opts ...TaskOption) (*Ha
 
 // AddDelayTask runs task once, when the wall clock reaches at, or at once if it has.
 func (s *Schedule) AddDelayTask(at time.Time, task Task, opts ...TaskOption) (*Handle, error) {
-	return s.add(timing{kind: onceAt, at: at}, nil, task, opts)
+	return s.add(&timing{kind: onceAt, at: at}, nil, task, opts)
 }
 
 // AddEvery runs task every d, first after d.
@@ -108,7 +109,7 @@ func (s *Schedule) AddEvery(d time.Duration, task Task, opts ...TaskOption) (*Ha
 
 // AddFixedDelay runs task after d, and then d after each run ends.
 func (s *Schedule) AddFixedDelay(d time.Duration, task Task, opts ...TaskOption) (*Handle, error) {
-	return s.add(timing{kind: fixedDelay, initial: d, period: d}, argument.Positive("delay", d), task, opts)
+	return s.add(&timing{kind: fixedDelay, initial: d, period: d}, argument.Positive("delay", d), task, opts)
 }
 
 // AddCron runs task at each match of a Unix, Spring or Quartz expression; see
@@ -121,14 +122,15 @@ func (s *Schedule) AddCron(expr string, task Task, opts ...TaskOption) (*Handle,
 // Add runs task at each time of rule, which sees times in the task's location.
 // The task completes when the rule ends.
 func (s *Schedule) Add(rule timeutil.Rule, task Task, opts ...TaskOption) (*Handle, error) {
-	return s.add(byRule(rule), nil, task, opts)
+	return s.add(new(byRule(rule)), nil, task, opts)
 }
 
-func (s *Schedule) guarded(rule timeutil.Rule, guard uint8) timing {
-	if s.noGuard {
-		guard = 0
+func (s *Schedule) guarded(rule timeutil.Rule, err error, guard uint8) (*timing, error) {
+	t, _ := sharing(rule, nil)
+	if !s.noGuard {
+		t.guard = guard
 	}
-	return timing{kind: calendar, rule: rule, guard: guard}
+	return t, err
 }
 
 func durationOf(name string, n int, unit time.Duration) (time.Duration, error) {

@@ -12,7 +12,6 @@ import (
 	"github.com/punctual/punctual/internal/memo"
 	"github.com/punctual/punctual/internal/replica"
 	"github.com/punctual/punctual/timeutil"
-	"github.com/punctual/punctual/timeutil/cron"
 )
 
 // Schedule is a set of scheduled tasks. Make one with [New].
@@ -27,9 +26,10 @@ type Schedule struct {
 
 	// What tasks share.
 	policies   memo.Table[policy, *definition]
-	crons      memo.Table[string, *cron.Expression]
-	times      memo.Table[timeutil.TimeOfDay, timeutil.Rule]
-	alignments memo.Table[int, timeutil.Rule]
+	crons      memo.Table[string, *timing]
+	times      memo.Table[timeutil.TimeOfDay, *timing]
+	alignments memo.Table[int, *timing]
+	hourly     *timing
 }
 
 // New returns a schedule that is ready at once.
@@ -42,6 +42,7 @@ func New(opts ...Option) *Schedule {
 	}
 	s.location = cmp.Or(s.location, time.Local)
 	s.untouched.definition = &definition{policy: &policy{schedule: s, location: s.location}, zone: s.location}
+	s.hourly, _ = s.guarded(timeutil.Hourly(), nil, 1)
 	out := &s.emitter
 	group := engine.GroupConfig{Driver: &s.untouched, Logger: out.Logger, Decides: true}
 	if s.executor == nil {

@@ -3,6 +3,7 @@ package facade
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/punctual/punctual/executor"
@@ -18,6 +19,9 @@ type timing struct {
 	initial, period time.Duration
 	rule            timeutil.Rule // for calendar and off
 	at              time.Time     // for onceAt
+
+	// latest is the last definition made for a rule that tasks share, so that they can share that too.
+	latest *atomic.Pointer[definition]
 }
 
 type kind uint8
@@ -33,8 +37,8 @@ const (
 
 func (k kind) repeats() bool { return k >= interval }
 
-func after(d time.Duration) timing { return timing{kind: onceAfter, initial: max(d, 0)} }
-func every(d time.Duration) timing { return timing{kind: interval, initial: d, period: d} }
+func after(d time.Duration) *timing { return &timing{kind: onceAfter, initial: max(d, 0)} }
+func every(d time.Duration) *timing { return &timing{kind: interval, initial: d, period: d} }
 
 func byRule(rule timeutil.Rule) timing {
 	switch expr, isCron := rule.(*cron.Expression); {
@@ -44,17 +48,26 @@ func byRule(rule timeutil.Rule) timing {
 	case expr.Off():
 		return timing{kind: off, rule: rule}
 	case expr.Period() > 0: // @every names a period, not dates
-		return every(expr.Period())
+		return *every(expr.Period())
 	}
 	return timing{kind: calendar, rule: rule}
 }
 
-func (s *Schedule) byCron(expr string) (timing, error) {
-	rule, err := s.crons.Get(expr, func() (*cron.Expression, error) { return cron.Parse(expr, cron.WithDialect(s.dialect)) })
-	if err != nil && !errors.Is(err, executor.ErrInvalid) {
-		err = fmt.Errorf("%w: %w", executor.ErrInvalid, err)
-	}
-	return byRule(rule), err
+// sharing is byRule for a rule that the schedule remembers.
+func sharing(rule timeutil.Rule, err error) (*timing, error) {
+	t := byRule(rule)
+	t.latest = new(atomic.Pointer[definition])
+	return &t, err
+}
+
+func (s *Schedule) byCron(expr string) (*timing, error) {
+	return s.crons.Get(expr, func() (*timing, error) {
+		rule, err := cron.Parse(expr, cron.WithDialect(s.dialect))
+		if err != nil && !errors.Is(err, executor.ErrInvalid) {
+			err = fmt.Errorf("%w: %w", executor.ErrInvalid, err)
+		}
+		return sharing(rule, err)
+	})
 }
 
 // timing returns the schedule of a task that repeats.

@@ -116,8 +116,10 @@ func (a *systemAlarm) ring() {
 	e.mu.Lock()
 	defer e.unlock()
 	e.readClockLocked()
-	first, busy := e.ready.peek(), (e.now-a.rang)*time.Duration(e.root.running)
-	e.solo = first != nil && first.due <= a.rang && busy < time.Duration(e.completed-a.completed)*quickRun
+	// With no task under way, the load must be dense enough to keep a quarter of a worker busy.
+	passed, working := e.now-a.rang, e.root.running-int(e.waiting.Load())
+	busy := max(passed*time.Duration(working), passed/4)
+	e.solo = busy < time.Duration(e.completed-a.completed)*quickRun
 	a.at, a.rang, a.completed = never, e.now, e.completed
 }
 

@@ -116,15 +116,17 @@ func (entry *Entry) submit(name string, now time.Duration) error {
 	e.noteTimeLocked(now)
 	if name != "" && !g.stopped {
 		entry.flags |= tied
-		if predecessor := g.names[name]; predecessor != nil {
+		if predecessor := g.names.Get(name); predecessor != nil {
 			defer e.unlock()
 			if !predecessor.is(ending) {
 				return ErrNameTaken
 			}
-			g.names[name], e.successors[predecessor] = entry, entry
+			g.names.Remove(predecessor)
+			g.names.Add(entry)
+			e.successors[predecessor] = entry
 			return nil
 		}
-		g.names[name] = entry
+		g.names.Add(entry)
 	}
 	if e.fullLocked() && !g.stopped {
 		e.unlock()
@@ -144,24 +146,19 @@ func (e *Engine) admitLocked(entry *Entry) error {
 }
 
 // Plan replaces what the entry does next and, unless it is nil, its body. During
-// a run, it takes effect when that run returns or is released.
-//
-// It reports whether the entry had ended, and so took neither. A running entry
-// also returns the body to run, unless Cancel or a shutdown has prevented a run.
-func (entry *Entry) Plan(plan Plan, body Task) (toRun Task, ended bool) {
+// a run, it takes effect when that run returns or is released. It reports whether
+// the entry had ended, and so took neither.
+func (entry *Entry) Plan(plan Plan, body Task) (ended bool) {
 	entry.change(func() {
 		ended = entry.is(ending)
-		if !ended && body != nil {
-			entry.task = body
-		}
-		if entry.is(running) && !entry.is(canceled|terminated) {
-			toRun = entry.task
-		}
 		if !ended {
 			entry.note(plan)
 		}
+		if !ended && body != nil {
+			entry.task = body
+		}
 	})
-	return toRun, ended
+	return ended
 }
 
 func (entry *Entry) change(change func()) {

@@ -69,6 +69,7 @@ type Engine struct {
 	core, limit    int           // how many workers stay when idle, and how many there may be
 	workers        int           // goroutines of the pool
 	idle, summoned int           // those among them that rest, and that are on their way
+	waiting        atomic.Int32  // those that wait for mu during a run
 	rest           sync.Cond     // where idle workers wait
 	leader         *Worker       // the last to take an entry, while it runs that
 	solo           bool          // the leader needs no help

@@ -143,9 +143,7 @@ func (e *Engine) completeLocked(entry *Entry, err error) {
 	if !entry.is(tied) {
 		return
 	}
-	if name, names := entry.Name(), entry.Group().names; names[name] == entry {
-		delete(names, name)
-	}
+	entry.Group().names.Remove(entry)
 	if waiter := e.waiters[entry]; waiter != nil {
 		delete(e.waiters, entry)
 		e.clock.close(waiter)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/punctual/punctual/internal/simtime"
@@ -20,13 +21,21 @@ type anchor struct {
 	wall   time.Time     // what the wall clock read,
 	steady time.Duration // when the steady one read this
 	skew   time.Duration // how far the wall clock is ahead
+	date   time.Time     // wall with no monotonic part, so that comparisons see steps
 }
 
 func (c *clock) newAnchor(wall time.Time, steady time.Duration) *anchor {
-	return &anchor{wall, steady, c.onWall(wall) - steady}
+	return &anchor{wall, steady, c.onWall(wall) - steady, wall.Round(0)}
 }
 
-func (c *clock) onWall(t time.Time) time.Duration { return max(t.Sub(c.epoch.Round(0)), -never) }
+// onWall is t.Sub(epoch) by the wall clock alone, at a fraction of the cost.
+func (c *clock) onWall(t time.Time) time.Duration {
+	seconds := time.Duration(t.Unix() - c.epoch.Unix())
+	if seconds.Abs() >= never/time.Second {
+		return never * time.Duration(cmp.Compare(seconds, 0))
+	}
+	return seconds*time.Second + time.Duration(t.Nanosecond()-c.epoch.Nanosecond())
+}
 
 // Date returns t as a time on the wall clock.
 func (e *Engine) Date(t time.Time) When { return When{e.clock.onWall(t), true} }
@@ -82,9 +91,8 @@ func (i Instant) Convert(when When, wall bool) time.Duration {
 
 // Time returns what the wall clock shows at when.
 func (i Instant) Time(when When) time.Time {
-	base, since := i.anchor.wall, i.anchor.steady
 	if when.Wall {
-		base, since = base.Round(0), since+i.anchor.skew // with no monotonic part, so that comparisons see steps
+		return i.anchor.date.Add(simtime.Add(when.At, -i.anchor.steady-i.anchor.skew))
 	}
-	return base.Add(simtime.Add(when.At, -since))
+	return i.anchor.wall.Add(simtime.Add(when.At, -i.anchor.steady))
 }

@@ -52,6 +52,34 @@ func (w *Worker) Ran(err error) { w.ran, w.failed = true, err != nil }
 // Expect says by when the run should have ended, on the steady clock.
 func (w *Worker) Expect(end time.Duration) { w.overdue.Store(int64(simtime.Add(end, stuckAfter))) }
 
+// Plan is [Entry.Plan] for the entry that the worker holds. It returns the body to
+// run, or nil if Cancel or a shutdown has prevented that.
+func (w *Worker) Plan(plan Plan) Task {
+	entry := w.Entry()
+	w.lock()
+	defer w.engine.mu.Unlock()
+	if !entry.is(ending) {
+		entry.note(plan)
+	}
+	if entry.is(canceled | terminated) {
+		return nil
+	}
+	return entry.task
+}
+
+// Pin is [Entry.Pin] for the entry that the worker holds, which Reset leaves alone
+// anyway. Nobody may call Entry.Plan meanwhile.
+func (w *Worker) Pin() time.Duration { return w.Entry().due }
+
+// lock takes Engine.mu during a run. A worker that waits for it is not busy with its task.
+func (w *Worker) lock() {
+	if e := w.engine; !e.mu.TryLock() {
+		e.waiting.Add(1)
+		e.mu.Lock()
+		e.waiting.Add(-1)
+	}
+}
+
 // Release lets the entry follow its plan while this run goes on.
 func (w *Worker) Release() {
 	e, entry := w.engine, w.Entry()
@@ -166,7 +194,7 @@ func (e *Engine) claimLocked(w *Worker, entry *Entry) {
 func (e *Engine) runLocked(w *Worker) {
 	defer func() { // also after a Goexit
 		w.Run.Cancel()
-		e.mu.Lock()
+		w.lock()
 		e.finishLocked(w)
 	}()
 	e.unlock()

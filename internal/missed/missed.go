@@ -52,7 +52,7 @@ func (p Policy) Decide(rule timeutil.Rule, planned, now time.Time) Decision {
 		return d
 	}
 	d := Decision{Run: true, Planned: planned, Next: rule.Next(planned)}
-	if p.Mode == RunAll || p.Mode == RunWithin {
+	if p.Mode == RunAll || p.Mode == RunWithin || p.Mode == RunLatest && !d.behind(now) {
 		return d
 	}
 	if counter, ok := rule.(Counter); ok && d.behind(now) {
