@@ -24,7 +24,8 @@ func (s *Schedule) add(timing *timing, invalid error, body Task, opts []TaskOpti
 	if invalid != nil {
 		return nil, invalid
 	}
-	d := draft{timing: *timing}
+	var d draft
+	d.timing = *timing
 	if err := s.fill(&d, body, opts); err != nil {
 		return nil, err
 	}

@@ -129,7 +129,7 @@ func (e *edit) pick(a *attempt) bool {
 		*a, x.retries[0], x.retries = x.retries[0], attempt{}, x.retries[1:]
 		return true
 	}
-	var next tick
+	next := new(tick)
 	var manual bool
 	switch i := e.requested(); {
 	case e.blocked():
@@ -137,14 +137,14 @@ func (e *edit) pick(a *attempt) bool {
 	case i >= 0:
 		r := x.requests[i]
 		x.requests = slices.Delete(x.requests, i, i+1)
-		next, manual = tick{run: true, planned: e.now.Time(engine.When{At: r.at}), due: r.at}, r.manual
+		*next, manual = tick{run: true, planned: e.now.Time(engine.When{At: r.at}), due: r.at}, r.manual
 		if !e.admit(next, false) {
 			return false
 		}
 	case e.isPaused() || !e.isDue():
 		return false
 	default:
-		next = e.take(e.missed)
+		e.take(e.missed, next)
 		if !e.admit(next, e.overlap == skipOverlap && e.endedAfter(next.due)) {
 			return false
 		}
@@ -153,13 +153,14 @@ func (e *edit) pick(a *attempt) bool {
 	if e.overlap == replaceOverlap && len(x.retries) > 0 {
 		x.retries = nil
 	}
-	*a = attempt{planned: next.planned, due: next.due, number: 1, policy: e.policy, claim: e.claim(next, manual)}
+	a.planned, a.due, a.number = next.planned, next.due, 1
+	a.policy, a.claim = e.policy, e.claim(next, manual)
 	return true
 }
 
 // admit reports what a tick leaves out, and whether it gets a run. With no worker
 // free, a time that overlapped a run is seen only after it.
-func (e *edit) admit(next tick, overlapped bool) bool {
+func (e *edit) admit(next *tick, overlapped bool) bool {
 	// A task whose runs pile up gets no more workers than it leaves to the others.
 	running := e.progress.running()
 	greedy := e.overlap == allowOverlap && running > 0 && running >= e.schedule.engine.Spare()
@@ -246,7 +247,7 @@ func (a *try) settle(h *Handle, run *engine.Run, err error) (now engine.Instant,
 }
 
 // claim says what a run needs of the other replicas: nil if nothing.
-func (e *edit) claim(next tick, manual bool) *replica.Claim {
+func (e *edit) claim(next *tick, manual bool) *replica.Claim {
 	elected := e.schedule.elector != nil && e.kind.repeats() && !e.local && !manual
 	if !elected && !e.shared(e.kind) {
 		return nil

@@ -90,7 +90,8 @@ func (h *Handle) Resume() {
 // skipPaused drops the times that passed during a pause. A one-shot keeps its time.
 func (e *edit) skipPaused() {
 	if !e.isPaused() && e.kind.repeats() && e.isDue() && e.handle.snapshot().Prevented() == nil {
-		passed := e.take(missed.Policy{})
+		var passed tick
+		e.take(missed.Policy{}, &passed)
 		e.skip(passed.planned, passed.missed+1, ErrPaused)
 	}
 }

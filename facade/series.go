@@ -174,8 +174,8 @@ type tick struct {
 	jitter    time.Duration
 }
 
-// take deals with the time that is due, and moves on.
-func (e *edit) take(policy missed.Policy) tick {
+// take fills in the tick for the time that is due, and moves on.
+func (e *edit) take(policy missed.Policy, t *tick) {
 	dates := e.schedule.engine
 	if e.kind == interval && !e.shared(e.kind) { // only a start date is on the wall clock
 		e.next, e.onWall = e.now.Convert(e.nominal(), false), false
@@ -191,7 +191,8 @@ func (e *edit) take(policy missed.Policy) tick {
 		e.next = dates.Date(d.Planned).At
 		e.showIn(d.Planned.Location())
 	}
-	t := tick{run: d.Run, missed: d.Missed, planned: e.show(e.planned()), due: e.now.Convert(e.due(), false)}
+	t.run, t.missed = d.Run, d.Missed
+	t.planned, t.due = e.show(e.planned()), e.now.Convert(e.due(), false)
 	if e.onWall {
 		e.ownProgress().floor = e.next
 	}
@@ -211,7 +212,6 @@ func (e *edit) take(policy missed.Policy) tick {
 		e.setNext(engine.When{At: dates.Date(d.Next).At, Wall: e.onWall})
 	}
 	e.awaitsEnd = e.kind == fixedDelay
-	return t
 }
 
 // showIn follows a rule whose times are in several zones.

@@ -80,7 +80,7 @@ func (c *Collector) Listen(event facade.Event) {
 	if s == nil {
 		s = c.create(label)
 	}
-	s.record(event)
+	s.record(&event)
 }
 
 // Forget drops the series of a task that is gone, and frees its place.

@@ -6,11 +6,6 @@ import (
 	"github.com/punctual/punctual/facade"
 )
 
-// outcomes are the values of the outcome label, in the words of a durable run's states.
-var outcomes = map[facade.EventKind]string{
-	facade.Finished: "succeeded", facade.Failed: "failed", facade.Skipped: "skipped", facade.Missed: "missed",
-}
-
 // families are the metrics that have a task label.
 type families struct {
 	runs               *prometheus.CounterVec
@@ -54,37 +49,40 @@ func (f families) drop(label string) {
 
 // series are the metrics of one task label, looked up once.
 type series struct {
-	runs               map[facade.EventKind]prometheus.Counter
-	lateness, duration prometheus.Observer
-	lastSuccess        prometheus.Gauge
+	succeeded, failed, skipped, missed prometheus.Counter
+	lateness, duration                 prometheus.Observer
+	lastSuccess                        prometheus.Gauge
 }
 
 // newSeries starts every outcome at zero, so that rate() sees a first failure.
+// The outcomes are in the words of a durable run's states.
 func (f families) newSeries(label string) *series {
-	s := &series{
-		runs:        map[facade.EventKind]prometheus.Counter{},
+	return &series{
+		succeeded:   f.runs.WithLabelValues(label, "succeeded"),
+		failed:      f.runs.WithLabelValues(label, "failed"),
+		skipped:     f.runs.WithLabelValues(label, "skipped"),
+		missed:      f.runs.WithLabelValues(label, "missed"),
 		lateness:    f.lateness.WithLabelValues(label),
 		duration:    f.duration.WithLabelValues(label),
 		lastSuccess: f.lastSuccess.WithLabelValues(label),
 	}
-	for kind, outcome := range outcomes {
-		s.runs[kind] = f.runs.WithLabelValues(label, outcome)
-	}
-	return s
 }
 
-func (s *series) record(event facade.Event) {
-	if runs, ok := s.runs[event.Kind]; ok {
-		runs.Add(float64(max(event.Count, 1)))
-	}
+func (s *series) record(event *facade.Event) {
+	count := float64(max(event.Count, 1))
 	switch event.Kind {
 	case facade.Started:
 		s.lateness.Observe(event.Lateness.Seconds())
 	case facade.Finished:
+		s.succeeded.Add(count)
 		s.lastSuccess.Set(float64(event.Time.UnixMilli()) / 1000)
 		s.duration.Observe(event.Duration.Seconds())
 	case facade.Failed:
+		s.failed.Add(count)
 		s.duration.Observe(event.Duration.Seconds())
-	case facade.Skipped, facade.Missed:
+	case facade.Skipped:
+		s.skipped.Add(count)
+	case facade.Missed:
+		s.missed.Add(count)
 	}
 }

@@ -24,11 +24,12 @@ type Group struct {
 	Paused  atomic.Bool // its movable entries have no next time; keeping them from running is up to their drivers
 	Patient atomic.Bool // none of its runs is ever logged as stuck
 
-	engine *Engine
-	parent *Group  // nil for the root
-	shards []shard // as many as a power of two
-	done   chan struct{}
-	quiet  chan struct{} // closed once only excused runs are left
+	engine    *Engine
+	parent    *Group      // nil for the root
+	shards    []shard     // as many as a power of two
+	contended atomic.Bool // an add has had to wait, so from then on each processor keeps to a shard
+	done      chan struct{}
+	quiet     chan struct{} // closed once only excused runs are left
 
 	_ [64]byte // keeps the above, which every add reads, off the counts' cache line
 
@@ -56,8 +57,13 @@ func (e *Engine) newGroup(config GroupConfig) *Group {
 	return g
 }
 
-// ownShard returns the shard that the caller's processor keeps to. Any would be correct.
-func (g *Group) ownShard() *shard { return &g.shards[goroutine.Processor()&uint32(len(g.shards)-1)] }
+// ownShard returns the shard for a new entry. Any would be correct.
+func (g *Group) ownShard() *shard {
+	if !g.contended.Load() {
+		return &g.shards[0]
+	}
+	return &g.shards[goroutine.Processor()&uint32(len(g.shards)-1)]
+}
 
 // NewGroup returns a group that can stop without stopping the engine.
 func (e *Engine) NewGroup(config GroupConfig) *Group {

@@ -44,7 +44,10 @@ func (s *shard) lockAndCount() {
 // tryAdd queues a new entry without Engine.mu, if it can.
 func (s *shard) tryAdd(entry *Entry) bool {
 	e := s.group.engine
-	s.mu.Lock()
+	if !s.mu.TryLock() {
+		s.group.contended.CompareAndSwap(false, true)
+		s.mu.Lock()
+	}
 	defer s.mu.Unlock()
 	if entry.is(Final) || entry.is(onWall) && !e.hasWall.Load() || !s.tryPark(entry, e.steadyDue(entry)) {
 		return false
