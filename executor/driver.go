@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/missed"
@@ -66,7 +67,7 @@ type periodic struct {
 
 func (p *periodic) Run(w *engine.Worker) {
 	if p.afterEnd {
-		defer func() { w.Plan(repeatAt(w.Engine().In(p.period))) }()
+		defer func() { w.Plan(repeatAt(w.Engine().Clocks.In(p.period))) }()
 	} else {
 		w.Plan(repeatAt(simtime.Add(w.Due.At, p.period)))
 	}
@@ -74,7 +75,7 @@ func (p *periodic) Run(w *engine.Worker) {
 }
 
 func repeatAt(steady time.Duration) engine.Plan {
-	return engine.Plan{When: engine.When{At: steady}, Is: engine.Repeats}
+	return engine.Plan{When: clocks.When{At: steady}, Is: engine.Repeats}
 }
 
 // byRule drives a task by a rule. Its runs never overlap, so it needs no lock.
@@ -91,7 +92,7 @@ func (r *byRule) plan(e *engine.Engine, next time.Time) engine.Plan {
 	if next.IsZero() {
 		return engine.Plan{Is: engine.Final}
 	}
-	return engine.Plan{When: e.Date(next), Is: engine.Repeats | engine.Dated}
+	return engine.Plan{When: e.Clocks.Date(next), Is: engine.Repeats | engine.Dated}
 }
 
 func (r *byRule) Run(w *engine.Worker) {

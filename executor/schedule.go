@@ -45,7 +45,7 @@ func (e *ScheduledExecutor) ScheduleAt(at time.Time, task Task) (*Future, error)
 		return nil, err
 	}
 	driver := &onceAt{at: at.Round(0)}
-	return e.add(&driver.own, driver, task, engine.Plan{When: e.engine.Date(at), Is: engine.Movable})
+	return e.add(&driver.own, driver, task, engine.Plan{When: e.engine.Clocks.Date(at), Is: engine.Movable})
 }
 
 // ScheduleAtFixedRate runs task after initialDelay and then every period, with
@@ -55,7 +55,7 @@ func (e *ScheduledExecutor) ScheduleAtFixedRate(initialDelay, period time.Durati
 		return nil, err
 	}
 	driver := &periodic{period: period}
-	return e.add(&driver.own, driver, task, repeatAt(e.engine.In(initialDelay)))
+	return e.add(&driver.own, driver, task, repeatAt(e.engine.Clocks.In(initialDelay)))
 }
 
 // ScheduleWithFixedDelay runs task after initialDelay, and then delay after each run ends.
@@ -64,7 +64,7 @@ func (e *ScheduledExecutor) ScheduleWithFixedDelay(initialDelay, delay time.Dura
 		return nil, err
 	}
 	driver := &periodic{period: delay, afterEnd: true}
-	return e.add(&driver.own, driver, task, repeatAt(e.engine.In(initialDelay)))
+	return e.add(&driver.own, driver, task, repeatAt(e.engine.Clocks.In(initialDelay)))
 }
 
 // ScheduleRule runs task at each time of rule, by the wall clock and in the
@@ -84,7 +84,7 @@ func (e *ScheduledExecutor) ScheduleRule(rule timeutil.Rule, task Task) (*Future
 
 func (e *ScheduledExecutor) add(o *own, driver engine.Driver, task Task, first engine.Plan) (*Future, error) {
 	e.root.Init(&o.entry, &o.home, driver, task, first)
-	if err := o.entry.Submit(e.engine.In(0)); err != nil {
+	if err := o.entry.Submit("", e.engine.Clocks.In(0)); err != nil {
 		return nil, err
 	}
 	return (*Future)(&o.entry), nil

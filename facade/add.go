@@ -81,7 +81,7 @@ func (s *Schedule) insert(d *draft, h *Handle, t *task, driver engine.Driver) (*
 		plan.Is |= engine.Held
 	}
 	s.group.Init(h.entry(), &t.home, driver, d.body, plan)
-	if err := h.entry().Submit(e.now.Steady); err != nil {
+	if err := h.entry().Submit(d.name, e.now.Steady); err != nil {
 		return nil, err
 	}
 	if plan.Is&engine.Held != 0 && !d.held { // the schedule was paused, and a Resume since then did not see it
@@ -97,7 +97,7 @@ func (h *Handle) redefine(d *draft) (replaced bool, err error) {
 	}
 	e := h.edit()
 	defer e.unlock()
-	e.now = e.schedule.engine.Now()
+	e.now = e.schedule.clocks.Now()
 	if err := e.define(d); err != nil {
 		e.commit(nil)
 		return false, err
@@ -166,11 +166,11 @@ func (e *edit) follows(t *timing, p *policy) bool {
 	case p.shared(t.kind) != e.shared(t.kind) || !p.start.Equal(e.start):
 		return false
 	case t.kind == onceAt:
-		return p.schedule.engine.Date(t.at).At == e.span
+		return p.schedule.clocks.Date(t.at).At == e.span
 	case t.kind != calendar:
 		return true
 	}
 	// A label proves nothing. So the new rule is asked what the old one was asked last.
 	answer := (&guard.Rule{Rule: t.rule}).Next(e.wallTime(e.span).In(p.location))
-	return p.schedule.engine.Date(answer).At == e.next && t.String() == own.String()
+	return p.schedule.clocks.Date(answer).At == e.next && t.String() == own.String()
 }

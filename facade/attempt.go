@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/internal/guard"
@@ -28,7 +29,7 @@ type attempt struct {
 type try struct {
 	attempt
 	body        Task // nil if it must not run after all
-	began       engine.Instant
+	began       clocks.Instant
 	plan        engine.Plan // what was to follow it, as it began
 	released    bool        // the entry goes on without it
 	refusal     error       // by the other replicas
@@ -63,7 +64,7 @@ func (a *try) run(w *engine.Worker) error {
 		if a.refusal != nil {
 			return nil
 		}
-		a.began = s.engine.Now()
+		a.began = s.clocks.Now()
 	}
 	a.started = true
 	if s.emitter.Heard() || s.emitter.Wraps() {
@@ -137,7 +138,7 @@ func (e *edit) pick(a *attempt) bool {
 	case i >= 0:
 		r := x.requests[i]
 		x.requests = slices.Delete(x.requests, i, i+1)
-		*next, manual = tick{run: true, planned: e.now.Time(engine.When{At: r.at}), due: r.at}, r.manual
+		*next, manual = tick{run: true, planned: e.now.Time(clocks.When{At: r.at}), due: r.at}, r.manual
 		if !e.admit(next, false) {
 			return false
 		}
@@ -187,7 +188,7 @@ func (e *edit) admit(next *tick, overlapped bool) bool {
 // asks both clocks, as a step misleads either one.
 func (e *edit) endedAfter(steady time.Duration) bool {
 	p := e.progress
-	return p.runs > 0 && p.lastEnd > steady && p.lastStart+p.lastDuration > e.now.Convert(engine.When{At: steady}, true)
+	return p.runs > 0 && p.lastEnd > steady && p.lastStart+p.lastDuration > e.now.Convert(clocks.When{At: steady}, true)
 }
 
 // end notes how the try went. The listeners and the handler come after the change
@@ -211,7 +212,7 @@ func (a *try) end(w *engine.Worker, err error) {
 }
 
 // settle records the try, and plans a retry if there is to be one.
-func (a *try) settle(h *Handle, run *engine.Run, err error) (now engine.Instant, replaced bool, broken error) {
+func (a *try) settle(h *Handle, run *engine.Run, err error) (now clocks.Instant, replaced bool, broken error) {
 	e := h.edit()
 	defer e.unlock()
 	defer func() { // most runs change nothing, and so spare the engine's lock

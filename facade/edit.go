@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/engine"
 )
 
@@ -13,7 +14,7 @@ type edit struct {
 	*task
 	handle *Handle
 	name   string // empty if it has none
-	now    engine.Instant
+	now    clocks.Instant
 	outbox []func() // reports for unlock to make, as they call the user's code
 }
 
@@ -36,7 +37,7 @@ func (e *edit) open(h *Handle, w *engine.Worker) *edit {
 }
 
 // view locks the task for a caller that changes nothing, and so need not allocate it.
-func (h *Handle) view(now engine.Instant) edit {
+func (h *Handle) view(now clocks.Instant) edit {
 	e := edit{task: h.peek(), handle: h, name: h.entry().Name(), now: now}
 	if e.task == nil {
 		e.task = h.schedule().untouched.newTask()
@@ -117,7 +118,7 @@ func (e *edit) plan() engine.Plan {
 }
 
 // soonest returns the first time at which a retry, a request or the series can start a run.
-func (e *edit) soonest() (when engine.When, known bool) {
+func (e *edit) soonest() (when clocks.When, known bool) {
 	x, first := e.progress.extra, never
 	// While a run holds the entry, the plan only informs Next and Cancel.
 	if e.progress.holder != nil || !e.blocked() {
@@ -132,7 +133,7 @@ func (e *edit) soonest() (when engine.When, known bool) {
 		first = min(first, x.retries[0].due)
 	}
 	if first < never && (!known || first <= e.now.Convert(when, false)) {
-		return engine.When{At: first}, true
+		return clocks.When{At: first}, true
 	}
 	return when, known
 }

@@ -60,7 +60,7 @@ func (h *Handle) Done() <-chan struct{} { return h.entry().Done() }
 // Next returns when the task next runs, with guard and jitter. It is zero if the
 // task has ended, is paused or is switched off, or if that depends on when a run ends.
 func (h *Handle) Next() time.Time {
-	e := h.view(h.schedule().engine.Now())
+	e := h.view(h.schedule().clocks.Now())
 	defer e.unlock()
 	return e.nextTime(h.snapshot())
 }

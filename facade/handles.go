@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/timeutil"
 )
@@ -18,7 +19,7 @@ func (s *Schedule) All() Handles { return s.handles(Query{}.matches) }
 // Tagged returns those that have any of the tags.
 func (s *Schedule) Tagged(tags ...string) Handles {
 	return s.handles(func(task engine.Snapshot) bool {
-		e := (*Handle)(task.Entry).view(engine.Instant{})
+		e := (*Handle)(task.Entry).view(clocks.Instant{})
 		defer e.unlock()
 		return slices.ContainsFunc(tags, func(tag string) bool { return slices.Contains(e.tags, tag) })
 	})

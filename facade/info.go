@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/engine"
 )
 
@@ -31,9 +32,9 @@ type Info struct {
 }
 
 // Info describes the task, also after it has completed.
-func (h *Handle) Info() Info { return describeTask(h.snapshot(), h.schedule().engine.Now()) }
+func (h *Handle) Info() Info { return describeTask(h.snapshot(), h.schedule().clocks.Now()) }
 
-func describeTask(snapshot engine.Snapshot, now engine.Instant) Info {
+func describeTask(snapshot engine.Snapshot, now clocks.Instant) Info {
 	h := (*Handle)(snapshot.Entry)
 	e := h.view(now)
 	defer e.unlock()
@@ -87,7 +88,7 @@ func (s *Schedule) Find(q Query) (page []Info, total int) {
 	snapshots, total := s.list(keep, q.matches)
 	snapshots = snapshots[min(q.Offset, len(snapshots)):]
 	page = make([]Info, len(snapshots))
-	now := s.engine.Now()
+	now := s.clocks.Now()
 	for i, snapshot := range snapshots {
 		page[i] = describeTask(snapshot, now)
 	}
@@ -98,7 +99,7 @@ func (q Query) matches(snapshot engine.Snapshot) bool {
 	if q.Text == "" && !q.Failing && !q.Paused {
 		return true
 	}
-	e := (*Handle)(snapshot.Entry).view(engine.Instant{})
+	e := (*Handle)(snapshot.Entry).view(clocks.Instant{})
 	defer e.unlock()
 	if q.Failing && e.progress.extra.outcome == nil || q.Paused && !e.isPaused() {
 		return false

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/guard"
 )
@@ -16,10 +17,10 @@ func describe(w *engine.Worker, attempt int) Run {
 	return Run{Task: w.Name(), Named: w.Entry().Name() != "", Planned: w.Run.Planned(), Attempt: attempt}
 }
 
-func timeOf(now engine.Instant) time.Time { return now.Time(engine.When{At: now.Steady}) }
+func timeOf(now clocks.Instant) time.Time { return now.Time(clocks.When{At: now.Steady}) }
 
 // record counts an attempt that has just ended.
-func (e *edit) record(began engine.Instant, err error) {
+func (e *edit) record(began clocks.Instant, err error) {
 	p := e.ownProgress()
 	p.runs++
 	p.lastStart, p.lastEnd, p.lastDuration = began.Wall, e.now.Steady, e.now.Steady-began.Steady

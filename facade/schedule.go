@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/memo"
 	"github.com/punctual/punctual/internal/replica"
@@ -19,6 +20,7 @@ type Schedule struct {
 	settings
 	engine    *engine.Engine
 	group     *engine.Group
+	clocks    *clocks.Pair
 	peers     *replica.Peers
 	untouched untouched
 	syncing   sync.Mutex   // held by Sync
@@ -44,7 +46,7 @@ func New(opts ...Option) *Schedule {
 	s.untouched.definition = &definition{policy: &policy{schedule: s, location: s.location}, zone: s.location}
 	s.hourly, _ = s.guarded(timeutil.Hourly(), nil, 1)
 	out := &s.emitter
-	group := engine.GroupConfig{Driver: &s.untouched, Logger: out.Logger, Decides: true}
+	group := engine.GroupConfig{Driver: &s.untouched, Logger: out.Logger, Decides: true, KeepsNames: true}
 	if s.executor == nil {
 		s.engine = engine.New(engine.Config{Clock: s.clock, Workers: s.workers, OnError: out.OnError, Logger: out.Logger}, group)
 		s.group = s.engine.Root()
@@ -52,7 +54,8 @@ func New(opts ...Option) *Schedule {
 		s.engine = engine.Of(s.executor)
 		s.group = s.engine.NewGroup(group)
 	}
-	s.clock, out.Logger = s.engine.Clock, cmp.Or(out.Logger, s.engine.Logger)
+	s.clock, s.clocks = s.engine.Clock, s.engine.Clocks
+	out.Logger = cmp.Or(out.Logger, s.engine.Logger)
 	if out.OnError == nil {
 		out.OnError = s.engine.OnError
 	}
@@ -62,11 +65,11 @@ func New(opts ...Option) *Schedule {
 
 // now reads the clocks. The wall clock costs as much as the rest of an add, so
 // it is read only if a time depends on it.
-func (s *Schedule) now(wall bool) engine.Instant {
+func (s *Schedule) now(wall bool) clocks.Instant {
 	if wall {
-		return s.engine.Now()
+		return s.clocks.Now()
 	}
-	return s.engine.Recent()
+	return s.clocks.Recent()
 }
 
 // Stop begins the shutdown and never waits. New tasks are refused. Running

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/internal/argument"
-	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/missed"
 	"github.com/punctual/punctual/internal/replica"
@@ -21,14 +21,14 @@ const lastClaimableFor = time.Hour
 
 // beginning is the first time of a series.
 type beginning struct {
-	engine.When
+	clocks.When
 	span time.Duration  // see task.span
 	zone *time.Location // in which its times are shown; nil for the task's location
 }
 
 // first finds the first time of a series, and changes nothing. Having none is an error.
 func (e *edit) first(t *timing, p *policy) (b beginning, err error) {
-	dates, start := p.schedule.engine, -never
+	dates, start := p.schedule.clocks, -never
 	if !p.start.IsZero() {
 		start = dates.Date(p.start).At
 	}
@@ -63,7 +63,7 @@ func (e *edit) first(t *timing, p *policy) (b beginning, err error) {
 	case t.atOnce:
 		b.When = e.after(0)
 	case e.now.Convert(b.When, true) < start:
-		b.When = engine.When{At: start, Wall: true}
+		b.When = clocks.When{At: start, Wall: true}
 	}
 	if e.room(b.When, p) < 0 {
 		err = argument.Invalid("EndAt", p.end.Format(time.RFC3339), "is before the first run")
@@ -77,24 +77,24 @@ func onGrid(origin time.Time, period time.Duration, after time.Time) time.Time {
 	return grid.Next(after)
 }
 
-func (e *edit) after(d time.Duration) engine.When {
-	return engine.When{At: simtime.Add(e.now.Steady, d)}
+func (e *edit) after(d time.Duration) clocks.When {
+	return clocks.When{At: simtime.Add(e.now.Steady, d)}
 }
 
 func (e *edit) wallTime(at time.Duration) time.Time {
-	return e.now.Time(engine.When{At: at, Wall: true})
+	return e.now.Time(clocks.When{At: at, Wall: true})
 }
 
 // room returns how long before the policy's end a time is.
-func (e *edit) room(when engine.When, p *policy) time.Duration {
+func (e *edit) room(when clocks.When, p *policy) time.Duration {
 	if p.end.IsZero() {
 		return never
 	}
-	return simtime.Add(p.schedule.engine.Date(p.end).At, -e.now.Convert(when, true))
+	return simtime.Add(p.schedule.clocks.Date(p.end).At, -e.now.Convert(when, true))
 }
 
 // setNext makes a time the next, if the end and the limit allow it.
-func (e *edit) setNext(next engine.When) {
+func (e *edit) setNext(next clocks.When) {
 	e.next, e.onWall, e.awaitsEnd = next.At, next.Wall, false
 	e.hasNext = e.allowsNext()
 	switch bound := e.jitterBound(); {
@@ -119,18 +119,18 @@ func (t *task) countRun() {
 	}
 }
 
-func (t *task) nominal() engine.When { return engine.When{At: t.next, Wall: t.onWall} }
+func (t *task) nominal() clocks.When { return clocks.When{At: t.next, Wall: t.onWall} }
 
 // planned returns the next time with its guard.
-func (e *edit) planned() engine.When { return e.later(time.Duration(e.guard) * time.Second) }
+func (e *edit) planned() clocks.When { return e.later(time.Duration(e.guard) * time.Second) }
 
 // due returns when the next run should start: with its guard and its jitter.
-func (e *edit) due() engine.When {
+func (e *edit) due() clocks.When {
 	return e.later(simtime.Add(time.Duration(e.guard)*time.Second, e.progress.jitter))
 }
 
 // later adds d to the next time, but stops at the task's end.
-func (e *edit) later(d time.Duration) engine.When {
+func (e *edit) later(d time.Duration) clocks.When {
 	when := e.nominal()
 	if d > 0 {
 		when.At = simtime.Add(when.At, min(d, max(e.room(when, e.policy), 0)))
@@ -148,7 +148,7 @@ func (e *edit) jitterBound() time.Duration {
 func (e *edit) isDue() bool { return e.hasNext && e.due().At <= e.now.On(e.onWall) }
 
 // show returns a time of the task as the user should see it.
-func (e *edit) show(when engine.When) time.Time {
+func (e *edit) show(when clocks.When) time.Time {
 	date, isDate := e.rule.(oneDate)
 	distant := when.At.Abs() > never/2 // it may have saturated
 	switch {
@@ -176,12 +176,12 @@ type tick struct {
 
 // take fills in the tick for the time that is due, and moves on.
 func (e *edit) take(policy missed.Policy, t *tick) {
-	dates := e.schedule.engine
+	dates := e.schedule.clocks
 	if e.kind == interval && !e.shared(e.kind) { // only a start date is on the wall clock
 		e.next, e.onWall = e.now.Convert(e.nominal(), false), false
 	}
 	reached := e.now.On(e.onWall) - (e.due().At - e.next)
-	if over := -e.room(engine.When{At: reached, Wall: e.onWall}, e.policy); over > 0 {
+	if over := -e.room(clocks.When{At: reached, Wall: e.onWall}, e.policy); over > 0 {
 		reached, policy.Threshold = reached-over, policy.Threshold-over
 	}
 	// Decide only needs a scale, so steady times pass as wall times.
@@ -209,7 +209,7 @@ func (e *edit) take(policy missed.Policy, t *tick) {
 			e.span = e.next
 		}
 		e.showIn(d.Next.Location())
-		e.setNext(engine.When{At: dates.Date(d.Next).At, Wall: e.onWall})
+		e.setNext(clocks.When{At: dates.Date(d.Next).At, Wall: e.onWall})
 	}
 	e.awaitsEnd = e.kind == fixedDelay
 }

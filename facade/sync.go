@@ -61,7 +61,7 @@ func (s *Schedule) draftOf(tag string, spec Spec) (d draft, err error) {
 	if err := s.fill(&d, spec.Task, slices.Concat([]TaskOption{Tags(tag)}, spec.Options, []TaskOption{Name(name)})); err != nil {
 		return d, err
 	}
-	e := edit{task: &task{progress: noProgress}, name: name, now: s.engine.Now()}
+	e := edit{task: &task{progress: noProgress}, name: name, now: s.clocks.Now()}
 	if exists {
 		e = h.view(e.now)
 		defer e.unlock()

@@ -9,7 +9,7 @@ import (
 
 // task is the state behind a [Handle], and the driver of its entry in the engine.
 // There may be millions, so it holds only what every task needs: with its entry
-// it takes 112 bytes. Times are integers; see [engine.When].
+// it takes 112 bytes. Times are integers; see [clocks.When].
 type task struct {
 	home engine.Home
 

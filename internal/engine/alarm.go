@@ -19,9 +19,9 @@ type alarm interface {
 
 func newAlarm(e *Engine) alarm {
 	switch {
-	case e.clock.timeline != nil:
+	case e.Clocks.Timeline != nil:
 		return newSimulatedAlarm(e)
-	case e.clock.system:
+	case e.Clocks.System:
 		return &systemAlarm{timerAlarm: newTimerAlarm(e), rang: -leastGap}
 	}
 	return newTimerAlarm(e)
@@ -52,14 +52,14 @@ func (a *timerAlarm) setLocked(next time.Duration, _ uint64) {
 	if !a.advance(next, 0) {
 		return
 	}
-	clock := &a.engine.clock
+	clock := a.engine.Clocks
 	// A fake clock that advances between the reading and the setting would
 	// leave the timer late, so read it again. The tolerance ends the loop for a
 	// clock that always moves.
 	for tolerance := time.Duration(0); ; tolerance += time.Microsecond {
-		now := clock.steady()
-		clock.start(&a.timer, a.at-now, a.ring)
-		if clock.steady()-now <= tolerance {
+		now := clock.Steady()
+		a.engine.startTimer(&a.timer, a.at-now, a.ring)
+		if clock.Steady()-now <= tolerance {
 			return
 		}
 	}
@@ -85,13 +85,19 @@ const leastGap = 450 * time.Microsecond
 // quickRun is the run below which workers spend more on passing the lock than on tasks.
 const quickRun = 8 * time.Microsecond
 
+// A timer fires some tens of microseconds late. So it is set early by the least
+// such delay seen lately, and any remainder is spun away. That lead grows by a
+// share of the time that passes, which bounds the share spent spinning.
+const maxLead, leadShare = 50 * time.Microsecond, 5000
+
 // systemAlarm is a timerAlarm that is tuned to the operating system's clock. It lets
 // one worker go solo through a backlog of quick runs, and keeps ringing in case that one is held up.
 type systemAlarm struct {
 	*timerAlarm
-	nudge     nudge.Timer
-	rang      time.Duration
-	completed uint64 // at that ring
+	nudge       nudge.Timer
+	rang        time.Duration
+	completed   uint64        // at that ring
+	lead, early time.Duration // how early the timer may be set, and how early it is
 }
 
 func (a *systemAlarm) setLocked(next time.Duration, _ uint64) {
@@ -104,9 +110,14 @@ func (a *systemAlarm) setLocked(next time.Duration, _ uint64) {
 	if !a.advance(next, a.rang+leastGap) {
 		return
 	}
-	wait := a.at - a.engine.clock.steady()
-	a.engine.clock.start(&a.timer, wait, a.ring)
-	if a.at >= next { // a look at the wall clock need not be punctual
+	a.early = 0
+	punctual := a.at >= next // a look at the wall clock need not be
+	if punctual {
+		a.early = max(min(a.lead, a.at-a.rang-leastGap), 0)
+	}
+	wait := a.at - a.early - a.engine.Clocks.Steady()
+	a.engine.startTimer(&a.timer, wait, a.ring)
+	if punctual {
 		a.nudge.Set(wait)
 	}
 }
@@ -116,6 +127,12 @@ func (a *systemAlarm) ring() {
 	e.mu.Lock()
 	defer e.unlock()
 	e.readClockLocked()
+	if late := e.now - (a.at - a.early); late >= 0 { // else it was set again meanwhile
+		a.lead = min(late, a.lead+(e.now-a.rang)/leadShare, maxLead)
+		for e.now < a.at {
+			e.now = e.Clocks.Steady()
+		}
+	}
 	// With no task under way, the load must be dense enough to keep a quarter of a worker busy.
 	passed, working := e.now-a.rang, e.root.running-int(e.waiting.Load())
 	busy := max(passed*time.Duration(working), passed/4)
@@ -139,7 +156,7 @@ type simulatedAlarm struct {
 
 func newSimulatedAlarm(e *Engine) *simulatedAlarm {
 	a := &simulatedAlarm{engine: e, at: never}
-	a.event = e.clock.timeline.NewEvent(a.takeTurn)
+	a.event = e.Clocks.Timeline.NewEvent(a.takeTurn)
 	a.event.OnJump(func() {
 		e.mu.Lock()
 		defer e.unlock()

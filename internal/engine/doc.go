@@ -11,6 +11,7 @@
 // a timing wheel. Then it moves to the ordered ready queue, from which workers
 // claim one entry at a time.
 //
-// One lock, Engine.mu, guards it all, and a name that ends in Locked needs it. No
-// user code is called with it held, except the clock.
+// Engine.mu guards nearly all, and a name that ends in Locked needs it. But each
+// wheel, with the entries in it, has a lock of its own: see shard.go. No user code
+// is called with either held, except the clock.
 package engine

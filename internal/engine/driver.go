@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/simtime"
 	"github.com/punctual/punctual/internal/taskname"
 )
@@ -52,7 +53,7 @@ func (entry *Entry) Rehome(home *Home, driver Driver) {
 
 // Plan is what an entry does next.
 type Plan struct {
-	When
+	clocks.When
 	Is Flags // any of the following
 }
 
@@ -86,9 +87,9 @@ func (g *Group) After(delay time.Duration, task Task) (*Entry, error) {
 		home = &Home{home.shard, simtime.NextOrder(), g.Driver}
 	}
 	entry.home.Store(home)
-	now := g.engine.clock.steady()
+	now := g.engine.Clocks.Steady()
 	entry.due = simtime.Add(now, max(delay, 0))
-	if err := entry.submit("", now); err != nil {
+	if err := entry.Submit("", now); err != nil {
 		return nil, err
 	}
 	return entry, nil
@@ -102,12 +103,10 @@ func (g *Group) Init(entry *Entry, home *Home, driver Driver, task Task, plan Pl
 	entry.home.Store(home)
 }
 
-// Submit queues a new entry; now is a recent reading of the steady clock. If the
-// last entry of its name has ended but still runs, it waits for that one. If that
-// has not ended, the error is [ErrNameTaken].
-func (entry *Entry) Submit(now time.Duration) error { return entry.submit(entry.Name(), now) }
-
-func (entry *Entry) submit(name string, now time.Duration) error {
+// Submit queues a new entry, given its [Entry.Name] and a recent reading of the
+// steady clock. If the last entry of that name has ended but still runs, it waits
+// for that one. If that has not ended, the error is [ErrNameTaken].
+func (entry *Entry) Submit(name string, now time.Duration) error {
 	if name == "" && entry.shard().tryAdd(entry) {
 		return nil
 	}
@@ -166,7 +165,7 @@ func (entry *Entry) change(change func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.changeLocked(entry, change) {
-		e.now = max(e.now, e.clock.steady())
+		e.now = max(e.now, e.Clocks.Steady())
 		e.followUpLocked()
 	}
 }
@@ -181,14 +180,14 @@ func (entry *Entry) Pin() time.Duration {
 
 // Reset moves a movable entry that waits to delay from now, and reports whether it did.
 func (entry *Entry) Reset(delay time.Duration) (moved bool) {
-	due := entry.engine().In(delay)
+	due := entry.engine().Clocks.In(delay)
 	if entry.shard().tryMove(entry, due) {
 		return true
 	}
 	entry.change(func() {
 		moved = entry.flags&(running|Movable|Final) == Movable && !entry.Group().stopped
 		if moved {
-			entry.note(Plan{When{At: due}, Movable})
+			entry.note(Plan{clocks.When{At: due}, Movable})
 		}
 	})
 	return moved

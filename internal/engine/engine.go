@@ -12,6 +12,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/indexed"
 )
 
@@ -33,13 +34,12 @@ type Config struct {
 // Engine is a delay queue with workers.
 type Engine struct {
 	Config
-	clock clock
-	root  *Group
+	Clocks *clocks.Pair
+	root   *Group
 
 	// Written under mu, and read without it by every add.
-	ordered atomic.Bool            // entries that are due together must run by submission
-	anchor  atomic.Pointer[anchor] // how the wall clock stands to the steady one
-	hasWall atomic.Bool            // some entry may follow the wall clock, so steps are watched for
+	ordered atomic.Bool // entries that are due together must run by submission
+	hasWall atomic.Bool // some entry may follow the wall clock, so steps are watched for
 
 	_  [64]byte // keeps the above off the lock's cache line
 	mu sync.Mutex
@@ -85,7 +85,7 @@ func New(config Config, root GroupConfig) *Engine {
 	}
 	e := &Engine{
 		Config:     config,
-		clock:      newClock(config.Clock),
+		Clocks:     clocks.New(config.Clock),
 		earliest:   never,
 		wake:       never,
 		patrol:     patrol{at: never},
@@ -94,7 +94,6 @@ func New(config Config, root GroupConfig) *Engine {
 		released:   map[*Entry]int{},
 	}
 	e.rest.L = &e.mu
-	e.anchor.Store(e.clock.newAnchor(e.clock.epoch, 0))
 	e.root, e.alarm = e.newGroup(root), newAlarm(e)
 	e.groups = map[*Group]bool{e.root: true}
 	e.SetWorkers(config.Workers)
@@ -123,7 +122,7 @@ func (e *Engine) SetWorkers(n int) {
 	if n <= 0 {
 		e.core, e.limit = runtime.GOMAXPROCS(0), MaxWorkers
 	}
-	ordered := n > 0 || !e.clock.system
+	ordered := n > 0 || !e.Clocks.System
 	if wasOrdered := e.ordered.Swap(ordered); ordered && !wasOrdered { // a burst may be under way
 		e.ready.dissolveLine()
 		e.pullLocked()

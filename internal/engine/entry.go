@@ -28,7 +28,7 @@ type Task = func(context.Context) error
 // and the fields that do not fit are in its [Home].
 //
 // An entry that is done has no use for task and due. So task then returns its
-// error, if it has one, and due is the taskname.Function of the body that it had.
+// error, if it has one, and due is the taskname.Function of its body, or zero.
 type Entry struct {
 	task  Task
 	home  atomic.Pointer[Home]
@@ -128,7 +128,11 @@ func (e *Engine) moveOnLocked(entry *Entry, err error) {
 // retire makes the entry done, and lets go of its body.
 func (entry *Entry) retire(err error) {
 	entry.become(done | Final | ending)
-	entry.due, entry.task = time.Duration(taskname.Of(entry.task)), nil
+	entry.due = 0
+	if entry.Group().KeepsNames {
+		entry.due = time.Duration(taskname.Of(entry.task))
+	}
+	entry.task = nil
 	if err != nil {
 		entry.task = func(context.Context) error { return err }
 	}
@@ -146,15 +150,13 @@ func (e *Engine) completeLocked(entry *Entry, err error) {
 	entry.Group().names.Remove(entry)
 	if waiter := e.waiters[entry]; waiter != nil {
 		delete(e.waiters, entry)
-		e.clock.close(waiter)
+		e.close(waiter)
 	}
 	if successor := e.successors[entry]; successor != nil {
 		delete(e.successors, entry)
 		e.moveOnLocked(successor, nil)
 	}
 }
-
-var closed = func() chan struct{} { c := make(chan struct{}); close(c); return c }()
 
 // Done returns a channel that is closed once no run goes on and none will start.
 func (entry *Entry) Done() <-chan struct{} {
@@ -171,9 +173,11 @@ func (entry *Entry) Done() <-chan struct{} {
 	return e.waiters[entry]
 }
 
+var closed = func() chan struct{} { c := make(chan struct{}); close(c); return c }()
+
 // Wait returns the entry's outcome, or the context's error if that ends first.
 func (entry *Entry) Wait(ctx context.Context) error {
-	if err := entry.engine().clock.await(ctx, entry.Done(), never); err != nil {
+	if err := await(ctx, entry.engine().Clocks, entry.Done(), never); err != nil {
 		return err
 	}
 	if err := entry.Snapshot().Prevented(); err != nil || entry.task == nil {

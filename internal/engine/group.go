@@ -13,9 +13,10 @@ import (
 
 // GroupConfig is fixed when a group is made.
 type GroupConfig struct {
-	Driver  Driver       // of the entries that [Group.After] adds
-	Logger  *slog.Logger // nil means the engine's
-	Decides bool         // its drivers plan at the start of every run, so until then Cancel can prevent it
+	Driver     Driver       // of the entries that [Group.After] adds
+	Logger     *slog.Logger // nil means the engine's
+	Decides    bool         // its drivers plan at the start of every run, so until then Cancel can prevent it
+	KeepsNames bool         // an entry that is done still knows the name of its function
 }
 
 // Group is a set of entries that can be listed and shut down together.
@@ -45,7 +46,7 @@ type Group struct {
 func (e *Engine) newGroup(config GroupConfig) *Group {
 	g := &Group{GroupConfig: config, engine: e, parent: e.root, done: make(chan struct{}), quiet: make(chan struct{})}
 	shards := 1
-	if e.clock.system && e.Capacity == 0 {
+	if e.Clocks.System && e.Capacity == 0 {
 		shards = min(4<<bits.Len(uint(runtime.GOMAXPROCS(0)-1)), maxShards)
 	}
 	g.shards = make([]shard, shards)

@@ -20,7 +20,7 @@ func (calling) Run(w *Worker) { w.Ran(w.Task(w.Run)) }
 // clock, which New does not choose in a synctest bubble.
 func newSystemEngine() *Engine {
 	e := New(Config{}, GroupConfig{Driver: calling{}})
-	e.clock.system = true
+	e.Clocks.System = true
 	e.alarm = newAlarm(e)
 	e.SetWorkers(0)
 	return e
@@ -48,11 +48,11 @@ func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 			span := func() time.Duration { return time.Duration(random.Int64N(1 << rapid.IntRange(1, 36).Draw(t, "scale"))) }
 			var pending []*modelEntry
 			add := func(delay, takes time.Duration) {
-				m := &modelEntry{due: e.In(delay)}
+				m := &modelEntry{due: e.Clocks.In(delay)}
 				var err error
 				m.Entry, err = e.root.After(delay, func(ctx context.Context) error {
 					m.runs.Add(1)
-					m.ranAt.Store(int64(e.In(0)))
+					m.ranAt.Store(int64(e.Clocks.In(0)))
 					return Sleep(ctx, takes)
 				})
 				if err != nil {
@@ -92,14 +92,14 @@ func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 						delay, waits := span(), !m.canceled && m.runs.Load() == 0
 						require.Equal(t, waits, m.Reset(delay))
 						if waits {
-							m.due = e.In(delay)
+							m.due = e.Clocks.In(delay)
 						}
 					})
 				},
 				"wait": func(*rapid.T) { time.Sleep(span()) },
 				"": func(t *rapid.T) {
 					synctest.Wait()
-					now, left := e.In(0), pending[:0]
+					now, left := e.Clocks.In(0), pending[:0]
 					for _, m := range pending {
 						switch runs, late := m.runs.Load(), time.Duration(m.ranAt.Load())-m.due; {
 						case runs == 0 && m.canceled:

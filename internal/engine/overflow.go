@@ -73,7 +73,7 @@ func (o *Overflow) Wait(ctx context.Context) error {
 	}
 	o.admitted, o.place = make(chan struct{}), e.blocked.PushBack(o)
 	e.unlock()
-	err := e.clock.await(ctx, o.admitted, never)
+	err := await(ctx, e.Clocks, o.admitted, never)
 	e.mu.Lock()
 	if o.settled {
 		return o.err
@@ -89,7 +89,7 @@ func (e *Engine) unblockLocked(all bool) {
 		o, next := place.Value.(*Overflow), place.Next()
 		if o.tryLocked() {
 			e.blocked.Remove(place)
-			e.clock.close(o.admitted)
+			e.close(o.admitted)
 		} else if !all {
 			return
 		}
@@ -113,7 +113,7 @@ func (o *Overflow) RunNow() error {
 	returned := make(chan struct{})
 	// A goroutine of its own, so that a Goexit cannot end the caller. It takes over the lock.
 	go func() {
-		defer e.clock.close(returned)
+		defer e.close(returned)
 		defer e.unlock()
 		w := e.joinLocked(goroutine.Current())
 		defer e.leaveLocked(w)
@@ -121,7 +121,7 @@ func (o *Overflow) RunNow() error {
 		e.runLocked(w)
 	}()
 	defer e.mu.Lock()
-	return e.clock.await(context.Background(), returned, never)
+	return await(context.Background(), e.Clocks, returned, never)
 }
 
 // DiscardOldest queues the entry in place of the one that would run next.

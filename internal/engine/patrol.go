@@ -35,7 +35,7 @@ func (e *Engine) patrolByLocked(at time.Duration) {
 	p := &e.patrol
 	if at = max(at, p.notBefore); at < p.at {
 		p.at = at
-		e.clock.start(&p.timer, at-e.clock.steady(), e.makeRound)
+		e.startTimer(&p.timer, at-e.Clocks.Steady(), e.makeRound)
 	}
 }
 
@@ -84,7 +84,7 @@ func (e *Engine) logStuckLocked(stuck []*Worker) {
 		}
 	}
 	e.warnLocked(first.Entry().Group(), "task is still running",
-		slog.String("task", name), slog.Time("due", e.Recent().Time(first.Due)), slog.Int("runs", runs), slog.Int("stuck", total))
+		slog.String("task", name), slog.Time("due", e.Clocks.Recent().Time(first.Due)), slog.Int("runs", runs), slog.Int("stuck", total))
 }
 
 // stallsAtLocked returns when work that is due at a time has waited too long for

@@ -107,7 +107,7 @@ func (e *Engine) pullLocked() {
 		s.mu.Unlock()
 	}
 	if anyBurst {
-		e.now = max(e.now, e.clock.steady())
+		e.now = max(e.now, e.Clocks.Steady())
 		e.ready.pushBurst(batch, e.now)
 	} else {
 		e.ready.pushAll(batch)

@@ -38,7 +38,7 @@ func (r *Run) String() string { return r.entry.Snapshot().Name() }
 // Cancel cancels the context.
 func (r *Run) Cancel() {
 	if r.Lazy.Cancel() {
-		if timeline := r.entry.engine().clock.timeline; timeline != nil {
+		if timeline := r.entry.engine().Clocks.Timeline; timeline != nil {
 			timeline.Announce(r.Done())
 		}
 	}
@@ -57,9 +57,9 @@ func (r *Run) SetPlanned(planned time.Time) {
 
 // Sleep waits for d on the clock of the run that ctx belongs to, else on the real one.
 func Sleep(ctx context.Context, d time.Duration) error {
-	c := &systemClock
+	c := systemClocks
 	if run := RunOf(ctx); run != nil {
-		c = &run.entry.engine().clock
+		c = run.entry.engine().Clocks
 	}
-	return c.await(ctx, nil, d)
+	return await(ctx, c, nil, d)
 }

@@ -76,7 +76,7 @@ func (g *Group) finishLocked() bool {
 	// Queued work cannot start while every worker is waiting in Shutdown.
 	stalled := g.queued == 0 || e.root.excused >= e.limit
 	if stalled && g.running == g.excused && !simtime.Closed(g.quiet) {
-		e.clock.close(g.quiet)
+		e.close(g.quiet)
 	}
 	if !g.drained() || simtime.Closed(g.done) {
 		return g.drained()
@@ -94,7 +94,7 @@ func (g *Group) finishLocked() bool {
 			e.patrol.timer.Stop()
 		}
 	}
-	e.clock.close(g.done)
+	e.close(g.done)
 	return true
 }
 
@@ -118,7 +118,7 @@ func (g *Group) Shutdown(ctx context.Context) error {
 	}
 	g.stopLocked(false)
 	e.unlock()
-	err := e.clock.await(ctx, finished, never)
+	err := await(ctx, e.Clocks, finished, never)
 	if err == nil {
 		return nil
 	}

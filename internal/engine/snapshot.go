@@ -6,13 +6,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/taskname"
 )
 
 // Snapshot is an entry at one instant.
 type Snapshot struct {
 	Entry   *Entry
-	Next    When // if HasNext
+	Next    clocks.When // if HasNext
 	HasNext bool
 
 	flags    Flags
@@ -82,7 +83,7 @@ func (s Snapshot) Time() time.Time {
 	if !s.HasNext {
 		return time.Time{}
 	}
-	return s.Entry.engine().Now().Time(s.Next)
+	return s.Entry.engine().Clocks.Now().Time(s.Next)
 }
 
 // Compare orders entries by when they run. Those with no next time come last.

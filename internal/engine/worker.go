@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/goroutine"
 	"github.com/punctual/punctual/internal/simtime"
 	"github.com/punctual/punctual/internal/taskname"
@@ -21,7 +22,7 @@ type Worker struct {
 type assignment struct {
 	Run     *Run
 	Task    Task // as it was when the entry was claimed
-	Due     When
+	Due     clocks.When
 	Replan  bool  // the wall clock was set far back: the entry may not be due, and is to be planned again
 	Outcome error // set by the driver: the entry's, if it completes with this run
 
@@ -174,8 +175,8 @@ func (e *Engine) leaveLocked(w *Worker) {
 
 // claimLocked gives the worker an entry that is first in the ready queue, or was never queued.
 func (e *Engine) claimLocked(w *Worker, entry *Entry) {
-	anchor := e.anchor.Load()
-	w.Run = &Run{entry: entry, base: &anchor.wall, offset: e.steadyDue(entry) - anchor.steady}
+	anchor := e.Clocks.Anchor.Load()
+	w.Run = &Run{entry: entry, base: &anchor.Wall, offset: e.steadyDue(entry) - anchor.Steady}
 	e.dequeueLocked(entry)
 	w.Task, w.Due, w.Replan = entry.task, e.plannedLocked(entry), entry.is(replan)
 	entry.Group().countLocked(0, +1)

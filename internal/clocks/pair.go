@@ -1,0 +1,79 @@
+// Package clocks reads an injected clock as two: the steady (monotonic) one, which
+// delays and periods follow, and the wall clock, which dates follow and which can step.
+package clocks
+
+import (
+	"cmp"
+	"sync/atomic"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/punctual/punctual/internal/deadline"
+	"github.com/punctual/punctual/internal/simtime"
+)
+
+// Pair is the two clocks of one source, with what is known of its nature.
+type Pair struct {
+	Source    clockwork.Clock
+	Steady    func() time.Duration // reads the steady clock
+	Timeline  *simtime.Timeline    // behind a fakeclock, which tells of its jumps
+	System    bool                 // the source is the operating system's
+	Tolerance time.Duration        // how far the two may drift apart; zero if they never step unannounced
+
+	// Anchor is how the two stood when the pair's owner last looked.
+	Anchor atomic.Pointer[Anchor]
+
+	epoch time.Time // the wall time at which Steady was zero
+}
+
+// New returns the pair of clocks behind source.
+func New(source clockwork.Clock) *Pair {
+	epoch := source.Now()
+	p := &Pair{Source: source, epoch: epoch, Timeline: simtime.Of(source)}
+	p.Steady = func() time.Duration { return source.Since(epoch) }
+	_, fake := source.(*clockwork.FakeClock)  // keeps the monotonic part of the time that it started from
+	ticks := !fake && epoch != epoch.Round(0) // != is what sees a monotonic part
+	switch {
+	case p.Timeline != nil:
+		p.Steady = p.Timeline.Elapsed
+		wall, steady := p.Read()
+		p.epoch = wall.Add(-steady)
+	case ticks && deadline.IsSystem(source):
+		p.Steady = func() time.Duration { return time.Since(epoch) }
+		p.System, p.Tolerance = true, time.Millisecond
+	case ticks:
+		p.Tolerance = time.Millisecond
+	}
+	p.Anchor.Store(p.NewAnchor(p.epoch, 0))
+	return p
+}
+
+// Read reads both clocks at one instant.
+func (p *Pair) Read() (wall time.Time, steady time.Duration) {
+	if p.Timeline == nil {
+		wall = p.Source.Now()
+		return wall, wall.Sub(p.epoch)
+	}
+	for {
+		steady, wall = p.Steady(), p.Source.Now()
+		if steady == p.Steady() {
+			return wall, steady
+		}
+	}
+}
+
+// Date returns t as a time on the wall clock.
+func (p *Pair) Date(t time.Time) When {
+	// This is t.Sub(epoch) with no regard to monotonic parts, at a fraction of the cost.
+	seconds := time.Duration(t.Unix() - p.epoch.Unix())
+	if seconds.Abs() >= simtime.Never/time.Second {
+		return When{simtime.Never * time.Duration(cmp.Compare(seconds, 0)), true}
+	}
+	return When{seconds*time.Second + time.Duration(t.Nanosecond()-p.epoch.Nanosecond()), true}
+}
+
+// In returns the steady time that is delay from now. A negative delay counts as zero.
+func (p *Pair) In(delay time.Duration) time.Duration {
+	return simtime.Add(p.Steady(), max(delay, 0))
+}
