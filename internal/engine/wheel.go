@@ -58,6 +58,8 @@ type level struct {
 	occupied [slots / 64]uint64
 }
 
+func (l *level) vacate(i int) { l.occupied[i/64] &^= 1 << (i % 64) }
+
 func shift(level int) int { return tickBits + levelBits*level }
 
 // levelFor returns the level for a due time, or -1 if it is too soon for any.
@@ -127,8 +129,8 @@ func (w *wheel) remove(e *Entry) {
 		*b.At(int(e.index)), last.index = last, e.index
 	}
 	e.place = unparked
-	if i := (p - 1) % slots; b.Len() == 0 {
-		w.levels[(p-1)/slots].occupied[i/64] &^= 1 << (i % 64)
+	if b.Len() == 0 {
+		w.levels[(p-1)/slots].vacate(int(p-1) % slots)
 	}
 }
 
@@ -196,22 +198,26 @@ func (w *wheel) pull(now time.Duration, budget int, inSteps bool, out []*Entry) 
 			if b.earliest > now {
 				return out, false
 			}
-			return w.lower(b, budget, out), true
+			return w.lower(k, i, budget, out), true
 		case k > 0 && b.earliest>>shift(k) > now>>shift(k): // level 0 moves whole, to be sorted at once
 			count = min(count, left)
 		}
-		out, left = w.lower(b, count, out), left-count
+		out, left = w.lower(k, i, count, out), left-count
 	}
 }
 
 // lower moves count entries of an open bucket to the levels below, or to out.
-func (w *wheel) lower(b *bucket, count int, out []*Entry) []*Entry {
+func (w *wheel) lower(k, i, count int, out []*Entry) []*Entry {
+	b := &w.levels[k].buckets[i]
 	for range count {
-		e := *b.At(b.Len() - 1)
-		w.remove(e)
+		e := b.Pop(&spares)
+		e.place = unparked
 		if !w.file(e, e.due, 0) {
 			out = append(out, e)
 		}
+	}
+	if b.Len() == 0 {
+		w.levels[k].vacate(i)
 	}
 	return out
 }
