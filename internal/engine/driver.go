@@ -115,17 +115,15 @@ func (entry *Entry) Submit(name string, now time.Duration) error {
 	e.noteTimeLocked(now)
 	if name != "" && !g.stopped {
 		entry.flags |= tied
-		if predecessor := g.names.Get(name); predecessor != nil {
+		if predecessor := g.names[name]; predecessor != nil {
 			defer e.unlock()
 			if !predecessor.is(ending) {
 				return ErrNameTaken
 			}
-			g.names.Remove(predecessor)
-			g.names.Add(entry)
-			e.successors[predecessor] = entry
+			g.names[name], e.successors[predecessor] = entry, entry
 			return nil
 		}
-		g.names.Add(entry)
+		g.names[name] = entry
 	}
 	if e.fullLocked() && !g.stopped {
 		e.unlock()

@@ -147,7 +147,9 @@ func (e *Engine) completeLocked(entry *Entry, err error) {
 	if !entry.is(tied) {
 		return
 	}
-	entry.Group().names.Remove(entry)
+	if name, names := entry.Name(), entry.Group().names; names[name] == entry {
+		delete(names, name)
+	}
 	if waiter := e.waiters[entry]; waiter != nil {
 		delete(e.waiters, entry)
 		e.close(waiter)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/internal/goroutine"
-	"github.com/punctual/punctual/internal/indexed"
 )
 
 // GroupConfig is fixed when a group is made.
@@ -38,13 +37,14 @@ type Group struct {
 	queued, running int
 	excused         int // runs that have called Shutdown
 
-	names            indexed.Names[*Entry] // the latest of each name, until it is done
+	names            map[string]*Entry // the latest of each name, until it is done
 	stopped, aborted bool
 	stoppedAt        time.Duration
 }
 
 func (e *Engine) newGroup(config GroupConfig) *Group {
 	g := &Group{GroupConfig: config, engine: e, parent: e.root, done: make(chan struct{}), quiet: make(chan struct{})}
+	g.names = map[string]*Entry{}
 	shards := 1
 	if e.Clocks.System && e.Capacity == 0 {
 		shards = min(4<<bits.Len(uint(runtime.GOMAXPROCS(0)-1)), maxShards)
@@ -82,7 +82,7 @@ func (e *Engine) NewGroup(config GroupConfig) *Group {
 func (g *Group) Lookup(name string) *Entry {
 	g.engine.mu.Lock()
 	defer g.engine.mu.Unlock()
-	if entry := g.names.Get(name); entry != nil && !entry.is(ending) {
+	if entry := g.names[name]; entry != nil && !entry.is(ending) {
 		return entry
 	}
 	return nil
