@@ -2,6 +2,7 @@ package executor_test
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -109,4 +110,27 @@ func TestMonthsUnderSynctest(t *testing.T) {
 		synctest.Wait()
 		assert.EqualValues(t, 90*24, runs.Load())
 	})
+}
+
+func TestDatesThatAreAddedWhileTheClockJumpsKeepTheirTimes(t *testing.T) {
+	f := onFakeClock(t)
+	const n = 3000
+	var late list[time.Duration]
+	var adder sync.WaitGroup
+	added := make(chan struct{})
+	adder.Go(func() {
+		defer close(added)
+		for i := range time.Duration(n) {
+			at := start.Add(24*time.Hour + i*time.Second)
+			must(f.ScheduleAt(at, func(context.Context) error { late.add(f.clock.Now().Sub(at)); return nil }))
+			must(f.ScheduleAt(at, nothing)).Cancel()
+		}
+	})
+	for !isDone(added) {
+		f.clock.Jump(-time.Hour)
+		f.clock.Jump(time.Hour)
+	}
+	adder.Wait()
+	f.clock.Advance(48 * time.Hour)
+	assert.Equal(t, make([]time.Duration, n), late.all())
 }

@@ -233,3 +233,49 @@ func TestAnIdleExecutorKeepsNothingOfItsLastRuns(t *testing.T) {
 		return !slices.ContainsFunc(futures, func(p weak.Pointer[executor.Future]) bool { return p.Value() != nil })
 	}, time.Minute, time.Millisecond)
 }
+
+func TestFarTasksAreCountedAndEndOnceWhoeverTouchesThem(t *testing.T) {
+	f := onSystemClock(t)
+	const goroutines, each = 4, 5000
+	var futures [64]atomic.Pointer[executor.Future]
+	var all list[*executor.Future]
+	var runs, prevented atomic.Int64
+	var users sync.WaitGroup
+	for g := range uint64(goroutines) {
+		users.Go(func() {
+			random := rand.New(rand.NewPCG(g, 0))
+			for range each {
+				added := must(f.Schedule(time.Hour+time.Duration(random.Int64N(1e12)), func(context.Context) error { runs.Add(1); return nil }))
+				all.add(added)
+				futures[random.IntN(len(futures))].Store(added)
+				other := futures[random.IntN(len(futures))].Load()
+				switch action := random.IntN(6); {
+				case other == nil:
+				case action == 0:
+					other.Reset(time.Hour + time.Duration(random.Int64N(1e12)))
+				case action == 1:
+					other.Reset(time.Duration(random.Int64N(5e6)))
+				case action == 2:
+					other.Done()
+				case action == 3:
+					other.Next()
+					f.Stats()
+				case other.Cancel():
+					prevented.Add(1)
+				}
+			}
+		})
+	}
+	users.Wait()
+	far := 0
+	for _, future := range all.all() {
+		if time.Until(future.Next()) > time.Minute {
+			far++
+		} else {
+			<-future.Done()
+		}
+	}
+	assert.Equal(t, far, f.Stats().Pending)
+	assert.Len(t, f.ShutdownNow(), far)
+	assert.EqualValues(t, goroutines*each, far+int(runs.Load()+prevented.Load()))
+}

@@ -243,6 +243,31 @@ func TestNothingMultipliesATasksSize(t *testing.T) {
 	assert.Less(t, (heap()-before)/n, 240, "with its history")
 }
 
+func TestTasksWithOneCalendarAndTheSameOptionsShareThem(t *testing.T) {
+	s := facade.New()
+	defer s.Stop()
+	for name, add := range map[string]func(){
+		"cron":  func() { must(s.AddCron("0 9 * * MON", nothing)) },
+		"daily": func() { must(s.AddFixedHour(9, nothing)) },
+		"hour":  func() { must(s.AddEveryHour(nothing)) },
+	} {
+		assert.Equal(t, 1.0, testing.AllocsPerRun(1000, add), name)
+	}
+}
+
+func TestTasksWithOneCalendarKeepTheirOwnOptions(t *testing.T) {
+	f := setup(t)
+	east := time.FixedZone("east", 3600)
+	add := func(opts ...facade.TaskOption) facade.Info {
+		return must(f.AddCron("0 9 * * *", nothing, opts...)).Info()
+	}
+	plain, zoned, tagged, again := add(), add(facade.In(east)), add(facade.Tags("a")), add()
+	assert.Equal(t, plain.Next.Add(-time.Hour).In(east), zoned.Next)
+	assert.Equal(t, []string{"a"}, tagged.Tags)
+	assert.Empty(t, again.Tags)
+	assert.Equal(t, plain.Next, again.Next)
+}
+
 func TestADelayIsNeverEarlyWhoeverControlsItAsItComesDue(t *testing.T) {
 	s := facade.New()
 	var controllers sync.WaitGroup

@@ -22,7 +22,7 @@ func newAlarm(e *Engine) alarm {
 	case e.Clocks.Timeline != nil:
 		return newSimulatedAlarm(e)
 	case e.Clocks.System:
-		return &systemAlarm{timerAlarm: newTimerAlarm(e), rang: -leastGap}
+		return &systemAlarm{timerAlarm: newTimerAlarm(e), rang: -leastGap, maxLead: maxLead}
 	}
 	return newTimerAlarm(e)
 }
@@ -96,7 +96,8 @@ type systemAlarm struct {
 	*timerAlarm
 	nudge       nudge.Timer
 	rang        time.Duration
-	completed   uint64        // at that ring
+	completed   uint64 // at that ring
+	maxLead     time.Duration
 	lead, early time.Duration // how early the timer may be set, and how early it is
 }
 
@@ -128,7 +129,7 @@ func (a *systemAlarm) ring() {
 	defer e.unlock()
 	e.readClockLocked()
 	if late := e.now - (a.at - a.early); late >= 0 { // else it was set again meanwhile
-		a.lead = min(late, a.lead+(e.now-a.rang)/leadShare, maxLead)
+		a.lead = min(late, a.lead+(e.now-a.rang)/leadShare, a.maxLead)
 		for e.now < a.at {
 			e.now = e.Clocks.Steady()
 		}

@@ -16,14 +16,40 @@ type calling struct{}
 
 func (calling) Run(w *Worker) { w.Ran(w.Task(w.Run)) }
 
-// newSystemEngine has the alarm and the unordered pool of the system
+// newSystemEngine has the alarm, the shards and the unordered pool of the system
 // clock, which New does not choose in a synctest bubble.
 func newSystemEngine() *Engine {
-	e := New(Config{}, GroupConfig{Driver: calling{}})
+	e := New(Config{}, GroupConfig{})
 	e.Clocks.System = true
+	e.root = nil
+	e.root = e.newGroup(GroupConfig{Driver: calling{}})
+	e.groups = map[*Group]bool{e.root: true}
 	e.alarm = newAlarm(e)
+	e.alarm.(*systemAlarm).maxLead = 0 // a bubble's time stands still during a spin
 	e.SetWorkers(0)
 	return e
+}
+
+// watchedAlarm notes when due work was last left to a solo worker.
+type watchedAlarm struct {
+	*systemAlarm
+	leftAt atomic.Int64
+}
+
+func (a *watchedAlarm) setLocked(next time.Duration, order uint64) {
+	if e := a.engine; e.solo && e.leader != nil && next <= e.now {
+		a.leftAt.Store(int64(e.now))
+	}
+	a.systemAlarm.setLocked(next, order)
+}
+
+// slack returns how late an entry may start: one gap between alarms, and two more
+// to notice that a solo worker is held up.
+func (a *watchedAlarm) slack(due time.Duration) time.Duration {
+	if time.Duration(a.leftAt.Load()) >= due {
+		return 3 * leastGap
+	}
+	return leastGap
 }
 
 type modelEntry struct {
@@ -34,8 +60,8 @@ type modelEntry struct {
 	ranAt    atomic.Int64
 }
 
-// Each entry must run once, no earlier than it is due and no later than one gap
-// between alarms after that, whatever blocks, bursts or moves around it.
+// Each entry must run once, no earlier than it is due and no later than the
+// alarm's slack after that, whatever blocks, bursts or moves around it.
 func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
@@ -44,18 +70,21 @@ func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 				e.root.Abort()
 				<-e.root.Done()
 			}()
+			alarm := &watchedAlarm{systemAlarm: e.alarm.(*systemAlarm)}
+			alarm.leftAt.Store(-1)
+			e.alarm = alarm
 			random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 			span := func() time.Duration { return time.Duration(random.Int64N(1 << rapid.IntRange(1, 36).Draw(t, "scale"))) }
 			var pending []*modelEntry
 			add := func(delay, takes time.Duration) {
 				m := &modelEntry{due: e.Clocks.In(delay)}
-				var err error
-				m.Entry, err = e.root.After(delay, func(ctx context.Context) error {
+				m.Entry = &Entry{due: m.due, flags: Movable, task: func(ctx context.Context) error {
 					m.runs.Add(1)
 					m.ranAt.Store(int64(e.Clocks.In(0)))
 					return Sleep(ctx, takes)
-				})
-				if err != nil {
+				}}
+				m.home.Store(&e.root.shards[random.IntN(2)].home)
+				if err := m.Submit("", e.Clocks.In(0)); err != nil {
 					t.Fatal(err)
 				}
 				pending = append(pending, m)
@@ -96,6 +125,16 @@ func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 						}
 					})
 				},
+				"crowd": func(*rapid.T) {
+					delay := span()
+					for i := range time.Duration(200) {
+						takes := time.Duration(0)
+						if i == 150 {
+							takes = span()
+						}
+						add(delay+i*5*time.Microsecond, takes)
+					}
+				},
 				"wait": func(*rapid.T) { time.Sleep(span()) },
 				"": func(t *rapid.T) {
 					synctest.Wait()
@@ -103,9 +142,9 @@ func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 					for _, m := range pending {
 						switch runs, late := m.runs.Load(), time.Duration(m.ranAt.Load())-m.due; {
 						case runs == 0 && m.canceled:
-						case runs == 0 && now-m.due < leastGap:
+						case runs == 0 && now-m.due < alarm.slack(m.due):
 							left = append(left, m)
-						case runs != 1 || m.canceled || late < 0 || late > leastGap:
+						case runs != 1 || m.canceled || late < 0 || late > alarm.slack(m.due):
 							t.Fatalf("due at %v, canceled %v: by %v, %d runs, %v late", m.due, m.canceled, now, runs, late)
 						}
 					}
