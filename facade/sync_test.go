@@ -140,6 +140,23 @@ func TestATaskThatComesBackWaitsForItsOldRun(t *testing.T) {
 	assert.Equal(t, []float64{10, 70, 75}, f.began)
 }
 
+func TestTasksThatComeAndGoDuringAnOldRunAreNotKept(t *testing.T) {
+	f := setup(t)
+	add := func() *facade.Handle { return must(f.AddEvery(10*sec, f.taking(time.Minute), facade.Name("a"))) }
+	first := add()
+	f.clock.Advance(15 * sec)
+	first.Cancel()
+	second := add()
+	second.Cancel()
+	third := add()
+	assert.ErrorIs(t, second.Wait(t.Context()), executor.ErrCanceled)
+	assert.Same(t, third, add())
+	assert.Equal(t, facade.Handles{third}, f.All())
+	f.clock.Advance(time.Minute)
+	assert.Equal(t, []float64{10, 70}, f.began)
+	assert.Same(t, third, add())
+}
+
 func TestOfSyncsAtOnceOneWinsWhole(t *testing.T) {
 	s := facade.New(facade.WithLogger(slog.New(slog.DiscardHandler)))
 	var syncs sync.WaitGroup

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/punctual/punctual/internal/clocks"
@@ -117,11 +118,7 @@ func (entry *Entry) Submit(name string, now time.Duration) error {
 		entry.flags |= tied
 		if predecessor := g.names[name]; predecessor != nil {
 			defer e.unlock()
-			if !predecessor.is(ending) {
-				return ErrNameTaken
-			}
-			g.names[name], e.successors[predecessor] = entry, entry
-			return nil
+			return e.followLocked(predecessor, entry)
 		}
 		g.names[name] = entry
 	}
@@ -131,6 +128,19 @@ func (entry *Entry) Submit(name string, now time.Duration) error {
 	}
 	defer e.unlock()
 	return e.admitLocked(entry)
+}
+
+// followLocked has entry wait for the one that has its name.
+func (e *Engine) followLocked(predecessor, entry *Entry) error {
+	latest := cmp.Or(e.successors[predecessor], predecessor)
+	if !latest.is(ending) {
+		return ErrNameTaken
+	}
+	if latest != predecessor { // it was canceled while it waited
+		e.completeLocked(latest, nil)
+	}
+	e.successors[predecessor] = entry
+	return nil
 }
 
 func (e *Engine) admitLocked(entry *Entry) error {

@@ -156,6 +156,7 @@ func (e *Engine) completeLocked(entry *Entry, err error) {
 	}
 	if successor := e.successors[entry]; successor != nil {
 		delete(e.successors, entry)
+		entry.Group().names[entry.Name()] = successor
 		e.moveOnLocked(successor, nil)
 	}
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"log/slog"
 	"math/bits"
 	"runtime"
@@ -37,7 +38,7 @@ type Group struct {
 	queued, running int
 	excused         int // runs that have called Shutdown
 
-	names            map[string]*Entry // the latest of each name, until it is done
+	names            map[string]*Entry // until they are done; one may have a successor
 	stopped, aborted bool
 	stoppedAt        time.Duration
 }
@@ -82,7 +83,8 @@ func (e *Engine) NewGroup(config GroupConfig) *Group {
 func (g *Group) Lookup(name string) *Entry {
 	g.engine.mu.Lock()
 	defer g.engine.mu.Unlock()
-	if entry := g.names[name]; entry != nil && !entry.is(ending) {
+	first := g.names[name]
+	if entry := cmp.Or(g.engine.successors[first], first); entry != nil && !entry.is(ending) {
 		return entry
 	}
 	return nil
