@@ -21,26 +21,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/cmd/punctual/internal/settings"
+	"github.com/punctual/punctual/internal/logtest"
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
 // serveOutput is what a center has printed and logged.
-type serveOutput struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (o *serveOutput) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(p)
-}
-
-func (o *serveOutput) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.String()
-}
+type serveOutput struct{ logtest.Buffer }
 
 // after returns the word that follows prefix, or "".
 func (o *serveOutput) after(prefix string) string {

@@ -1,7 +1,6 @@
 package alert_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/punctual/punctual/internal/logtest"
 	"github.com/punctual/punctual/internal/pgtest"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/alert"
@@ -52,25 +52,8 @@ type rig struct {
 	scheduler *jobs.Scheduler
 	step      func(context.Context) error
 	stop      func()
-	log       lockedBuffer
+	log       logtest.Buffer
 	live      []string
-}
-
-type lockedBuffer struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(p)
-}
-
-func (b *lockedBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
 }
 
 func sqliteFile(t *testing.T) string { return filepath.Join(t.TempDir(), "jobs.db") }

@@ -3,8 +3,6 @@ package center_test
 import (
 	"fmt"
 	"log/slog"
-	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,65 +10,49 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/punctual/punctual/internal/logtest"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/center"
 	"github.com/punctual/punctual/jobs/internal/xxltest"
 )
 
-type logBuffer struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (b *logBuffer) Write(line []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(line)
-}
-
-func (b *logBuffer) count(part string) int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return strings.Count(b.text.String(), part)
-}
-
-func withLog(t *testing.T, test func(r *rig, log *logBuffer)) {
+func withLog(t *testing.T, test func(r *rig, log *logtest.Buffer)) {
 	synctest.Test(t, func(t *testing.T) {
-		log := &logBuffer{}
+		log := &logtest.Buffer{}
 		test(newRig(t, center.WithLogger(slog.New(slog.NewTextHandler(log, nil)))), log)
 	})
 }
 
 func TestWrongTokenIsLoggedAtABoundedRate(t *testing.T) {
-	withLog(t, func(r *rig, log *logBuffer) {
+	withLog(t, func(r *rig, log *logtest.Buffer) {
 		r.network.StartExecutor(xxltest.ExecutorConfig{Address: "a:1", Center: "center:1", Token: "mistyped"})
 		r.pass(40 * time.Second)
-		assert.Equal(r, 1, log.count(`error="the access token is wrong" from="" app=demo-app`))
-		assert.Zero(r, log.count("mistyped"))
+		assert.Equal(r, 1, log.Count(`error="the access token is wrong" from="" app=demo-app`))
+		assert.Zero(r, log.Count("mistyped"))
 		assert.EqualValues(r, 2, r.center.RefusedCalls())
 
 		for i := range 1000 {
 			r.post("/api/registry", "mistyped", registration(fmt.Sprint("app", i), "a:1"))
 		}
 		r.pass(time.Second)
-		assert.Equal(r, 20, log.count("refused a worker's call"))
+		assert.Equal(r, 20, log.Count("refused a worker's call"))
 		r.pass(30 * time.Second)
-		assert.Equal(r, 21, log.count("refused a worker's call"))
+		assert.Equal(r, 21, log.Count("refused a worker's call"))
 	})
 }
 
 func TestAppWithNoWorkerLeftIsLoggedAndStillListed(t *testing.T) {
-	withLog(t, func(r *rig, log *logBuffer) {
+	withLog(t, func(r *rig, log *logtest.Buffer) {
 		executor := r.startExecutor("a:1", nil)
 		r.pass(time.Second)
 		executor.Terminate()
-		assert.Equal(r, 1, log.count(`msg="an app has no live worker left" app=demo-app`))
+		assert.Equal(r, 1, log.Count(`msg="an app has no live worker left" app=demo-app`))
 		assert.Equal(r, []center.App{{Name: app, Workers: []center.Worker{}}}, r.apps())
 
 		r.put(jobs.Job{})
 		r.enqueue(50)
 		r.pass(time.Second)
-		assert.Equal(r, 1, log.count("runs wait for a worker"))
+		assert.Equal(r, 1, log.Count("runs wait for a worker"))
 		r.stop()
 		r.node = r.startCenter("center:1")
 		require.Len(r, r.apps(), 1, "a job names it")

@@ -93,7 +93,7 @@ func TestFailover(t *testing.T) {
 		address.leadTo(primary)
 		require.NoError(t, n.Ping(ctx))
 		n.awaitSuccess(waiting.ID)
-		assert.Equal(t, 1, strings.Count(n.logged(), "cannot renew the lease"))
+		assert.Equal(t, 1, strings.Count(n.log.String(), "cannot renew the lease"))
 	})
 	t.Run("the old primary is made read-only and keeps its connections", func(t *testing.T) {
 		require.NoError(t, primary.Exec("postgres", "ALTER SYSTEM SET default_transaction_read_only = on"))

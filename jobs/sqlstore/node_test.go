@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"log/slog"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/punctual/punctual/internal/logtest"
 	"github.com/punctual/punctual/jobs"
 )
 
@@ -21,15 +21,15 @@ type node struct {
 	*jobs.Scheduler
 	t     *testing.T
 	store *Store
+	log   logtest.Buffer
 
 	mu    sync.Mutex
-	log   strings.Builder
 	calls []jobs.Run
 }
 
 func startNode(t *testing.T, target string, opts ...jobs.Option) *node {
 	n := &node{t: t, store: open(t, target)}
-	n.Scheduler = jobs.NewScheduler(n.store, append(opts, jobs.WithLogger(slog.New(slog.NewTextHandler(n, nil))))...)
+	n.Scheduler = jobs.NewScheduler(n.store, append(opts, jobs.WithLogger(slog.New(slog.NewTextHandler(&n.log, nil))))...)
 	n.Handle("h", func(_ context.Context, run jobs.Run) error {
 		n.mu.Lock()
 		defer n.mu.Unlock()
@@ -52,18 +52,6 @@ func runNode(t *testing.T, s *jobs.Scheduler) {
 	})
 }
 
-func (n *node) Write(line []byte) (int, error) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.log.Write(line)
-}
-
-func (n *node) logged() string {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.log.String()
-}
-
 func (n *node) lastCall() jobs.Run {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -72,7 +60,7 @@ func (n *node) lastCall() jobs.Run {
 
 func (n *node) awaitLog(pattern string) {
 	n.t.Helper()
-	require.EventuallyWithT(n.t, func(c *assert.CollectT) { assert.Regexp(c, pattern, n.logged()) }, patience, 20*time.Millisecond)
+	require.EventuallyWithT(n.t, func(c *assert.CollectT) { assert.Regexp(c, pattern, n.log.String()) }, patience, 20*time.Millisecond)
 }
 
 func (n *node) awaitSuccess(runID int64) (run jobs.Run) {

@@ -44,7 +44,7 @@ func TestPoolerInTransactionMode(t *testing.T) {
 			_, schemas := rowsOf(t, other, "SELECT DISTINCT schemaname FROM pg_tables WHERE tablename LIKE 'punctual%'")
 			require.Len(t, schemas, 1)
 			assert.Equal(t, "it's mine", schemas[0][0].String)
-			assert.Empty(t, one.logged()+two.logged())
+			assert.Empty(t, one.log.String()+two.log.String())
 		})
 	}
 }

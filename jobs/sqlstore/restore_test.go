@@ -72,7 +72,7 @@ func TestRestoreThatKeepsTheLastRenewal(t *testing.T) {
 	n.awaitSuccess(quick.ID)
 	n.awaitRenewal()
 	n.awaitRenewal()
-	assert.NotContains(t, n.logged(), "joined again", "neither a run that goes on nor one that has ended is a sign of a restore")
+	assert.NotContains(t, n.log.String(), "joined again", "neither a run that goes on nor one that has ended is a sign of a restore")
 
 	require.Equal(t, 1, n.store.lease.Stats().MaxOpenConnections)
 	leaseConn, err := n.store.lease.Conn(ctx) // no renewal while the test has it
