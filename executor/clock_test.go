@@ -2,6 +2,7 @@ package executor_test
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -110,6 +111,17 @@ func TestMonthsUnderSynctest(t *testing.T) {
 		synctest.Wait()
 		assert.EqualValues(t, 90*24, runs.Load())
 	})
+}
+
+func TestATaskThatIsNeverDueIsCountedLikeAnyOther(t *testing.T) {
+	f := onFakeClock(t)
+	awaited, plain := must(f.Schedule(math.MaxInt64, nothing)), must(f.Schedule(math.MaxInt64, nothing))
+	assert.Equal(t, 2, f.Stats().Pending)
+	awaited.Done()
+	awaited.Cancel()
+	assert.Equal(t, 1, f.Stats().Pending)
+	plain.Cancel()
+	assert.Zero(t, f.Stats().Pending)
 }
 
 func TestDatesThatAreAddedWhileTheClockJumpsKeepTheirTimes(t *testing.T) {

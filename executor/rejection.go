@@ -22,10 +22,10 @@ type Rejection overflow
 func (r *Rejection) overflow() *engine.Overflow { return (*engine.Overflow)(r) }
 
 // Task returns the task's name, else its function's name.
-func (r *Rejection) Task() string { return r.overflow().Entry().Snapshot().Name() }
+func (r *Rejection) Task() string { return r.overflow().Task().Name() }
 
 // Planned returns when the task would first be due.
-func (r *Rejection) Planned() time.Time { return (*Future)(r.overflow().Entry()).Next() }
+func (r *Rejection) Planned() time.Time { return (*Future)(r.overflow().Task().Entry).Next() }
 
 // Wait is [Block] until ctx ends, and then refuses the task.
 func (r *Rejection) Wait(ctx context.Context) error { return r.overflow().Wait(ctx) }

@@ -105,3 +105,14 @@ func TestAPolicyOfOnesOwn(t *testing.T) {
 		assert.ErrorIs(t, err, executor.ErrShutdown, "no policy is asked after shutdown")
 	})
 }
+
+func TestARejectionKnowsItsTaskAfterThePolicyHasReturned(t *testing.T) {
+	var kept *executor.Rejection
+	f := onFakeClock(t, executor.WithCapacity(1), executor.WithRejectionPolicy(func(r *executor.Rejection) error {
+		kept = r
+		return nil
+	}))
+	must(f.Schedule(time.Hour, nothing))
+	must(f.Schedule(time.Hour, forever))
+	assert.Contains(t, kept.Task(), "forever")
+}

@@ -215,7 +215,9 @@ func (a *try) end(w *engine.Worker, err error) {
 func (a *try) settle(h *Handle, run *engine.Run, err error) (now clocks.Instant, replaced bool, broken error) {
 	e := h.edit()
 	defer e.unlock()
-	defer func() { // most runs change nothing, and so spare the engine's lock
+	// Most runs change nothing, and so spare the engine's lock. One that did not
+	// start always plans again, as a Resume may have passed over it.
+	defer func() {
 		if e.edited || a.released || !a.started || e.plan() != a.plan {
 			e.commit(nil)
 		}

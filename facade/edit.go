@@ -27,7 +27,7 @@ func (e *edit) open(h *Handle, w *engine.Worker) *edit {
 	e.mu.Lock()
 	switch {
 	case e.movable && w != nil:
-		e.next = w.Pin()
+		e.next = w.MovableDue()
 	case e.movable:
 		e.next = h.entry().Pin()
 	}

@@ -51,7 +51,10 @@ func (s *Schedule) AddEveryMinute(n int, task Task, opts ...TaskOption) (*Handle
 // AddEveryMinuteZeroStart runs task whenever the minutes since local midnight
 // are a multiple of n, which is 1 to 1440.
 func (s *Schedule) AddEveryMinuteZeroStart(n int, task Task, opts ...TaskOption) (*Handle, error) {
-	aligned, err := s.alignments.Get(n, func() (*timing, error) { return sharing(timeutil.AlignedMinutes(n)) })
+	aligned, err := s.alignments.Get(n, func() (*timing, error) {
+		rule, err := timeutil.AlignedMinutes(n)
+		return s.sharing(rule, 0), err
+	})
 	return s.add(aligned, err, task, opts)
 }
 
@@ -67,9 +70,9 @@ func (s *Schedule) AddFixedTime(hour, min, sec int, task Task, opts ...TaskOptio
 	daily, err := s.times.Get(timeutil.TimeOfDay{Hour: hour, Minute: min, Second: sec}, func() (*timing, error) {
 		rule, err := timeutil.Daily(hour, min, sec)
 		if hour%24 == 0 && min == 0 && sec == 0 {
-			return s.guarded(rule, err, 2)
+			return s.sharing(rule, 2), err
 		}
-		return s.guarded(rule, err, 1)
+		return s.sharing(rule, 1), err
 	})
 	return s.add(daily, err, task, opts)
 }
@@ -123,14 +126,6 @@ func (s *Schedule) AddCron(expr string, task Task, opts ...TaskOption) (*Handle,
 // The task completes when the rule ends.
 func (s *Schedule) Add(rule timeutil.Rule, task Task, opts ...TaskOption) (*Handle, error) {
 	return s.add(new(byRule(rule)), nil, task, opts)
-}
-
-func (s *Schedule) guarded(rule timeutil.Rule, err error, guard uint8) (*timing, error) {
-	t, _ := sharing(rule, nil)
-	if !s.noGuard {
-		t.guard = guard
-	}
-	return t, err
 }
 
 func durationOf(name string, n int, unit time.Duration) (time.Duration, error) {

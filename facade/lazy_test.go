@@ -255,6 +255,22 @@ func TestTasksWithOneCalendarAndTheSameOptionsShareThem(t *testing.T) {
 	}
 }
 
+func TestATaskWithNoTimeHidesNoDateFromAClockStep(t *testing.T) {
+	clock := fakeclock.New(start)
+	e := executor.New(executor.WithClock(clock))
+	defer e.Stop()
+	off := must(facade.New(facade.WithExecutor(e)).AddCron("-", nothing))
+	off.Done()
+	off.Cancel()
+	var ranAt time.Time
+	must(e.ScheduleAt(start.Add(time.Hour), func(context.Context) error { ranAt = clock.Now(); return nil }))
+	clock.Advance(2 * sec)
+	facade.New(facade.WithExecutor(e)).Stop() // which has the engine look at the wall clock
+	clock.Jump(-30 * time.Minute)
+	clock.Advance(3 * time.Hour)
+	assert.Equal(t, start.Add(time.Hour), ranAt)
+}
+
 func TestTasksWithOneCalendarKeepTheirOwnOptions(t *testing.T) {
 	f := setup(t)
 	east := time.FixedZone("east", 3600)

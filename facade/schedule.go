@@ -44,7 +44,7 @@ func New(opts ...Option) *Schedule {
 	}
 	s.location = cmp.Or(s.location, time.Local)
 	s.untouched.definition = &definition{policy: &policy{schedule: s, location: s.location}, zone: s.location}
-	s.hourly, _ = s.guarded(timeutil.Hourly(), nil, 1)
+	s.hourly = s.sharing(timeutil.Hourly(), 1)
 	out := &s.emitter
 	group := engine.GroupConfig{Driver: &s.untouched, Logger: out.Logger, Decides: true, KeepsNames: true}
 	if s.executor == nil {

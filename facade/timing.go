@@ -53,11 +53,14 @@ func byRule(rule timeutil.Rule) timing {
 	return timing{kind: calendar, rule: rule}
 }
 
-// sharing is byRule for a rule that the schedule remembers.
-func sharing(rule timeutil.Rule, err error) (*timing, error) {
+// sharing is byRule for a rule that the schedule remembers, with its guard in seconds.
+func (s *Schedule) sharing(rule timeutil.Rule, guard uint8) *timing {
 	t := byRule(rule)
 	t.latest = new(atomic.Pointer[definition])
-	return &t, err
+	if !s.noGuard {
+		t.guard = guard
+	}
+	return &t
 }
 
 func (s *Schedule) byCron(expr string) (*timing, error) {
@@ -66,7 +69,7 @@ func (s *Schedule) byCron(expr string) (*timing, error) {
 		if err != nil && !errors.Is(err, executor.ErrInvalid) {
 			err = fmt.Errorf("%w: %w", executor.ErrInvalid, err)
 		}
-		return sharing(rule, err)
+		return s.sharing(rule, 0), err
 	})
 }
 

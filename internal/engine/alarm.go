@@ -22,7 +22,7 @@ func newAlarm(e *Engine) alarm {
 	case e.Clocks.Timeline != nil:
 		return newSimulatedAlarm(e)
 	case e.Clocks.System:
-		return &systemAlarm{timerAlarm: newTimerAlarm(e), rang: -leastGap, maxLead: maxLead}
+		return &systemAlarm{timerAlarm: newTimerAlarm(e), rang: -leastGap}
 	}
 	return newTimerAlarm(e)
 }
@@ -88,7 +88,11 @@ const quickRun = 8 * time.Microsecond
 // A timer fires some tens of microseconds late. So it is set early by the least
 // such delay seen lately, and any remainder is spun away. That lead grows by a
 // share of the time that passes, which bounds the share spent spinning.
-const maxLead, leadShare = 50 * time.Microsecond, 5000
+const (
+	maxLead   = 50 * time.Microsecond
+	leadShare = 5000
+	maxSpins  = 5000 // ends the spin on a clock that moves in coarse ticks
+)
 
 // systemAlarm is a timerAlarm that is tuned to the operating system's clock. It lets
 // one worker go solo through a backlog of quick runs, and keeps ringing in case that one is held up.
@@ -96,8 +100,7 @@ type systemAlarm struct {
 	*timerAlarm
 	nudge       nudge.Timer
 	rang        time.Duration
-	completed   uint64 // at that ring
-	maxLead     time.Duration
+	completed   uint64        // at that ring
 	lead, early time.Duration // how early the timer may be set, and how early it is
 }
 
@@ -112,13 +115,13 @@ func (a *systemAlarm) setLocked(next time.Duration, _ uint64) {
 		return
 	}
 	a.early = 0
-	punctual := a.at >= next // a look at the wall clock need not be
-	if punctual {
+	forEntry := a.at >= next // else it only polls the wall clock
+	if forEntry {
 		a.early = max(min(a.lead, a.at-a.rang-leastGap), 0)
 	}
 	wait := a.at - a.early - a.engine.Clocks.Steady()
 	a.engine.startTimer(&a.timer, wait, a.ring)
-	if punctual {
+	if forEntry {
 		a.nudge.Set(wait)
 	}
 }
@@ -129,12 +132,13 @@ func (a *systemAlarm) ring() {
 	defer e.unlock()
 	e.readClockLocked()
 	if late := e.now - (a.at - a.early); late >= 0 { // else it was set again meanwhile
-		a.lead = min(late, a.lead+(e.now-a.rang)/leadShare, a.maxLead)
-		for e.now < a.at {
+		a.lead = min(late, a.lead+(e.now-a.rang)/leadShare, maxLead)
+		for i := 0; e.now < a.at && i < maxSpins; i++ {
 			e.now = e.Clocks.Steady()
 		}
 	}
-	// With no task under way, the load must be dense enough to keep a quarter of a worker busy.
+	// One worker goes solo if the mean run since the last ring was quick. A sparse
+	// load must not pass for that, so at least a quarter of the time counts as busy.
 	passed, working := e.now-a.rang, e.root.running-int(e.waiting.Load())
 	busy := max(passed*time.Duration(working), passed/4)
 	e.solo = busy < time.Duration(e.completed-a.completed)*quickRun

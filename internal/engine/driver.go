@@ -115,7 +115,7 @@ func (entry *Entry) Submit(name string, now time.Duration) error {
 	e.mu.Lock()
 	e.noteTimeLocked(now)
 	if name != "" && !g.stopped {
-		entry.flags |= tied
+		entry.flags |= tracked
 		if predecessor := g.names[name]; predecessor != nil {
 			defer e.unlock()
 			return e.followLocked(predecessor, entry)

@@ -51,7 +51,7 @@ const (
 
 	onWall     // it is due at a time on the wall clock
 	replan     // the wall clock was set far back since it was planned
-	tied       // it has a name, waiters or released runs, which Engine.mu guards
+	tracked    // it has a name, waiters or released runs, so completing it needs Engine.mu
 	ending     // nothing can revive it
 	canceled   // its outcome is ErrCanceled
 	terminated // its outcome is ErrShutdown
@@ -139,12 +139,12 @@ func (entry *Entry) retire(err error) {
 }
 
 func (e *Engine) completeLocked(entry *Entry, err error) {
-	if entry.is(tied) && e.released[entry] > 0 {
+	if entry.is(tracked) && e.released[entry] > 0 {
 		entry.become(draining | Final | ending)
 		return
 	}
 	entry.retire(err)
-	if !entry.is(tied) {
+	if !entry.is(tracked) {
 		return
 	}
 	if name, names := entry.Name(), entry.Group().names; names[name] == entry {
@@ -171,7 +171,7 @@ func (entry *Entry) Done() <-chan struct{} {
 	}
 	if e.waiters[entry] == nil {
 		e.waiters[entry] = make(chan struct{})
-		entry.flags |= tied
+		entry.flags |= tracked
 	}
 	return e.waiters[entry]
 }

@@ -25,7 +25,6 @@ func newSystemEngine() *Engine {
 	e.root = e.newGroup(GroupConfig{Driver: calling{}})
 	e.groups = map[*Group]bool{e.root: true}
 	e.alarm = newAlarm(e)
-	e.alarm.(*systemAlarm).maxLead = 0 // a bubble's time stands still during a spin
 	e.SetWorkers(0)
 	return e
 }

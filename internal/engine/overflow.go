@@ -14,8 +14,9 @@ import (
 // Overflow is an entry that found the queue full, in the hands of a policy.
 type Overflow struct {
 	entry    *Entry
-	settled  bool  // it was queued, run or refused
-	err      error // why it was refused
+	task     Snapshot // as it was then
+	settled  bool     // it was queued, run or refused
+	err      error    // why it was refused
 	admitted chan struct{}
 	place    *list.Element // in Engine.blocked
 }
@@ -23,7 +24,7 @@ type Overflow struct {
 func (e *Engine) fullLocked() bool { return e.Capacity > 0 && e.root.queued >= e.Capacity }
 
 func (e *Engine) overflow(entry *Entry) (err error) {
-	o := &Overflow{entry: entry}
+	o := &Overflow{entry: entry, task: entry.Snapshot()}
 	policy := e.OnOverflow
 	if policy == nil {
 		policy = (*Overflow).Full
@@ -45,8 +46,8 @@ func (o *Overflow) Full() error {
 	return fmt.Errorf("%w: the queue is full (capacity %d)", ErrRejected, o.entry.engine().Capacity)
 }
 
-// Entry returns the entry that found no room.
-func (o *Overflow) Entry() *Entry { return o.entry }
+// Task describes the entry as it was when it found no room.
+func (o *Overflow) Task() Snapshot { return o.task }
 
 // tryLocked settles the entry if there is room now, or never will be.
 func (o *Overflow) tryLocked() bool {

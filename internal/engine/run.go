@@ -8,7 +8,7 @@ import (
 )
 
 // Run is one run of an entry, and its context. It is never reused, so it stays
-// true after the run.
+// canceled after the run.
 type Run struct {
 	deadline.Lazy
 	entry  *Entry
@@ -32,7 +32,7 @@ func (r *Run) Value(key any) any {
 	return r.Lazy.Value(key)
 }
 
-// String names the task.
+// String names the task, while that has not completed.
 func (r *Run) String() string { return r.entry.Snapshot().Name() }
 
 // Cancel cancels the context.

@@ -41,6 +41,9 @@ func (s *shard) lockAndCount() {
 	s.uncounted = 0
 }
 
+// isOpen reports whether its lock alone will do. The engine collects counts only from armed shards.
+func (s *shard) isOpen() bool { return !s.shut && s.wake != never }
+
 // tryAdd queues a new entry without Engine.mu, if it can.
 func (s *shard) tryAdd(entry *Entry) bool {
 	e := s.group.engine
@@ -65,14 +68,14 @@ func (s *shard) tryMove(entry *Entry, due time.Duration) bool {
 }
 
 func (s *shard) tryPark(entry *Entry, due time.Duration) bool {
-	return !s.shut && due >= s.earliest && s.wheel.file(entry, due, s.wake)
+	return s.isOpen() && due >= s.earliest && s.wheel.file(entry, due, s.wake)
 }
 
 // tryCancel cancels a parked entry without Engine.mu, if it can.
 func (s *shard) tryCancel(entry *Entry) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.shut || entry.place == unparked || entry.is(Final|tied) {
+	if !s.isOpen() || entry.place == unparked || entry.is(Final|tracked) {
 		return false
 	}
 	s.wheel.discard(entry)

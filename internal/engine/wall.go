@@ -93,20 +93,15 @@ func (e *Engine) stepLocked(to *clocks.Anchor) {
 		moving = e.root.queuedLocked(func(entry *Entry) bool { return entry.is(affected) })
 	}
 	e.Clocks.Anchor.Store(to)
-	mark := func(entry *Entry) {
-		if entry.is(replanned) {
-			entry.flags |= replan
-		}
-	}
-	for _, entry := range e.root.busyLocked() {
-		mark(entry)
-	}
-	for _, entry := range moving {
+	busy := e.root.busyLocked()
+	for i, entry := range append(busy, moving...) {
 		e.changeLocked(entry, func() {
-			if entry.flags&(onWall|done) == onWall { // it has just left the queue by the new anchor
+			if i >= len(busy) && entry.flags&(onWall|done) == onWall { // leaving the queue converted due by the new anchor
 				entry.due = simtime.Add(entry.due, -step)
 			}
-			mark(entry)
+			if entry.is(replanned) {
+				entry.flags |= replan
+			}
 		})
 	}
 }

@@ -68,9 +68,9 @@ func (w *Worker) Plan(plan Plan) Task {
 	return entry.task
 }
 
-// Pin is [Entry.Pin] for the entry that the worker holds, which Reset leaves alone
-// anyway. Nobody may call Entry.Plan meanwhile.
-func (w *Worker) Pin() time.Duration { return w.Entry().due }
+// MovableDue is [Entry.Pin] with no lock, as Reset leaves a running entry alone.
+// The driver must keep others from calling Entry.Plan meanwhile.
+func (w *Worker) MovableDue() time.Duration { return w.Entry().due }
 
 // lock takes Engine.mu during a run. A worker that waits for it is not busy with its task.
 func (w *Worker) lock() {
@@ -88,7 +88,7 @@ func (w *Worker) Release() {
 	defer e.unlock()
 	w.released = true
 	e.released[entry]++
-	entry.flags |= tied
+	entry.flags |= tracked
 	e.moveOnLocked(entry, nil)
 }
 
