@@ -62,6 +62,7 @@ func nothing(context.Context) error { return nil }
 
 func heap() int64 {
 	runtime.GC()
+	runtime.GC() // what waits in a sync.Pool outlives one cycle
 	var m runtime.MemStats
 	runtime.ReadMemStats(&m)
 	return int64(m.HeapAlloc)

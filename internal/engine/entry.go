@@ -81,30 +81,28 @@ func (entry *Entry) unlock() {
 
 // Cancel lets no further run start, and reports whether that prevented one.
 // With interrupt, it also cancels the context of the run that holds the entry.
-func (entry *Entry) Cancel(interrupt bool) bool {
+func (entry *Entry) Cancel(interrupt bool) (prevented bool) {
 	if entry.shard().tryCancel(entry) {
 		return true
 	}
 	e := entry.engine()
 	e.mu.Lock()
 	defer e.unlock()
-	prevented := e.endLocked(entry, canceled)
+	e.changeLocked(entry, func() { prevented = entry.end(canceled) })
 	if interrupt && entry.is(running) {
 		e.crew[entry.index].Run.Cancel()
 	}
 	return prevented
 }
 
-// endLocked lets no further run start. If that prevents one, it returns true
-// and the entry gets the outcome.
-func (e *Engine) endLocked(entry *Entry, outcome Flags) (prevented bool) {
-	e.changeLocked(entry, func() {
-		prevented = !entry.is(Final)
-		entry.flags |= Final | ending
-		if prevented {
-			entry.flags |= outcome
-		}
-	})
+// end lets no further run start. If that prevents one, it returns true and the
+// entry gets the outcome.
+func (entry *Entry) end(outcome Flags) (prevented bool) {
+	prevented = !entry.is(Final)
+	entry.flags |= Final | ending
+	if prevented {
+		entry.flags |= outcome
+	}
 	return prevented
 }
 

@@ -120,6 +120,7 @@ func (g *Group) eachShardLocked(visit func(*shard)) {
 
 // queuedLocked returns those queued entries of the group and its children that are wanted.
 func (g *Group) queuedLocked(wanted func(*Entry) bool) (entries []*Entry) {
+	entries = make([]*Entry, 0, max(g.queued, 0))
 	collect := func(entry *Entry) {
 		if g.contains(entry) && wanted(entry) {
 			entries = append(entries, entry)

@@ -44,6 +44,8 @@ func (s *shard) lockAndCount() {
 // isOpen reports whether its lock alone will do. The engine collects counts only from armed shards.
 func (s *shard) isOpen() bool { return !s.shut && s.wake != never }
 
+func (s *shard) holds(entry *Entry) bool { return s.isOpen() && entry.place != unparked }
+
 // tryAdd queues a new entry without Engine.mu, if it can.
 func (s *shard) tryAdd(entry *Entry) bool {
 	e := s.group.engine
@@ -64,7 +66,7 @@ func (s *shard) tryAdd(entry *Entry) bool {
 func (s *shard) tryMove(entry *Entry, due time.Duration) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return entry.place != unparked && entry.flags&(Movable|Final|onWall) == Movable && s.tryPark(entry, due)
+	return s.holds(entry) && entry.flags&(Movable|Final|onWall) == Movable && s.tryPark(entry, due)
 }
 
 func (s *shard) tryPark(entry *Entry, due time.Duration) bool {
@@ -75,7 +77,7 @@ func (s *shard) tryPark(entry *Entry, due time.Duration) bool {
 func (s *shard) tryCancel(entry *Entry) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.isOpen() || entry.place == unparked || entry.is(Final|tracked) {
+	if !s.holds(entry) || entry.is(Final|tracked) {
 		return false
 	}
 	s.wheel.discard(entry)

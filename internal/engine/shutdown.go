@@ -45,9 +45,12 @@ func (g *Group) stopLocked(abort bool) (dropped []*Entry) {
 	g.eachShardLocked(func(s *shard) { s.shut = true })
 	outlives := func(entry *Entry) bool { return entry.is(Final) || entry.Group().outlivesStop(entry) }
 	dropped = g.queuedLocked(func(entry *Entry) bool { return !outlives(entry) })
-	// Backward, so that buckets only lose their last entry.
+	// Backward, so that buckets only lose their last entry. The shards are shut, so their locks are not needed.
 	for _, entry := range slices.Backward(append(slices.DeleteFunc(g.busyLocked(), outlives), dropped...)) {
-		e.endLocked(entry, terminated)
+		entry.end(terminated)
+		if e.dequeueLocked(entry) {
+			e.completeLocked(entry, nil)
+		}
 	}
 	if abort {
 		for _, w := range g.workersLocked() {

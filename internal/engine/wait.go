@@ -27,20 +27,15 @@ func (e *Engine) close(done chan struct{}) {
 	e.Clocks.Timeline.Announce(done)
 }
 
-// signal returns the end of ctx, which is announced if it is that of a run.
-func signal(ctx context.Context, c *clocks.Pair) simtime.Signal {
-	run := RunOf(ctx)
-	own := run != nil && run.entry.engine().Clocks.Timeline == c.Timeline && ctx.Done() == run.Done()
-	return simtime.Signal{C: ctx.Done(), Announced: own}
-}
-
 // await waits until done is closed, which wins if ctx has ended too, or for d.
 func await(ctx context.Context, c *clocks.Pair, done <-chan struct{}, d time.Duration) error {
 	var timeout <-chan time.Time
 	switch {
 	case d <= 0 || simtime.Closed(done) || done == nil && ctx.Err() != nil:
 	case c.Timeline != nil:
-		c.Timeline.Sleep(d, simtime.Signal{C: done, Announced: true}, signal(ctx, c))
+		run := RunOf(ctx) // the end of a run's own context is announced
+		own := run != nil && run.entry.engine().Clocks.Timeline == c.Timeline && ctx.Done() == run.Done()
+		c.Timeline.Sleep(d, simtime.Signal{C: done, Announced: true}, simtime.Signal{C: ctx.Done(), Announced: own})
 	default:
 		if d != never {
 			timer := c.Source.NewTimer(d)
