@@ -83,7 +83,7 @@ func (a *timerAlarm) closeLocked() {
 const leastGap = 450 * time.Microsecond
 
 // quickRun is the run below which workers spend more on passing the lock than on tasks.
-const quickRun = 8 * time.Microsecond
+const quickRun = 3 * time.Microsecond
 
 // A timer fires some tens of microseconds late. So it is set early by the least
 // such delay seen lately, and any remainder is spun away. That lead grows by a
@@ -138,9 +138,9 @@ func (a *systemAlarm) ring() {
 		}
 	}
 	// One worker goes solo if the mean run since the last ring was quick. A sparse
-	// load must not pass for that, so at least a quarter of the time counts as busy.
+	// load must not pass for that, so at least a tenth of the time counts as busy.
 	passed, working := e.now-a.rang, e.root.running-int(e.waiting.Load())
-	busy := max(passed*time.Duration(working), passed/4)
+	busy := max(passed*time.Duration(working), passed/10)
 	e.solo = busy < time.Duration(e.completed-a.completed)*quickRun
 	a.at, a.rang, a.completed = never, e.now, e.completed
 }
