@@ -95,7 +95,7 @@ const (
 )
 
 // systemAlarm is a timerAlarm that is tuned to the operating system's clock. It lets
-// one worker go solo through a backlog of quick runs, and keeps ringing in case that one is held up.
+// one worker go solo through a dense load of quick runs, and keeps ringing in case that one is held up.
 type systemAlarm struct {
 	*timerAlarm
 	nudge       nudge.Timer
