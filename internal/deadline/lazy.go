@@ -64,15 +64,16 @@ func (l *Lazy) peek() context.Context {
 
 // Deadline is part of context.Context.
 func (l *Lazy) Deadline() (time.Time, bool) {
-	if s := l.state.Load(); s != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.ctx != nil && s.at.IsZero() {
-			return s.ctx.Deadline()
-		}
-		return s.at, !s.at.IsZero()
+	s := l.state.Load()
+	if s == nil {
+		return time.Time{}, false
 	}
-	return time.Time{}, false
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx != nil && s.at.IsZero() {
+		return s.ctx.Deadline()
+	}
+	return s.at, !s.at.IsZero()
 }
 
 // Done is part of context.Context.

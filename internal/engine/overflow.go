@@ -13,7 +13,6 @@ import (
 
 // Overflow is an entry that found the queue full, in the hands of a policy.
 type Overflow struct {
-	entry    *Entry
 	task     Snapshot // as it was then
 	settled  bool     // it was queued, run or refused
 	err      error    // why it was refused
@@ -24,7 +23,7 @@ type Overflow struct {
 func (e *Engine) fullLocked() bool { return e.Capacity > 0 && e.root.queued >= e.Capacity }
 
 func (e *Engine) overflow(entry *Entry) (err error) {
-	o := &Overflow{entry: entry, task: entry.Snapshot()}
+	o := &Overflow{task: entry.Snapshot()}
 	policy := e.OnOverflow
 	if policy == nil {
 		policy = (*Overflow).Full
@@ -43,7 +42,7 @@ func (e *Engine) overflow(entry *Entry) (err error) {
 
 // Full returns the error for a full queue.
 func (o *Overflow) Full() error {
-	return fmt.Errorf("%w: the queue is full (capacity %d)", ErrRejected, o.entry.engine().Capacity)
+	return fmt.Errorf("%w: the queue is full (capacity %d)", ErrRejected, o.task.Entry.engine().Capacity)
 }
 
 // Task describes the entry as it was when it found no room.
@@ -51,15 +50,15 @@ func (o *Overflow) Task() Snapshot { return o.task }
 
 // tryLocked settles the entry if there is room now, or never will be.
 func (o *Overflow) tryLocked() bool {
-	if e := o.entry.engine(); !o.settled && (!e.fullLocked() || o.entry.Group().stopped) {
-		o.settled, o.err = true, e.admitLocked(o.entry)
+	if e := o.task.Entry.engine(); !o.settled && (!e.fullLocked() || o.task.Entry.Group().stopped) {
+		o.settled, o.err = true, e.admitLocked(o.task.Entry)
 	}
 	return o.settled
 }
 
 // Wait queues the entry once there is room, first come first served.
 func (o *Overflow) Wait(ctx context.Context) error {
-	e, caller := o.entry.engine(), goroutine.Current()
+	e, caller := o.task.Entry.engine(), goroutine.Current()
 	e.mu.Lock()
 	defer e.unlock()
 	if o.tryLocked() {
@@ -100,14 +99,14 @@ func (e *Engine) unblockLocked(all bool) {
 
 // RunNow runs a one-shot that is already due, and waits for it.
 func (o *Overflow) RunNow() error {
-	e := o.entry.engine()
+	e := o.task.Entry.engine()
 	e.mu.Lock()
 	defer e.unlock()
 	e.syncLocked()
 	if o.tryLocked() {
 		return o.err
 	}
-	if e.steadyDue(o.entry) > e.now || o.entry.is(Final|Held|Repeats) {
+	if e.steadyDue(o.task.Entry) > e.now || o.task.Entry.is(Final|Held|Repeats) {
 		return fmt.Errorf("%w, and the caller runs only one-shots that are due", o.Full())
 	}
 	o.settled = true
@@ -118,7 +117,7 @@ func (o *Overflow) RunNow() error {
 		defer e.unlock()
 		w := e.joinLocked(goroutine.Current())
 		defer e.leaveLocked(w)
-		e.claimLocked(w, o.entry)
+		e.claimLocked(w, o.task.Entry)
 		e.runLocked(w)
 	}()
 	defer e.mu.Lock()
@@ -127,7 +126,7 @@ func (o *Overflow) RunNow() error {
 
 // DiscardOldest queues the entry in place of the one that would run next.
 func (o *Overflow) DiscardOldest() error {
-	e := o.entry.engine()
+	e := o.task.Entry.engine()
 	var discarded []Snapshot
 	reason := fmt.Errorf("%w; discarded to make room", o.Full())
 	e.mu.Lock()

@@ -93,15 +93,20 @@ func (e *Engine) stepLocked(to *clocks.Anchor) {
 		moving = e.root.queuedLocked(func(entry *Entry) bool { return entry.is(affected) })
 	}
 	e.Clocks.Anchor.Store(to)
-	busy := e.root.busyLocked()
-	for i, entry := range append(busy, moving...) {
+	mark := func(entry *Entry) {
+		if entry.is(replanned) {
+			entry.flags |= replan
+		}
+	}
+	for _, entry := range e.root.busyLocked() {
+		mark(entry)
+	}
+	for _, entry := range moving {
 		e.changeLocked(entry, func() {
-			if i >= len(busy) && entry.flags&(onWall|done) == onWall { // leaving the queue converted due by the new anchor
+			if entry.flags&(onWall|done) == onWall { // leaving the queue converted due by the new anchor
 				entry.due = simtime.Add(entry.due, -step)
 			}
-			if entry.is(replanned) {
-				entry.flags |= replan
-			}
+			mark(entry)
 		})
 	}
 }

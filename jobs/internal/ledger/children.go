@@ -72,7 +72,7 @@ func (p *Put) loadFamily(l *Ledger) map[string][]string {
 
 // checkOrphans refuses to delete the child of a stored job that stays as it is.
 func (l *Ledger) checkOrphans(deleted []*entry, replaced map[string]*outline) error {
-	ref, gone := anyChildRef, map[string]bool{}
+	ref, gone := storage.ChildRef, map[string]bool{}
 	for _, j := range deleted {
 		gone[j.Spec.Name] = true
 	}

@@ -44,10 +44,8 @@ func NewDefinition(spec Spec, row storage.Job) (*Definition, *check.FieldError) 
 	return d, nil
 }
 
-const anyChildRef = storage.ChildRef
-
 // No name holds a line break, so a reference cannot be part of another.
-func childRef(name string) string { return anyChildRef + name + "\n" }
+func childRef(name string) string { return storage.ChildRef + name + "\n" }
 
 // CalendarRef is how storage.Job.Refs names a calendar.
 func CalendarRef(name string) string { return "\ncalendar " + name + "\n" }

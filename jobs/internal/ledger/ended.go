@@ -45,7 +45,7 @@ func (b *Book) DeleteEnded(ctx context.Context, filter storage.JobFilter) (names
 func (l *Ledger) deleteEnded(rows []*storage.Job, filter storage.JobFilter) (names []string) {
 	l.lock(JobIDs(rows))
 	isChild := map[string]bool{}
-	for _, row := range l.Tx.FindJobs(storage.JobFilter{Ref: anyChildRef}) {
+	for _, row := range l.Tx.FindJobs(storage.JobFilter{Ref: storage.ChildRef}) {
 		parent, _ := l.book.Decode(row)
 		for _, child := range parent.Children {
 			isChild[child] = true
