@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/engine"
-	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/replica"
 )
@@ -35,7 +35,7 @@ type try struct {
 	refusal     error       // by the other replicas
 	started     bool
 	interrupted bool
-	announced   event.Event // its start, if anybody wants to know
+	announced   Event // its start, if anybody wants to know
 }
 
 var errMissed = fmt.Errorf("%w: it missed its time", executor.ErrCanceled)
@@ -68,7 +68,7 @@ func (a *try) run(w *engine.Worker) error {
 	}
 	a.started = true
 	if s.emitter.Heard() || s.emitter.Wraps() {
-		a.announced = event.Start(describe(w, a.number), timeOf(a.began), a.began.Steady-a.due)
+		a.announced = Event{Run: describe(w, a.number), Kind: Started, Time: timeOf(a.began), Lateness: a.began.Steady - a.due, Count: 1}
 		s.emitter.Emit(a.announced)
 	}
 	if a.policy.timeout > 0 {
@@ -201,13 +201,18 @@ func (a *try) end(w *engine.Worker, err error) {
 		w.Ran(err)
 	}
 	if a.started && emitter.Heard() {
-		defer emitter.Emit(event.End(a.announced, timeOf(now), now.Steady-a.began.Steady, err))
+		ended := a.announced
+		ended.Kind, ended.Time, ended.Duration, ended.Err = Finished, timeOf(now), now.Steady-a.began.Steady, err
+		if err != nil {
+			ended.Kind = Failed
+		}
+		defer emitter.Emit(ended)
 	}
 	if broken != nil {
-		defer emitter.Fail(describe(w, 1), broken)
+		defer emitter.Fail(errorhandling.Failure{Task: w.Name(), Planned: w.Run.Planned(), Attempt: 1, Err: broken})
 	}
 	if err != nil && (!replaced || !errors.Is(err, context.Canceled)) {
-		emitter.Fail(describe(w, max(a.number, 1)), err)
+		emitter.Fail(errorhandling.Failure{Task: w.Name(), Planned: w.Run.Planned(), Attempt: max(a.number, 1), Err: err})
 	}
 }
 

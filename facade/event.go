@@ -1,65 +1,65 @@
 package facade
 
-import "github.com/punctual/punctual/internal/event"
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
 
-// Run identifies one attempt at one planned time. Its fields are:
-//
-//	Task    string    // the task's name, else its function's name
-//	Named   bool      // whether Task is a name that the user gave
-//	Planned time.Time // when the run was due
-//	Attempt int       // counts from 1; 0 in Skipped and Missed events
-type Run = sharedRun
+	"github.com/punctual/punctual/internal/event"
+)
 
-// Event is something that happened to a task. It embeds a [Run], and has:
-//
-//	Kind     EventKind
-//	Time     time.Time     // when it happened
-//	Lateness time.Duration // from when the attempt was due to its start
-//	Duration time.Duration // of the attempt, in Finished and Failed
-//	Count    int           // how many runs it stands for: 1, except in Skipped and Missed
-//	Err      error
-type Event = sharedEvent
+// Run identifies one attempt of a run, of a task in memory or of a durable job.
+type Run struct {
+	ID      int64     // of a durable run; zero for a task in memory
+	Task    string    // the task's name, else its function's name
+	Named   bool      // whether Task is a name that the user gave
+	Planned time.Time // when the run was due
+	Attempt int       // counts from 1; 0 in Skipped and Missed events
+}
 
-// EventKind is a string that says what an [Event] reports.
-type EventKind = sharedKind
+// Event is something that happened to a task or a durable job.
+type Event struct {
+	Run
+	Kind     EventKind
+	Time     time.Time     // when it happened
+	Lateness time.Duration // from when the attempt was due to its start
+	Duration time.Duration // of the attempt, in Finished, Failed and Postponed
+	Count    int           // how many runs it stands for: 1, except in Skipped and Missed
+	Err      error         // why the attempt failed, or why the runs were skipped
+}
 
-// Every Started is followed by one Finished or one Failed.
+// EventKind says what an [Event] reports.
+type EventKind string
+
+// Every Started is followed by one Finished, one Failed or one Postponed.
 const (
-	Started  EventKind = "started"  // an attempt begins
-	Finished EventKind = "finished" // an attempt succeeded
-	Failed   EventKind = "failed"   // an attempt failed with Err
-	Skipped  EventKind = "skipped"  // Count runs were held back, for the reason in Err
-	Missed   EventKind = "missed"   // Count planned times passed with no run of their own
+	Started   EventKind = "started"   // an attempt begins
+	Finished  EventKind = "finished"  // an attempt succeeded
+	Failed    EventKind = "failed"    // an attempt failed with Err
+	Postponed EventKind = "postponed" // a durable attempt asked to be called again later: neither a success nor a failure
+	Skipped   EventKind = "skipped"   // Count runs were held back, for the reason in Err
+	Missed    EventKind = "missed"    // Count planned times passed with no run of their own
 )
 
 // The reasons in a [Skipped] event, beside the errors of a locker or an elector.
 var (
-	ErrOverlap = errOverlap // an earlier run is still going
-	ErrPaused  = errPaused
+	ErrOverlap = errors.New("an earlier run is still going")
+	ErrPaused  = errors.New("task was paused")
 )
 
-// A Listener is a func(Event). It is called on the goroutine that caused the
+// A Listener hears of events. It is called on the goroutine that caused the
 // event, with no lock held, and for different tasks at the same time. It may
 // call any method. If it panics, that is logged and nothing else changes. If it
 // calls runtime.Goexit on Started, the attempt fails with it.
-type Listener = sharedListener
+type Listener func(Event)
 
-// Middleware is a func(ctx context.Context, run Run, next Task) error that wraps
-// each attempt: it calls next, or returns without doing so. A panic in the task
-// reaches it as an *errorhandling.PanicError.
-type Middleware = sharedMiddleware
+// Middleware wraps each attempt: it calls next, or returns without doing so. A
+// panic in the task reaches it as an *errorhandling.PanicError.
+type Middleware func(ctx context.Context, run Run, next Task) error
 
 // Chain joins middleware into one, with the first outermost.
-func Chain(middleware ...Middleware) Middleware { return event.Chain(middleware...) }
-
-// Package jobs has the same types and reasons. These names keep the place where
-// both find them, which a user cannot import, out of the documentation.
-type (
-	sharedRun        = event.Run
-	sharedEvent      = event.Event
-	sharedKind       = event.Kind
-	sharedListener   = event.Listener
-	sharedMiddleware = event.Middleware
-)
-
-var errOverlap, errPaused = event.ErrOverlap, event.ErrPaused
+func Chain(middleware ...Middleware) Middleware {
+	middleware = slices.Clone(middleware)
+	return func(ctx context.Context, run Run, next Task) error { return event.Nest(ctx, run, middleware, next) }
+}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/facade"
-	"github.com/punctual/punctual/internal/event"
 )
 
 func TestEventsSurviveAListenerThatPanics(t *testing.T) {
@@ -36,8 +35,6 @@ func TestTheDocumentationShowsNoInternalName(t *testing.T) {
 	for _, pkg := range []string{".", "../executor", "../errorhandling"} {
 		assert.NotRegexp(t, `\b(engine|event|guard|missed|replica|simtime)\.[A-Z]`, string(must(exec.Command("go", "doc", "-all", pkg).Output())))
 	}
-	assert.Equal(t, []facade.EventKind{event.Started, event.Finished, event.Failed, event.Skipped, event.Missed},
-		[]facade.EventKind{facade.Started, facade.Finished, facade.Failed, facade.Skipped, facade.Missed})
 }
 
 func TestMiddlewareNestsAndSeesPanicsAsErrors(t *testing.T) {

@@ -19,7 +19,7 @@ type Option func(*settings)
 type settings struct {
 	clock    clockwork.Clock
 	location *time.Location
-	emitter  event.Emitter
+	emitter  event.Emitter[Run, Event]
 	workers  int
 	executor *executor.ScheduledExecutor
 	noGuard  bool
@@ -64,5 +64,9 @@ func WithListener(listener Listener) Option { return func(s *settings) { s.emitt
 
 // WithMiddleware adds middleware around every attempt. The first is outermost.
 func WithMiddleware(middleware ...Middleware) Option {
-	return func(s *settings) { s.emitter.Use(middleware...) }
+	return func(s *settings) {
+		for _, each := range middleware {
+			s.emitter.Use(each)
+		}
+	}
 }

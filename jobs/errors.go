@@ -1,7 +1,7 @@
 package jobs
 
 import (
-	"github.com/punctual/punctual/internal/event"
+	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/jobs/internal/check"
 )
 
@@ -14,7 +14,7 @@ var (
 	ErrEnded     = check.ErrEnded     // the run or attempt has its outcome, or has passed to another node
 	ErrQueueFull = check.ErrQueueFull // the job has MaxQueued runs or MaxRequests requests waiting
 	ErrOverlap   = check.ErrOverlap   // why a run was skipped; the same as facade.ErrOverlap
-	ErrPaused    = event.ErrPaused    // likewise
+	ErrPaused    = facade.ErrPaused   // likewise
 	ErrCanceled  = check.ErrCanceled  // a handler's [context.Cause] after Cancel or ReplaceOverlap
 	ErrLeaseLost = check.ErrLeaseLost // a handler's [context.Cause] when another node may take its run
 )

@@ -76,7 +76,11 @@ func WithListener(listener facade.Listener) Option {
 
 // WithMiddleware wraps each call of a handler, with the first outermost.
 func WithMiddleware(middleware ...facade.Middleware) Option {
-	return func(c *config) { c.book.Use(middleware...) }
+	return func(c *config) {
+		for _, each := range middleware {
+			c.book.Use(each)
+		}
+	}
 }
 
 // WithNodeName sets the name under which runs are recorded. It need not be

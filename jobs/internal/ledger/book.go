@@ -8,6 +8,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jonboulle/clockwork"
 
+	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
@@ -16,7 +17,7 @@ import (
 type Config struct {
 	Store storage.DB
 	Clock clockwork.Clock
-	event.Emitter
+	event.Emitter[facade.Run, facade.Event]
 	NodeName string
 	// Decode reads a stored job, whose format is that of package jobs.
 	Decode func(*storage.Job) (Spec, error)

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/punctual/punctual/internal/event"
+	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -75,7 +75,7 @@ func (l *Ledger) collectNamed(name string) {
 		l.collect(j)
 	} else if dropped := len(l.Tx.TakeInbox(name, requestBatch)); dropped > 0 {
 		err := fmt.Errorf("%d requests were dropped: %s before their transaction committed", dropped, jobDeleted)
-		l.notify(func() { l.book.Report(0, event.Run{Task: name, Named: true}, err) })
+		l.notify(func() { l.book.Report(0, facade.Run{Task: name, Named: true}, err) })
 	}
 }
 

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/punctual/punctual/internal/event"
+	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -36,9 +37,9 @@ func (l *Ledger) notifyEnd(r *Run) {
 	}
 }
 
-func (l *Ledger) notifyEvent(r *Run, kind event.Kind, err error) {
+func (l *Ledger) notifyEvent(r *Run, kind facade.EventKind, err error) {
 	if l.book.Heard() {
-		e := event.Event{Run: EventRun(r.Run), Kind: kind, Time: l.Now, Count: r.Count, Err: err}
+		e := facade.Event{Run: EventRun(r.Run), Kind: kind, Time: l.Now, Count: r.Count, Err: err}
 		l.notify(func() { l.book.Emit(e) })
 	}
 }
@@ -53,15 +54,15 @@ func (l *Ledger) notifyRemote(r *Run, attempt *storage.Attempt, o Outcome) {
 	if o.State != Succeeded {
 		err = cmp.Or(o.Err, errors.New(cmp.Or(o.Message, string(o.State))))
 	}
-	started := event.Start(EventRun(r.Run), attempt.Started, attempt.Started.Sub(r.DueAt))
+	started := StartEvent(EventRun(r.Run), attempt.Started, attempt.Started.Sub(r.DueAt))
 	l.notify(func() {
 		if o.State == Skipped {
-			started.Kind, started.Attempt, started.Err = event.Skipped, 0, check.Refuse(check.ErrOverlap, "%v", err)
+			started.Kind, started.Attempt, started.Err = facade.Skipped, 0, check.Refuse(check.ErrOverlap, "%v", err)
 			l.book.Emit(started)
 			return
 		}
 		l.book.Emit(started)
-		l.book.Emit(event.End(started, attempt.Ended, attempt.Ended.Sub(attempt.Started), err))
+		l.book.Emit(EndEvent(started, attempt.Ended, attempt.Ended.Sub(attempt.Started), err))
 		if o.State == Failed {
 			l.book.Report(r.ID, started.Run, err)
 		}
@@ -69,16 +70,32 @@ func (l *Ledger) notifyRemote(r *Run, attempt *storage.Attempt, o Outcome) {
 }
 
 // EventRun is a run as listeners see it.
-func EventRun(r *storage.Run) event.Run {
-	return event.Run{Task: r.Job, Named: true, Planned: r.Planned, Attempt: r.Attempt}
+func EventRun(r *storage.Run) facade.Run {
+	return facade.Run{Task: r.Job, Named: true, Planned: r.Planned, Attempt: r.Attempt}
+}
+
+// StartEvent returns the event for an attempt that begins.
+func StartEvent(run facade.Run, at time.Time, lateness time.Duration) facade.Event {
+	return facade.Event{Run: run, Kind: facade.Started, Time: at, Lateness: lateness, Count: 1}
+}
+
+// EndEvent returns the event that follows started, for an attempt that ended with err.
+func EndEvent(started facade.Event, at time.Time, took time.Duration, err error) facade.Event {
+	ended := started
+	ended.Kind, ended.Time, ended.Duration, ended.Err = facade.Finished, at, took, err
+	if err != nil {
+		ended.Kind = facade.Failed
+	}
+	return ended
 }
 
 // Report tells the error handler. The ID is 0 for a failure that has no run.
-func (b *Book) Report(runID int64, run event.Run, err error) {
+func (b *Book) Report(runID int64, run facade.Run, err error) {
+	failure := errorhandling.Failure{Task: run.Task, Planned: run.Planned, Attempt: run.Attempt, Err: err}
 	if runID == 0 {
-		b.Fail(run, err)
+		b.Fail(failure)
 	} else {
-		b.Fail(run, err, slog.Int64("run", runID))
+		b.Fail(failure, slog.Int64("run", runID))
 	}
 }
 

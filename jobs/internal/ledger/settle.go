@@ -8,7 +8,6 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/facade"
-	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/when"
@@ -159,4 +158,4 @@ func (l *Ledger) queue(r *Run) {
 	r.Entry.QueuedAt = when.Earliest(r.Entry.QueuedAt, l.Now)
 }
 
-var errPaused = check.Refuse(event.ErrPaused, "the job was paused")
+var errPaused = check.Refuse(facade.ErrPaused, "the job was paused")

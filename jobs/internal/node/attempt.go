@@ -10,7 +10,6 @@ import (
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/internal/deadline"
-	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
@@ -92,7 +91,7 @@ func (a *Attempt) execute(ctx context.Context) error {
 		defer release()
 	}
 	a.started = when.Latest(n.storeTime(), a.Run.AttemptAt)
-	started := event.Start(ledger.EventRun(a.Run), a.started, a.started.Sub(a.Run.DueAt))
+	started := ledger.StartEvent(ledger.EventRun(a.Run), a.started, a.started.Sub(a.Run.DueAt))
 	guard.Try(ctx, func(ctx context.Context) error {
 		if local && !a.isSystem() {
 			h.Emit(started)
@@ -106,7 +105,7 @@ func (a *Attempt) execute(ctx context.Context) error {
 			if a.outcome.Postpone > 0 {
 				err = nil // the handler did what it meant to
 			}
-			h.Emit(event.End(started, a.outcome.Ended, a.outcome.Ended.Sub(a.started), err))
+			h.Emit(ledger.EndEvent(started, a.outcome.Ended, a.outcome.Ended.Sub(a.started), err))
 			if a.outcome.State == ledger.Failed && err != nil {
 				h.Report(a.Run.ID, started.Run, err)
 			}
