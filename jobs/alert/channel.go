@@ -89,9 +89,10 @@ func (c Channel) hears(event string) bool {
 	return len(c.Events) == 0 || slices.Contains(c.Events, Event(event))
 }
 
-func (c Channel) target() send.Target {
+// target says where to send. The recipient is for [Email] only.
+func (c Channel) target(recipient string) send.Target {
 	address, _ := url.Parse(c.URL) // it was checked when it was put
-	return send.Target{Kind: string(c.Kind), URL: address, Secret: c.Secret, Username: c.Username, From: c.From, To: c.To}
+	return send.Target{Kind: string(c.Kind), URL: address, Secret: c.Secret, Username: c.Username, From: c.From, To: recipient}
 }
 
 // tidy forgives what comes with typing and pasting.

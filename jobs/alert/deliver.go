@@ -1,191 +1,221 @@
 package alert
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/alert/internal/outbox"
 	"github.com/punctual/punctual/jobs/alert/internal/send"
-	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/node"
 )
 
 const (
-	// separatePosts is how many alerts a plain webhook gets in a post each, as a
-	// program likes them. More than that come in one.
-	separatePosts  = 10
-	keptDeliveries = 20
-	storePause     = 10 * time.Second
-	storeTimeout   = 30 * time.Second
+	// separatePosts is the most alerts that a plain webhook gets in a post each,
+	// which is easiest for a program to read. More than that come in one post.
+	separatePosts = 10
+	storePause    = 10 * time.Second
+	storeTimeout  = 30 * time.Second
 )
 
-// A round is one visit to an outbox.
+// A round sends all that is due for one channel, one message at a time.
 type round struct {
 	*Alerts
-	to         destination
-	channel    Channel
-	due        []outbox.Entry
-	overflow   int
-	deliveries []Delivery // the latest first
-
-	sent         []outbox.Entry
-	overflowSent int
-	failures     []failure
+	// outage is a failure that any further message would meet too, such as a
+	// refused login. The rest of the round fails with it, and is not sent.
+	outage *send.Error
 }
 
-type failure struct {
-	entries []outbox.Entry
-	*send.Error
+// A parcel is one message to one destination, and what became of it.
+type parcel struct {
+	to       destination
+	entries  []outbox.Entry
+	overflow int
+	isFirst  bool        // no earlier message of this round has reached the destination
+	failure  *send.Error // nil if the message arrived
 }
 
-// deliver is the handler of the requests.
+// deliver is the handler of the requests that requestRounds enqueues.
 func (a *Alerts) deliver(ctx context.Context, attempt *node.Attempt) error {
-	to := destinationOf(attempt.Run.Params)
-	if err := (&round{Alerts: a, to: to}).run(ctx); err != nil {
-		a.logger.Warn("cannot read or store a channel's alerts; retrying", "channel", to.channel, "error", err)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(a.sending, cancel)()
+
+	key := attempt.Run.Params
+	channel := destinationOf(key).channel
+	var err error
+	// A database may hold requests that are keyed by an address. Such a request
+	// could run beside the channel's own, so it only asks for a round.
+	if key == roundKey(channel) {
+		err = (&round{Alerts: a}).run(ctx, channel)
+	}
+	if err == nil || ctx.Err() != nil {
+		err = a.updateEvenIfStopping(ctx, func(c change) error { return c.requestRounds(channel) })
+	}
+	if err != nil {
+		a.logger.Warn("cannot read or store a channel's alerts; retrying", "channel", channel, "error", err)
 		return jobs.Postpone(storePause)
 	}
 	return nil
 }
 
-// run returns only the store's errors. A service's refusal goes into the outbox.
-func (r *round) run(ctx context.Context) error {
-	var exists bool
+// updateEvenIfStopping is for what must be stored after a message has gone out,
+// or the message would be sent again after the restart.
+func (a *Alerts) updateEvenIfStopping(ctx context.Context, apply func(change) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+	defer cancel()
+	return a.update(ctx, apply)
+}
+
+// run fails only if the store does, or ctx ends. A service's refusal goes into the outbox.
+func (r *round) run(ctx context.Context, channel string) error {
+	var due []destination
 	err := r.read(ctx, func(v *view) error {
-		r.channel, exists = r.findChannel(v, r.to.channel)
-		box, _ := outboxes.get(v, r.to.key())
-		r.due, r.overflow = box.Due(v.now), box.Overflow
+		due = v.dueDestinations(channel)
 		return nil
 	})
-	if err != nil || !exists {
-		return err
-	}
-	if r.to.address != "" {
-		r.channel.To = []string{r.to.address}
-	}
-	r.sendAll(ctx)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout) // or what was sent is sent again
-	defer cancel()
-	return r.record(ctx)
-}
-
-func (r *round) sendAll(ctx context.Context) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(r.sending, cancel)()
-
-	size := max(len(r.due), 1)
-	if r.channel.Kind == Webhook && size <= separatePosts {
-		size = 1
-	}
-	rest := r.due
-	for entries := range slices.Chunk(r.due, size) {
-		overflow := r.overflow - r.overflowSent
-		message := r.compose(ctx, r.channel, entries, overflow)
-		err := r.sender.Send(ctx, r.channel.target(), message)
-		if err != nil && ctx.Err() != nil {
-			return // stopping is not the channel's fault
+	for _, to := range due {
+		if err == nil {
+			err = r.visit(ctx, to)
 		}
-		r.deliveries = slices.Insert(r.deliveries, 0, r.newDelivery(message, r.to.address, err))
-		switch {
-		case err == nil || err.Partial:
-			r.sent, r.overflowSent = append(r.sent, entries...), r.overflow
-		case err.Answered && err.Wait == 0:
-			r.failures = append(r.failures, failure{entries, err})
-		default: // the others would fare no better
-			r.failures = append(r.failures, failure{rest, err})
-			return
-		}
-		rest = rest[len(entries):]
-	}
-}
-
-// record stores what became of the round, and asks for the next.
-func (r *round) record(ctx context.Context) error {
-	var before []Delivery
-	var givenUp int
-	err := r.update(ctx, func(c change) error {
-		box, exists := outboxes.get(c.view, r.to.key())
-		if !exists { // the channel was deleted meanwhile
-			return nil
-		}
-		if len(r.sent) > 0 {
-			box.Sent(r.sent, r.overflowSent, c.now)
-		}
-		givenUp = 0
-		for _, f := range r.failures {
-			givenUp += box.Failed(f.entries, outbox.Refusal{Wait: f.Wait, Content: f.Content}, c.now)
-		}
-		before = c.addDeliveries(r.channel.Name, r.deliveries...)
-		return c.saveOutboxes(map[string]*outbox.Box{r.to.key(): &box})
-	})
-	if err == nil {
-		r.log(before, givenUp)
 	}
 	return err
 }
 
-// addDeliveries returns those that were there before.
-func (c change) addDeliveries(channel string, latest ...Delivery) (before []Delivery) {
-	before, _ = deliveries.get(c.view, channel)
-	if all := slices.Concat(latest, before); len(latest) > 0 {
-		deliveries.put(c, channel, all[:min(len(all), keptDeliveries)])
+// dueDestinations puts first those that have been refused least, so that a
+// mailbox that hangs does not hold up the others.
+func (v *view) dueDestinations(channel string) []destination {
+	tries := map[destination]int{}
+	for key, box := range v.outboxesOf(channel) {
+		if due := box.Due(v.now); len(due) > 0 {
+			tries[destinationOf(key)] = due[len(due)-1].Tries
+		}
 	}
-	return before
+	return slices.SortedFunc(maps.Keys(tries), func(a, b destination) int {
+		return cmp.Or(cmp.Compare(tries[a], tries[b]), cmp.Compare(a.address, b.address))
+	})
 }
 
-// log tells of a failure at most once in a minute of the clock.
-func (r *round) log(before []Delivery, givenUp int) {
+// visit sends what is due for one destination. It reads the channel afresh, as
+// a round of many letters may last long enough for someone to edit it.
+func (r *round) visit(ctx context.Context, to destination) error {
+	var (
+		channel  Channel
+		exists   bool
+		due      []outbox.Entry
+		overflow int
+	)
+	err := r.read(ctx, func(v *view) error {
+		channel, exists = r.findChannel(v, to.channel)
+		box, _ := outboxes.get(v, to.key())
+		due, overflow = box.Due(v.now), box.Overflow
+		return nil
+	})
+	switch {
+	case err != nil || !exists || len(due) == 0:
+		return err
+	case channel.Kind == Email && to.address == "":
+		// A database may hold one outbox for all the recipients of a channel.
+		return r.update(ctx, func(c change) error {
+			current, _ := channels.get(c.view, to.channel)
+			c.handOver([]destination{to}, current.destinations())
+			return nil
+		})
+	}
+	return r.sendEntries(ctx, channel, to, due, overflow)
+}
+
+// sendEntries stores the outcome of each message before it sends the next, so a
+// crash can repeat only one.
+func (r *round) sendEntries(ctx context.Context, channel Channel, to destination, due []outbox.Entry, overflow int) error {
+	perMessage := len(due)
+	if channel.Kind == Webhook && len(due) <= separatePosts {
+		perMessage = 1
+	}
+	isFirst := true
+	refused := map[string]*send.Error{} // by job or app
+	for entries := range slices.Chunk(due, perMessage) {
+		// Once an alert is refused, the later ones of its job wait with it.
+		// Otherwise a failure could arrive after the recovery that followed it.
+		subject := entries[0].Subject()
+		p := parcel{to: to, entries: entries, overflow: overflow, isFirst: isFirst, failure: refused[subject]}
+		message := r.compose(ctx, channel, entries, overflow)
+		if p.failure == nil {
+			p.failure = r.send(ctx, channel, to, message)
+		}
+		if p.failure != nil && ctx.Err() != nil {
+			return ctx.Err() // we are stopping, which is not the channel's fault
+		}
+		if err := r.record(ctx, p, r.newDelivery(message, to, p.failure)); err != nil {
+			return err
+		}
+		refused[subject] = p.failure
+		if p.failure == nil {
+			isFirst, overflow = false, 0
+		}
+	}
+	return nil
+}
+
+// send sends one message, unless the round has met an outage.
+func (r *round) send(ctx context.Context, channel Channel, to destination, message send.Message) *send.Error {
+	if r.outage != nil {
+		return r.outage
+	}
+	failure := r.sender.Send(ctx, channel.target(to.address), message)
+	if failure != nil && (!failure.Answered || failure.Wait > 0) {
+		r.outage = failure
+	}
+	return failure
+}
+
+// record stores what became of a message, in its outbox and among the channel's deliveries.
+func (r *round) record(ctx context.Context, p parcel, delivery Delivery) error {
+	var before []Delivery
+	var givenUp int
+	err := r.updateEvenIfStopping(ctx, func(c change) error {
+		channel, _ := r.findChannel(c.view, p.to.channel)
+		box, exists := outboxes.get(c.view, p.to.key())
+		if !exists { // the channel or the recipient was removed meanwhile
+			return nil
+		}
+		givenUp = p.settle(&box, c.now)
+		outboxes.put(c, p.to.key(), box)
+		before = c.addDelivery(channel, delivery)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	logger := r.logger.With("channel", p.to.channel)
+	if p.to.address != "" {
+		logger = logger.With("to", p.to.address)
+	}
 	if givenUp > 0 {
-		r.logger.Error("gave up alerts that a channel did not take", "channel", r.channel.Name, "alerts", givenUp, "after", outbox.Patience)
+		logger.Error("gave up alerts that a channel did not take", "alerts", givenUp, "after", outbox.Patience)
 	}
-	i := slices.IndexFunc(r.deliveries, Delivery.failed)
-	if i < 0 {
-		return
+	if delivery.failed() && !failedInMinuteOf(before, delivery.Time) {
+		logger.Warn("cannot deliver an alert", "error", delivery.Problem)
 	}
-	latest := r.deliveries[i]
-	last := slices.IndexFunc(before, Delivery.failed)
-	if last < 0 || before[last].Time.Unix()/60 != latest.Time.Unix()/60 {
-		r.logger.Warn("cannot deliver an alert", "channel", r.channel.Name, "error", latest.Problem)
-	}
+	return nil
 }
 
-func (d Delivery) failed() bool { return d.Problem != "" }
-
-func (a *Alerts) newDelivery(message send.Message, address string, err *send.Error) Delivery {
-	const longestSummary = 200
-	d := Delivery{Time: a.host.Now(), Summary: check.Clip(message.Alerts[0].Text, longestSummary), Alerts: message.More, Address: address}
-	for _, alert := range message.Alerts {
-		d.Alerts += alert.Count
+// settle takes the parcel's entries out of their outbox, or plans their next try.
+func (p parcel) settle(box *outbox.Box, now time.Time) (givenUp int) {
+	if f := p.failure; f != nil {
+		return box.Failed(p.entries, outbox.Refusal{Wait: f.Wait, Content: f.Content, Lasting: f.Lasting}, now)
 	}
-	if err != nil {
-		d.Problem = err.Text
+	if p.isFirst {
+		box.Pace(now)
 	}
-	return d
+	box.Sent(p.entries, p.overflow, now)
+	return 0
 }
 
-// Test sends a message to a channel now. A refusal is the delivery's Problem, and no error.
-func (a *Alerts) Test(ctx context.Context, name string) (Delivery, error) {
-	var channel Channel
-	err := a.read(ctx, func(v *view) error {
-		var exists bool
-		channel, exists = a.findChannel(v, check.Lookup(name))
-		if !exists {
-			return noSuchChannel(name)
-		}
-		return nil
-	})
-	if err != nil {
-		return Delivery{}, err
-	}
-	message := send.Message{Alerts: []send.Alert{{Event: "test", Text: "This is a test of the channel " + channel.Name, Count: 1, Link: a.link("/", nil)}}}
-	delivery := a.newDelivery(message, "", a.sender.Send(ctx, channel.target(), message))
-	return delivery, a.update(ctx, func(c change) error {
-		if _, exists := a.findChannel(c.view, channel.Name); exists {
-			c.addDeliveries(channel.Name, delivery)
-		}
-		return nil
-	})
+// failedInMinuteOf keeps the log to one line a minute for each channel.
+func failedInMinuteOf(log []Delivery, t time.Time) bool {
+	return slices.ContainsFunc(log, func(d Delivery) bool { return d.failed() && d.Time.Unix()/60 == t.Unix()/60 })
 }

@@ -7,40 +7,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/punctual/punctual/jobs"
-	"github.com/punctual/punctual/jobs/alert/internal/outbox"
 	"github.com/punctual/punctual/jobs/internal/check"
 )
-
-// ChannelInfo is a channel without its URL and Secret, and how it fares.
-type ChannelInfo struct {
-	Channel
-	Server    string `json:"server"` // the URL's scheme, host and port
-	HasSecret bool   `json:"hasSecret,omitempty"`
-	Waiting   int    `json:"waiting"` // alerts that have yet to arrive
-	Failing   int    `json:"failing"` // those among them that have been tried
-
-	Deliveries []Delivery `json:"deliveries,omitempty"` // the last few, the latest first
-}
-
-// Delivery is one try at sending a message.
-type Delivery struct {
-	Time    time.Time `json:"time"`
-	Summary string    `json:"summary"`           // its first alert
-	Alerts  int       `json:"alerts"`            // how many it stood for
-	Address string    `json:"address,omitempty"` // if it went to one that a job or an app names
-	Problem string    `json:"problem,omitempty"` // empty if it arrived
-}
-
-// Problem says why the latest delivery failed, if it did.
-func (c ChannelInfo) Problem() string {
-	if len(c.Deliveries) == 0 {
-		return ""
-	}
-	return c.Deliveries[0].Problem
-}
 
 func noSuchChannel(name string) error {
 	return check.Refuse(jobs.ErrNotFound, "there is no channel %.200q", name)
@@ -52,19 +22,6 @@ func (a *Alerts) findChannel(v *view, name string) (Channel, bool) {
 		return *a.webhook, true
 	}
 	return channels.get(v, name)
-}
-
-func (v *view) describe(channel Channel) ChannelInfo {
-	address := channel.target().URL
-	info := ChannelInfo{Channel: channel, Server: address.Scheme + "://" + address.Host, HasSecret: channel.Secret != ""}
-	info.URL, info.Secret = "", ""
-	info.Deliveries, _ = deliveries.get(v, channel.Name)
-	for _, box := range v.outboxesOf(channel.Name) {
-		waiting, failing := box.Waiting()
-		info.Waiting += waiting
-		info.Failing += failing
-	}
-	return info
 }
 
 // Channels lists the channels by name.
@@ -126,17 +83,20 @@ func (a *Alerts) putChannel(ctx context.Context, given Channel, mayReplace bool)
 			return fault
 		}
 		channels.put(c, channel.Name, channel)
-		boxes := map[string]*outbox.Box{}
+		if exists {
+			c.changeDestinations(old, channel)
+		}
 		for key, box := range c.outboxesOf(channel.Name) {
 			box.Retry(c.now)
-			boxes[key] = &box
+			outboxes.put(c, key, box)
 		}
-		return c.saveOutboxes(boxes)
+		return c.requestRounds(channel.Name)
 	})
 }
 
 // DeleteChannel removes a channel, with what waits for it. The alerts of jobs
 // and apps that still name it go to the channels that they would have otherwise.
+// [Alerts.LossWithout] says beforehand who would be left with none.
 func (a *Alerts) DeleteChannel(ctx context.Context, name string) error {
 	name = check.Lookup(name)
 	if name == FixedWebhook && a.webhook != nil {

@@ -24,9 +24,15 @@ type routes struct {
 func readRoutes(v *view) routes {
 	r := routes{channels: channels.all(v), apps: appChannels.all(v)}
 	_, r.hasWebhook = hasWebhook.get(v, only)
+	return r.indexed()
+}
+
+// indexed works out the default destinations and the mailer from the channels.
+func (r routes) indexed() routes {
+	r.defaults, r.mailer = nil, ""
 	for _, name := range slices.Sorted(maps.Keys(r.channels)) {
 		if r.channels[name].Default {
-			r.defaults = append(r.defaults, destination{channel: name})
+			r.defaults = append(r.defaults, r.channels[name].destinations()...)
 		}
 		if r.channels[name].AnyAddress {
 			r.mailer = cmp.Or(r.mailer, name)
@@ -37,10 +43,10 @@ func readRoutes(v *view) routes {
 
 // resolve turns a name that a job or an app gives into destinations, or says why it cannot.
 func (r routes) resolve(name string) (_ []destination, problem string) {
-	_, exists := r.channels[name]
+	channel, exists := r.channels[name]
 	switch {
 	case exists:
-		return []destination{{channel: name}}, ""
+		return channel.destinations(), ""
 	case strings.EqualFold(name, None):
 		return nil, ""
 	case !strings.Contains(name, "@"):
@@ -50,7 +56,7 @@ func (r routes) resolve(name string) (_ []destination, problem string) {
 	case r.mailer == "":
 		return nil, fmt.Sprintf("no e-mail channel takes any address, such as %.200q", name)
 	}
-	return []destination{{r.mailer, name}}, ""
+	return []destination{r.channels[r.mailer].destinationFor(name)}, ""
 }
 
 // resolveAll returns the first problem.
@@ -123,7 +129,13 @@ func (c change) post(notices []notice.Notice) error {
 			boxes[d.key()].Add(n, c.now)
 		}
 	}
-	return c.saveOutboxes(boxes)
+	var touched []string
+	for key, box := range boxes {
+		outboxes.put(c, key, *box)
+		touched = append(touched, destinationOf(key).channel)
+	}
+	slices.Sort(touched)
+	return c.requestRounds(slices.Compact(touched)...)
 }
 
 // toldBefore sees to it that a run is called slow or stuck once, though every

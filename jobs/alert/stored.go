@@ -4,9 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/punctual/punctual/jobs/alert/internal/outbox"
@@ -113,37 +110,6 @@ func (t table[T]) put(c change, key string, value T) {
 }
 
 func (t table[T]) delete(c change, key string) { c.ledger.Tx.DeleteRecord(t.namespace, key) }
-
-// A destination has an outbox: a channel, or one address that a channel mails.
-type destination struct{ channel, address string }
-
-func (d destination) key() string { return d.channel + "\n" + d.address }
-
-func destinationOf(key string) destination {
-	channel, address, _ := strings.Cut(key, "\n")
-	return destination{channel, address}
-}
-
-func (v *view) outboxesOf(channel string) map[string]outbox.Box {
-	return outboxes.find(v, storage.RecordFilter{Prefix: destination{channel: channel}.key()})
-}
-
-// saveOutboxes stores outboxes, by key, each with the request that will empty it.
-// That replaces the request that waits for it, if any.
-func (c change) saveOutboxes(boxes map[string]*outbox.Box) error {
-	var requests []ledger.Request
-	for _, key := range slices.Sorted(maps.Keys(boxes)) {
-		outboxes.put(c, key, *boxes[key])
-		request := ledger.Request{Job: deliveryJob, Key: key, Params: key, At: boxes[key].Next()}
-		if destinationOf(key).channel == FixedWebhook {
-			request.Job = webhookJob
-		}
-		if !request.At.IsZero() {
-			requests = append(requests, request)
-		}
-	}
-	return c.ledger.Enqueue(requests...)
-}
 
 // renew stores what alerts need. It is repeated, since some of that expires, and
 // a restored database may lack the rest.

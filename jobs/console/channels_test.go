@@ -107,3 +107,31 @@ func TestAJobThatNamesNoRealChannelIsWarnedOf(t *testing.T) {
 	r.api.send(http.MethodPut, "/api/v1/jobs/a", `{"handler":"local","channels":["typo"]}`).is(http.StatusOK).has(`there is no channel \"typo\"`)
 	r.signIn("vera", console.Viewer).get("/jobs/a").has("there is no channel")
 }
+
+func TestATestSaysWhoGotItAndWhoDidNot(t *testing.T) {
+	t.Parallel()
+	r, server := newRig(t), alerttest.NewMailServer(t, alerttest.Plain)
+	channel := map[string]any{"kind": "email", "url": server.URL, "from": "punctual@example.com", "to": []string{"ann@example.com", "gone@example.com"}}
+	r.api.send(http.MethodPut, "/api/v1/channels/mail", channel).is(http.StatusNoContent)
+	r.api.send(http.MethodPost, "/api/v1/channels/mail/test", "").is(http.StatusBadGateway).has("reached ann@example.com", "did not reach gone@example.com", "550")
+
+	page := r.signIn("root", console.Admin).get("/channels").has("Reaches only some", "Not reaching gone@example.com")
+	assert.NotContains(t, page.body, ">failing<")
+}
+
+func TestDeletingAChannelSaysWhoLosesAlerts(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.signIn("root", console.Admin)
+	r.addFailingChannel("team")
+	r.addFailingChannel("other")
+	r.api.send(http.MethodPut, "/api/v1/jobs/export", `{"app":"billing","handler":"h"}`).is(http.StatusOK)
+	r.api.send(http.MethodPut, "/api/v1/apps/billing/channels", `{"channels":["team"]}`).is(http.StatusNoContent)
+	c.get("/channels/other/delete").has("No app or job depends")
+	c.get("/channels/team/delete").has("These will lose alerts", "Apps: billing", "Jobs: export")
+	assert.NotContains(t, c.get("/channels").body, "leads nowhere")
+
+	c.post("/channels/team/delete").is(http.StatusSeeOther)
+	c.get("/channels").has("leads nowhere", "No default channel hears in its place")
+	r.api.get("/api/v1/apps/billing/channels").has(`"warning":"there is no channel \"team\""`)
+}

@@ -155,6 +155,7 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 	call(ok, "GET /channels/ops", "").has("This is a test")
 	call(done, "PUT /apps/search/channels", `{"channels":["ops"]}`)
 	call(ok, "GET /apps/search/channels", "").has(`["ops"]`)
+	call(ok, "GET /channels/ops/loss", "").has(`"apps":["search"]`)
 	call(done, "DELETE /channels/ops", "")
 	call(ok, "PUT /users/olga", `{"role":"operator","apps":["billing"],"password":"`+password+`"}`)
 	for _, change := range []string{"pause", "resume"} {

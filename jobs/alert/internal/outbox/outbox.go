@@ -30,6 +30,10 @@ const (
 // silences are the growing gaps between messages of one job and event.
 var silences = []time.Duration{10 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour}
 
+// recoveries maps each event that ends a trouble to the event of that trouble.
+// A recovery is never held back by a silence.
+var recoveries = map[string]string{notice.Recovered: notice.Failed, notice.AppRecovered: notice.AppDown}
+
 // Box is what waits for one channel. The zero value is empty, and JSON stores it.
 type Box struct {
 	Entries  map[string]*Entry  `json:"entries,omitempty"` // by key
@@ -67,6 +71,9 @@ func subject(n notice.Notice) string {
 	return "app " + n.App
 }
 
+// Subject names the job or the app that the entry is about.
+func (e Entry) Subject() string { return subject(e.Notice) }
+
 func key(n notice.Notice) string { return n.Event + " " + subject(n) }
 
 // Add takes a notice.
@@ -75,7 +82,7 @@ func (b *Box) Add(n notice.Notice, now time.Time) {
 		b.Entries = map[string]*Entry{}
 	}
 	entry := b.Entries[key(n)]
-	if entry == nil && len(b.Entries) == maxEntries {
+	if entry == nil && len(b.Entries) >= maxEntries {
 		b.Overflow++
 		return
 	}
@@ -85,7 +92,30 @@ func (b *Box) Add(n notice.Notice, now time.Time) {
 	}
 	entry.Notice = n
 	entry.Count++
-	entry.Due = when.Earliest(entry.Due, when.Latest(now.Add(gather), b.Silences[key(n)].Until))
+	due := now.Add(gather)
+	if _, isRecovery := recoveries[n.Event]; !isRecovery {
+		due = when.Latest(due, b.Silences[key(n)].Until)
+	}
+	entry.Due = when.Earliest(entry.Due, due)
+}
+
+// Inherit adds what waits in another box, to be sent now. Two boxes of one
+// channel mostly hold the same notices, so counts are not added up.
+func (b *Box) Inherit(other Box, now time.Time) {
+	if b.Entries == nil {
+		b.Entries = map[string]*Entry{}
+	}
+	for k, inherited := range other.Entries {
+		entry := Entry{Notice: inherited.Notice, Count: inherited.Count, Due: now}
+		if own := b.Entries[k]; own != nil {
+			entry.Count = max(entry.Count, own.Count)
+			if own.At.After(entry.At) {
+				entry.Notice = own.Notice
+			}
+		}
+		b.Entries[k] = &entry
+	}
+	b.Overflow = max(b.Overflow, other.Overflow)
 }
 
 // Next returns when there is next something to send, or zero if nothing waits.
@@ -131,24 +161,43 @@ func (b *Box) Due(now time.Time) (due []Entry) {
 	return due
 }
 
-// Sent removes entries that [Box.Due] gave, and overflow notices. What was added
-// to them in the meantime stays.
-func (b *Box) Sent(sent []Entry, overflow int, now time.Time) {
-	b.Overflow = max(b.Overflow-overflow, 0)
+// Pace counts a message against the limit of burst and refill. The separate
+// posts that a plain webhook gets for one call of [Box.Due] count as one.
+func (b *Box) Pace(now time.Time) {
 	b.RefilledAt = when.Latest(b.RefilledAt, now).Add(refill)
 	b.NotBefore = when.Latest(b.NotBefore, now.Add(gather))
+}
+
+// Sent removes entries that [Box.Due] gave, and that many overflow notices.
+// Notices that were added while the message was on its way stay.
+func (b *Box) Sent(sent []Entry, overflow int, now time.Time) {
+	b.Overflow = max(b.Overflow-overflow, 0)
 	maps.DeleteFunc(b.Silences, func(_ string, s Silence) bool { return s.over(now) })
 	for _, copied := range sent {
-		k := key(copied.Notice)
-		until := b.silence(k, now)
+		k, next := key(copied.Notice), now
+		if trouble, isRecovery := recoveries[copied.Event]; isRecovery {
+			b.endSilence(trouble+" "+copied.Subject(), now)
+		} else {
+			next = b.silence(k, now)
+		}
 		if entry := b.Entries[k]; entry != nil && entry.Count > copied.Count {
-			*entry = Entry{Notice: entry.Notice, Count: entry.Count - copied.Count, Due: until}
+			*entry = Entry{Notice: entry.Notice, Count: entry.Count - copied.Count, Due: next}
 		} else {
 			delete(b.Entries, k)
 		}
 	}
 }
 
+// endSilence lets the next failure through at once. After a recovery has been
+// sent, people believe that all is well, so that failure is news to them.
+func (b *Box) endSilence(key string, now time.Time) {
+	delete(b.Silences, key)
+	if entry := b.Entries[key]; entry != nil && entry.Tries == 0 {
+		entry.Due = when.Earliest(entry.Due, now)
+	}
+}
+
+// silence starts the next, longer gap for an event that has just been sent.
 func (b *Box) silence(key string, now time.Time) (until time.Time) {
 	s, again := b.Silences[key]
 	if again {
@@ -168,6 +217,7 @@ func (b *Box) silence(key string, now time.Time) (until time.Time) {
 type Refusal struct {
 	Wait    time.Duration // it wants nothing for this long
 	Content bool          // it objects to the text
+	Lasting bool          // it is not likely to change its mind, so the tries grow rarer
 }
 
 // Failed plans another try of entries that [Box.Due] gave. It returns how many
@@ -183,7 +233,7 @@ func (b *Box) Failed(failed []Entry, refusal Refusal, now time.Time) (givenUp in
 			delete(b.Entries, key(copied.Notice))
 		default:
 			entry.Tries++
-			entry.Due, entry.Bare = now.Add(backoff(entry.Tries)), entry.Bare || refusal.Content
+			entry.Due, entry.Bare = now.Add(backoff(entry.Tries, refusal)), entry.Bare || refusal.Content
 		}
 	}
 	return givenUp
@@ -210,7 +260,11 @@ func (b *Box) Waiting() (all, failing int) {
 	return all + b.Overflow, failing
 }
 
-func backoff(tries int) time.Duration {
-	const longest, mostDoublings = 2 * time.Minute, 10
+func backoff(tries int, refusal Refusal) time.Duration {
+	const mostDoublings = 10
+	longest := 2 * time.Minute
+	if refusal.Lasting {
+		longest = time.Hour
+	}
 	return min(pauseAfterFailure<<min(tries-1, mostDoublings), longest)
 }

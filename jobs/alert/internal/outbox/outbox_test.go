@@ -33,6 +33,7 @@ func simulate(seconds int, jobsFailingAt func(second int) []string) (messages []
 				told += entry.Count
 			}
 			box.Sent(due, box.Overflow, at(second))
+			box.Pace(at(second))
 		}
 	}
 	return messages, told
@@ -97,6 +98,7 @@ func TestRefusedNoticesDoNotDelayTheNext(t *testing.T) {
 	require.Len(t, due, 1)
 	assert.Equal(t, "next", due[0].Job)
 	box.Sent(due, 0, now)
+	box.Pace(now)
 
 	now = start.Add(outbox.Patience + time.Second)
 	assert.Equal(t, 8, box.Failed(box.Due(now), outbox.Refusal{}, now))
@@ -135,6 +137,7 @@ func TestEveryNoticeIsToldOnceAndNoLimitIsPassed(t *testing.T) {
 				told += entry.Count
 			}
 			box.Sent(due, 0, now)
+			box.Pace(now)
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"add":            func(*rapid.T) { add() },

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
+	"os"
+	"regexp"
 	"strconv"
 
 	"github.com/wneessen/go-mail"
@@ -18,8 +21,20 @@ const (
 	longestSubject = 150
 )
 
+// mail sends one letter to one recipient, on a connection of its own.
 func (s *Sender) mail(ctx context.Context, target Target, message Message) error {
-	client, err := mail.NewClient(target.URL.Hostname(), s.mailOptions(ctx, target)...)
+	letter, err := newLetter(target.From, target.To, message.first(alertsPerMail))
+	if err != nil {
+		return &Error{Text: err.Error(), Answered: true}
+	}
+	// We dial, and not the library, because the greeting may need our own IP address.
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(target.URL.Hostname(), strconv.Itoa(mailPort(target))))
+	if err != nil {
+		return fmt.Errorf("mail server: %w", err)
+	}
+	// The library heeds no context once it has dialed, and leaves a failed login open.
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	client, err := mail.NewClient(target.URL.Hostname(), s.mailOptions(conn, target)...)
 	if err != nil {
 		return err
 	}
@@ -28,28 +43,33 @@ func (s *Sender) mail(ctx context.Context, target Target, message Message) error
 	}
 	defer client.Close()
 
-	// One letter each, or a single closed mailbox would keep it from all of them.
-	var refusals []error
-	final, content := true, false
-	for _, to := range target.To {
-		letter, err := newLetter(target.From, to, message.first(alertsPerMail))
-		if err == nil {
-			err = client.Send(letter)
-		}
-		if err == nil {
-			continue
-		}
-		refusals = append(refusals, err)
-		refusal, ok := errors.AsType[*mail.SendError](err)
-		isFinal := ok && refusal.ErrorCode()/100 == 5
-		final = final && isFinal
-		content = content || isFinal && refusal.Reason == mail.ErrSMTPDataClose
-	}
-	if refusals == nil {
+	err = client.Send(letter)
+	if err == nil {
 		return nil
 	}
-	return &Error{Text: errors.Join(refusals...).Error(), Answered: true, Content: content, Partial: final && len(refusals) < len(target.To)}
+	failure := &Error{Text: err.Error(), Answered: true}
+	if refusal, ok := errors.AsType[*mail.SendError](err); ok && refusal.ErrorCode()/100 == 5 {
+		failure.Content = refusal.Reason == mail.ErrSMTPDataClose
+		failure.Lasting = refusal.Reason == mail.ErrSMTPRcptTo
+	}
+	return failure
 }
+
+// greetingName is what we call ourselves in EHLO. Many relays refuse a name that
+// is not a full domain name, as a container's seldom is. RFC 5321, section 4.1.4,
+// has such a client give its IP address in brackets.
+func greetingName(hostname string, local netip.Addr) string {
+	local = local.Unmap().WithZone("")
+	switch {
+	case fullName.MatchString(hostname):
+		return hostname
+	case local.Is6():
+		return "[IPv6:" + local.String() + "]"
+	}
+	return "[" + local.String() + "]"
+}
+
+var fullName = regexp.MustCompile(`(?i)^([a-z0-9-]+\.)+[a-z][a-z0-9-]*$`)
 
 func newLetter(from, to string, message Message) (*mail.Msg, error) {
 	letter := mail.NewMsg(mail.WithNoDefaultUserAgent())
@@ -66,21 +86,16 @@ func newLetter(from, to string, message Message) (*mail.Msg, error) {
 	return letter, nil
 }
 
-func (s *Sender) mailOptions(ctx context.Context, target Target) []mail.Option {
+func (s *Sender) mailOptions(conn net.Conn, target Target) []mail.Option {
 	host, implicitTLS := target.URL.Hostname(), target.URL.Scheme == "smtps"
 	config := s.tls.Clone()
 	config.ServerName = host
+	hostname, _ := os.Hostname() // if there is none, greetingName uses the IP address
 	options := []mail.Option{
 		mail.WithTimeout(timeout), mail.WithTLSConfig(config),
-		mail.WithoutRset(), // its failure would count against a letter that has been accepted
-		mail.WithDialContextFunc(func(_ context.Context, network, _ string) (net.Conn, error) {
-			address := net.JoinHostPort(host, strconv.Itoa(mailPort(target))) // the library's own lacks IPv6's brackets
-			conn, err := new(net.Dialer).DialContext(ctx, network, address)
-			if err != nil {
-				return nil, fmt.Errorf("mail server: %w", err)
-			}
-			// The library heeds no context once it has dialed, and leaves a failed login open.
-			context.AfterFunc(ctx, func() { _ = conn.Close() })
+		mail.WithHELO(greetingName(hostname, conn.LocalAddr().(*net.TCPAddr).AddrPort().Addr())),
+		mail.WithoutRset(), // a failed RSET would count against a letter that has been accepted
+		mail.WithDialContextFunc(func(context.Context, string, string) (net.Conn, error) {
 			if implicitTLS {
 				return tls.Client(conn, config), nil
 			}

@@ -15,7 +15,7 @@ import (
 	"github.com/punctual/punctual/jobs/internal/alerttest"
 )
 
-func mailTarget(t *testing.T, server *alerttest.MailServer, password string, to ...string) send.Target {
+func mailTarget(t *testing.T, server *alerttest.MailServer, password, to string) send.Target {
 	result := target(t, send.Email, server.URL, password)
 	result.From, result.To = "Punctual <punctual@example.com>", to
 	if password != "" {
@@ -61,17 +61,13 @@ func TestTextCannotAddAHeader(t *testing.T) {
 	assert.Contains(t, string(body), link)
 }
 
-func TestOneClosedMailboxKeepsTheLetterFromNoOther(t *testing.T) {
+func TestARefusedRecipientSaysNothingOfTheOthers(t *testing.T) {
 	server := alerttest.NewMailServer(t, alerttest.Plain)
-	failure := sender.Send(t.Context(), mailTarget(t, server, "", "gone@example.com", "ann@example.com"), saying("a", 1))
-	require.ErrorContains(t, failure, "gone@example.com")
-	assert.True(t, failure.Partial)
-	assert.Equal(t, []string{"ann@example.com"}, server.Next(t).To)
-
-	for _, to := range [][]string{{"gone@example.com"}, {"greylisted@example.com", "ann@example.com"}} {
-		failure = sender.Send(t.Context(), mailTarget(t, server, "", to...), saying("a", 1))
-		require.NotNil(t, failure)
-		assert.False(t, failure.Partial, "it is to be tried again")
+	for to, lasting := range map[string]bool{"gone@example.com": true, "greylisted@example.com": false} {
+		failure := sender.Send(t.Context(), mailTarget(t, server, "", to), saying("a", 1))
+		require.ErrorContains(t, failure, to)
+		assert.True(t, failure.Answered)
+		assert.Equal(t, lasting, failure.Lasting)
 	}
 }
 

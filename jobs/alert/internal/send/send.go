@@ -24,7 +24,7 @@ const (
 	Email    = "email"
 )
 
-// timeout is for all of one delivery.
+// timeout is for one message, from the dial to the last reply.
 const timeout = 15 * time.Second
 
 // Target is where a message goes.
@@ -34,17 +34,16 @@ type Target struct {
 	Secret string // a signing key, or the mail server's password
 
 	// For Email.
-	Username, From string
-	To             []string
+	Username, From, To string
 }
 
 // Error says why a message did not arrive. It holds none of the target's secrets.
 type Error struct {
 	Text     string
-	Answered bool          // the service is there, so another message may fare better
-	Content  bool          // it objects to what the message says
-	Wait     time.Duration // it wants nothing more for this long
-	Partial  bool          // some recipients have the message, and the others never will
+	Answered bool          // the service was reached, so another message or recipient may fare better
+	Content  bool          // the service objects to what the message says
+	Wait     time.Duration // the service wants no message at all for this long
+	Lasting  bool          // the mail server refuses the recipient with a permanent code
 }
 
 func (e *Error) Error() string { return e.Text }
@@ -84,9 +83,9 @@ func (s *Sender) Send(ctx context.Context, target Target, message Message) *Erro
 	failure, explained := errors.AsType[*Error](err)
 	if !explained {
 		failure = &Error{Text: err.Error()}
-		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			failure.Text = "no answer within " + timeout.String()
-		}
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		failure.Text = "no answer within " + timeout.String()
 	}
 	const longest = 300
 	failure.Text = check.Clip(oneLine(target.redact(failure.Text)), longest)

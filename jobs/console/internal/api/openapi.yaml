@@ -549,6 +549,7 @@ paths:
                 required: [channels]
                 properties:
                   channels: {type: array, maxItems: 20, items: {type: string}, description: "Names of channels, e-mail addresses, or none."}
+                  warning: {type: string, readOnly: true, description: "Why one of them leads nowhere, if one does."}
         default: {$ref: "#/components/responses/Error"}
     put:
       operationId: putAppChannels
@@ -598,9 +599,30 @@ paths:
       responses: *done
     delete: {operationId: deleteChannel, summary: "Delete a channel, with the alerts that wait for it", description: Only with a center., x-role: admin, responses: *done}
 
+  /channels/{name}/loss:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getChannelLoss
+      summary: Say who would lose alerts if the channel were deleted
+      description: Only with a center.
+      x-role: admin
+      responses:
+        "200":
+          description: The apps and jobs with an event that reaches someone today, and would then reach nobody.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [apps, jobs, moreJobs]
+                properties:
+                  apps: {type: array, items: {type: string}}
+                  jobs: {type: array, items: {type: string}, description: "The first 20, by name."}
+                  moreJobs: {type: integer, description: How many further jobs there are.}
+        default: {$ref: "#/components/responses/Error"}
+
   /channels/{name}/test:
     parameters: [{$ref: "#/components/parameters/name"}]
-    post: {operationId: testChannel, summary: Send a test message now, description: "Only with a center. If the service does not take it, the status is 502.", x-role: admin, responses: *done}
+    post: {operationId: testChannel, summary: Send a test message now, description: "Only with a center. If the service does not take it for every recipient, the status is 502, and the message says who got it.", x-role: admin, responses: *done}
 
   /users:
     get:
@@ -946,7 +968,7 @@ components:
         hasSecret: {type: boolean, readOnly: true}
         waiting: {type: integer, readOnly: true, description: Alerts that have yet to arrive.}
         failing: {type: integer, readOnly: true, description: Those among them that have been tried.}
-        deliveries: {type: array, readOnly: true, items: {$ref: "#/components/schemas/Delivery"}, description: "The last 20, the latest first."}
+        deliveries: {type: array, readOnly: true, items: {$ref: "#/components/schemas/Delivery"}, description: "The last 20, and the last to each recipient. The latest is first."}
 
     Delivery:
       type: object
@@ -955,7 +977,7 @@ components:
         time: {type: string, format: date-time}
         summary: {type: string, description: The message's first alert.}
         alerts: {type: integer, description: How many it stood for.}
-        address: {type: string, description: "If it went to one that a job or an app names."}
+        address: {type: string, description: The recipient of a letter.}
         problem: {type: string, description: Absent if it arrived.}
 
     Worker:

@@ -46,18 +46,36 @@ func (a Actor) DeleteChannel(ctx context.Context, name string) error {
 	return a.recordIfDone(ctx, a.center.Alerts().DeleteChannel(ctx, name), "deleted channel", name, "")
 }
 
-// TestChannel fails unless the service takes a message.
+// LossWithoutChannel says who would lose alerts if the channel were deleted.
+func (a Actor) LossWithoutChannel(ctx context.Context, name string) (alert.Loss, error) {
+	return a.center.Alerts().LossWithout(ctx, name)
+}
+
+// TestChannel fails unless the service takes a message, for every recipient.
 func (a Actor) TestChannel(ctx context.Context, name string) error {
 	delivery, err := a.center.Alerts().Test(ctx, name)
 	if err := a.recordIfDone(ctx, err, "tested channel", name, ""); err != nil || delivery.Problem == "" {
 		return err
 	}
-	return Refuse(http.StatusBadGateway, "the test message did not arrive: "+delivery.Problem)
+	return Refuse(http.StatusBadGateway, delivery.Problem)
 }
 
 // AppChannels returns the channels of each app that names some.
 func (a Actor) AppChannels(ctx context.Context) (map[string][]string, error) {
 	return a.center.Alerts().AppChannels(ctx)
+}
+
+// AppChannelProblems says why, for each app that names a channel that leads nowhere.
+func (a Actor) AppChannelProblems(ctx context.Context, byApp map[string][]string) (map[string]string, error) {
+	problemOf, err := a.center.Alerts().NameCheck(ctx)
+	if err != nil {
+		return nil, err
+	}
+	problems := map[string]string{}
+	for app, names := range byApp {
+		problems[app] = problemOf(names)
+	}
+	return problems, nil
 }
 
 // SetAppChannels does nothing if they are the app's already.
@@ -94,7 +112,7 @@ func (a Actor) ChannelCheck(ctx context.Context) func(names []string) string {
 			return ""
 		}
 		if problem := problemOf(each.Map(names, strings.TrimSpace)); problem != "" {
-			return "Its alerts also go to the app's or the default channels, since " + problem + "."
+			return "Its alerts also go to the app's or the default channels, if there are any, since " + problem + "."
 		}
 		return ""
 	}

@@ -17,6 +17,7 @@ var channelRoutes = []route{
 	{"GET /channels/{name}", account.Admin, channelPage},
 	{"POST /channels/{name}", account.Admin, submitChannel},
 	{"POST /channels/{name}/test", account.Admin, submitTestChannel},
+	{"GET /channels/{name}/delete", account.Admin, deleteChannelPage},
 	{"POST /channels/{name}/delete", account.Admin, submitDeleteChannel},
 }
 
@@ -24,6 +25,7 @@ type channelList struct {
 	Channels    []channelView
 	Apps        []string
 	AppChannels map[string][]string
+	AppProblems map[string]string // why a channel that the app names leads nowhere
 }
 
 // HasDefault reports whether any channel hears of the jobs that name none.
@@ -55,6 +57,9 @@ func channelsPage(q *request) error {
 		return err
 	}
 	if data.AppChannels, err = q.AppChannels(q.Ctx); err != nil {
+		return err
+	}
+	if data.AppProblems, err = q.AppChannelProblems(q.Ctx, data.AppChannels); err != nil {
 		return err
 	}
 	return q.show("channels", data)
@@ -116,6 +121,25 @@ func submitChannel(q *request) error {
 
 func submitTestChannel(q *request) error {
 	return q.finish(q.TestChannel(q.Ctx, q.Name()), q.back(), fmt.Sprintf("%s took the test message.", q.Name()))
+}
+
+// channelDeletion is what deleting a channel would do.
+type channelDeletion struct {
+	alert.ChannelInfo
+	Loss alert.Loss
+}
+
+// deleteChannelPage is a page of its own because finding the loss reads every job.
+func deleteChannelPage(q *request) error {
+	info, err := q.Channel(q.Ctx, q.Name())
+	if err != nil {
+		return err
+	}
+	loss, err := q.LossWithoutChannel(q.Ctx, q.Name())
+	if err != nil {
+		return err
+	}
+	return q.show("channel_delete", channelDeletion{info, loss})
 }
 
 func submitDeleteChannel(q *request) error {
