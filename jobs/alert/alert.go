@@ -8,10 +8,13 @@
 // # How an alert travels
 //
 // The transaction that ends a run also stores a notice, on whichever node that
-// happens. Within a second, one process moves the notice to the outbox of each of
-// its channels, and in that transaction enqueues a request keyed by the channel.
-// So a crash loses nothing, one process sends, and no channel waits for another.
-// Only a crash just after a service took a message can repeat it.
+// happens. Within a second, one process copies the notice to the outbox of each
+// destination: a chat, a webhook, or one recipient of an e-mail channel. The same
+// transaction enqueues a request whose key is the channel. Its handler sends what
+// is due, one message at a time, and stores each outcome before the next message.
+//
+// So a crash loses nothing, and repeats at most the one message of each channel
+// that was in flight. No channel waits for another.
 package alert
 
 import (

@@ -95,7 +95,7 @@ func (c Channel) target(recipient string) send.Target {
 	return send.Target{Kind: string(c.Kind), URL: address, Secret: c.Secret, Username: c.Username, From: c.From, To: recipient}
 }
 
-// tidy forgives what comes with typing and pasting.
+// tidy mends what comes with typing and pasting: blanks, case, and a missing smtp://.
 func (c Channel) tidy() Channel {
 	c.Name, c.URL = strings.TrimSpace(c.Name), strings.TrimSpace(c.URL)
 	c.Username, c.From = strings.TrimSpace(c.Username), strings.TrimSpace(c.From)
@@ -186,7 +186,7 @@ func checkAddress(field, text string) *jobs.FieldError {
 	return nil
 }
 
-// parseURL never repeats the text, which may be a secret.
+// parseURL accepts two schemes. Its error does not quote the URL, which may be a secret.
 func parseURL(field, text string, scheme, otherScheme string) (*url.URL, *jobs.FieldError) {
 	address, err := url.Parse(text)
 	if err != nil || address.Hostname() == "" || address.Scheme != scheme && address.Scheme != otherScheme {

@@ -48,6 +48,33 @@ func TestAJobsChannelsComeBeforeItsAppsAndTheDefault(t *testing.T) {
 	assert.Contains(t, chats["team"].Messages()[0], `[there is no channel "typo"]`)
 }
 
+func TestLossNamesWhoWouldHearNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sqliteFile(t))
+	r.chat(alert.Channel{Name: "team"})
+	r.chat(alert.Channel{Name: "own"})
+	require.NoError(t, r.SetAppChannels(ctx, "billing", "team"))
+	require.NoError(t, r.SetAppChannels(ctx, "shop", "team", "own"))
+	r.put(
+		jobs.Job{Name: "by-app", App: "billing", Handler: "h"},
+		jobs.Job{Name: "by-name", Handler: "h", Channels: []string{"team"}},
+		jobs.Job{Name: "elsewhere", App: "billing", Handler: "h", Channels: []string{"own"}},
+		jobs.Job{Name: "unheard", Handler: "h"},
+	)
+	lossWithout := func(name string) alert.Loss {
+		loss, err := r.LossWithout(ctx, name)
+		require.NoError(t, err)
+		return loss
+	}
+	want := alert.Loss{Apps: []string{"billing"}, Jobs: []string{"by-app", "by-name"}}
+	assert.Equal(t, want, lossWithout("team"))
+	r.chat(alert.Channel{Name: "ops", Default: true, Events: []alert.Event{alert.RunStuck}})
+	assert.Equal(t, want, lossWithout("team"), "the default channel does not hear of failures")
+	r.chat(everything)
+	assert.Equal(t, alert.Loss{Apps: []string{}, Jobs: []string{}}, lossWithout("team"))
+	assert.Equal(t, []string{"unheard"}, lossWithout("ops").Jobs)
+}
+
 func TestAJobCanNameAnAddress(t *testing.T) {
 	t.Parallel()
 	r, server := newRig(t, sqliteFile(t)), alerttest.NewMailServer(t, alerttest.StartTLS)

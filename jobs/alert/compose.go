@@ -12,7 +12,7 @@ import (
 	"github.com/punctual/punctual/jobs/internal/notice"
 )
 
-// compose makes one message of some entries, and of more that are only counted.
+// compose makes one message of some entries. more counts the notices for which the outbox had no room.
 func (a *Alerts) compose(ctx context.Context, channel Channel, entries []outbox.Entry, more int) send.Message {
 	message := send.Message{More: more, MoreLink: a.link("/runs", url.Values{"state": {string(jobs.Failed)}})}
 	for _, entry := range entries {
@@ -66,7 +66,7 @@ func (a *Alerts) linkTo(n notice.Notice) string {
 	return a.link("/runs/"+strconv.FormatInt(n.RunID, 10), nil)
 }
 
-// runOf returns the run's record, or the little that the notice has if that is gone.
+// runOf returns the run's record. If that cannot be read, it makes one from the notice.
 func (a *Alerts) runOf(ctx context.Context, n notice.Notice) *jobs.Run {
 	run, err := a.scheduler.GetRun(ctx, n.RunID)
 	if err != nil {

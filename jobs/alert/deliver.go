@@ -40,6 +40,9 @@ type parcel struct {
 
 // deliver is the handler of the requests that requestRounds enqueues.
 func (a *Alerts) deliver(ctx context.Context, attempt *node.Attempt) error {
+	if a.sending.Err() != nil { // Run has ended, though the scheduler goes on
+		return jobs.Postpone(storePause)
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(a.sending, cancel)()

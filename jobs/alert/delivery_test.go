@@ -128,6 +128,48 @@ func TestTheFixedWebhookPostsEachFailureAndRefusalsDelayNoOther(t *testing.T) {
 	assert.Equal(t, 8, r.info(alert.FixedWebhook).Failing)
 }
 
+func TestAJobsAlertsArriveInOrderThoughOneWasRefused(t *testing.T) {
+	t.Parallel()
+	var refusing atomic.Bool
+	accepted := make(chan string, 20)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		var body struct{ Event, Job string }
+		assert.NoError(t, json.NewDecoder(request.Body).Decode(&body))
+		if refusing.Load() && body.Job == "a" && body.Event == "run.failed" {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		accepted <- body.Job + " " + body.Event
+	}))
+	defer server.Close()
+	r := newRig(t, sqliteFile(t))
+	require.NoError(t, r.PutChannel(ctx, alert.Channel{Name: "ops", Kind: alert.Webhook, URL: server.URL, Default: true}))
+	refusing.Store(true)
+	r.runNow(jobs.Job{Name: "a", Params: "boom"})
+	r.settle()
+	r.runNow(jobs.Job{Name: "a"})
+	r.runNow(jobs.Job{Name: "b", Params: "boom"})
+	r.pass(20*time.Second, 5*time.Second)
+	refusing.Store(false)
+	r.pass(time.Minute, 20*time.Second)
+
+	require.Len(t, accepted, 3)
+	assert.Equal(t, []string{"b run.failed", "a run.failed", "a job.recovered"}, []string{<-accepted, <-accepted, <-accepted})
+}
+
+func TestAJobThatFlapsHasEachRecoveryToldAtOnce(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sqliteFile(t))
+	chat := r.chat(everything)
+	for i := range 6 {
+		r.runNow(jobs.Job{Name: "a", Params: []string{"boom", ""}[i%2]})
+		r.pass(2*time.Second, time.Second)
+		require.Len(t, chat.Messages(), i+1)
+		r.clock.Advance(4 * time.Second)
+	}
+	assert.Contains(t, chat.Messages()[5], "has recovered")
+}
+
 func TestDeliveriesAreNoJobsOfTheUsers(t *testing.T) {
 	onBoth(t, func(t *testing.T, target string) {
 		var heard atomic.Int32

@@ -72,8 +72,13 @@ func openStore(t *testing.T, target string) *sqlstore.Store {
 }
 
 func newRig(t *testing.T, target string, opts ...jobs.Option) *rig {
-	r := &rig{t: t, store: openStore(t, target), clock: fakeclock.New(time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC)), stop: func() {}}
-	r.restart("", opts...)
+	return resumeRig(t, openStore(t, target), fakeclock.New(time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC)), "", opts...)
+}
+
+// resumeRig starts on a store that may have been used before.
+func resumeRig(t *testing.T, store *sqlstore.Store, clock advancing, webhook string, opts ...jobs.Option) *rig {
+	r := &rig{t: t, store: store, clock: clock, stop: func() {}}
+	r.restart(webhook, opts...)
 	return r
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/punctual/punctual/jobs/internal/notice"
 )
 
-// routes is what decides where a notice goes.
+// routes is a snapshot of the settings that decide where a notice goes.
 type routes struct {
 	channels   map[string]Channel
 	apps       map[string][]string
@@ -59,7 +59,7 @@ func (r routes) resolve(name string) (_ []destination, problem string) {
 	return []destination{r.channels[r.mailer].destinationFor(name)}, ""
 }
 
-// resolveAll returns the first problem.
+// resolveAll resolves several names. Of those that lead nowhere, it explains the first.
 func (r routes) resolveAll(names []string) (all []destination, problem string) {
 	for _, name := range names {
 		found, why := r.resolve(name)
@@ -68,8 +68,9 @@ func (r routes) resolveAll(names []string) (all []destination, problem string) {
 	return all, problem
 }
 
-// destinations are the job's, else its app's, else the default ones. A name that
-// leads nowhere brings in the next of these too, so that a typo silences nothing.
+// destinations returns who gets a notice: the job's channels, or else its app's,
+// or else the default ones. If a name at one of these steps leads nowhere, the
+// next step gets the notice too, so that a typo silences nothing.
 func (r routes) destinations(n notice.Notice) (all []destination, problem string) {
 	complete := false
 	for _, names := range [][]string{n.Channels, r.apps[n.App]} {
@@ -138,8 +139,8 @@ func (c change) post(notices []notice.Notice) error {
 	return c.requestRounds(slices.Compact(touched)...)
 }
 
-// toldBefore sees to it that a run is called slow or stuck once, though every
-// process notices that.
+// toldBefore reports whether a run was already reported as slow, or as stuck, and
+// records that it now is. Every process watches all runs, so each raises that notice.
 func (c change) toldBefore(n notice.Notice) bool {
 	if n.Event != notice.Slow && n.Event != notice.Stuck {
 		return false

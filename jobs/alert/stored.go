@@ -40,14 +40,14 @@ var (
 // only is the key in a table of one record.
 const only = "only"
 
-// A view reads tables, and keeps the first error until its end.
+// A view reads tables. If a record cannot be decoded, finish returns the error.
 type view struct {
 	storage.Reader
 	now time.Time
 	err error
 }
 
-// A change is a transaction that has all of the tables to itself.
+// A change is a transaction that writes tables. Only one runs at a time, in all processes.
 type change struct {
 	*view
 	ledger *ledger.Ledger
@@ -60,11 +60,11 @@ func (a *Alerts) read(ctx context.Context, read func(*view) error) error {
 	})
 }
 
-// update may call apply more than once.
+// update runs apply in a change. If the transaction is retried, apply runs again.
 func (a *Alerts) update(ctx context.Context, apply func(change) error) error {
 	_, err := a.host.Update(ctx, func(l *ledger.Ledger) error {
 		c := change{&view{Reader: l.Tx}, l}
-		lock.put(c, only, true) // a row that is written is held until the commit
+		lock.put(c, only, true) // the database locks a written row until the commit
 		c.now = a.host.NowIn(l.Tx)
 		return c.finish(apply(c))
 	})

@@ -11,15 +11,15 @@ import (
 )
 
 const (
-	// downAfter is longer than a worker's restart.
+	// downAfter is how long an app may have no worker. A restart takes less, and raises no alert.
 	downAfter   = time.Minute
 	watchedApps = 10_000
 )
 
 // appWatch looks for apps that have active jobs and no live worker.
 //
-// Processes may disagree on that, if only some can reach the workers. So each
-// tells only of the changes that it sees itself, and the store drops repeats.
+// Processes may disagree, if only some of them can reach the workers. So each
+// reports only when its own view changes, and postAppNews drops the repeats.
 type appWatch struct {
 	*Alerts
 	absentSince map[string]time.Time // nil before the first look
@@ -73,7 +73,7 @@ func (w *appWatch) check(ctx context.Context) error {
 	return err
 }
 
-// postAppNews posts what no other process has.
+// postAppNews posts the notices that no other process has posted yet.
 func (c change) postAppNews(news []notice.Notice, live []string) error {
 	var fresh []notice.Notice
 	down := downApps.all(c.view)
@@ -85,7 +85,7 @@ func (c change) postAppNews(news []notice.Notice, live []string) error {
 			fresh = append(fresh, n)
 		default:
 			downApps.delete(c, n.App)
-			if slices.Contains(live, n.App) { // else its jobs were paused or deleted
+			if slices.Contains(live, n.App) { // otherwise it has no worker still, but no active job either
 				fresh = append(fresh, n)
 			}
 		}

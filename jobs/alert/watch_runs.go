@@ -14,21 +14,21 @@ import (
 	"github.com/punctual/punctual/jobs/internal/when"
 )
 
-// stuckAfter is how long a run may outlast its timeout, or a request to stop.
-// A node says sooner that its own handler is stuck; a worker never does.
+// stuckAfter is how long a run may go on after its timeout, or after it was canceled.
+// A node marks its own Go handlers as stuck sooner. For a run on a worker, only this applies.
 const stuckAfter = 30 * time.Second
 
-// runWatch looks for runs that are slow or stuck. No transaction marks the
-// moment at which they become so.
+// runWatch polls for runs that are slow or stuck. Nothing is written to the store
+// at the moment when a run becomes so, and thus no transaction can raise the notice.
 type runWatch struct {
 	*Alerts
 	last runSightings
 }
 
-// runSightings is what one look has found.
+// runSightings is what one call of check has found.
 type runSightings struct {
 	told      map[string]bool     // by runKey
-	canceling map[int64]time.Time // since when each run has been seen so
+	canceling map[int64]time.Time // by run: when it was first seen waiting to stop
 }
 
 func (w *runWatch) check(ctx context.Context) error {
@@ -87,7 +87,7 @@ func judgeRun(run *storage.Run, job ledger.Spec, cancelingSince, now time.Time) 
 	age := now.Sub(run.AttemptAt)
 	running := "running for " + when.Format(age.Round(time.Second))
 	switch {
-	case run.Unserved: // it has not begun, and the app's alert tells of that
+	case run.Unserved: // it waits for a worker, which the alert app.down reports
 	case run.Canceling && (run.Stuck || now.Sub(cancelingSince) > stuckAfter):
 		return job.Notice(notice.Stuck, run, now, running+", and it does not stop when asked to"), true
 	case run.Stuck || job.Timeout > 0 && age > job.Timeout+stuckAfter:

@@ -207,10 +207,7 @@ func feishu(c call) string {
 
 func teams(c call) string {
 	const failed = "Webhook message delivery failed with error: Microsoft Teams endpoint returned HTTP error "
-	type block struct {
-		Text    string
-		Inlines []struct{ Text string }
-	}
+	type block struct{ Type, Text string }
 	var body struct {
 		Attachments []struct {
 			ContentType string
@@ -226,6 +223,8 @@ func teams(c call) string {
 		return c.answer(http.StatusNotFound, "")
 	case len(cards) != 1 || cards[0].ContentType != "application/vnd.microsoft.card.adaptive" || cards[0].Content.Type != "AdaptiveCard":
 		return c.answer(http.StatusBadRequest, "Summary or Text is required.")
+	case slices.ContainsFunc(cards[0].Content.Body, func(b block) bool { return b.Type != "TextBlock" }):
+		return c.answer(http.StatusOK, failed+"400") // connectors are reported to refuse a RichTextBlock
 	case len(c.body) > 21_000:
 		return c.answer(http.StatusOK, failed+"413")
 	case c.exceeds(4, time.Second):
@@ -234,9 +233,6 @@ func teams(c call) string {
 	c.answer(http.StatusOK, "1")
 	var lines []string
 	for _, b := range body.Attachments[0].Content.Body {
-		for _, inline := range b.Inlines {
-			b.Text += inline.Text
-		}
 		lines = append(lines, b.Text)
 	}
 	return strings.Join(lines, "\n")

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -32,14 +33,22 @@ const (
 	Relay    Mode = "relay"    // offers STARTTLS, no login
 	StartTLS Mode = "starttls" // needs STARTTLS and a login
 	SMTPS    Mode = "smtps"    // needs TLS from the start, and a login
+
+	Throttled Mode = "throttled" // as Plain, but takes only 5 letters until [MailServer.Mend]
 )
 
-// MailServer is a real SMTP server, aiosmtpd. It has no mailbox gone@, and puts
-// off mail for greylisted@.
+// MailServer is a real SMTP server, aiosmtpd. It demands a full name or an
+// address in EHLO. These mailboxes are special:
+//
+//	gone@        does not exist (550)
+//	greylisted@  is always put off (451)
+//	full@        is full (452) until [MailServer.Mend]
+//	stall@       gets its first letter, but the server never says so
 type MailServer struct {
 	URL     string
 	Trust   *tls.Config
 	letters *json.Decoder
+	orders  io.Writer
 }
 
 // Letter is what a mail server has accepted.
@@ -60,7 +69,7 @@ func NewMailServer(t testing.TB, mode Mode) *MailServer {
 	out, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 
-	server, port := &MailServer{Trust: trust, letters: json.NewDecoder(out)}, 0
+	server, port := &MailServer{Trust: trust, letters: json.NewDecoder(out), orders: in}, 0
 	if err = cmd.Start(); err == nil {
 		t.Cleanup(func() {
 			_ = in.Close()
@@ -83,6 +92,22 @@ func NewMailServer(t testing.TB, mode Mode) *MailServer {
 func (s *MailServer) Next(t testing.TB) (letter Letter) {
 	require.NoError(t, s.letters.Decode(&letter))
 	return letter
+}
+
+// Drain returns the letters that have arrived and were not returned before.
+func (s *MailServer) Drain(t testing.TB) []Letter { return s.order(t, "drain") }
+
+// Mend empties the full mailbox, and lets a [Throttled] server take 5 more
+// letters. It returns what [MailServer.Drain] would.
+func (s *MailServer) Mend(t testing.TB) []Letter { return s.order(t, "mend") }
+
+func (s *MailServer) order(t testing.TB, order string) (arrived []Letter) {
+	_, err := fmt.Fprintln(s.orders, order)
+	require.NoError(t, err)
+	for letter := s.Next(t); letter.To != nil; letter = s.Next(t) {
+		arrived = append(arrived, letter)
+	}
+	return arrived
 }
 
 // certificate borrows the one that package httptest has for loopback.

@@ -1,5 +1,5 @@
-// Package outbox decides when one channel's notices go out, so that the first
-// is prompt and a storm makes few messages. It has no clock and does no I/O.
+// Package outbox decides when the notices for one destination go out, so that the
+// first is prompt and a storm makes few messages. It has no clock and does no I/O.
 package outbox
 
 import (
@@ -13,14 +13,14 @@ import (
 )
 
 const (
-	gather     = time.Second // lets what happens together go out together
+	gather     = time.Second // a notice waits this long, so that others can join its message
 	maxEntries = 2000
 
 	// A channel may send burst times in a row, and then once every refill. That is
 	// far below the 20 a minute of the strictest services.
 	burst  = 5
 	refill = 30 * time.Second
-	// Refused messages count against those limits too.
+	// Services count refused messages against their limits too, so a refusal also causes a pause.
 	pauseAfterFailure = 4 * time.Second
 
 	// Patience is how long a notice is tried.
@@ -34,7 +34,7 @@ var silences = []time.Duration{10 * time.Second, time.Minute, 5 * time.Minute, 1
 // A recovery is never held back by a silence.
 var recoveries = map[string]string{notice.Recovered: notice.Failed, notice.AppRecovered: notice.AppDown}
 
-// Box is what waits for one channel. The zero value is empty, and JSON stores it.
+// Box is what waits for one destination. The zero value is empty, and JSON stores it.
 type Box struct {
 	Entries  map[string]*Entry  `json:"entries,omitempty"` // by key
 	Silences map[string]Silence `json:"silences,omitempty"`
@@ -44,16 +44,16 @@ type Box struct {
 	NotBefore  time.Time `json:"notBefore,omitzero"`
 }
 
-// Entry is the latest of some notices of one event and one job or app.
+// Entry stands for Count notices of one event and one job or app. It keeps the latest.
 type Entry struct {
 	notice.Notice
 	Count int       `json:"count"`
 	Due   time.Time `json:"due"`
 	Tries int       `json:"tries,omitempty"`
-	Bare  bool      `json:"bare,omitempty"` // the service objected to its text, so it goes with the least
+	Bare  bool      `json:"bare,omitempty"` // the service objected to its text, so only the headline is sent
 }
 
-// Silence holds back an entry like one that was sent.
+// Silence is the gap after a message, in which the same event of the same job is held back.
 type Silence struct {
 	Until time.Time `json:"until"`
 	Level int       `json:"level"` // an index of silences
@@ -139,7 +139,7 @@ func (b *Box) Due(now time.Time) (due []Entry) {
 	fewestTries := map[string]int{}
 	for _, entry := range b.Entries {
 		tries, known := fewestTries[subject(entry.Notice)]
-		// Without the allowance, a storm would go out second by second, as it came.
+		// A new entry may go up to a second early, or a storm would go out second by second, as it came.
 		isDue := when.HasCome(entry.Due, now) || entry.Tries == 0 && when.HasCome(entry.Due, now.Add(gather))
 		if isDue && (!known || entry.Tries < tries) {
 			fewestTries[subject(entry.Notice)] = entry.Tries
@@ -213,7 +213,7 @@ func (b *Box) silence(key string, now time.Time) (until time.Time) {
 	return s.Until
 }
 
-// Refusal is what a service made of a message.
+// Refusal is how a service turned a message down.
 type Refusal struct {
 	Wait    time.Duration // it wants nothing for this long
 	Content bool          // it objects to the text

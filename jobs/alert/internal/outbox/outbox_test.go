@@ -80,6 +80,21 @@ func TestARecoveryTakesTheFailuresBeforeItAlong(t *testing.T) {
 	assert.Equal(t, []string{notice.Failed, notice.Recovered}, []string{due[0].Event, due[1].Event})
 }
 
+func TestNoRecoveryIsHeldBackNorTheFailureAfterIt(t *testing.T) {
+	for recovery, trouble := range map[string]string{notice.Recovered: notice.Failed, notice.AppRecovered: notice.AppDown} {
+		var box outbox.Box
+		for i := range 20 {
+			now, event := at(i*30), []string{trouble, recovery}[i%2]
+			box.Add(notice.Notice{Event: event, App: "a", At: now}, now)
+			now = now.Add(time.Second)
+			due := box.Due(now)
+			require.Len(t, due, 1, "%s, at turn %d", event, i)
+			box.Sent(due, 0, now)
+			box.Pace(now)
+		}
+	}
+}
+
 func TestRefusedNoticesDoNotDelayTheNext(t *testing.T) {
 	var box outbox.Box
 	for _, job := range names(0, 8) {

@@ -61,9 +61,9 @@ func feishuBody(m Message, secret string, now time.Time) any {
 // teamsBody is an Adaptive Card, which workflows and the older connectors both take.
 func teamsBody(m Message, _ string, _ time.Time) any {
 	blocks := []object{{"type": "TextBlock", "text": m.title(), "weight": "Bolder"}}
-	for _, p := range m.paragraphs(escapeForChat) {
-		// A TextRun, unlike a TextBlock, is not read as Markdown.
-		blocks = append(blocks, object{"type": "RichTextBlock", "inlines": []object{{"type": "TextRun", "text": p.text}}})
+	for _, p := range m.paragraphs(escapeForTeams) {
+		// A TextRun would need no escaping, but connectors are reported to refuse it.
+		blocks = append(blocks, object{"type": "TextBlock", "text": p.text, "wrap": true})
 		if p.link != "" {
 			blocks = append(blocks, object{"type": "TextBlock", "text": "[Open](" + p.link + ")", "spacing": "None"})
 		}

@@ -108,6 +108,31 @@ func TestARateLimitSaysHowLongToWait(t *testing.T) {
 	})
 }
 
+func TestARateLimitIsKnownByItsCodeOrItsText(t *testing.T) {
+	for _, c := range []struct {
+		kind, body string
+		status     int
+		wait       time.Duration
+	}{
+		{send.DingTalk, `{"errcode":660026,"errmsg":"sending too many messages per minute"}`, 200, time.Minute},
+		{send.Webhook, `{"errcode":660026}`, 200, time.Minute},
+		{send.Feishu, `{"code":9499,"msg":"too many request","data":{}}`, 400, 30 * time.Second},
+		{send.Feishu, `{"code":9499,"msg":"too many request","data":{}}`, 200, 30 * time.Second},
+		{send.Feishu, `{"code":9499,"msg":"Bad Request","data":{}}`, 400, 0},
+	} {
+		address := serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, c.body, c.status) })
+		failure := sender.Send(t.Context(), target(t, c.kind, address, ""), saying("a", 1))
+		require.NotNil(t, failure, c)
+		assert.Equal(t, c.wait, failure.Wait, c)
+	}
+}
+
+func TestTeamsShowsNoTextAsMarkdown(t *testing.T) {
+	chat := alerttest.NewChat(t, send.Teams)
+	require.Nil(t, sender.Send(t.Context(), target(t, send.Teams, chat.URL, ""), saying("daily_report: */5 * in __init__ [x](y)", 1)))
+	assert.Contains(t, chat.Messages()[0], "daily_report: ∗/5 ∗ in ＿＿init＿＿ [x] (y)")
+}
+
 func serve(t *testing.T, handler http.HandlerFunc) string {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)

@@ -85,6 +85,11 @@ var (
 	slackMarkup = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 	// The other services have no escapes, so their markup gives way to look-alikes.
 	otherMarkup = strings.NewReplacer("<", "‹", ">", "›", "](", "] (")
+	// Teams reads a TextBlock as Markdown, and its apps disagree on backslash escapes.
+	// A zero-width space breaks up the pairs that mean something there.
+	teamsMarkup = strings.NewReplacer("*", "∗", "`", "ˋ", `\`, "\\\u200b", "~~", "~\u200b~", "{{", "{\u200b{")
+	// Underscores make italics only at the edge of a word, so daily_report stays as it is.
+	edgeUnderscores = regexp.MustCompile(`\b_+|_+\b`)
 )
 
 // withoutMentions puts a zero-width space into the words that page a whole group.
@@ -92,3 +97,8 @@ func withoutMentions(text string) string { return everyone.ReplaceAllString(text
 
 func escapeForSlack(text string) string { return slackMarkup.Replace(withoutMentions(text)) }
 func escapeForChat(text string) string  { return otherMarkup.Replace(withoutMentions(text)) }
+
+func escapeForTeams(text string) string {
+	widen := func(underscores string) string { return strings.Repeat("＿", len(underscores)) }
+	return edgeUnderscores.ReplaceAllStringFunc(teamsMarkup.Replace(escapeForChat(text)), widen)
+}

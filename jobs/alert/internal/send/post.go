@@ -18,8 +18,8 @@ type service struct {
 	maxAlerts int // that a message spells out
 	maxBytes  int // of a body
 	body      func(m Message, secret string, now time.Time) any
-	sign      func(request *http.Request, body []byte, secret string, now time.Time) // nil if the body has it, or nothing does
-	confirms  bool                                                                   // whether success is said in the reply's body
+	sign      func(request *http.Request, body []byte, secret string, now time.Time) // nil if there is no signature, or it is in the body
+	confirms  bool                                                                   // whether a successful reply has the code 0 in its body
 }
 
 // readable is how many alerts a chat message lists. People read no more.

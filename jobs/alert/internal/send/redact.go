@@ -33,7 +33,7 @@ func (t Target) redact(text string) string {
 		secrets = append(secrets, slices.DeleteFunc(values, func(value string) bool { return len(value) < shortestValue })...)
 	}
 	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
-	// Of two that begin alike, the replacer takes the first.
+	// Longest first: if one secret begins with another, the replacer takes the one listed first.
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 
 	var pairs []string

@@ -1,7 +1,6 @@
 package send
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -13,21 +12,27 @@ import (
 )
 
 // reply has the fields in which services say no, most of them under HTTP 200.
-// A plain webhook is checked for all of them, since its URL is often theirs.
+// The reply to a plain webhook is checked for all of them, because people often
+// give such a channel the URL of a chat service.
 type reply struct {
 	Errcode *int  `json:"errcode"` // DingTalk and WeCom
 	Code    *int  `json:"code"`    // Feishu
 	OK      *bool `json:"ok"`      // Slack's Web API
 }
 
-// penalties are the codes for "too fast", with how long that lasts.
+// penalties are the codes by which services say "too fast", with how long to wait.
 var penalties = map[int]time.Duration{
 	130101:   10 * time.Minute, // DingTalk
 	410100:   10 * time.Minute, // DingTalk
+	660026:   time.Minute,      // DingTalk
 	45009:    time.Minute,      // WeCom
 	11232:    10 * time.Second, // Feishu, when it is busy on the hour
 	99991400: time.Minute,      // Feishu
 }
+
+// tooFast finds a rate limit that has no code of its own. Feishu's 9499, for one,
+// also stands for a malformed body, and only its text tells the two apart.
+var tooFast = regexp.MustCompile(`(?i)too many (request|message)|returned HTTP error 429`)
 
 // teamsFailure is how a Teams connector passes on a refusal.
 var teamsFailure = regexp.MustCompile(`^Webhook message delivery failed|^Microsoft Teams endpoint returned HTTP error`)
@@ -54,7 +59,7 @@ func (s service) judge(response *http.Response, body []byte) error {
 	}
 	failure.Content = code >= 430101 && code <= 430104 // DingTalk's filter of links and words
 	failure.Wait = penalties[code]
-	if response.StatusCode == http.StatusTooManyRequests || bytes.Contains(body, []byte("returned HTTP error 429")) {
+	if failure.Wait == 0 && (response.StatusCode == http.StatusTooManyRequests || tooFast.Match(body)) {
 		failure.Wait = defaultPenalty
 	}
 	failure.Wait = min(cmp.Or(retryAfter(response.Header), failure.Wait), longestPenalty)

@@ -61,7 +61,7 @@ func NewSender(config *tls.Config) *Sender {
 		config = &tls.Config{}
 	}
 	return &Sender{tls: config, client: &http.Client{
-		// Messages are rare, so a kept connection would mostly be a stale one.
+		// Messages are rare, so a connection that was kept open would mostly have gone stale.
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableKeepAlives: true},
 		// A redirect would turn the POST into a GET, which some page then answers with 200.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
