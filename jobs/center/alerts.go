@@ -6,7 +6,8 @@ import (
 	"github.com/punctual/punctual/jobs/alert"
 )
 
-// WithWebhook has final failures posted to url, as JSON, whatever channels their jobs have.
+// WithWebhook posts every final failure to url, as JSON, in addition to the channels
+// of its job.
 func WithWebhook(url string) Option { return func(c *config) { c.alerts.Webhook = url } }
 
 // WithConsoleURL says where people reach the console, so that alerts can link to their runs.
@@ -22,8 +23,8 @@ func (c *Center) setUpAlerts(ctx context.Context, config alert.Config) (err erro
 	return err
 }
 
-// runAlerts stops them as soon as either context ends, so that a slow channel
-// does not hold up the scheduler's stop.
+// runAlerts sends alerts until either context ends. running ends first, at the start
+// of a stop, so that a slow channel does not hold up the scheduler's drain.
 func (c *Center) runAlerts(running, watching context.Context) {
 	ctx, stop := context.WithCancel(running)
 	defer stop()

@@ -18,19 +18,20 @@ import (
 	"github.com/punctual/punctual/jobs/internal/records"
 )
 
-// App is a program whose workers run jobs. It exists while a job names it, until
-// a day after its last worker has gone, or for good once it has been put.
+// App is a program whose workers run jobs. It is listed while a job names it, and for
+// a day after its last worker has gone. After [Center.PutApp] or [Center.RotateToken]
+// it is listed until it is deleted.
 type App struct {
 	Name      string   `json:"name"`
-	Addresses []string `json:"addresses,omitempty"` // if any, the only workers that get runs
-	OwnToken  bool     `json:"ownToken"`            // else it uses the shared worker token
+	Addresses []string `json:"addresses,omitempty"` // its fixed addresses; if there are any, no other worker gets runs
+	OwnToken  bool     `json:"ownToken"`            // false if it uses the shared worker token
 	Workers   []Worker `json:"workers"`             // sorted by address
 }
 
 // Worker is one process of an app, as this center sees it.
 type Worker struct {
 	Address   string    `json:"address"`
-	Fixed     bool      `json:"fixed"`              // from App.Addresses
+	Fixed     bool      `json:"fixed"`              // whether its address is one of App.Addresses
 	Heartbeat time.Time `json:"heartbeat,omitzero"` // zero if it has not registered
 	Alive     bool      `json:"alive"`              // whether it gets runs
 	Problem   string    `json:"problem,omitempty"`  // why it does not
@@ -83,11 +84,12 @@ func (d *directory) describe(names []string) []App {
 	return apps
 }
 
-// PutApp creates an app or replaces its fixed addresses; blank ones are left
-// out. With none, runs go to the workers that register. Its token stays.
+// PutApp creates an app or replaces its fixed addresses, leaving out blank ones. An
+// app with no fixed address sends its runs to the workers that register. The app's
+// token does not change.
 func (c *Center) PutApp(ctx context.Context, name string, addresses []string) error {
-	if len(addresses) > MaxAppWorkers {
-		return invalid("addresses", fmt.Sprintf("there are %d; the limit is %d", len(addresses), MaxAppWorkers))
+	if len(addresses) > maxAppWorkers {
+		return invalid("addresses", fmt.Sprintf("there are %d; the limit is %d", len(addresses), maxAppWorkers))
 	}
 	var fixed []string
 	for i, address := range addresses {
@@ -105,18 +107,18 @@ func (c *Center) PutApp(ctx context.Context, name string, addresses []string) er
 	return c.changeApp(ctx, name, func(app *appRecord) { app.Addresses = fixed })
 }
 
-// WorkerToken returns the token that an app's workers need now, for a worker in
-// the center's own program.
+// WorkerToken returns the token that an app's workers need now. Use it to start a
+// worker inside the center's own program.
 func (c *Center) WorkerToken(app string) string {
 	c.directory.mu.RLock()
 	defer c.directory.mu.RUnlock()
 	return c.directory.tokenLocked(strings.TrimSpace(app))
 }
 
-// RotateToken gives an app a new token of its own, creating the app if need be.
-// The token before stops working for the app at once, and on other centers within
-// a second: its workers must register anew, and until then their results are
-// refused.
+// RotateToken gives an app a new token of its own, creating the app if need be. The
+// old token stops working for the app at once on this center, and within a second on
+// the others. The app's workers get no runs, and their results are refused, until they
+// have the new one.
 func (c *Center) RotateToken(ctx context.Context, app string) (string, error) {
 	token := rand.Text()
 	if err := c.changeApp(ctx, app, func(app *appRecord) { app.Token = token }); err != nil {
@@ -126,8 +128,9 @@ func (c *Center) RotateToken(ctx context.Context, app string) (string, error) {
 }
 
 // DeleteApp forgets an app's fixed addresses and token. It fails with
-// [jobs.ErrConflict] while jobs name the app, as they would pass to whoever has
-// the shared token. Workers that have that token bring the app back.
+// [jobs.ErrConflict] while jobs name the app, because anyone with the shared token
+// could then take their runs. The app comes back if a worker registers for it with the
+// shared token.
 func (c *Center) DeleteApp(ctx context.Context, name string) error {
 	app, err := c.App(ctx, name)
 	if err != nil {

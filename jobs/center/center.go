@@ -1,8 +1,8 @@
 // Package center sends the runs of durable jobs to remote workers: Go programs
 // built on package xxl, and xxl-job executors of release 2.2 to 3.5.
 //
-// A [Center] is a [jobs.Scheduler] that takes every job with an App. Put jobs,
-// read runs and cancel them through the scheduler, as ever. Create the center
+// A [Center] makes a [jobs.Scheduler] take every job that has an App. You still put
+// jobs, read runs and cancel them through the scheduler. Create the center
 // with [New], serve its endpoints with [Center.Mount], and call [Center.Run] in
 // place of the scheduler's Run. "punctual serve" is such a program.
 //
@@ -11,15 +11,15 @@
 //
 // # What a center promises
 //
-//   - An attempt is stored as a worker's before it is sent, and is never sent
-//     again unless that worker surely did not accept it.
-//   - A result is stored before it is acknowledged. The first one stands.
-//   - A worker that stops answering gets no more work within 10 seconds. A run that
-//     it surely lost starts again, unless the job runs at most once. One that it
-//     may still have stays open for the job's timeout, or [DefaultResultWait]. It
-//     then fails, and is retried if the job has attempts left.
+//   - Before an attempt is sent, the store records which worker gets it. This is its
+//     hand-off. It is sent to another only if that worker surely did not accept it.
+//   - A result is stored before it is acknowledged. Only an attempt's first counts.
+//   - Within 10 seconds, a worker that stops answering gets no more work. An attempt
+//     that it has surely lost starts again, unless the job runs at most once. One
+//     that may still be running stays open for the job's timeout, or for
+//     [DefaultResultWait]. It then fails, and is retried if the job has attempts left.
 //   - A run whose app has no live worker waits for one, for [DefaultWorkerWait].
-//   - An app with a token of its own is out of every other token's reach.
+//   - If an app has a token of its own, no other token can register or report for it.
 package center
 
 import (
@@ -45,8 +45,8 @@ import (
 
 // Limits, past which a registration or a fixed list is refused.
 const (
-	MaxAppWorkers = jobs.MaxShards
-	MaxWorkers    = 10_000 // that are registered, over all apps
+	maxAppWorkers = jobs.MaxShards
+	maxWorkers    = 10_000 // registered workers of all apps together
 )
 
 // The defaults of [WithWorkerWait] and [WithResultWait].
@@ -55,7 +55,8 @@ const (
 	DefaultResultWait = 10 * time.Minute
 )
 
-// ErrWorker marks a failure to get an answer from a worker.
+// ErrWorker is wrapped by the error of a call that needed an answer from a worker, and
+// got none.
 var ErrWorker = errors.New("the worker is not available")
 
 // Center connects a scheduler to remote workers. Its methods may be called from
@@ -72,19 +73,21 @@ type Center struct {
 
 	directory  *directory
 	router     *router
-	backlog    *backlog
+	admission  *admission
 	alerts     *alert.Alerts
 	complaints complaints
 
-	// troubled is when the store last failed a worker or an audit, in Unix seconds.
+	// troubled is when the store last failed during a worker's call or an inquiry, in
+	// Unix seconds. A heartbeat or a result may have gone unrecorded then.
 	troubled atomic.Int64
-	// returned is when this center started, if workers had runs from the store before.
-	returned time.Time
-	began    time.Time
-	refused  atomic.Int64
+	// restarted is when this center started, if the store has had workers before. Their
+	// registrations may have expired while no center was up.
+	restarted time.Time
+	began     time.Time
+	refused   atomic.Int64 // workers' calls that had a wrong token or a bad request
 
 	ran   atomic.Bool
-	calls sync.WaitGroup // deliveries, probes, audits and kills under way
+	calls sync.WaitGroup // deliveries, probes, inquiries and kills under way
 }
 
 type config struct {
@@ -106,15 +109,15 @@ func WithWorkerToken(token string) Option { return func(c *config) { c.token = t
 // before it fails.
 func WithWorkerWait(d time.Duration) Option { return func(c *config) { c.workerWait = d } }
 
-// WithResultWait sets how long an attempt stays open when its worker is away and
-// may still be running it, for a job with no timeout.
+// WithResultWait sets how long the center waits for the result of an attempt whose
+// worker has stopped answering. A job that has a timeout waits for that instead.
 func WithResultWait(d time.Duration) Option { return func(c *config) { c.resultWait = d } }
 
 // WithLogger sets the logger. The default is [slog.Default].
 func WithLogger(logger *slog.Logger) Option { return func(c *config) { c.logger = logger } }
 
-// WithTransport sets what carries calls to workers, for example to trust a
-// private authority. It must not repeat a request.
+// WithTransport sets the transport for calls to workers, for example to trust a
+// private certificate authority. It must never repeat a request by itself.
 func WithTransport(transport http.RoundTripper) Option {
 	return func(c *config) { c.transport = transport }
 }
@@ -133,7 +136,7 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 	}
 	c := &Center{
 		scheduler: scheduler, gateway: remote.For(scheduler), logger: cmp.Or(cfg.logger, slog.Default()), router: newRouter(),
-		backlog: newBacklog(crowded, appShare), transport: cfg.transport, closeTransport: func() {},
+		admission: newAdmission(crowded, appShare), transport: cfg.transport, closeTransport: func() {},
 		workerWait: cmp.Or(cfg.workerWait, DefaultWorkerWait), resultWait: cmp.Or(cfg.resultWait, DefaultResultWait),
 		began: time.Now(),
 	}
@@ -154,12 +157,12 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 	if err := c.directory.refresh(ctx); err != nil {
 		return nil, fmt.Errorf("reading apps and workers: %w", err)
 	}
-	known, err := records.In(scheduler, trustedRecords).List(ctx, records.Query{Limit: 1})
+	known, err := records.In(scheduler, addressRecords).List(ctx, records.Query{Limit: 1})
 	if err != nil {
 		return nil, fmt.Errorf("reading apps and workers: %w", err)
 	}
 	if len(known) > 0 {
-		c.returned = time.Now()
+		c.restarted = time.Now()
 	}
 	c.gateway.PlaceWith(c.placer)
 	c.gateway.Handle(c.dispatch)
@@ -170,10 +173,10 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, opts ...Option) (*Cente
 // that it can be shown once. Otherwise it is empty.
 func (c *Center) GeneratedToken() string { return c.generatedToken }
 
-// Run runs the scheduler and watches the workers until ctx ends. It then waits
-// for the runs that are being sent, but not for workers:
-// they report to another center, or to this one when it is back. Keep the
-// endpoints served until it returns. A center runs once.
+// Run runs the scheduler and watches the workers until ctx ends. It then finishes
+// sending the attempts that it has handed off, but does not wait for their results:
+// workers report to another center, or to this one when it is back. Keep serving the
+// endpoints until Run returns. It can be called only once.
 func (c *Center) Run(ctx context.Context) error {
 	if c.ran.Swap(true) {
 		return errors.New("center: Run was called before")
@@ -184,7 +187,7 @@ func (c *Center) Run(ctx context.Context) error {
 	loops.Go(func() { c.runAlerts(ctx, watching) })
 	loops.Go(func() { repeat.Every(watching, c.logger, time.Second, "read apps and workers", c.directory.refresh) })
 	loops.Go(func() { repeat.Every(watching, c.logger, time.Second/4, "probe workers", c.probeAll) })
-	loops.Go(func() { repeat.Every(watching, c.logger, auditEvery, "look for lost runs", c.auditAll()) })
+	loops.Go(func() { repeat.Every(watching, c.logger, inquireEvery, "look for lost runs", c.inquireAll()) })
 	loops.Go(func() { repeat.Every(watching, c.logger, time.Second/4, "resume waiting runs", c.watchApps()) })
 	loops.Go(func() { repeat.Every(watching, c.logger, time.Second/4, "log", c.complaints.flush) })
 	loops.Go(func() { repeat.Every(watching, c.logger, time.Second/4, "look for canceled runs", c.killAll) })

@@ -9,12 +9,13 @@ import (
 
 const (
 	complainEvery = time.Minute
-	maxSubjects   = 20   // of one message, within complainEvery
-	maxPending    = 1000 // for a center that serves its endpoints and does not run
+	maxSubjects   = 20   // how many apps, jobs or hosts one message is logged for within complainEvery
+	maxPending    = 1000 // bounds the memory of a center whose Run, which flushes, was never called
 )
 
-// complaints logs troubles that may come thousands of times a second. It keeps
-// them for flush, so that add may be called inside a transaction.
+// complaints limits how often a warning is logged, for troubles that may come
+// thousands of times a second. add only queues the warning and flush logs it, so a
+// slow logger cannot hold up a transaction that calls add.
 type complaints struct {
 	logger *slog.Logger
 
@@ -29,7 +30,8 @@ type complaint struct {
 	args    []any
 }
 
-// add has a warning logged, unless that was done for the subject in this minute.
+// add queues a warning, unless the same message about the same subject, such as an app
+// or a host, was queued in this minute.
 func (c *complaints) add(message, subject string, args ...any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

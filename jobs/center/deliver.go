@@ -17,26 +17,26 @@ import (
 const (
 	// maxOffers bounds the workers that one attempt is offered to.
 	maxOffers = 10
-	// sendWithin is how long after its hand-off an attempt may still be sent. Later,
-	// an audit may be about to find that its worker does not have it.
+	// sendWithin is how long after its hand-off an attempt may still be sent. An inquiry
+	// relies on it: an attempt that has not arrived by then never will.
 	sendWithin = 20 * time.Second
 
 	unacceptedPrefix = "no worker accepted the run: "
 )
 
-// A delivery sends an attempt to a worker, and on to others for as long as each
-// surely did not accept it. It has no goroutine while it waits in an outbox, so a
-// burst of runs gathers there quickly.
+// A delivery sends an attempt to a worker. If that worker surely did not accept it,
+// the delivery tries the next one. It goes on through callbacks, and has no goroutine
+// while the attempt waits in a worker's outbox, which makes a burst of runs cheap.
 type delivery struct {
 	*Center
-	ctx      context.Context // never ends: a call broken off might have been accepted
+	ctx      context.Context // never ends, because a call that is broken off leaves it unknown whether the worker accepted
 	dispatch *remote.Dispatch
 	attempt  remote.Held
 	done     func()
 
 	tried    []*worker
 	reasons  []string
-	someAway bool // whether a worker was not there, rather than unwilling
+	someAway bool // one of tried was unreachable or stopping, and did not just refuse this attempt
 }
 
 // deliver starts a delivery, which calls done at its end.
@@ -55,18 +55,19 @@ func (v *delivery) offer(w *worker) {
 	}
 	request := runRequest(v.dispatch, a, w)
 	if a.Shards > 1 && (a.Number > 1 || len(v.tried) > 0) {
-		request.Block = wire.BlockSerial // it may join another shard, which it must not displace
+		request.Block = wire.BlockSerial // the worker may have another shard of this run, which must not discard or kill this one
 	}
 	w.send(request, func(err error) {
 		if asRefusal(err) != nil || errors.Is(err, wire.ErrNotSent) {
 			go v.moveOn(w, err)
 		} else {
-			v.done() // it was accepted or may have been: a result or the audit will tell
+			v.done() // it was accepted, or may have been: its result or an inquiry will tell
 		}
 	})
 }
 
-// moveOn follows an error that shows w not to have the attempt.
+// moveOn is called when err shows that w does not have the attempt. It offers the
+// attempt to another worker, or ends it.
 func (v *delivery) moveOn(w *worker, err error) {
 	refusal := asRefusal(err)
 	if refusal != nil && refusal.Busy() {
@@ -79,10 +80,10 @@ func (v *delivery) moveOn(w *worker, err error) {
 	message := unacceptedPrefix + strings.Join(v.reasons, "; ")
 	switch w = v.next(v.ctx, v.dispatch, v.attempt, v.tried); {
 	case w == nil && v.someAway:
-		v.end(unsent(message)) // the next attempt waits for it
+		v.end(unsent(message)) // the next attempt waits for a worker to be back
 	case w == nil:
 		v.end(remote.Result{State: jobs.Failed, Message: message})
-	case v.directory.trust(w) != nil || v.gateway.Reassign(v.ctx, v.attempt.Attempt, w.client.Address) != nil:
+	case v.directory.remember(w) != nil || v.gateway.Reassign(v.ctx, v.attempt.Attempt, w.client.Address) != nil:
 		v.end(unsent(heldUp))
 	default:
 		v.offer(w)
@@ -94,7 +95,8 @@ func (v *delivery) end(result remote.Result) {
 	v.done()
 }
 
-// unsent is the result of an attempt that no worker has. The next starts for free.
+// unsent is the result of an attempt that no worker has accepted. Another attempt
+// follows it, and the job's attempts are not used up.
 func unsent(message string) remote.Result {
 	return remote.Result{State: jobs.Interrupted, Unstarted: true, Message: message}
 }
@@ -110,12 +112,13 @@ func (c *Center) next(ctx context.Context, d *remote.Dispatch, a remote.Held, tr
 	}
 	routing := d.Job.Routing
 	if !slices.Contains(orderedRoutings, routing) {
-		routing = jobs.RouteRandom // which leaves the others' counts alone
+		routing = jobs.RouteRandom // a second choice must not count as the job's next turn
 	}
 	return c.router.pick(ctx, routing, d.JobID, workers)
 }
 
-// orderedRoutings are those that have a second choice.
+// orderedRoutings rank the workers, and so also say which to try when the first
+// refuses.
 var orderedRoutings = []jobs.Routing{jobs.RouteFirst, jobs.RouteLast, jobs.RouteConsistentHash, jobs.RouteFailover, jobs.RouteBusyover}
 
 func (c *Center) settle(ctx context.Context, a remote.Held, result remote.Result) {
@@ -125,11 +128,15 @@ func (c *Center) settle(ctx context.Context, a remote.Held, result remote.Result
 	}
 }
 
-func keyOf(a jobs.Attempt) wire.RunKey { return wire.RunKey{RunID: a.ID, Time: a.Started.UnixMilli()} }
+func keyOf(a jobs.Attempt) wire.AttemptKey {
+	return wire.AttemptKey{AttemptID: a.ID, Time: a.Started.UnixMilli()}
+}
 
-// jobIDAt is the job ID under which w knows an attempt. A Java worker queues,
-// discards and kills by that ID, so each request of a job gets one of its own: a
-// negative number, made of the job's ID and the request's lane.
+// jobIDAt returns the job ID under which w knows an attempt. A Java worker queues,
+// discards and kills by job ID. So that a job's requests run side by side there, each
+// gets an ID of its own. It is made of the job's ID and the request's lane, a number
+// that no other running request of the job has, and is negative so as not to be
+// another job's.
 func jobIDAt(w *worker, a remote.Held) int32 {
 	const laneBits, jobBits = 10, 21
 	if a.Lane == 0 || w.takesBatches() {
@@ -149,11 +156,11 @@ func runRequest(d *remote.Dispatch, a remote.Held, w *worker) wire.RunRequest {
 		block = wire.BlockCover
 	}
 	return wire.RunRequest{
-		JobID: jobIDAt(w, a), RunID: a.ID, Time: keyOf(a.Attempt).Time, GlueType: wire.GlueBean,
+		JobID: jobIDAt(w, a), AttemptID: a.ID, Time: keyOf(a.Attempt).Time, GlueType: wire.GlueBean,
 		Handler: d.Run.Handler, Params: d.Run.Params, Block: block, Concurrent: concurrent,
 		TimeoutSeconds: int32(min(math.Ceil(time.Duration(d.Job.Timeout).Seconds()), math.MaxInt32)),
 		Shard:          int32(a.Shard), Shards: int32(a.Shards),
 		Job: d.Run.Job, Attempt: a.Number, Planned: d.Run.Planned.UnixMilli(),
-		Run: a.RunID, Parent: d.Run.Parent, Key: d.Run.Key,
+		RunID: a.RunID, Parent: d.Run.Parent, Key: d.Run.Key,
 	}
 }

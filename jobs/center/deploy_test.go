@@ -52,6 +52,88 @@ func TestRollingDeployOfJavaWorkersStartsNoSecondCopy(t *testing.T) {
 	}
 }
 
+// A stopping Java worker reports at once that it has killed a handler with a timeout,
+// which runs on for as long as the process does.
+func TestJavaHandlerThatOutlivesItsKillKeepsItsPlace(t *testing.T) {
+	timeout := jobs.Duration(time.Hour)
+	for name, meanwhile := range map[string]func(*rig){
+		"nothing":              func(*rig) {},
+		"the center restarts":  func(r *rig) { r.stop(); r.node = r.startCenter("center:1") },
+		"the next run is due":  func(r *rig) { _, _ = r.scheduler.RunNow(r.ctx, "job") },
+		"the address is taken": func(r *rig) { r.startGoWorker("a:1", workFor(0)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			withRig(t, func(r *rig) {
+				work := r.newTally()
+				old := r.startExecutor("a:1", work.javaHandler)
+				r.put(jobs.Job{Params: "deaf 90s", Timeout: timeout, Attempts: 2, Routing: jobs.RouteLast})
+				id := r.fire("job")
+				r.startExecutor("b:1", work.javaHandler)
+				old.Terminate()
+				meanwhile(r)
+				r.pass(88 * time.Second)
+				assert.Equal(r, 1, r.requireRun(id, jobs.Running, "waiting for worker http://a:1/ to end").Attempt)
+				r.pass(15 * time.Second)
+				attempts, err := r.scheduler.Attempts(r.ctx, id)
+				require.NoError(r, err)
+				assert.Equal(r, jobs.Failed, attempts[0].State)
+				assert.Contains(r, attempts[0].Message, "[job running, killed]")
+				assert.Equal(r, totals{2, 1, 1}, work.totals())
+			})
+		})
+	}
+}
+
+func TestKillByAStopIsWaitedOutWheneverTheHandlerMayRunOn(t *testing.T) {
+	const killed = "web container destroy and kill the job. [job running, killed]"
+	withRig(t, func(r *rig) {
+		a := r.startJava("a:1")
+		start := func(name string) int64 {
+			r.put(jobs.Job{Name: name, Timeout: jobs.Duration(10 * time.Second)})
+			return r.fire(name)
+		}
+		edited, unreported, canceled, foreign := start("edited"), start("unreported"), start("canceled"), start("foreign")
+		r.put(jobs.Job{Name: "edited"})
+		a.kill()
+		r.post("/api/registryRemove", token, registration(app, "a:1"))
+		r.report(token, edited, 500, killed)
+		r.report(token, canceled, 500, killed)
+		otherToken, err := r.center.RotateToken(r.ctx, "other")
+		require.NoError(r, err)
+		r.report(otherToken, foreign, 500, killed)
+
+		r.pass(time.Minute)
+		r.report(token, edited, 500, killed) // a repeat does not make the wait longer
+		require.NoError(r, r.scheduler.Cancel(r.ctx, canceled))
+		r.pass(29 * time.Second)
+		r.requireRun(canceled, jobs.Canceled, "")
+		r.requireRun(edited, jobs.Running, "to end")
+		r.requireRun(unreported, jobs.Running, "waiting for a result")
+		r.pass(10 * time.Second)
+		r.requireRun(edited, jobs.Failed, killed)
+		r.requireRun(unreported, jobs.Failed, "lost by worker")
+		r.requireRun(foreign, jobs.Failed, "lost by worker")
+	})
+}
+
+func TestAtMostOnceRunThatMayHaveFinishedInAStopIsNotRetried(t *testing.T) {
+	withRig(t, func(r *rig) {
+		work := r.newTally()
+		r.put(jobs.Job{Params: "deaf 3s", Attempts: 2, AtMostOnce: true})
+		java := r.startExecutor("a:1", work.javaHandler)
+		onJava := r.fire("job")
+		java.Terminate()
+		stop := r.startGoWorker("b:1", work.goHandler)
+		onGo := r.fire("job")
+		stop()
+		r.startGoWorker("c:1", work.goHandler)
+		r.pass(10 * time.Second)
+		r.requireRun(onJava, jobs.Failed, "killed")
+		r.requireRun(onGo, jobs.Failed, "may have finished")
+		assert.Equal(r, totals{2, 2, 1}, work.totals())
+	})
+}
+
 func TestOnlyARunThatNeverLeftTheQueueStartsAgainForFree(t *testing.T) {
 	withRig(t, func(r *rig) {
 		work := r.newTally()
@@ -200,7 +282,7 @@ func (r *rig) mountGoWorker(address string, work xxl.Handler) (closePort, stop f
 }
 
 func TestGoWorkerWithAClosedPortIsNotTakenForDead(t *testing.T) {
-	for _, withdraws := range []bool{false, true} {
+	for _, deregisters := range []bool{false, true} {
 		withRig(t, func(r *rig) {
 			work := r.newTally()
 			closePort, stop := r.mountGoWorker("a:1", work.goHandler)
@@ -208,7 +290,7 @@ func TestGoWorkerWithAClosedPortIsNotTakenForDead(t *testing.T) {
 			id := r.fire("job")
 			r.startGoWorker("b:1", work.goHandler)
 			closePort()
-			if withdraws {
+			if deregisters {
 				stop()
 			}
 			r.pass(65 * time.Second)

@@ -23,32 +23,34 @@ import (
 )
 
 const (
-	// forgetAfter is how long an unlisted worker is kept after its last use.
+	// forgetAfter is how long a worker that is no longer listed stays in memory after
+	// its last use.
 	forgetAfter = time.Minute
 	// forgetAppAfter is how long an app is shown after its last worker has gone.
 	forgetAppAfter = 24 * time.Hour
 )
 
-// directory is this center's copy of the stored apps and registrations, with the
-// workers that they stand for.
+// directory is this center's copy of the stored apps and registrations, with a worker
+// for each address. A worker is listed if it may get new runs: its address is one of
+// its app's fixed ones or, if the app has none, it is registered.
 type directory struct {
 	scheduler   *jobs.Scheduler
 	sharedToken string
 	transport   http.RoundTripper
 	logger      *slog.Logger
 
-	// storing keeps a refresh, which locks it, from undoing a newer registration,
-	// which read-locks it.
-	storing  sync.RWMutex
-	trusting singleflight.Group
+	// storing is locked by refresh and read-locked by register and deregister. Otherwise
+	// a refresh could replace their change with what it had read before.
+	storing     sync.RWMutex
+	remembering singleflight.Group
 
 	mu         sync.RWMutex
 	apps       map[string]appRecord
 	appByToken map[[sha256.Size]byte]string
 	registered int
-	lastListed map[string]time.Time // by app
-	listed     map[string][]*worker // by app, sorted by address; replaced, never changed
-	workers    map[string]*worker   // by workerKey; also unlisted ones that still hold runs
+	lastListed map[string]time.Time // by app: when it last had a listed worker
+	listed     map[string][]*worker // by app, sorted by address; a slice is replaced, never changed
+	workers    map[string]*worker   // by workerKey; also unlisted ones that still hold attempts
 }
 
 func newDirectory(scheduler *jobs.Scheduler, sharedToken string, transport http.RoundTripper, logger *slog.Logger) *directory {
@@ -58,7 +60,8 @@ func newDirectory(scheduler *jobs.Scheduler, sharedToken string, transport http.
 	}
 }
 
-// refresh takes in what any center has stored.
+// refresh reads the apps and registrations again, to see what other centers have
+// changed.
 func (d *directory) refresh(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
@@ -125,11 +128,12 @@ func (d *directory) workerLocked(app, address string) *worker {
 	return d.workers[key]
 }
 
-// permit returns which apps a token may act for, or nil if it is no token.
+// permit returns a test for the apps that a token may act for, or nil if the token is
+// not valid for any.
 func (d *directory) permit(token string) func(app string) bool {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	// The time of a look-up by hash says nothing about the token.
+	// Tokens are looked up by their hash, so that the time taken gives none away.
 	if own, ok := d.appByToken[sha256.Sum256([]byte(token))]; ok {
 		return func(app string) bool { return app == own }
 	}
@@ -175,15 +179,15 @@ func (d *directory) register(ctx context.Context, token string, r registration) 
 func (d *directory) checkRoom(r registration) error {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	full := d.registered >= MaxWorkers || len(d.listed[r.App]) >= MaxAppWorkers
+	full := d.registered >= maxWorkers || len(d.listed[r.App]) >= maxAppWorkers
 	if full && d.workers[d.keyLocked(r.App, r.Address)] == nil {
-		return invalid("registryValue", fmt.Sprintf("the limit is %d workers for an app and %d in all", MaxAppWorkers, MaxWorkers))
+		return invalid("registryValue", fmt.Sprintf("the limit is %d workers for an app and %d in all", maxAppWorkers, maxWorkers))
 	}
 	return nil
 }
 
 func (d *directory) deregister(ctx context.Context, token string, r registration) error {
-	if err := d.noteWithdrawal(ctx, token, r); err != nil {
+	if err := d.noteStopping(ctx, token, r); err != nil {
 		return err
 	}
 	d.storing.RLock()
@@ -205,10 +209,10 @@ func (d *directory) workersOf(app string) []*worker {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	workers := d.listed[app]
-	return workers[:min(len(workers), MaxAppWorkers)] // centers may have let in a few more together
+	return workers[:min(len(workers), maxAppWorkers)] // several centers may each have let one more register at the same moment
 }
 
-// servedApps returns those that have a worker that takes runs, by name.
+// servedApps returns the sorted names of the apps that have a live worker.
 func (d *directory) servedApps() (apps []string) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
@@ -227,9 +231,11 @@ func (d *directory) allListed() []*worker {
 	return slices.Concat(slices.Collect(maps.Values(d.listed))...)
 }
 
-var errUntrusted = errors.New("it has not registered with the app's present token")
+var errUnknownAddress = errors.New("it has not registered with the app's present token")
 
-// holder returns the worker that an attempt was handed to, listed or not.
+// holder returns the worker that an attempt was handed to, even if it is no longer
+// listed. The error is errUnknownAddress if that address was never listed under the
+// app's present token, which must then not be sent there.
 func (d *directory) holder(ctx context.Context, a jobs.Attempt) (*worker, error) {
 	d.mu.RLock()
 	if i, found := slices.BinarySearchFunc(d.listed[a.App], a.Worker, hasAddress); found {
@@ -240,8 +246,8 @@ func (d *directory) holder(ctx context.Context, a jobs.Attempt) (*worker, error)
 	known := d.workers[key] != nil
 	d.mu.RUnlock()
 	if !known {
-		if _, err := records.In(d.scheduler, trustedRecords).Get(ctx, key); errors.Is(err, jobs.ErrNotFound) {
-			return nil, errUntrusted
+		if _, err := records.In(d.scheduler, addressRecords).Get(ctx, key); errors.Is(err, jobs.ErrNotFound) {
+			return nil, errUnknownAddress
 		} else if err != nil {
 			return nil, err
 		}
@@ -249,25 +255,26 @@ func (d *directory) holder(ctx context.Context, a jobs.Attempt) (*worker, error)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if key != d.keyLocked(a.App, a.Worker) {
-		return nil, errUntrusted
+		return nil, errUnknownAddress
 	}
 	return d.workerLocked(a.App, a.Worker), nil
 }
 
-// trust lets every center call a worker after it has left the list: about the
-// runs that it still holds, and for their logs.
-func (d *directory) trust(w *worker) error {
-	if w.isTrusted() {
+// remember stores that w's address is listed under its app's present token. Every
+// center may then call it after it has left the list, to ask about the attempts that
+// it still holds and for their logs. It must succeed before w gets an attempt.
+func (d *directory) remember(w *worker) error {
+	if w.isRemembered() {
 		return nil
 	}
-	_, err, _ := d.trusting.Do(w.key, func() (any, error) {
+	_, err, _ := d.remembering.Do(w.key, func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 		defer cancel()
-		expires := d.scheduler.Now().Add(jobs.DefaultRetention + trustEvery)
-		return nil, records.In(d.scheduler, trustedRecords).Set(ctx, records.Record{Key: w.key, Expires: expires})
+		expires := d.scheduler.Now().Add(jobs.DefaultRetention + rememberEvery)
+		return nil, records.In(d.scheduler, addressRecords).Set(ctx, records.Record{Key: w.key, Expires: expires})
 	})
 	if err == nil {
-		w.trusted.Store(time.Now().Unix())
+		w.remembered.Store(time.Now().Unix())
 	}
 	return err
 }

@@ -14,27 +14,28 @@ import (
 	"github.com/punctual/punctual/jobs/internal/remote"
 )
 
-// pause is the time between two tries at the store.
-const pause = 100 * time.Millisecond
+const storeRetryEvery = 100 * time.Millisecond
 
-// dispatch is the scheduler's handler for every job with an app. It sends a run,
-// and first finds its workers if the claim could not: see placer.
+// dispatch is the scheduler's handler for every job that has an app. Most attempts
+// were handed off when they were claimed (see placer), and only need sending. For the
+// others, it first chooses the workers and stores the hand-off.
 func (c *Center) dispatch(ctx context.Context, d *remote.Dispatch) error {
 	if d.Placed != nil {
 		c.deliverPlaced(context.WithoutCancel(ctx), d)
 		return nil
 	}
-	if !c.backlog.enter(d.Run.App) {
+	if !c.admission.enter(d.Run.App) {
 		return jobs.Postpone(postponeFor + rand.N(postponeFor))
 	}
-	defer c.backlog.leave(d.Run.App)
+	defer c.admission.leave(d.Run.App)
 	seats, err := c.reserve(ctx, d)
 	if err != nil {
 		return err
 	}
 	attempts, err := c.handOff(ctx, d, seats)
-	// Trouble with the store must not fail the run. If it lasts, the lease ends ctx.
-	for err != nil && !errors.Is(err, jobs.ErrEnded) && !errors.Is(err, jobs.ErrCanceled) && sleep(ctx, pause) == nil {
+	// A store that fails must not fail the run, so try again. If it goes on failing,
+	// this node loses its lease, which ends ctx.
+	for err != nil && !errors.Is(err, jobs.ErrEnded) && !errors.Is(err, jobs.ErrCanceled) && sleep(ctx, storeRetryEvery) == nil {
 		attempts, err = c.handOff(ctx, d, seats)
 	}
 	if err != nil {
@@ -65,7 +66,7 @@ func (c *Center) deliverPlaced(ctx context.Context, d *remote.Dispatch) {
 		return
 	}
 	c.calls.Add(1)
-	s, _ := w.takeSeat(ctx) // which fails only when ctx ends
+	s, _ := w.takeSeat(ctx) // it fails only when ctx ends, and this one never does
 	c.deliver(ctx, d, *d.Placed, w, func() {
 		s.leave()
 		c.calls.Done()
@@ -74,7 +75,7 @@ func (c *Center) deliverPlaced(ctx context.Context, d *remote.Dispatch) {
 
 func (c *Center) handOff(ctx context.Context, d *remote.Dispatch, seats []seat) ([]remote.Held, error) {
 	for _, s := range seats {
-		if err := c.directory.trust(s.worker); err != nil {
+		if err := c.directory.remember(s.worker); err != nil {
 			return nil, err
 		}
 	}
@@ -86,18 +87,19 @@ func (c *Center) handOff(ctx context.Context, d *remote.Dispatch, seats []seat) 
 	return []remote.Held{attempt}, err
 }
 
-// reserve chooses the run's workers and takes a seat at each. This waiting is
-// done before the hand-off, while another center could still take over.
+// reserve chooses the run's workers, and waits for a seat at each. It comes before the
+// hand-off, so that another center can take the run over if this one dies while it
+// waits.
 func (c *Center) reserve(ctx context.Context, d *remote.Dispatch) ([]seat, error) {
 	for {
 		workers := c.live(d.Run.App, nil)
 		if len(workers) == 0 {
-			return nil, jobs.Postpone(0) // the next claim makes it wait for one
+			return nil, jobs.Postpone(0) // when the run is claimed again, placer makes it wait for a worker
 		}
 		if d.Job.Routing != jobs.RouteBroadcast {
 			w := c.router.pick(ctx, d.Job.Routing, d.JobID, workers)
 			if w == nil && d.Job.Routing == jobs.RouteFailover && ctx.Err() == nil {
-				continue // all are now marked down
+				continue // every probe failed, so the next pass finds no live worker
 			} else if w == nil {
 				return nil, fmt.Errorf("no worker of app %q is free to run this job", d.Run.App)
 			}
@@ -111,7 +113,7 @@ func (c *Center) reserve(ctx context.Context, d *remote.Dispatch) ([]seat, error
 	}
 }
 
-// live returns the app's workers that take runs, but for those already tried.
+// live returns the app's workers that get runs, leaving out those in tried.
 func (c *Center) live(app string, tried []*worker) []*worker {
 	workers := c.directory.workersOf(app)
 	unfit := func(w *worker) bool { return w.isDown() || slices.Contains(tried, w) }

@@ -22,12 +22,12 @@ func (c *Center) Mount(mux *http.ServeMux) {
 	for _, prefix := range []string{"/", "/xxl-job-admin/"} {
 		mux.Handle(path.Join(prefix, wire.PathRegister), c.endpoint(withRegistration(c.directory.register)))
 		mux.Handle(path.Join(prefix, wire.PathDeregister), c.endpoint(withRegistration(c.directory.deregister)))
-		mux.Handle(path.Join(prefix, wire.PathDraining), c.endpoint(withRegistration(c.directory.noteWithdrawal)))
+		mux.Handle(path.Join(prefix, wire.PathDraining), c.endpoint(withRegistration(c.directory.noteStopping)))
 		mux.Handle(path.Join(prefix, wire.PathCallback), c.endpoint(c.callback))
 	}
 }
 
-// A call is a request whose token is good for the apps that permit accepts.
+// A call is a request from a worker. permit says which apps its token may act for.
 type call struct {
 	w      http.ResponseWriter
 	r      *http.Request
@@ -40,10 +40,6 @@ func (in call) host() string {
 	return host
 }
 
-// RefusedCalls counts the calls of workers that this center has turned away, for a
-// wrong token or a bad request.
-func (c *Center) RefusedCalls() int64 { return c.refused.Load() }
-
 func (c *Center) endpoint(serve func(context.Context, call) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		token := r.Header.Get(wire.TokenHeader)
@@ -52,7 +48,7 @@ func (c *Center) endpoint(serve func(context.Context, call) error) http.HandlerF
 		case r.Method != http.MethodPost:
 			wire.Reply(w, errors.New("only POST is served"))
 		case in.permit == nil:
-			claimed, _ := wire.Read[wire.Registration](w, r, maxRegistration) // empty for a callback
+			claimed, _ := wire.Read[wire.Registration](w, r, maxRegistration) // only for the log; empty if the call is not a registration
 			c.refuse(in, wire.ErrToken, claimed)
 		default:
 			c.answer(in, serve)
@@ -75,7 +71,8 @@ func (c *Center) answer(in call, serve func(context.Context, call) error) {
 	}
 }
 
-// refuse also logs, because a Java worker says nothing of it where anyone looks.
+// refuse turns a call away, and logs that here: a Java worker's own log hardly shows
+// it.
 func (c *Center) refuse(in call, err error, claimed wire.Registration) {
 	c.refused.Add(1)
 	app := fmt.Sprintf("%.200s", claimed.App)
@@ -93,7 +90,7 @@ func withRegistration(store func(context.Context, string, registration) error) f
 			return invalid("registryGroup", "must be "+wire.RegistryGroup)
 		}
 		// Of Java workers, only those of release 3.5 name their app in a header.
-		r := registration{Trigger: in.r.Header.Get(wire.AppHeader) != "", Go: message.Go}
+		r := registration{UsesTriggerPath: in.r.Header.Get(wire.AppHeader) != "", Go: message.Go}
 		if r.App, err = cleanAppName("registryKey", message.App); err != nil {
 			return err
 		}

@@ -10,8 +10,8 @@ import (
 type gaugeSource = gauge.Source
 
 func (c *Center) readGauges(ctx context.Context, report gauge.Report) {
-	report(gauge.RefusedCalls, float64(c.RefusedCalls()))
-	apps, _ := c.Apps(ctx) // the scheduler's gauges tell of a store that fails
+	report(gauge.RefusedCalls, float64(c.refused.Load()))
+	apps, _ := c.Apps(ctx) // if the store fails, the scheduler's gauges show that
 	for _, app := range apps {
 		alive := app.liveWorkers()
 		report(gauge.AppWorkers, float64(alive), app.Name, "alive")

@@ -23,11 +23,12 @@ type LogPage struct {
 	Done  bool     `json:"done"`  // the attempt has ended and there is no more
 }
 
-// Log reads an attempt's log from its worker, from a line that counts from 1. A
-// run's first attempt has the run's ID; [jobs.Scheduler.Attempts] lists retries
-// and shards. If the worker cannot give it, the error is [ErrWorker].
+// Log reads an attempt's log from its worker, starting at line from; the first line is
+// 1. A run's first attempt has the run's ID, and [jobs.Scheduler.Attempts] lists its
+// retries and shards. If the worker cannot give the log, the error wraps [ErrWorker].
 func (c *Center) Log(ctx context.Context, attemptID int64, from int) (LogPage, error) {
-	// Read first, so that an ended attempt's log is whole.
+	// The attempt is read before its log. If it has ended by now, no line can be added
+	// after the log is read.
 	attempt, err := c.scheduler.GetAttempt(ctx, attemptID)
 	if err != nil {
 		return LogPage{}, err
@@ -38,7 +39,7 @@ func (c *Center) Log(ctx context.Context, attemptID int64, from int) (LogPage, e
 		return page, nil
 	}
 	w, err := c.directory.holder(ctx, attempt)
-	if errors.Is(err, errUntrusted) {
+	if errors.Is(err, errUnknownAddress) {
 		return LogPage{}, fmt.Errorf("%w: %s: %w", ErrWorker, attempt.Worker, err)
 	} else if err != nil {
 		return LogPage{}, err
@@ -50,7 +51,7 @@ func (c *Center) Log(ctx context.Context, attemptID int64, from int) (LogPage, e
 		return LogPage{}, fmt.Errorf("%w: %s: %w", ErrWorker, attempt.Worker, err)
 	}
 	if sent.To < from {
-		return page, nil // any text is Java's remark that the file is not there
+		return page, nil // no new lines; if a Java worker sent text, it only says that the file is missing
 	}
 	page.Next, page.Done = sent.To+1, page.Done && sent.End
 	count := 0

@@ -10,8 +10,9 @@ import (
 	"github.com/punctual/punctual/jobs/internal/remote"
 )
 
-// A loopback address leads to a worker only on the machine that handed it the
-// attempt. From any other, a closed port there says nothing about that worker.
+// A worker at a loopback address can be reached only from the machine of the center
+// that handed it the attempt. A center on another machine would probe its own
+// loopback, find the port closed, and wrongly take the worker for dead.
 
 // machineOf takes the host from a node's name, which by default is "host:pid".
 // Names of another form all count as one machine.
@@ -22,8 +23,8 @@ func (c *Center) outOfSight(a remote.Held) bool {
 	return machineOf(a.Node) != machineOf(c.gateway.Host.NodeName) && peer.IsLoopback(a.Worker)
 }
 
-// leaveToOthers drops the attempts that are out of sight, if their machine has a
-// center to watch them.
+// leaveToOthers removes from attempts those that are out of sight, if a center on
+// their own machine is alive to look after them.
 func (c *Center) leaveToOthers(ctx context.Context, attempts []remote.Held) ([]remote.Held, error) {
 	if !slices.ContainsFunc(attempts, c.outOfSight) {
 		return attempts, nil

@@ -10,33 +10,36 @@ import (
 	"github.com/punctual/punctual/jobs/internal/remote"
 )
 
-// rejoinWait is how long registrations need to come back after an outage that they
-// did not outlast: a Java worker's next heartbeat can be 30 s away.
+// rejoinWait is how long workers get to register again after an outage of the center
+// or its store. Their registrations may have expired meanwhile, and a Java worker's
+// next heartbeat can be 30 s away.
 const rejoinWait = 35 * time.Second
 
-// askingRoutings are those that call workers or need all of them.
+// askingRoutings cannot be decided inside a claim, since they call workers or need a
+// seat at every one.
 var askingRoutings = []jobs.Routing{jobs.RouteFailover, jobs.RouteBusyover, jobs.RouteBroadcast}
 
-// placer returns what decides about the runs of one claim. It works inside the
-// claim's transaction, so it calls nobody and waits for nothing: a run for which
-// that would be needed is left to dispatch.
+// placer returns the function that chooses a worker for each run of one claim, so that
+// one transaction stores both the claim and the hand-off. Inside that transaction it
+// may not call a worker or wait. If a run needs either, it returns the zero Placement,
+// which leaves the run to dispatch.
 func (c *Center) placer() func(remote.Offer) remote.Placement {
 	type choice struct {
-		workers            []*worker
-		trusted, needsLane bool
+		workers               []*worker
+		remembered, needsLane bool
 	}
 	byApp, placed := map[string]choice{}, map[*worker]int{}
 	return func(offer remote.Offer) remote.Placement {
 		app, known := byApp[offer.App]
 		if !known {
 			live := c.live(offer.App, nil)
-			app = choice{live, all(live, (*worker).isTrusted), queuesByJob(live)}
+			app = choice{live, all(live, (*worker).isRemembered), queuesByJob(live)}
 			byApp[offer.App] = app
 		}
 		if len(app.workers) == 0 {
 			return c.awaitWorker(offer)
 		}
-		if !offer.MayHandOff || !app.trusted || slices.Contains(askingRoutings, offer.Routing) {
+		if !offer.MayHandOff || !app.remembered || slices.Contains(askingRoutings, offer.Routing) {
 			return remote.Placement{}
 		}
 		w := c.router.pick(context.Background(), offer.Routing, offer.JobID, app.workers)
@@ -55,13 +58,15 @@ func all(workers []*worker, test func(*worker) bool) bool {
 // queuesByJob reports whether some of workers run only one attempt of a job at a time.
 func queuesByJob(workers []*worker) bool { return !all(workers, (*worker).takesBatches) }
 
+// awaitWorker decides about a run whose app has no live worker: it waits, or if it has
+// waited long enough, its attempt fails.
 func (c *Center) awaitWorker(offer remote.Offer) remote.Placement {
 	problem := c.noWorker(offer.App)
 	c.complaints.add("runs wait for a worker", offer.App, "app", offer.App, "problem", problem)
 	switch {
 	case !offer.WaitIsOver:
 		return remote.Placement{Problem: "waiting for a worker: " + problem, Wait: c.workerWait}
-	case time.Since(c.returned) < rejoinWait || time.Since(c.lastTrouble()) < rejoinWait:
+	case time.Since(c.restarted) < rejoinWait || time.Since(c.lastTrouble()) < rejoinWait:
 		return remote.Placement{Problem: "waiting for a worker: " + problem, Wait: rejoinWait}
 	}
 	return remote.Placement{Problem: fmt.Sprintf("gave up waiting after %v: %s", jobs.Duration(c.workerWait), problem)}
@@ -76,8 +81,8 @@ func (c *Center) noWorker(app string) string {
 	return fmt.Sprintf("no worker of app %q is registered", app)
 }
 
-// watchApps returns a step that lets the waiting runs of apps with a live worker
-// go on, and logs when an app has lost its last.
+// watchApps returns a function to call repeatedly. It wakes the runs that wait for a
+// worker once their app has one, and logs when an app has lost its last.
 func (c *Center) watchApps() func(context.Context) error {
 	var before []string
 	return func(ctx context.Context) error {

@@ -14,14 +14,16 @@ import (
 	"github.com/punctual/punctual/jobs/internal/records"
 )
 
-// The center's namespaces among the scheduler's records.
+// The namespaces in which centers keep their shared state. The names are stored, and
+// so cannot change.
 const (
-	appRecords        = "center.apps"        // an appRecord, by name
-	workerRecords     = "center.workers"     // a registration, by workerKey
-	trustedRecords    = "center.trusted"     // nothing, by workerKey: the address was listed under that token
-	killRecords       = "center.kills"       // nothing, by attempt: some center has just sent the kill
-	withdrawalRecords = "center.withdrawals" // a withdrawal, by workerKey
-	secretRecords     = "center.secrets"
+	appRecords     = "center.apps"        // an appRecord, by name
+	workerRecords  = "center.workers"     // a registration, by workerKey
+	addressRecords = "center.trusted"     // no value, by workerKey: see directory.remember
+	killRecords    = "center.kills"       // no value, by attemptRecordKey: some center has just sent a kill
+	stopRecords    = "center.withdrawals" // a stopNotice, by workerKey
+	earlyRecords   = "center.early"       // an earlyResult, by attemptRecordKey
+	secretRecords  = "center.secrets"     // the generated worker token
 )
 
 const (
@@ -35,18 +37,22 @@ type appRecord struct {
 }
 
 type registration struct {
-	App       string    `json:"app"`
-	Address   string    `json:"address"`
-	Heartbeat time.Time `json:"heartbeat"`
-	Trigger   bool      `json:"trigger,omitempty"` // whether it seems to be of release 3.5
-	Go        bool      `json:"go,omitempty"`      // see wire.Registration
+	App             string    `json:"app"`
+	Address         string    `json:"address"`
+	Heartbeat       time.Time `json:"heartbeat"`
+	UsesTriggerPath bool      `json:"trigger,omitempty"` // it seems to be a Java worker of release 3.5
+	Go              bool      `json:"go,omitempty"`      // see wire.Registration
 }
 
-// workerKey includes the token, so that an address which was registered under an
-// old token is never sent the new one.
+// workerKey names an address of an app under one token. After the app gets a new token
+// the key differs, so that token is never sent to an address that registered only
+// under the old one.
 func workerKey(app, address, token string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(app+"\n"+address+"\n"+token)))
 }
+
+// attemptRecordKey includes the time of the hand-off, since an attempt's ID can come again.
+func attemptRecordKey(a jobs.Attempt) string { return fmt.Sprint(a.ID, "@", a.Started.UnixMilli()) }
 
 // readAll decodes every record of a namespace.
 func readAll[T any](ctx context.Context, stored records.Table) (map[string]T, error) {

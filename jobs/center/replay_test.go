@@ -71,7 +71,7 @@ func TestCenterTakesWhatJavaWorkersSend(t *testing.T) {
 				} else if result.Unstarted {
 					continue // it starts again
 				}
-				r.requireRun(result.RunID, want, strings.TrimSpace(result.Message))
+				r.requireRun(result.AttemptID, want, strings.TrimSpace(result.Message))
 				checked++
 			}
 		}
@@ -128,8 +128,8 @@ func TestRunRequestHasEveryFieldOfAJavaCenters(t *testing.T) {
 			r.put(jobs.Job{Handler: "echo", Params: "a=1"})
 			r.fire("job")
 			sent := worker.offered()[0]
-			sent.RunID, sent.Time, sent.GlueUpdated, sent.Job, sent.Attempt, sent.Planned = 101, 1700000000000, 1690000000000, "", 0, 0
-			sent.JobID, sent.Run = 1, 0
+			sent.AttemptID, sent.Time, sent.GlueUpdated, sent.Job, sent.Attempt, sent.Planned = 101, 1700000000000, 1690000000000, "", 0, 0
+			sent.JobID, sent.RunID = 1, 0
 			ours, err := json.Marshal(sent)
 			require.NoError(r, err)
 			assert.JSONEq(r, string(e.Request), string(ours))

@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	maxCallback   = 32 << 20 // a 2.x worker puts all that it has in one batch
+	maxCallback   = 32 << 20 // a Java worker of release 2.x puts all of its results in one call
 	resultsAtOnce = 1000
 )
 
-// callback stores results as it reads them. Unknown, repeated and foreign ones are
-// acknowledged too, or the worker would send them for ever.
+// callback stores a worker's results as it reads them. It also acknowledges those that
+// are unknown, repeated or another app's, or the worker would send them for ever.
 func (c *Center) callback(ctx context.Context, in call) error {
 	var results []remote.Result
 	var storeErr error
@@ -40,6 +40,12 @@ func (c *Center) callback(ctx context.Context, in call) error {
 		}
 		result := resultOf(sent)
 		result.Permit = in.permit
+		if sent.Reason == wire.ReasonKilledByStop {
+			var held bool
+			if held, storeErr = c.holdIfEarly(ctx, result); held || storeErr != nil {
+				return storeErr
+			}
+		}
 		results = append(results, result)
 		if len(results) < resultsAtOnce {
 			return nil
@@ -56,7 +62,7 @@ func (c *Center) callback(ctx context.Context, in call) error {
 }
 
 func resultOf(sent wire.Result) remote.Result {
-	r := remote.Result{AttemptID: sent.RunID, State: jobs.Failed, Message: sent.Message}
+	r := remote.Result{AttemptID: sent.AttemptID, State: jobs.Failed, Message: sent.Message}
 	if sent.Time != 0 {
 		r.Sent = time.UnixMilli(sent.Time)
 	}
@@ -69,8 +75,10 @@ func resultOf(sent wire.Result) remote.Result {
 		r.State = jobs.Canceled // a retry would kill the run that replaced it
 	case sent.Reason == wire.ReasonStopped || sent.Unstarted:
 		r.State, r.Unstarted = jobs.Interrupted, sent.Unstarted
+	case sent.Reason == wire.ReasonMayHaveFinished || sent.Reason == wire.ReasonKilledByStop:
+		r.State, r.InDoubt = jobs.Interrupted, true
 	case sent.Reason == wire.ReasonPostponed:
-		const longest = int64(200 * 365 * 24 * time.Hour / time.Millisecond) // so that the product cannot overflow
+		const longest = int64(200 * 365 * 24 * time.Hour / time.Millisecond) // so that converting to a Duration cannot overflow
 		r.State = jobs.Interrupted
 		r.Postpone, _ = postpone.Wait(postpone.By(time.Duration(min(max(sent.PostponeMillis, 0), longest)) * time.Millisecond))
 	default:

@@ -16,18 +16,20 @@ import (
 	"github.com/punctual/punctual/jobs"
 )
 
-const routedJobs = 100_000 // whose history of routing is kept
+const routedJobs = 100_000 // the router forgets the usage of the least recent job beyond this many
 
-// router chooses among workers. What it counts is per job and per center.
+// router chooses among an app's workers, by a job's routing. Its turns and counts are
+// kept for each job, and are not shared with other centers.
 type router struct {
 	mu     sync.Mutex
 	usages *lru.Cache[int32, *usage]
 }
 
+// usage is how one job has used its workers so far.
 type usage struct {
 	turn    int
 	routing jobs.Routing
-	scores  map[string]int // by address; the lowest goes next
+	scores  map[string]int // by address: how often or how lately it was used; the lowest goes next
 }
 
 func newRouter() *router {
@@ -35,8 +37,8 @@ func newRouter() *router {
 	return &router{usages: usages}
 }
 
-// pick chooses one of workers, which are sorted and at least one. It returns nil
-// if the routing asks them and none will do.
+// pick chooses one of workers, which must be sorted and not empty. Failover and
+// busyover ask each worker in turn, and give nil if none says yes.
 func (r *router) pick(ctx context.Context, routing jobs.Routing, jobID int32, workers []*worker) *worker {
 	switch routing {
 	case jobs.RouteFirst:
@@ -68,7 +70,7 @@ func (r *router) pickByUsage(routing jobs.Routing, jobID int32, workers []*worke
 	defer r.mu.Unlock()
 	u, _ := r.usages.Get(jobID)
 	if u == nil || u.routing != routing {
-		u = &usage{routing: routing, turn: int(jobID % MaxAppWorkers)} // jobs start at different workers
+		u = &usage{routing: routing, turn: int(jobID % maxAppWorkers)} // jobs start at different workers
 		r.usages.Add(jobID, u)
 	}
 	u.turn = (u.turn + 1) % (1 << 30)
@@ -77,7 +79,8 @@ func (r *router) pickByUsage(routing jobs.Routing, jobID int32, workers []*worke
 		return workers[offset]
 	}
 
-	// A newcomer joins level with the least used, so it is not flooded to catch up.
+	// A new worker starts with the lowest score of the others. From zero, it would get
+	// every run until it had caught up.
 	var known []int
 	for _, w := range workers {
 		if score, ok := u.scores[w.client.Address]; ok {
@@ -102,7 +105,8 @@ func (r *router) pickByUsage(routing jobs.Routing, jobID int32, workers []*worke
 	return chosen
 }
 
-// ringHash and ringPoints make xxl-job's ring. MD5 only spreads the points.
+// ringHash and ringPoints lay out the ring for consistent hashing as xxl-job does. MD5
+// is used only to spread the points, not for security.
 func ringHash(key string) uint32 {
 	sum := md5.Sum([]byte(key))
 	return binary.LittleEndian.Uint32(sum[:])

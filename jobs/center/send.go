@@ -11,15 +11,18 @@ import (
 )
 
 const (
-	// How many runs may be on their way to one worker.
+	// How many attempts may be on their way to one worker: to one that gets each in a
+	// call of its own, and to one that takes batches.
 	maxSending        = 256
 	maxSendingBatched = 2048
 
 	maxBatchCalls = 2         // under way to one worker
-	maxBatchBytes = 512 << 10 // of text, which stays below a worker's limit when escaped
+	maxBatchBytes = 512 << 10 // of text in one call; even escaped as JSON, that is below a worker's limit
 )
 
-// A seat is a run's place among those on their way to a worker.
+// A seat is the right to send one attempt to a worker, and is held until the worker
+// has answered. Seats limit the attempts that are on their way to it. A worker that
+// takes no batches has fewer seats, so each of them weighs more in the same semaphore.
 type seat struct {
 	*worker
 	weight int64
@@ -51,7 +54,8 @@ func (s seat) leave() {
 	s.seats.Release(s.weight)
 }
 
-// takeSeats cannot deadlock, because workers are always in the order of address.
+// takeSeats takes a seat at each of workers. Two callers cannot wait for each other,
+// because both take their seats in the order of address.
 func takeSeats(ctx context.Context, workers []*worker) ([]seat, error) {
 	var seats []seat
 	for _, w := range workers {
@@ -71,11 +75,11 @@ func leave(seats []seat) {
 	}
 }
 
-// send offers a run, and passes the error of [wire.Client.Run] to answered, which
-// must not block. It may return before that.
+// send offers an attempt to the worker, in the background. It then calls answered,
+// which must not block, with the error of [wire.Client.Run].
 func (w *worker) send(run wire.RunRequest, answered func(error)) {
 	if !w.takesBatches() {
-		go func() { answered(w.sendAlone(run)) }() // a hung worker must not keep the scheduler's room
+		go func() { answered(w.sendAlone(run)) }() // so that a hung worker does not hold one of the scheduler's goroutines
 		return
 	}
 	o := &w.outbox
@@ -88,14 +92,15 @@ func (w *worker) send(run wire.RunRequest, answered func(error)) {
 	}
 }
 
-// sendAlone tries the other path too if the worker lacks the first.
+// sendAlone sends one attempt in a call of its own. Java workers take it at /run or at
+// /trigger, by release, so it tries the other path if the worker lacks the first.
 func (w *worker) sendAlone(run wire.RunRequest) error {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
-	trigger := w.trigger.Load()
+	trigger := w.usesTriggerPath.Load()
 	err := w.client.Run(ctx, runPath(trigger), run)
 	if lacksPath(err) {
-		w.trigger.Store(!trigger)
+		w.usesTriggerPath.Store(!trigger)
 		err = w.client.Run(ctx, runPath(!trigger), run)
 	}
 	w.noteSent(err)
@@ -114,17 +119,20 @@ func runPath(trigger bool) string {
 	return wire.PathRun
 }
 
+// noteSent takes the worker out of routing if err shows that it is unreachable or
+// stopping. Any other refusal is about one attempt only.
 func (w *worker) noteSent(err error) {
 	if refusal := asRefusal(err); err != nil && (refusal == nil || refusal.Stopping()) {
 		w.note(err)
 	}
 }
 
-// An outbox lets the runs that come during one call to a Go worker share the next.
+// An outbox gathers the attempts for a Go worker while earlier calls to it are under
+// way, so that the next call carries them all.
 type outbox struct {
 	mu      sync.Mutex
 	waiting []*parcel
-	calls   int
+	calls   int // how many goroutines are in emptyOutbox
 }
 
 type parcel struct {
@@ -146,7 +154,7 @@ func (w *worker) emptyOutbox() {
 }
 
 func (w *worker) sendBatch(runs []wire.RunRequest) []error {
-	if w.isDown() { // since they joined the outbox
+	if w.isDown() { // it has failed while these waited in the outbox
 		return slices.Repeat([]error{fmt.Errorf("%w: an earlier call failed", wire.ErrNotSent)}, len(runs))
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
@@ -156,7 +164,8 @@ func (w *worker) sendBatch(runs []wire.RunRequest) []error {
 	return errs
 }
 
-// take returns the next batch. An empty one ends the caller's turn.
+// take removes and returns the next batch. If that is empty, the caller must return,
+// as it no longer counts among the calls.
 func (o *outbox) take() []*parcel {
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -15,12 +15,12 @@ import (
 )
 
 const (
-	callTimeout = 5 * time.Second
-	probeEvery  = 2 * time.Second
-	trustEvery  = 24 * time.Hour
+	callTimeout   = 5 * time.Second
+	probeEvery    = 2 * time.Second
+	rememberEvery = 24 * time.Hour
 
-	// A worker is away once it has failed every probe for this long. One that still
-	// takes connections may only be paused, and gets longer.
+	// A worker is away once it has failed every probe for goneAfter. If it still accepts
+	// connections it may only be paused, so it gets hungAfter.
 	goneAfter = silentAfter
 	hungAfter = 20 * time.Second
 )
@@ -34,28 +34,30 @@ type worker struct {
 	used   atomic.Int64 // when the directory last gave it out, in Unix seconds
 
 	seats  *semaphore.Weighted
-	seated atomic.Int64 // the weight of those who have a seat or wait for one
+	seated atomic.Int64 // the weight of all seats that are taken or waited for
 	outbox outbox
 
-	down    atomic.Bool  // whether health.whyDown has a reason
-	batches atomic.Bool  // whether runs go to wire.PathRuns
-	trigger atomic.Bool  // whether, if not, they go to wire.PathTrigger
-	trusted atomic.Int64 // when directory.trust last stored it, in Unix seconds
-	probing atomic.Bool
+	down            atomic.Bool  // whether health.whyDown is not nil; read without the lock
+	batches         atomic.Bool  // whether attempts are sent in batches, to wire.PathRuns
+	usesTriggerPath atomic.Bool  // whether a single attempt goes to wire.PathTrigger, and not wire.PathRun
+	remembered      atomic.Int64 // when directory.remember last stored its address, in Unix seconds
+	probing         atomic.Bool
 
 	mu     sync.Mutex
 	health health
 }
 
+// health is what heartbeats, probes and other calls have shown about a worker.
 type health struct {
-	heartbeat    time.Time  // by the scheduler's clock
-	pulse        wire.Pulse // of the last probe that was answered
-	problem      error      // of the last call; nil while it answers
+	heartbeat    time.Time  // when it last registered, by the scheduler's clock
+	pulse        wire.Pulse // its reply to the last probe that it answered
+	problem      error      // why the last call failed, or nil
 	failingSince time.Time
 	probed       time.Time
 	closed       time.Time // when its port was last found closed
 }
 
+// whyDown returns why the worker gets no runs, or nil if it does.
 func (h health) whyDown() error {
 	if h.pulse.Stopping {
 		return cmp.Or(h.problem, wire.ErrStopping)
@@ -63,6 +65,8 @@ func (h health) whyDown() error {
 	return h.problem
 }
 
+// away reports whether the worker has failed for so long that it is more than a
+// hiccup.
 func (h health) away() bool {
 	patience := hungAfter
 	if errors.Is(h.problem, wire.ErrNotSent) {
@@ -81,7 +85,9 @@ func newWorker(key string, client wire.Client, logger *slog.Logger) *worker {
 
 func (w *worker) isDown() bool       { return w.down.Load() }
 func (w *worker) takesBatches() bool { return w.batches.Load() }
-func (w *worker) isTrusted() bool    { return time.Since(time.Unix(w.trusted.Load(), 0)) < trustEvery }
+func (w *worker) isRemembered() bool {
+	return time.Since(time.Unix(w.remembered.Load(), 0)) < rememberEvery
+}
 
 func (w *worker) state() health {
 	w.mu.Lock()
@@ -98,13 +104,13 @@ func (w *worker) noteHeartbeat(r registration) {
 	}
 	h.heartbeat = r.Heartbeat
 	if h.whyDown() != nil {
-		h.probed = time.Time{} // it says that it is back: look at once
+		h.probed = time.Time{} // it seems to be back, so the next probe is due at once
 	}
 	if r.Go || h.pulse.Batches {
-		h.pulse.Exact, h.pulse.Batches = r.Go, r.Go // until a probe tells
+		h.pulse.IsGo, h.pulse.Batches = r.Go, r.Go // go by the registration until the next probe
 	}
 	w.batches.Store(r.Go)
-	w.trigger.Store(r.Trigger)
+	w.usesTriggerPath.Store(r.UsesTriggerPath)
 }
 
 // note takes the worker out of routing, or with nil puts it back.
@@ -117,7 +123,7 @@ func (w *worker) note(problem error) {
 func (w *worker) noteLocked(problem error) {
 	h := &w.health
 	if problem != nil && h.problem == nil {
-		h.failingSince, h.probed = time.Now(), time.Time{} // one broken connection should cost little
+		h.failingSince, h.probed = time.Now(), time.Time{} // probe at once, as it may be only one broken connection
 		w.logger.Warn("a worker does not answer", "error", problem)
 	} else if problem == nil && h.problem != nil {
 		w.logger.Info("a worker answers again")
@@ -135,7 +141,7 @@ func (w *worker) probe(ctx context.Context) bool {
 	defer cancel()
 	pulse, err := w.client.Beat(limited)
 	if ctx.Err() != nil {
-		return false // which is not the worker's fault
+		return false // this center is stopping, which says nothing about the worker
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -169,7 +175,7 @@ func (c *Center) probeAll(ctx context.Context) error {
 		c.calls.Go(func() {
 			defer w.probing.Store(false)
 			if w.probe(ctx) {
-				_ = c.directory.trust(w) // ahead of its first run, which otherwise tries again
+				_ = c.directory.remember(w) // saves the first run a wait; after an error, handOff tries again
 			}
 		})
 	}

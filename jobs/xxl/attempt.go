@@ -17,30 +17,32 @@ import (
 )
 
 const (
-	stuckAfter = 5 * time.Second // from the end of a handler's context
+	stuckAfter = 5 * time.Second // how long a handler may run on after its context has ended, before it counts as stuck
 	maxMessage = 15_000          // bytes; an xxl-job center keeps no more
 )
 
-// An attempt is a run that the worker has accepted.
+// An attempt is one call of a handler that the worker has accepted: it is queued or
+// running.
 type attempt struct {
 	wire.RunRequest
 	handler Handler
-	onError errorhandling.Handler   // nil means the logger
+	onError errorhandling.Handler   // if nil, failures go to the worker's logger
 	cancel  context.CancelCauseFunc // nil until it starts; guarded by the runner's mutex
 	stuck   atomic.Bool
 }
 
-func (a *attempt) lane() lane {
-	l := lane{jobID: a.JobID, job: a.Job}
+func (a *attempt) queueKey() queueKey {
+	key := queueKey{jobID: a.JobID, job: a.Job}
 	if a.Concurrent {
-		l.own = a.RunKey()
+		key.own = a.AttemptKey()
 	}
-	return l
+	return key
 }
 
 func (a *attempt) name() string { return cmp.Or(a.Job, a.Handler) }
 
-// execute calls the handler, and finish when that has returned.
+// execute calls the handler. When that has returned, panicked or exited its goroutine,
+// execute calls finish with the result.
 func (a *attempt) execute(ctx context.Context, log *logWriter, logger *slog.Logger, finish func(*attempt, wire.Result)) {
 	defer a.cancel(nil)
 	if a.TimeoutSeconds > 0 {
@@ -54,7 +56,7 @@ func (a *attempt) execute(ctx context.Context, log *logWriter, logger *slog.Logg
 	guard.Try(ctx, func(ctx context.Context) error { return a.handler(ctx, run) }, func(err error) {
 		stopWatching()
 		close(returned)
-		result := wire.Result{RunKey: a.RunKey(), Code: wire.CodeSuccess}
+		result := wire.Result{AttemptKey: a.AttemptKey(), Code: wire.CodeSuccess}
 		if err = outcome(err, context.Cause(ctx)); err != nil {
 			result = a.failure(err)
 			if result.Reason != wire.ReasonPostponed {
@@ -70,7 +72,7 @@ func (a *attempt) execute(ctx context.Context, log *logWriter, logger *slog.Logg
 
 func (a *attempt) describe(log *logWriter) Run {
 	return Run{
-		ID: a.RunID, RunID: cmp.Or(a.Run, a.RunID), Parent: a.Parent, Key: a.Key,
+		ID: a.AttemptID, RunID: cmp.Or(a.RunID, a.AttemptID), Parent: a.Parent, Key: a.Key,
 		JobID: int(a.JobID), Job: a.Job, Planned: time.UnixMilli(cmp.Or(a.Planned, a.Time)), Attempt: a.Attempt,
 		Params: a.Params, Shard: int(a.Shard), Shards: max(int(a.Shards), 1),
 		Log:     slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
@@ -79,30 +81,32 @@ func (a *attempt) describe(log *logWriter) Run {
 	}
 }
 
-// watch marks the attempt as stuck if its handler does not heed cause.
+// watch starts when the handler's context has ended. It marks the attempt as stuck if
+// the handler has not returned within stuckAfter.
 func (a *attempt) watch(returned <-chan struct{}, cause error, loggers ...*slog.Logger) {
 	select {
 	case <-returned:
 	case <-time.After(stuckAfter):
 		a.stuck.Store(true)
 		for _, logger := range loggers {
-			logger.Error("a run is stuck: its handler ignores its context", "job", a.name(), "run", a.RunID, "cause", cause)
+			logger.Error("a run is stuck: its handler ignores its context", "job", a.name(), "run", a.AttemptID, "cause", cause)
 		}
 	}
 }
 
 var errMayHaveFinished = errors.New("the worker stopped, but the handler returned no error and may have finished")
 
-// outcome combines what a handler returned with why its context ended, if it did.
+// outcome returns the error to report for a handler that has returned. If its context
+// had ended, that is the cause, whatever the handler returned.
 func outcome(returned, cause error) error {
 	if returned == nil && errors.Is(cause, ErrStopped) {
-		return errMayHaveFinished // a stopped run would start again for free
+		return errMayHaveFinished // with ErrStopped, the center would repeat work that may be done
 	}
 	return cmp.Or(cause, returned)
 }
 
 func (a *attempt) failure(err error) wire.Result {
-	result := wire.Result{RunKey: a.RunKey(), Code: wire.CodeFailure, Reason: wire.ReasonFailed, Message: cut(err.Error())}
+	result := wire.Result{AttemptKey: a.AttemptKey(), Code: wire.CodeFailure, Reason: wire.ReasonFailed, Message: cut(err.Error())}
 	switch wait, postponed := postpone.Wait(err); {
 	case postponed:
 		result.Reason, result.PostponeMillis = wire.ReasonPostponed, wait.Milliseconds()
@@ -112,6 +116,8 @@ func (a *attempt) failure(err error) wire.Result {
 		result.Reason = wire.ReasonCovered
 	case errors.Is(err, ErrStopped):
 		result.Reason = wire.ReasonStopped
+	case errors.Is(err, errMayHaveFinished):
+		result.Reason = wire.ReasonMayHaveFinished
 	case errorhandling.IsPermanent(err):
 		result.Reason = wire.ReasonPermanent
 	}
@@ -125,8 +131,9 @@ func (a *attempt) unstarted(cause error) wire.Result {
 }
 
 func (a *attempt) logFailure(run Run, err error, logger *slog.Logger) {
-	// The stack goes only to the program's own log, never to the center.
-	a.onError.Report(logger.With("run", a.RunID), errorhandling.Failure{
+	// A panic's stack goes only to the program's own log. The run's log, which the
+	// console shows, gets just the error's text.
+	a.onError.Report(logger.With("run", a.AttemptID), errorhandling.Failure{
 		Task: a.name(), Planned: run.Planned, Attempt: max(a.Attempt, 1), Err: err,
 	})
 	run.Log.Error("run failed", "error", err.Error())

@@ -19,10 +19,10 @@ const (
 	callTimeout    = 5 * time.Second
 )
 
-// centers is a worker's link to its cluster.
+// centers makes a worker's calls to the centers of its cluster.
 type centers struct {
 	clients   []wire.Client
-	preferred int    // the one that took results last; only deliver uses it
+	preferred int    // the index of the client that last took results; only deliver's goroutine uses it
 	address   string // the worker's
 	logger    *slog.Logger
 	close     func()
@@ -41,19 +41,20 @@ func newCenters(config Config, address string) *centers {
 	return c
 }
 
-// stayRegistered sends heartbeats until ctx ends, then withdraws the worker. It
-// tells every center, so that each routes by the change at once.
+// stayRegistered sends heartbeats until ctx ends, and then deregisters the worker. It
+// calls every center, so that none has to wait to see the change in the store.
 func (c *centers) stayRegistered(ctx context.Context, drained <-chan struct{}) {
 	var all sync.WaitGroup
 	for _, client := range c.clients {
 		all.Go(func() { c.heartbeat(ctx, client) })
 	}
 	all.Wait()
-	// Only now, or one center might store a heartbeat after another's removal.
+	// All heartbeats have ended first. A late one at one center could otherwise undo
+	// the deregistration at another.
 	for _, client := range c.clients {
 		all.Go(func() {
 			if err := c.announce(client.Deregister); err != nil {
-				c.logger.Warn("cannot withdraw from the center", "center", client.Address, "error", err)
+				c.logger.Warn("cannot deregister from the center", "center", client.Address, "error", err)
 			}
 			c.reportDraining(client, drained)
 		})
@@ -61,7 +62,9 @@ func (c *centers) stayRegistered(ctx context.Context, drained <-chan struct{}) {
 	all.Wait()
 }
 
-// reportDraining shows that the process lives on, even if its port has closed.
+// reportDraining calls a center until the last handler has returned. That shows that
+// this process is alive, even if its port has closed, so the center does not start its
+// attempts elsewhere.
 func (c *centers) reportDraining(client wire.Client, drained <-chan struct{}) {
 	for {
 		select {
@@ -101,8 +104,8 @@ func (c *centers) announce(call func(context.Context, string) error) error {
 	return call(ctx, c.address)
 }
 
-// deliver empties the outbox whenever it fills. Once drained is closed, it
-// returns at the first failure or when nothing is left.
+// deliver sends the journal's results to a center as they come, and tries again after
+// a failure. Once drained is closed, it makes one last try and returns.
 func (c *centers) deliver(journal *journal, drained <-chan struct{}) {
 	var failing, last bool
 	for {

@@ -24,7 +24,8 @@ import (
 type Config struct {
 	// App is the name that jobs use for this program's workers.
 	App string
-	// Token is the secret shared with the center, checked in both directions.
+	// Token is the secret that the worker shares with the center. Each checks it on the
+	// other's calls.
 	Token string
 	// Centers are the base URLs of one cluster's centers. Any of them that
 	// answers will do.
@@ -44,12 +45,13 @@ type Config struct {
 
 	// TLS, if set, makes a worker that listens by itself serve HTTPS.
 	TLS *tls.Config
-	// Transport carries calls to centers. Set it to trust a private authority.
+	// Transport carries calls to centers. Set it to use a proxy, or to trust a private
+	// certificate authority.
 	Transport http.RoundTripper
-	// Logger hears of the worker's own troubles and of failed runs. The default
-	// is [slog.Default].
+	// Logger gets the worker's own troubles, and its failed runs. The default is
+	// [slog.Default].
 	Logger *slog.Logger
-	// ErrorHandler, if set, hears of failed runs in place of Logger.
+	// ErrorHandler, if set, gets the failed runs in place of Logger.
 	ErrorHandler errorhandling.Handler
 }
 
@@ -105,8 +107,8 @@ func (c Config) advertised(listening net.Addr) (string, error) {
 	return peer.CleanAddress(scheme + net.JoinHostPort(host, port))
 }
 
-// hostFacing returns the local address that routes to center. Connecting a UDP
-// socket sends nothing.
+// hostFacing returns the local address that routes to center. It connects a UDP socket
+// to find out, which sends no packet.
 func hostFacing(center string) (string, error) {
 	u, err := url.Parse(center)
 	if err != nil {

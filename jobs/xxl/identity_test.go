@@ -21,19 +21,19 @@ func TestRunsWithOneIDAreToldApart(t *testing.T) {
 		require.NoError(r, r.send(old))
 		require.NoError(r, r.send(fresh))
 		require.Equal(r, []string{"1 200 param=new shard=0/1"}, r.center.outcomes())
-		assert.Equal(r, fresh.RunKey(), r.center.received()[0].RunKey)
+		assert.Equal(r, fresh.AttemptKey(), r.center.received()[0].AttemptKey)
 
-		neverSent := wire.RunKey{RunID: 1, Time: 3000}
-		missing, err := r.client.Missing(r.Context(), []wire.RunKey{old.RunKey(), neverSent})
+		neverSent := wire.AttemptKey{AttemptID: 1, Time: 3000}
+		missing, err := r.client.Missing(r.Context(), []wire.AttemptKey{old.AttemptKey(), neverSent})
 		require.NoError(r, err)
-		assert.Equal(r, []wire.RunKey{neverSent}, missing)
+		assert.Equal(r, []wire.AttemptKey{neverSent}, missing)
 
-		page, err := r.client.Log(r.Context(), old.RunKey(), 1)
+		page, err := r.client.Log(r.Context(), old.AttemptKey(), 1)
 		require.NoError(r, err)
 		assert.Empty(r, page.Text)
 		assert.False(r, page.End)
 
-		require.NoError(r, r.client.Kill(r.Context(), wire.JobRequest{JobID: 1, RunID: 1, Time: fresh.Time}))
+		require.NoError(r, r.client.Kill(r.Context(), wire.JobRequest{JobID: 1, AttemptID: 1, Time: fresh.Time}))
 		time.Sleep(time.Minute)
 		assert.Equal(r, "1 200 slept", r.center.outcomes()[1])
 	})
@@ -64,10 +64,10 @@ func TestFolderOfTheFirstFormatOpensWhole(t *testing.T) {
 			"2 200 12 rows", "3 500 the worker stopped", "4 500 the worker stopped abruptly before this run finished",
 		}, r.center.outcomes())
 
-		page, err := r.client.Log(r.Context(), sent(2).RunKey(), 1)
+		page, err := r.client.Log(r.Context(), sent(2).AttemptKey(), 1)
 		require.NoError(r, err)
 		assert.Equal(r, "counting\n", page.Text)
-		page, err = r.client.Log(r.Context(), wire.RunKey{RunID: 2, Time: sent(2).Time + 60_000}, 1)
+		page, err = r.client.Log(r.Context(), wire.AttemptKey{AttemptID: 2, Time: sent(2).Time + 60_000}, 1)
 		require.NoError(r, err)
 		assert.Empty(r, page.Text, "a later run with that ID has no log")
 	})

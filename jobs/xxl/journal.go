@@ -16,17 +16,17 @@ import (
 )
 
 const (
-	maxHeld       = 100_000 // runs that wait, run or have an unacknowledged result
-	maxRemembered = 100_000 // acknowledged runs whose repeat is still recognized
+	maxHeld       = 100_000 // attempts that are queued or running, or whose result no center has acknowledged
+	maxRemembered = 100_000 // acknowledged attempts that are remembered, so that one which is sent again does not run
 
 	maxBatch      = 1000 // as many as a center stores at once, so that results keep pace with runs
 	maxBatchBytes = 1 << 20
 )
 
-// journal follows each run from its acceptance to a center's acknowledgment, in
-// memory and in a file of JSON lines. A line is written before the step that it
-// records is visible outside, so a killed process forgets nothing. The file is
-// synced only when results cannot be delivered.
+// journal follows each attempt from when the worker accepts it until a center
+// acknowledges its result, in memory and in a file of JSON lines. Each step is written
+// to the file before a center can see it, so a killed process forgets nothing. The
+// file is synced to disk only when results cannot be delivered.
 type journal struct {
 	path   string
 	logger *slog.Logger
@@ -34,24 +34,25 @@ type journal struct {
 
 	mu         sync.Mutex
 	file       *os.File
-	lines      int
-	held       map[wire.RunKey]bool // true once the run has finished
-	outbox     []wire.Result        // oldest first
-	remembered map[wire.RunKey]bool
-	byAge      []wire.RunKey // the keys of remembered, oldest first
+	lines      int                      // about how many entries the file has, which decides when to compact it
+	held       map[wire.AttemptKey]bool // true once the attempt has a result
+	outbox     []wire.Result            // the results that no center has acknowledged, oldest first
+	remembered map[wire.AttemptKey]bool
+	byAge      []wire.AttemptKey // the keys of remembered, oldest first
 }
 
-// entry is a line of the file. One field is set.
+// entry is one line of the file, and has one field set. Closed lists attempts that the
+// worker is done with: their results were acknowledged, or it has disowned them.
 type entry struct {
-	Accepted *wire.RunKey  `json:"accepted,omitempty"`
-	Finished *wire.Result  `json:"finished,omitempty"`
-	Closed   []wire.RunKey `json:"closed,omitempty"`
+	Accepted *wire.AttemptKey  `json:"accepted,omitempty"`
+	Finished *wire.Result      `json:"finished,omitempty"`
+	Closed   []wire.AttemptKey `json:"closed,omitempty"`
 }
 
 func openJournal(path string, logger *slog.Logger) (*journal, error) {
 	j := &journal{
 		path: path, logger: logger, wake: make(chan struct{}, 1),
-		held: map[wire.RunKey]bool{}, remembered: map[wire.RunKey]bool{},
+		held: map[wire.AttemptKey]bool{}, remembered: map[wire.AttemptKey]bool{},
 	}
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -68,7 +69,7 @@ func openJournal(path string, logger *slog.Logger) (*journal, error) {
 	for key, finished := range j.held {
 		if !finished {
 			j.applyLocked(entry{Finished: &wire.Result{
-				RunKey: key, Code: wire.CodeFailure, Reason: wire.ReasonStopped,
+				AttemptKey: key, Code: wire.CodeFailure, Reason: wire.ReasonStopped,
 				Message: "the worker stopped abruptly before this run finished",
 			}})
 		}
@@ -81,7 +82,7 @@ func (j *journal) applyLocked(e entry) {
 		j.held[*e.Accepted] = false
 	}
 	if e.Finished != nil {
-		j.held[e.Finished.RunKey] = true
+		j.held[e.Finished.AttemptKey] = true
 		j.outbox = append(j.outbox, *e.Finished)
 	}
 	for _, key := range e.Closed {
@@ -92,8 +93,8 @@ func (j *journal) applyLocked(e entry) {
 			j.byAge = j.byAge[1:]
 		}
 	}
-	// Results are acknowledged in order.
-	for len(j.outbox) > 0 && !j.held[j.outbox[0].RunKey] {
+	// Results are acknowledged oldest first, so the closed ones are at the front.
+	for len(j.outbox) > 0 && !j.held[j.outbox[0].AttemptKey] {
 		j.outbox[0], j.outbox = wire.Result{}, j.outbox[1:]
 	}
 }
@@ -102,7 +103,8 @@ func (j *journal) writeLocked(e entry) error {
 	j.lines += max(len(e.Closed), 1)
 	line, err := json.Marshal(e)
 	if err == nil {
-		// The line break comes first, to end a line that a full disk cut short.
+		// The line break comes before the entry. If a full disk has cut the last line
+		// short, this entry then still gets a line of its own.
 		_, err = j.file.Write(append([]byte{'\n'}, line...))
 	}
 	if err != nil {
@@ -111,9 +113,10 @@ func (j *journal) writeLocked(e entry) error {
 	return err
 }
 
-// recordLocked notes what has already happened, in memory even if the disk fails.
+// recordLocked notes something that has already happened. So it updates the memory
+// even if the file cannot be written.
 func (j *journal) recordLocked(e entry) {
-	_ = j.writeLocked(e) // logged there
+	_ = j.writeLocked(e) // which logs its error
 	j.applyLocked(e)
 	if j.lines > 5*(maxRemembered+len(j.held)) {
 		if err := j.compactLocked(); err != nil {
@@ -124,7 +127,7 @@ func (j *journal) recordLocked(e entry) {
 
 // compactLocked replaces the file with one that holds only the present state.
 func (j *journal) compactLocked() error {
-	j.lines = len(j.byAge) + len(j.held) // also spaces out retries after a failure
+	j.lines = len(j.byAge) + len(j.held) // set first, so that a compaction that fails is not tried again at once
 	fresh := j.path + ".new"
 	if err := j.writeSnapshotLocked(fresh); err != nil {
 		return err
@@ -155,26 +158,26 @@ func (j *journal) writeSnapshotLocked(path string) error {
 	return errors.Join(buffer.Flush(), file.Sync(), file.Close())
 }
 
-func (j *journal) knows(key wire.RunKey) bool {
+func (j *journal) knows(key wire.AttemptKey) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.knowsLocked(key)
 }
 
-func (j *journal) knowsLocked(key wire.RunKey) bool {
+func (j *journal) knowsLocked(key wire.AttemptKey) bool {
 	_, held := j.held[key]
 	return held || j.remembered[key]
 }
 
-func (j *journal) unfinished(key wire.RunKey) bool {
+func (j *journal) unfinished(key wire.AttemptKey) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	finished, held := j.held[key]
 	return held && !finished
 }
 
-// accept records a run and reports whether it should start.
-func (j *journal) accept(key wire.RunKey) (bool, error) {
+// accept records an attempt, and reports whether it is new and so should start.
+func (j *journal) accept(key wire.AttemptKey) (bool, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	e := entry{Accepted: &key}
@@ -212,21 +215,22 @@ func (j *journal) batch() []wire.Result {
 }
 
 func (j *journal) acknowledge(batch []wire.Result) {
-	keys := make([]wire.RunKey, len(batch))
+	keys := make([]wire.AttemptKey, len(batch))
 	for i, result := range batch {
-		keys[i] = result.RunKey
+		keys[i] = result.AttemptKey
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.recordLocked(entry{Closed: keys})
 }
 
-// disown returns those of runs that the worker does not hold, and closes them,
-// so that a request which is still on its way cannot start one.
-func (j *journal) disown(runs []wire.RunKey) []wire.RunKey {
+// disown answers a center that asks which of its attempts the worker does not hold. It
+// returns those, and closes them: the center will start them elsewhere, so a late
+// request must not start one here.
+func (j *journal) disown(runs []wire.AttemptKey) []wire.AttemptKey {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	missing := slices.DeleteFunc(runs, func(key wire.RunKey) bool {
+	missing := slices.DeleteFunc(runs, func(key wire.AttemptKey) bool {
 		_, held := j.held[key]
 		return held
 	})

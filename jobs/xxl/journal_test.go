@@ -27,7 +27,7 @@ func TestJournalAgainstAModel(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"accept": func(t *rapid.T) {
 				id := rapid.Int64Range(1, 12).Draw(t, "id")
-				isNew, err := j.accept(wire.RunKey{RunID: id})
+				isNew, err := j.accept(wire.AttemptKey{AttemptID: id})
 				require.NoError(t, err)
 				require.Equal(t, !seen[id], isNew)
 				if seen[id] = true; isNew {
@@ -37,7 +37,7 @@ func TestJournalAgainstAModel(t *testing.T) {
 			"finish": func(t *rapid.T) {
 				if len(running) > 0 {
 					i := rapid.IntRange(0, len(running)-1).Draw(t, "which")
-					j.finish(wire.Result{RunKey: wire.RunKey{RunID: running[i]}})
+					j.finish(wire.Result{AttemptKey: wire.AttemptKey{AttemptID: running[i]}})
 					undelivered, running = append(undelivered, running[i]), slices.Delete(running, i, i+1)
 				}
 			},
@@ -46,7 +46,7 @@ func TestJournalAgainstAModel(t *testing.T) {
 				batch = batch[:rapid.IntRange(0, len(batch)).Draw(t, "count")]
 				j.acknowledge(batch)
 				for _, result := range batch {
-					undelivered = slices.DeleteFunc(undelivered, func(id int64) bool { return id == result.RunID })
+					undelivered = slices.DeleteFunc(undelivered, func(id int64) bool { return id == result.AttemptID })
 				}
 			},
 			"restart": func(t *rapid.T) {
@@ -58,7 +58,7 @@ func TestJournalAgainstAModel(t *testing.T) {
 			"": func(t *rapid.T) {
 				var offered []int64
 				for _, result := range j.batch() {
-					offered = append(offered, result.RunID)
+					offered = append(offered, result.AttemptID)
 				}
 				require.ElementsMatch(t, undelivered, offered)
 			},
@@ -73,7 +73,7 @@ func TestJournalStaysBounded(t *testing.T) {
 	defer j.close()
 	batch := make([]wire.Result, 1000)
 	for id := range 6 * maxRemembered {
-		if batch[id%1000].RunID = int64(id); id%1000 == 999 {
+		if batch[id%1000].AttemptID = int64(id); id%1000 == 999 {
 			j.acknowledge(batch)
 		}
 	}

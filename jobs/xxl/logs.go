@@ -26,15 +26,15 @@ const (
 	maxPageBytes = 256 << 10
 )
 
-// logStore keeps a file for each run that logs, in a folder for each UTC day.
+// logStore keeps a file for each attempt that logs, in a folder for each UTC day.
 type logStore struct {
 	dir     string
 	logger  *slog.Logger
-	offsets *lru.Cache[logLine, int64] // where recent pages ended, so that paging reads a file once
+	offsets *lru.Cache[logLine, int64] // the byte at which a recent page ended, so that the next need not read the file from its start
 }
 
 type logLine struct {
-	run    wire.RunKey
+	run    wire.AttemptKey
 	number int
 }
 
@@ -43,20 +43,21 @@ func newLogStore(dir string, logger *slog.Logger) logStore {
 	return logStore{dir, logger, offsets}
 }
 
-func (s logStore) path(run wire.RunKey) string {
+func (s logStore) path(run wire.AttemptKey) string {
 	day := time.UnixMilli(run.Time).UTC().Format(time.DateOnly)
-	return filepath.Join(s.dir, day, fmt.Sprintf("%d-%d.log", run.RunID, run.Time))
+	return filepath.Join(s.dir, day, fmt.Sprintf("%d-%d.log", run.AttemptID, run.Time))
 }
 
-// open also finds a log of the first stored format, which is named by the ID
-// alone. One that was finished before the run was sent is another run's.
-func (s logStore) open(run wire.RunKey) (*os.File, error) {
+// open opens an attempt's log. The first release named a log by the attempt's ID
+// alone, so open looks for that name too. Such a file belongs to an earlier attempt
+// with the same ID if it was last written before this one was handed off.
+func (s logStore) open(run wire.AttemptKey) (*os.File, error) {
 	const clockSlack = time.Second
 	file, err := os.Open(s.path(run))
 	if !errors.Is(err, fs.ErrNotExist) {
 		return file, err
 	}
-	byID := filepath.Join(filepath.Dir(s.path(run)), fmt.Sprintf("%d.log", run.RunID))
+	byID := filepath.Join(filepath.Dir(s.path(run)), fmt.Sprintf("%d.log", run.AttemptID))
 	if info, statErr := os.Stat(byID); statErr != nil || info.ModTime().Add(clockSlack).Before(time.UnixMilli(run.Time)) {
 		return nil, err
 	}
@@ -64,7 +65,7 @@ func (s logStore) open(run wire.RunKey) (*os.File, error) {
 }
 
 // read returns a page of whole lines. End says that the file has no more.
-func (s logStore) read(run wire.RunKey, from int) (wire.LogPage, error) {
+func (s logStore) read(run wire.AttemptKey, from int) (wire.LogPage, error) {
 	page := wire.LogPage{From: from, To: from - 1, Plain: true}
 	file, err := s.open(run)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -132,13 +133,14 @@ func (s logStore) prune(cutoff time.Time) {
 	}
 }
 
-func (s logStore) writer(run wire.RunKey) *logWriter { return &logWriter{store: s, run: run} }
+func (s logStore) writer(run wire.AttemptKey) *logWriter { return &logWriter{store: s, run: run} }
 
-// logWriter takes one line a Write, as slog's handlers give them. It creates its
-// file at the first, so a silent run costs no file.
+// logWriter writes one attempt's log. Each Write must be one line, as slog's handlers
+// give them. The first Write creates the file, so an attempt that logs nothing has
+// none.
 type logWriter struct {
 	store logStore
-	run   wire.RunKey
+	run   wire.AttemptKey
 
 	mu     sync.Mutex
 	file   *os.File
@@ -161,7 +163,7 @@ func (w *logWriter) Write(line []byte) (int, error) {
 	}
 	if err := w.appendLocked(line); err != nil {
 		w.closed = true
-		w.store.logger.Error("cannot write a run's log", "run", w.run.RunID, "error", err)
+		w.store.logger.Error("cannot write a run's log", "run", w.run.AttemptID, "error", err)
 		return 0, err
 	}
 	return given, nil

@@ -28,7 +28,7 @@ func TestLogIsPagedWhileItGrows(t *testing.T) {
 			return nil
 		})
 		r.run(1, "chatty", "")
-		page, err := r.client.Log(r.Context(), wire.RunKey{RunID: 1}, 1)
+		page, err := r.client.Log(r.Context(), wire.AttemptKey{AttemptID: 1}, 1)
 		require.NoError(r, err)
 		assert.Equal(r, 1, page.To)
 		assert.False(r, page.End)
@@ -38,7 +38,7 @@ func TestLogIsPagedWhileItGrows(t *testing.T) {
 		synctest.Wait()
 		rows, pages := 0, 0
 		for ; !page.End; pages++ {
-			page, err = r.client.Log(r.Context(), wire.RunKey{RunID: 1}, page.To+1)
+			page, err = r.client.Log(r.Context(), wire.AttemptKey{AttemptID: 1}, page.To+1)
 			require.NoError(r, err)
 			assert.Contains(r, strings.SplitAfter(page.Text, "\n")[0], fmt.Sprintf("number=%d\n", rows))
 			rows += strings.Count(page.Text, "msg=row")

@@ -45,7 +45,7 @@ func TestWorkerAnswersAsJavaDoes(t *testing.T) {
 						}
 					} else if strings.HasSuffix(e.Path, "/api/callback") && !strings.HasPrefix(e.Case, "glue") {
 						for _, result := range xxltest.Results(r.T, e.Request) {
-							want[result.RunID] = result
+							want[result.AttemptID] = result
 						}
 					}
 				}
@@ -53,15 +53,15 @@ func TestWorkerAnswersAsJavaDoes(t *testing.T) {
 
 				got := map[int64]wire.Result{}
 				for _, result := range r.center.received() {
-					require.NotContains(r, got, result.RunID, "one result a run")
-					got[result.RunID] = result
+					require.NotContains(r, got, result.AttemptID, "one result a run")
+					got[result.AttemptID] = result
 				}
 				require.Len(r, got, len(want)+1, "the extra one came through the other path")
 				for id, java := range want {
 					if strings.Contains(java.Message, "change jobhandler") || strings.Contains(java.Message, "container destroy") {
 						java.Code, java.Message = 200, "slept" // a changed handler kills nothing, and this worker did not stop
 					}
-					assert.Equal(r, java.RunKey, got[id].RunKey)
+					assert.Equal(r, java.AttemptKey, got[id].AttemptKey)
 					assert.Equal(r, java.Code, got[id].Code, "run %d: %s", id, got[id].Message)
 					if java.Code == 200 {
 						assert.Equal(r, java.Message, got[id].Message)

@@ -12,9 +12,9 @@ import (
 	"github.com/punctual/punctual/jobs/internal/postpone"
 )
 
-// A Handler does the work of one run. An error or a panic fails the run. The
-// context ends on a timeout or a kill, and [context.Cause] says which. Unlike in
-// package jobs, that is then the outcome even if the handler returns nil.
+// A Handler does the work of one attempt, which an error or a panic fails. Its context
+// ends on a timeout or a kill, and [context.Cause] says which. The attempt has then
+// timed out or been killed even if the handler returns nil, unlike in package jobs.
 type Handler func(ctx context.Context, run Run) error
 
 // HandleJSON is [Worker.Handle] for a handler whose parameters are a T in JSON, as
@@ -48,8 +48,8 @@ var (
 
 // Run is one attempt at a job.
 type Run struct {
-	// ID is this attempt's, and xxl-job's logId. RunID is the same for every attempt
-	// and shard: it is what package jobs calls Run.ID, and suits an idempotency key.
+	// ID is this attempt's; xxl-job calls it logId. RunID is the same for all attempts
+	// and shards of a run, so it suits an idempotency key. Package jobs calls it Run.ID.
 	// From an xxl-job center, the two are equal.
 	ID, RunID int64
 	Parent    int64     // the RunID of the run whose success started this one, or 0
@@ -62,7 +62,7 @@ type Run struct {
 	Shard     int // counts from 0
 	Shards    int // 1 unless the job is sharded
 
-	// Log writes to this run's own log, which the center can page.
+	// Log writes to this attempt's own log, which the center's console shows.
 	Log *slog.Logger
 
 	lines   io.Writer // what Log writes to

@@ -23,26 +23,27 @@ type runner struct {
 	logs    logStore
 	logger  *slog.Logger
 	onError errorhandling.Handler
-	drained chan struct{} // closed when draining has left no attempt
+	drained chan struct{} // closed when the worker is draining and its last attempt has ended
 
 	mu       sync.Mutex
-	lanes    map[lane][]*attempt // all that have no result yet; the first of each is running
-	busy     map[int32]int       // how many attempts each job has
+	queues   map[queueKey][]*attempt // the attempts that have no result yet; the first of each queue is running
+	busy     map[int32]int           // by job ID: how many attempts are queued or running
 	draining bool
 }
 
-// A lane is a job whose attempts run one after another. The name tells apart
-// equal IDs from a center whose database was replaced.
-type lane struct {
+// A queueKey names the attempts that run one after another: those of one job. It has
+// the job's name as well as its ID, because a center whose database was replaced may
+// give the ID to another job.
+type queueKey struct {
 	jobID int32
 	job   string
-	own   wire.RunKey // of a concurrent attempt, which has a lane to itself
+	own   wire.AttemptKey // set for a concurrent attempt, which so has a queue to itself
 }
 
 func newRunner(base context.Context, journal *journal, logs logStore, config Config) *runner {
 	return &runner{
 		base: base, journal: journal, logs: logs, logger: config.Logger, onError: config.ErrorHandler, drained: make(chan struct{}),
-		lanes: map[lane][]*attempt{}, busy: map[int32]int{},
+		queues: map[queueKey][]*attempt{}, busy: map[int32]int{},
 	}
 }
 
@@ -50,23 +51,23 @@ func (r *runner) accept(request wire.RunRequest, handler Handler) error {
 	a := &attempt{RunRequest: request, handler: handler, onError: r.onError}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	blocked := len(r.lanes[a.lane()]) > 0
+	blocked := len(r.queues[a.queueKey()]) > 0
 	switch {
-	case r.journal.knows(a.RunKey()):
-		return nil // a refusal would send the run to another worker
+	case r.journal.knows(a.AttemptKey()):
+		return nil // it was sent twice; a refusal would make the center send it to another worker too
 	case r.draining:
 		return wire.ErrStopping
 	case blocked && a.Block == wire.BlockDiscard:
 		return errDiscarded
 	}
-	if isNew, err := r.journal.accept(a.RunKey()); !isNew {
+	if isNew, err := r.journal.accept(a.AttemptKey()); !isNew {
 		return err
 	}
 	if blocked && a.Block == wire.BlockCover {
-		r.stopLaneLocked(a.lane(), ErrReplaced, everyAttempt)
+		r.stopQueueLocked(a.queueKey(), ErrReplaced, everyAttempt)
 	}
 	r.busy[a.JobID]++
-	r.lanes[a.lane()] = append(r.lanes[a.lane()], a)
+	r.queues[a.queueKey()] = append(r.queues[a.queueKey()], a)
 	if !blocked {
 		r.startLocked(a)
 	}
@@ -76,22 +77,22 @@ func (r *runner) accept(request wire.RunRequest, handler Handler) error {
 func (r *runner) startLocked(a *attempt) {
 	var ctx context.Context
 	ctx, a.cancel = context.WithCancelCause(r.base)
-	go a.execute(ctx, r.logs.writer(a.RunKey()), r.logger, r.finish)
+	go a.execute(ctx, r.logs.writer(a.AttemptKey()), r.logger, r.finish)
 }
 
-// finish records the result of a running attempt, and lets its lane move on.
+// finish records the result of a running attempt, and starts the next in its queue.
 func (r *runner) finish(a *attempt, result wire.Result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.reportLocked(a, result)
-	if queue := r.lanes[a.lane()]; len(queue) > 1 {
+	if queue := r.queues[a.queueKey()]; len(queue) > 1 {
 		queue[0] = nil
-		r.lanes[a.lane()] = queue[1:]
+		r.queues[a.queueKey()] = queue[1:]
 		r.startLocked(queue[1])
 		return
 	}
-	delete(r.lanes, a.lane())
-	if r.draining && len(r.lanes) == 0 {
+	delete(r.queues, a.queueKey())
+	if r.draining && len(r.queues) == 0 {
 		close(r.drained)
 	}
 }
@@ -104,10 +105,10 @@ func (r *runner) reportLocked(a *attempt, result wire.Result) {
 	}
 }
 
-// stopLaneLocked cancels the running attempt and ends the waiting ones, of those
-// that match.
-func (r *runner) stopLaneLocked(l lane, cause error, matches func(*attempt) bool) {
-	r.lanes[l] = slices.DeleteFunc(r.lanes[l], func(a *attempt) bool {
+// stopQueueLocked stops the attempts of a queue that match. A running one has its
+// context canceled, and stays until its handler returns. A waiting one ends at once.
+func (r *runner) stopQueueLocked(key queueKey, cause error, matches func(*attempt) bool) {
+	r.queues[key] = slices.DeleteFunc(r.queues[key], func(a *attempt) bool {
 		switch {
 		case !matches(a):
 			return false
@@ -124,13 +125,13 @@ func everyAttempt(*attempt) bool { return true }
 
 func (r *runner) kill(request wire.JobRequest) error {
 	meant := func(a *attempt) bool {
-		return cmp.Or(request.RunID, a.RunID) == a.RunID && cmp.Or(request.Time, a.Time) == a.Time
+		return cmp.Or(request.AttemptID, a.AttemptID) == a.AttemptID && cmp.Or(request.Time, a.Time) == a.Time
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for l := range r.lanes {
-		if l.jobID == request.JobID {
-			r.stopLaneLocked(l, ErrKilled, meant)
+	for key := range r.queues {
+		if key.jobID == request.JobID {
+			r.stopQueueLocked(key, ErrKilled, meant)
 		}
 	}
 	return nil
@@ -149,22 +150,23 @@ func (r *runner) pulse() wire.Pulse {
 	const mostStuck = 500 // which keeps the reply small
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	pulse := wire.Pulse{Exact: true, Batches: true, Stopping: r.draining}
-	for _, queue := range r.lanes {
+	pulse := wire.Pulse{IsGo: true, Batches: true, Stopping: r.draining}
+	for _, queue := range r.queues {
 		if queue[0].stuck.Load() && len(pulse.Stuck) < mostStuck {
-			pulse.Stuck = append(pulse.Stuck, queue[0].RunKey())
+			pulse.Stuck = append(pulse.Stuck, queue[0].AttemptKey())
 		}
 	}
 	return pulse
 }
 
 func (r *runner) readLog(request wire.LogRequest) (wire.LogPage, error) {
-	run := wire.RunKey{RunID: request.RunID, Time: cmp.Or(request.Time, request.OldTime)}
-	// Asked first, so that no line can follow a page that is marked as the end.
+	run := wire.AttemptKey{AttemptID: request.AttemptID, Time: cmp.Or(request.Time, request.OldTime)}
+	// This is asked before the log is read. If the attempt has ended by now, no line can
+	// follow the page that is marked as the end.
 	finished := !r.journal.unfinished(run)
 	page, err := r.logs.read(run, max(request.From, 1))
 	if err != nil {
-		r.logger.Error("cannot read a run's log", "run", run.RunID, "error", err)
+		r.logger.Error("cannot read a run's log", "run", run.AttemptID, "error", err)
 		return page, errors.New("the worker cannot read this log")
 	}
 	page.End = page.End && finished
@@ -172,11 +174,11 @@ func (r *runner) readLog(request wire.LogRequest) (wire.LogPage, error) {
 }
 
 // drain refuses new attempts, and waits for the accepted ones. After timeout it
-// stops them, and waits only until those that are left count as stuck.
+// cancels those that are left, and gives them stuckAfter to return.
 func (r *runner) drain(timeout time.Duration) error {
 	r.mu.Lock()
 	r.draining = true
-	if len(r.lanes) == 0 {
+	if len(r.queues) == 0 {
 		close(r.drained)
 	}
 	r.mu.Unlock()
@@ -186,9 +188,9 @@ func (r *runner) drain(timeout time.Duration) error {
 
 	r.mu.Lock()
 	unfinished := 0
-	for l, queue := range r.lanes {
+	for key, queue := range r.queues {
 		unfinished += len(queue)
-		r.stopLaneLocked(l, ErrStopped, everyAttempt)
+		r.stopQueueLocked(key, ErrStopped, everyAttempt)
 	}
 	r.mu.Unlock()
 	err := fmt.Errorf("xxl: canceled %d runs that were unfinished after %v", unfinished, timeout)

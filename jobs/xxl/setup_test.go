@@ -58,7 +58,7 @@ func (c *stubCenter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (c *stubCenter) outcomes() []string {
 	var lines []string
 	for _, r := range c.received() {
-		lines = append(lines, fmt.Sprint(r.RunID, r.Code, " "+r.Message))
+		lines = append(lines, fmt.Sprint(r.AttemptID, r.Code, " "+r.Message))
 	}
 	return lines
 }
@@ -139,7 +139,7 @@ func (r *rig) start() {
 }
 
 func request(id int64, handler, params string) wire.RunRequest {
-	return wire.RunRequest{JobID: 1, RunID: id, Handler: handler, Params: params, GlueType: wire.GlueBean}
+	return wire.RunRequest{JobID: 1, AttemptID: id, Handler: handler, Params: params, GlueType: wire.GlueBean}
 }
 
 func (r *rig) send(run wire.RunRequest) error {

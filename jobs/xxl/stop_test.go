@@ -44,8 +44,8 @@ func TestRunLastsUntilItsHandlerReturns(t *testing.T) {
 		assert.Empty(r, r.center.outcomes())
 		pulse, err := r.client.Beat(r.Context())
 		require.NoError(r, err)
-		assert.Equal(r, []wire.RunKey{{RunID: 1}}, pulse.Stuck)
-		page, err := r.client.Log(r.Context(), wire.RunKey{RunID: 1}, 1)
+		assert.Equal(r, []wire.AttemptKey{{AttemptID: 1}}, pulse.Stuck)
+		page, err := r.client.Log(r.Context(), wire.AttemptKey{AttemptID: 1}, 1)
 		require.NoError(r, err)
 		assert.Contains(r, page.Text, "stuck")
 
@@ -66,7 +66,7 @@ func TestHandlerThatOutlastsTheStopIsNotReportedAsStopped(t *testing.T) {
 		before := len(r.center.registrations())
 		time.Sleep(time.Minute)
 		assert.Contains(r, r.center.registrations()[before], wire.PathDraining)
-		assert.Equal(r, wire.ReasonFailed, r.center.received()[1].Reason)
+		assert.Equal(r, wire.ReasonMayHaveFinished, r.center.received()[1].Reason)
 		assert.Contains(r, r.center.received()[1].Message, "may have finished")
 
 		r.start() // the folder is free again

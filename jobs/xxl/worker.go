@@ -54,8 +54,8 @@ func (w *Worker) Handle(name string, handler Handler) {
 	w.handlers[name] = handler
 }
 
-// Remove withdraws a handler. Runs that were accepted finish, and later ones are
-// refused, so that the center can try another worker.
+// Remove takes a handler away. Runs that were accepted finish. Later ones are refused,
+// so that the center can try another worker.
 func (w *Worker) Remove(name string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -68,7 +68,7 @@ func (w *Worker) handler(name string) Handler {
 	return w.handlers[strings.TrimSpace(name)]
 }
 
-// handlerNames are for the center's console to suggest.
+// handlerNames lists the handlers, for the console to suggest in a job's form.
 func (w *Worker) handlerNames() []string {
 	const most = 200
 	w.mu.RLock()
@@ -120,7 +120,8 @@ func (w *Worker) Serve(ctx context.Context, listener net.Listener) error {
 			}
 		})
 	})
-	// A refusal that is on its way lets the center try another worker.
+	// Let replies that are under way arrive. A center that gets a refusal can try
+	// another worker, but after a broken connection it must wait for a result.
 	closing, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	if server.Shutdown(closing) != nil {
@@ -130,8 +131,8 @@ func (w *Worker) Serve(ctx context.Context, listener net.Listener) error {
 	return errors.Join(err, serveErr)
 }
 
-// Run keeps a worker that is mounted at [Config.Address] registered, until ctx
-// ends. It then withdraws the worker, refuses new runs, waits for accepted ones
+// Run registers a worker that the program serves at [Config.Address], and works until
+// ctx ends. It then deregisters, refuses new runs, waits for accepted ones
 // up to [Config.DrainTimeout] and delivers their results. Keep serving until it
 // returns, so that the center can cancel those runs and read their logs.
 //
@@ -146,7 +147,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	return w.run(ctx, w.config.Address, func() {})
 }
 
-// run calls ready once requests can be answered.
+// run is the worker's whole life. It calls ready as soon as ServeHTTP can answer.
 func (w *Worker) run(ctx context.Context, address string, ready func()) error {
 	if w.started.Swap(true) {
 		return errors.New("xxl: the worker has already been started")

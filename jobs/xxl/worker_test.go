@@ -37,7 +37,7 @@ func TestOneBadHandlerFailsOnlyItsRun(t *testing.T) {
 			r.run(int64(i+1), handler, "")
 		}
 		assert.Equal(r, []string{"1 500 panic: boom", "2 500 task called runtime.Goexit", "3 500 refused by handler", "4 200 "}, r.center.outcomes())
-		page, err := r.client.Log(r.Context(), wire.RunKey{RunID: 1}, 1)
+		page, err := r.client.Log(r.Context(), wire.AttemptKey{AttemptID: 1}, 1)
 		require.NoError(r, err)
 		assert.Contains(r, page.Text, "panic: boom")
 		assert.NotContains(r, page.Text, "goroutine")
@@ -76,8 +76,8 @@ func TestKillCanSingleOutARun(t *testing.T) {
 		for id := range int64(3) {
 			r.run(id+1, "sleep", "1000")
 		}
-		require.NoError(r, r.client.Kill(r.Context(), wire.JobRequest{JobID: 1, RunID: 2}))
-		require.NoError(r, r.client.Kill(r.Context(), wire.JobRequest{JobID: 1, RunID: 1}))
+		require.NoError(r, r.client.Kill(r.Context(), wire.JobRequest{JobID: 1, AttemptID: 2}))
+		require.NoError(r, r.client.Kill(r.Context(), wire.JobRequest{JobID: 1, AttemptID: 1}))
 		time.Sleep(time.Second)
 		assert.Equal(r, []string{"2 500 killed by the center before it started", "1 500 killed by the center", "3 200 slept"}, r.center.outcomes())
 	})
@@ -138,9 +138,9 @@ func TestRestartAfterACrash(t *testing.T) {
 func TestDisownedRunNeverStarts(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.run(1, "sleep", "1000")
-		missing, err := r.client.Missing(r.Context(), []wire.RunKey{{RunID: 1}, {RunID: 2}})
+		missing, err := r.client.Missing(r.Context(), []wire.AttemptKey{{AttemptID: 1}, {AttemptID: 2}})
 		require.NoError(r, err)
-		assert.Equal(r, []wire.RunKey{{RunID: 2}}, missing)
+		assert.Equal(r, []wire.AttemptKey{{AttemptID: 2}}, missing)
 		r.run(2, "echo", "")
 		time.Sleep(time.Minute)
 		assert.Zero(r, r.echoes.Load())

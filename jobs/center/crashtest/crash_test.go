@@ -54,7 +54,9 @@ func TestEveryFiringIsAccountedFor(t *testing.T) {
 	names := putJobs(t, scheduler, start)
 	enqueue(t, scheduler, start)
 
-	for _, victim := range []*process{centers[0], workers[0], centers[1], workers[1], workers[2]} {
+	// The losses that take longest to notice come first, so that those waits overlap
+	// with the later kills.
+	for _, victim := range []*process{centers[1], workers[2], centers[0], workers[1], workers[0]} {
 		time.Sleep(2 * turn)
 		victim.kill()
 		time.Sleep(turn)

@@ -36,8 +36,8 @@ func Gone(err error) bool {
 	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, refusedOnWindows)
 }
 
-// Refusal is a peer's answer that it did not do what was asked. After any error
-// but this and [ErrNotSent], the peer may have acted.
+// Refusal is a peer's answer that it did not do what was asked. Only a Refusal and
+// [ErrNotSent] prove that a call had no effect.
 type Refusal struct {
 	Message string
 	status  int // of HTTP
@@ -53,8 +53,8 @@ func (r *Refusal) UnknownPath() bool {
 // Stopping reports whether the refusal is [ErrStopping].
 func (r *Refusal) Stopping() bool { return r.Message == ErrStopping.Error() }
 
-// Busy reports whether a run was refused by [BlockDiscard]. The protocol has no
-// code for that, only each worker's wording.
+// Busy reports whether an attempt was refused under [BlockDiscard]. The protocol has
+// no code for that, so this goes by the wording of each kind of worker.
 func (r *Refusal) Busy() bool {
 	return strings.HasPrefix(r.Message, "block strategy") || r.Message == "There are tasks running"
 }
@@ -103,14 +103,14 @@ func (c Client) Kill(ctx context.Context, kill JobRequest) error {
 }
 
 // Log reads a run's log from a line on.
-func (c Client) Log(ctx context.Context, run RunKey, from int) (LogPage, error) {
-	return ask[LogPage](ctx, c, PathLog, LogRequest{run.RunID, run.Time, run.Time, from}, maxLogReply)
+func (c Client) Log(ctx context.Context, run AttemptKey, from int) (LogPage, error) {
+	return ask[LogPage](ctx, c, PathLog, LogRequest{run.AttemptID, run.Time, run.Time, from}, maxLogReply)
 }
 
-// Missing returns the runs for which a Go worker will send no further result.
-// The worker also promises never to start them.
-func (c Client) Missing(ctx context.Context, runs []RunKey) ([]RunKey, error) {
-	return ask[[]RunKey](ctx, c, PathMissing, runs, maxListReply)
+// Missing asks a Go worker which of the attempts it does not have, and so will send no
+// result for. The worker then refuses to start those, should they still arrive.
+func (c Client) Missing(ctx context.Context, runs []AttemptKey) ([]AttemptKey, error) {
+	return ask[[]AttemptKey](ctx, c, PathMissing, runs, maxListReply)
 }
 
 // Register announces the worker at address to a center.
@@ -118,18 +118,19 @@ func (c Client) Register(ctx context.Context, address string) error {
 	return send(ctx, c, PathRegister, Registration{RegistryGroup, c.App, address, true})
 }
 
-// Deregister withdraws the worker at address.
+// Deregister tells a center to send no more attempts to the worker at address.
 func (c Client) Deregister(ctx context.Context, address string) error {
 	return send(ctx, c, PathDeregister, Registration{RegistryGroup, c.App, address, true})
 }
 
-// Draining says that the worker at address has withdrawn and still has runs.
+// Draining tells a center that the worker at address, which has deregistered, still
+// has attempts.
 func (c Client) Draining(ctx context.Context, address string) error {
 	return send(ctx, c, PathDraining, Registration{RegistryGroup, c.App, address, true})
 }
 
-// Callback reports results to a center. Nothing tells a worker which release it
-// speaks to, so a refused batch is offered again in 3.5's container.
+// Callback reports results to a center. A worker cannot tell the center's release, so
+// if the bare array is refused, it sends the results again in the form of 3.5.
 func (c Client) Callback(ctx context.Context, results []Result) error {
 	spelled := spell(results)
 	err := send(ctx, c, PathCallback, spelled)
@@ -172,7 +173,7 @@ func exchange[M any](ctx context.Context, c Client, path string, message M, limi
 	defer response.Body.Close()
 	if code := response.StatusCode; turnsAway(code) {
 		return envelope{}, &Refusal{fmt.Sprintf("HTTP status %d", code), code}
-	} else if code != http.StatusOK { // a proxy's 502 or 504 may follow delivery
+	} else if code != http.StatusOK { // a proxy may answer 502 or 504 after it has passed the call on
 		return envelope{}, fmt.Errorf("HTTP status %d", code)
 	}
 	body, err = io.ReadAll(io.LimitReader(response.Body, limit+1))
@@ -185,8 +186,9 @@ func exchange[M any](ctx context.Context, c Client, path string, message M, limi
 	return c.open(body)
 }
 
-// turnsAway reports whether an HTTP status says that the call was not passed on. A
-// proxy may give up with 408 or 499 after it was.
+// turnsAway reports whether an HTTP status proves that the call did not reach the
+// peer's code. 408 and 499 do not: a proxy may send them after it has passed the call
+// on.
 func turnsAway(code int) bool {
 	const clientClosedRequest = 499
 	return code >= 300 && code < clientClosedRequest && code != http.StatusRequestTimeout
@@ -202,7 +204,7 @@ func (c Client) post(ctx context.Context, path string, body []byte) (*http.Respo
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
 	}
-	// Assigned directly to keep the upper case that Java peers send.
+	// Header.Set would change the names' upper case, which is how Java peers write them.
 	request.Header = http.Header{"Content-Type": {contentType}, TokenHeader: {c.Token}, AppHeader: {c.App}}
 	response, err := c.Transport.RoundTrip(request)
 	if err != nil && connecting.Load() {
@@ -215,7 +217,8 @@ func (c Client) post(ctx context.Context, path string, body []byte) (*http.Respo
 func (c Client) open(body []byte) (envelope, error) {
 	var reply envelope
 	if err := json.Unmarshal(body, &reply); err != nil {
-		// xxl-job-executor-go refuses a run with a callback's array.
+		// The library xxl-job-executor-go refuses an attempt with an array of results, in
+		// place of an envelope.
 		var first [1]spelledResult
 		if json.Unmarshal(body, &first) != nil || first[0].read().Code == CodeSuccess {
 			return reply, errors.New("the reply is not xxl-job's JSON")

@@ -54,13 +54,14 @@ const GlueBean = "BEAN"
 // RegistryGroup is the only group that workers register in.
 const RegistryGroup = "EXECUTOR"
 
-// Registration announces or withdraws a worker.
+// Registration is the body of a worker's calls to register, to deregister and to say
+// that it is draining.
 type Registration struct {
 	Group   string `json:"registryGroup"`
 	App     string `json:"registryKey"`
 	Address string `json:"registryValue"`
-	// Go marks a worker that takes batches, and calls PathDraining for as long as
-	// it has runs left after it has withdrawn.
+	// Go marks a worker of package xxl. It takes batches. After it has deregistered, it
+	// calls PathDraining for as long as it still has attempts.
 	Go bool `json:"punctual,omitempty"`
 }
 
@@ -71,8 +72,8 @@ type RunRequest struct {
 	Params         string `json:"executorParams"`
 	Block          string `json:"executorBlockStrategy"`
 	TimeoutSeconds int32  `json:"executorTimeout"`
-	RunID          int64  `json:"logId"`
-	Time           int64  `json:"logDateTime"` // Unix milliseconds
+	AttemptID      int64  `json:"logId"`
+	Time           int64  `json:"logDateTime"` // of the hand-off, in Unix milliseconds
 	GlueType       string `json:"glueType"`
 	GlueUpdated    int64  `json:"glueUpdatetime"`
 	Shard          int32  `json:"broadcastIndex"`
@@ -82,15 +83,15 @@ type RunRequest struct {
 	Job     string `json:"jobName,omitempty"`
 	Attempt int    `json:"attempt,omitempty"`
 	Planned int64  `json:"planned,omitempty"` // Unix milliseconds
-	Run     int64  `json:"run,omitempty"`     // the run that RunID is an attempt at
+	RunID   int64  `json:"run,omitempty"`     // the run that this is an attempt of
 	Parent  int64  `json:"parent,omitempty"`
 	Key     string `json:"key,omitempty"`
-	// Concurrent exempts the attempt from Block: it waits for no other, and none for it.
+	// Concurrent lets the attempt run beside others of its job, whatever Block says.
 	Concurrent bool `json:"concurrent,omitempty"`
 }
 
-// RunKey names the attempt.
-func (r RunRequest) RunKey() RunKey { return RunKey{r.RunID, r.Time} }
+// AttemptKey names the attempt.
+func (r RunRequest) AttemptKey() AttemptKey { return AttemptKey{r.AttemptID, r.Time} }
 
 // MaxRuns is how many runs one call of [PathRuns] may carry.
 const MaxRuns = 1000
@@ -99,23 +100,24 @@ const MaxRuns = 1000
 type JobRequest struct {
 	JobID int32 `json:"jobId"`
 	// These narrow a kill to one attempt. Java workers ignore them.
-	RunID int64 `json:"logId,omitempty"`
-	Time  int64 `json:"logDateTime,omitempty"`
+	AttemptID int64 `json:"logId,omitempty"`
+	Time      int64 `json:"logDateTime,omitempty"`
 }
 
-// RunKey names an attempt. An ID alone does not: it may come again from a center
-// whose database was replaced, but not with the same time of hand-off.
-type RunKey struct {
-	RunID int64 `json:"logId"`
-	Time  int64 `json:"logDateTime"`
+// AttemptKey names an attempt by its ID and the time of its hand-off, in Unix
+// milliseconds. The ID alone is not enough, since a center whose database was restored
+// or replaced may use it again.
+type AttemptKey struct {
+	AttemptID int64 `json:"logId"`
+	Time      int64 `json:"logDateTime"`
 }
 
 // LogRequest asks for a run's log, from a line that counts from 1.
 type LogRequest struct {
-	RunID   int64 `json:"logId"`
-	Time    int64 `json:"logDateTime"`
-	OldTime int64 `json:"logDateTim"` // the spelling before 3.5
-	From    int   `json:"fromLineNum"`
+	AttemptID int64 `json:"logId"`
+	Time      int64 `json:"logDateTime"`
+	OldTime   int64 `json:"logDateTim"` // the spelling before 3.5
+	From      int   `json:"fromLineNum"`
 }
 
 // LogPage holds the lines From to To. To is below From if there are none.
@@ -136,11 +138,11 @@ type Declined struct {
 
 // Pulse is what a Go worker adds to its reply to a beat. A Java worker's is zero.
 type Pulse struct {
-	Exact    bool     `json:"punctual,omitempty"` // it serves PathMissing
-	Batches  bool     `json:"batches,omitempty"`  // it serves PathRuns, and heeds RunRequest.Concurrent
-	Stopping bool     `json:"stopping,omitempty"`
-	Handlers []string `json:"handlers,omitempty"`
-	Stuck    []RunKey `json:"stuck,omitempty"` // told to stop a while ago, and still running
+	IsGo     bool         `json:"punctual,omitempty"` // it is a worker of package xxl, and so serves PathMissing
+	Batches  bool         `json:"batches,omitempty"`  // it serves PathRuns, and heeds RunRequest.Concurrent
+	Stopping bool         `json:"stopping,omitempty"`
+	Handlers []string     `json:"handlers,omitempty"`
+	Stuck    []AttemptKey `json:"stuck,omitempty"` // attempts that were told to stop a while ago, and still run
 }
 
 type status struct {
@@ -148,7 +150,8 @@ type status struct {
 	Message string `json:"msg,omitempty"`
 }
 
-// envelope wraps every reply. The payload's key changed in 3.3.
+// envelope wraps every reply. The payload is under "content" before release 3.3, and
+// under "data" from then on.
 type envelope struct {
 	status
 	Content json.RawMessage `json:"content,omitempty"`

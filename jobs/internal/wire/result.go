@@ -12,12 +12,12 @@ import (
 
 // Result is the outcome of one attempt.
 type Result struct {
-	RunKey
+	AttemptKey
 	Code    int    `json:"handleCode"`
 	Message string `json:"handleMsg,omitempty"`
 
-	// The protocol has no codes for these. A Go worker sends them, and for a Java
-	// worker they are read from its wording.
+	// xxl-job's protocol has no fields for these. A Go worker sends them as extras. For
+	// a Java worker, they are read from the wording of Message.
 	Reason         string `json:"punctual,omitempty"`
 	Unstarted      bool   `json:"unstarted,omitempty"` // the handler was never called
 	PostponeMillis int64  `json:"postpone,omitempty"`
@@ -25,22 +25,30 @@ type Result struct {
 
 // The reasons for a failure.
 const (
-	ReasonFailed    = "failed"    // the handler's own doing, whatever the message says
-	ReasonPermanent = "permanent" // the same, and not worth retrying
+	ReasonFailed    = "failed"    // the handler failed; the wording of the message decides nothing
+	ReasonPermanent = "permanent" // the handler failed, and a retry would not help
 	ReasonPostponed = "postponed"
-	ReasonCovered   = "covered" // by BlockCover
-	ReasonStopped   = "stopped" // the handler is surely not running, and did not finish
+	ReasonCovered   = "covered" // a newer attempt has replaced it, under BlockCover
+	ReasonStopped   = "stopped" // the worker stopped; the handler is not running, and did not finish
+
+	// ReasonMayHaveFinished is from a Go worker that stopped. The handler returned no
+	// error after its context had ended, so it may or may not have done all of its work.
+	ReasonMayHaveFinished = "may-have-finished"
+	// ReasonKilledByStop is from a Java worker that is stopping. It has interrupted the
+	// handler, which may have finished all the same, or may even be running still.
+	ReasonKilledByStop = "killed-by-stop"
 )
 
-// What a Java worker says. It reports a run as killed even if the handler went on
-// to finish, so only one that never left the queue counts as stopped.
+// The wording by which a Java worker's failures can be told apart.
 const (
 	javaCovered   = "block strategy effect"
 	javaUnstarted = "[job not executed, in the job queue, killed.]"
+	javaStopping  = "web container destroy"
 	// javaPostpone, with a duration after it, is how a Java handler postpones its run.
 	javaPostpone = "punctual:postpone"
 )
 
+// readWording fills in the extras of a Java worker's failure from its message.
 func (r *Result) readWording() {
 	if r.Reason != "" || r.Code != CodeFailure {
 		return
@@ -52,6 +60,8 @@ func (r *Result) readWording() {
 		r.Reason = ReasonCovered
 	case strings.HasSuffix(message, javaUnstarted):
 		r.Reason, r.Unstarted = ReasonStopped, true
+	case strings.HasPrefix(message, javaStopping):
+		r.Reason = ReasonKilledByStop
 	case postpones:
 		d, err := human.Duration(wait)
 		if err != nil {
@@ -62,14 +72,16 @@ func (r *Result) readWording() {
 	}
 }
 
-// spelledResult is a Result with the older spellings beside the new.
+// spelledResult is a Result as it is sent: with the field names of older releases
+// beside the new ones.
 type spelledResult struct {
 	Result
 	OldTime    int64  `json:"logDateTim"`
 	OldOutcome status `json:"executeResult"`
 }
 
-// resultList is 3.5's container; earlier releases send the bare array.
+// resultList is the body of a callback in release 3.5. Earlier releases send the bare
+// array.
 type resultList struct {
 	Results []spelledResult `json:"callbackList"`
 }
@@ -91,8 +103,9 @@ func (s spelledResult) read() Result {
 	return r
 }
 
-// ReadResults passes each result of a callback to take as it is read, from the
-// form of any release. It stops at take's first error, and wraps it.
+// ReadResults reads the body of a callback, in the form of any release, and passes
+// each result to take as soon as it is decoded. It stops at take's first error, and
+// wraps it.
 func ReadResults(body io.Reader, take func(Result) error) error {
 	decoder := json.NewDecoder(body)
 	opening, err := decoder.Token()

@@ -25,7 +25,7 @@ func SameToken(a, b string) bool {
 
 // Body returns a request's body, which ends with an error after limit bytes.
 func Body(w http.ResponseWriter, r *http.Request, limit int64) io.Reader {
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // not every writer can
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // fails for a writer that has no deadlines
 	return http.MaxBytesReader(w, r.Body, limit)
 }
 
@@ -39,7 +39,7 @@ func Read[T any](w http.ResponseWriter, r *http.Request, limit int64) (T, error)
 	return message, explain(err)
 }
 
-// ReadList decodes a body that is a list, and stops at the first item over limit.
+// ReadList decodes a body that is a list of at most limit items.
 func ReadList[T any](body io.Reader, limit int) ([]T, error) {
 	var list []T
 	decoder := json.NewDecoder(body)
@@ -56,8 +56,9 @@ func ReadList[T any](body io.Reader, limit int) ([]T, error) {
 	return list, explain(err)
 }
 
-// readItems passes on each item of the list that began with opening. Only one is
-// in memory at a time, as a short item can decode into a large value.
+// readItems decodes the items of a list, whose first token was opening, and passes
+// each to take. It holds one at a time, because a body full of "{}" would otherwise
+// decode into far more memory than its size.
 func readItems[T any](decoder *json.Decoder, opening json.Token, take func(T) error) error {
 	if opening != json.Delim('[') {
 		return errors.New("a list is expected")
@@ -115,5 +116,5 @@ func ReplyToBeat(w http.ResponseWriter, pulse Pulse) {
 
 func write(w http.ResponseWriter, reply envelope) {
 	w.Header().Set("Content-Type", contentType)
-	_ = json.NewEncoder(w).Encode(reply) // the caller has gone, and will ask again if it can
+	_ = json.NewEncoder(w).Encode(reply) // fails only if the caller has gone
 }

@@ -83,7 +83,7 @@ func TestCallbackReadsEveryRelease(t *testing.T) {
 		`[{"logId":7,"logDateTim":9,"handleCode":502,"handleMsg":"late","executeResult":null}]`,
 		` {"other":[{}],"callbackList":[{"logId":7,"logDateTime":9,"handleCode":502,"handleMsg":"late"}]}`,
 	} {
-		want := []wire.Result{{RunKey: wire.RunKey{RunID: 7, Time: 9}, Code: 502, Message: "late"}}
+		want := []wire.Result{{AttemptKey: wire.AttemptKey{AttemptID: 7, Time: 9}, Code: 502, Message: "late"}}
 		assert.Equal(t, want, xxltest.Results(t, []byte(body)))
 	}
 }
@@ -111,7 +111,7 @@ func TestListsAreRefusedWithoutBeingReadToTheEnd(t *testing.T) {
 func TestJavaWordingIsReadOnlyFromJava(t *testing.T) {
 	const queued = "web container destroy and kill the job. [job not executed, in the job queue, killed.]"
 	for fields, want := range map[string]wire.Result{
-		`"handleMsg":"web container destroy and kill the job. [job running, killed]"`: {},
+		`"handleMsg":"web container destroy and kill the job. [job running, killed]"`: {Reason: wire.ReasonKilledByStop},
 		`"handleMsg":"` + queued + `"`:                     {Reason: wire.ReasonStopped, Unstarted: true},
 		`"handleMsg":"` + queued + `","punctual":"failed"`: {Reason: wire.ReasonFailed},
 		`"handleMsg":" punctual:postpone 1H 30m\n"`:        {Reason: wire.ReasonPostponed, PostponeMillis: 90 * 60_000},
@@ -133,7 +133,7 @@ func TestCallbackReachesEveryRelease(t *testing.T) {
 			}
 			wire.Reply(w, err)
 		})
-		assert.NoError(t, client.Callback(t.Context(), []wire.Result{{RunKey: wire.RunKey{RunID: 7, Time: 9}, Code: 200, Message: "ok"}}))
+		assert.NoError(t, client.Callback(t.Context(), []wire.Result{{AttemptKey: wire.AttemptKey{AttemptID: 7, Time: 9}, Code: 200, Message: "ok"}}))
 	}
 }
 

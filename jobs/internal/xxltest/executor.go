@@ -19,8 +19,9 @@ import (
 //   - A timeout or a kill only interrupts the handler, which may go on.
 //   - It accepts an ID again once that has left the queue.
 //   - It retries a failed callback only after 30 s.
-//   - On SIGTERM it closes its port, withdraws, and waits in silence for its handlers.
-//     It then reports them as killed, even if they finished.
+//   - On SIGTERM it closes its port, deregisters, and waits in silence for the handlers that
+//     have no timeout.
+//     It reports every attempt as killed, even if its handler has finished or runs on.
 type Executor struct {
 	network  *Network
 	config   ExecutorConfig
@@ -127,7 +128,7 @@ func (e *Executor) announce(call string) {
 }
 
 func (e *Executor) report(run wire.RunRequest, code int, message string) {
-	body := fmt.Sprintf(`[{"logId":%d,"logDateTim":%d,"handleCode":%d,"handleMsg":%q}]`, run.RunID, run.Time, code, message)
+	body := fmt.Sprintf(`[{"logId":%d,"logDateTim":%d,"handleCode":%d,"handleMsg":%q}]`, run.AttemptID, run.Time, code, message)
 	go func() {
 		for !e.post("callback", body) && pause(e.alive, javaRetry) {
 		}

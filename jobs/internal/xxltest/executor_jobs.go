@@ -32,8 +32,8 @@ func (e *Executor) acceptLocked(run wire.RunRequest) (refusal string) {
 		return "block strategy effect：Discard Later"
 	case run.Block == wire.BlockCover:
 		e.stopLocked(run.JobID, "block strategy effect：Cover Early")
-	case slices.ContainsFunc(thread.queue, func(queued wire.RunRequest) bool { return queued.RunID == run.RunID }):
-		return fmt.Sprintf("repeate trigger job, logId:%d", run.RunID) // spelled as Java has it
+	case slices.ContainsFunc(thread.queue, func(queued wire.RunRequest) bool { return queued.AttemptID == run.AttemptID }):
+		return fmt.Sprintf("repeate trigger job, logId:%d", run.AttemptID) // spelled as Java has it
 	default:
 		thread.queue = append(thread.queue, run)
 		return ""

@@ -32,7 +32,7 @@ func TestExecutorDoesWhatTheRealOneDid(t *testing.T) {
 				if r.Code == wire.CodeSuccess {
 					r.Message = ""
 				}
-				lines = append(lines, fmt.Sprint(r.RunKey, r.Code, r.Message))
+				lines = append(lines, fmt.Sprint(r.AttemptKey, r.Code, r.Message))
 			}
 			return lines
 		}

@@ -130,7 +130,7 @@ func TestGoWorkerRestartsWithoutItsJournal(t *testing.T) {
 	})
 }
 
-func TestWithdrawnWorkerKeepsItsRunsAcrossACentersRestart(t *testing.T) {
+func TestDeregisteredWorkerKeepsItsRunsAcrossACentersRestart(t *testing.T) {
 	withRig(t, func(r *rig) {
 		a := r.startJava("a:1")
 		r.put(jobs.Job{Attempts: 2})
