@@ -9,24 +9,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/punctual/punctual/cmd/punctual/internal/settings"
-	"github.com/punctual/punctual/cmd/punctual/internal/worker"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/center"
 )
 
 type serveOptions struct {
-	db         database
-	listen     string
-	tls        tlsOptions
-	proxies    settings.Networks
-	webhook    string
-	publicURL  string
-	retention  time.Duration
-	workerWait time.Duration
-	resultWait time.Duration
-	workerFile string
-	worker     runOptions
-	demo       bool
+	db          database
+	listen      string
+	tls         tlsOptions
+	proxies     settings.Networks
+	webhook     string
+	publicURL   string
+	retention   time.Duration
+	workerWait  time.Duration
+	resultWait  time.Duration
+	workerFiles repeated
+	worker      runOptions
+	demo        bool
 }
 
 func newServeCommand(log *settings.Log) *cobra.Command {
@@ -62,7 +61,7 @@ on the first start and shown once. SIGTERM or Ctrl-C stops the center cleanly.`,
 	settings.DurationVar(flags, &options.retention, "retention", jobs.DefaultRetention, "how long ended runs are kept, such as 90d or 12h")
 	settings.DurationVar(flags, &options.workerWait, "worker-wait", center.DefaultWorkerWait, "how long a run waits for its app to have a live worker")
 	settings.DurationVar(flags, &options.resultWait, "result-wait", center.DefaultResultWait, "how long a run with no timeout waits for a worker that has gone away")
-	flags.StringVar(&options.workerFile, "worker", "", "also run the commands and HTTP calls of this worker `file`")
+	flags.Var(&options.workerFiles, "worker", "also run the commands and HTTP calls of this worker `file`; may be repeated")
 	options.worker.addTo(flags, "beside the SQLite file")
 	flags.BoolVar(&options.demo, "demo", false, "use a throw-away database, with workers and jobs to look at")
 	log.AddTo(flags)
@@ -76,15 +75,13 @@ on the first start and shown once. SIGTERM or Ctrl-C stops the center cleanly.`,
 // serve runs a center until ctx ends. Secrets go to out, never to the log.
 func serve(ctx context.Context, options serveOptions, out io.Writer, logger *slog.Logger) error {
 	var inside companion
-	if options.workerFile != "" {
-		file, err := worker.Open(options.workerFile, logger.With("from", "worker"))
+	if len(options.workerFiles) > 0 {
+		workers, err := openOwnWorkers(options, logger)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
-		if inside, err = newOwnWorker(file, options); err != nil {
-			return err
-		}
+		defer workers.Close()
+		inside = workers
 	}
 	return runCenter(ctx, options, inside, out, logger)
 }

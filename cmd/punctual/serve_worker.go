@@ -3,9 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/punctual/punctual/cmd/punctual/internal/worker"
 	"github.com/punctual/punctual/errorhandling"
@@ -14,29 +17,43 @@ import (
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
-// ownWorker is the [companion] of serve --worker.
-type ownWorker struct {
-	file   *worker.Worker
+// ownWorkers is the [companion] of serve --worker: a worker for each file that is named.
+type ownWorkers struct {
+	files  []*worker.Worker
+	dir    string // holds the workers' folders; if empty, they are in the user's cache
 	config xxl.Config
 	center *center.Center
 }
 
-func newOwnWorker(file *worker.Worker, options serveOptions) (_ *ownWorker, err error) {
-	w := &ownWorker{file: file, config: options.worker.config()}
-	w.config.ErrorHandler = func(errorhandling.Failure) {} // the center logs it, to the same place
-	switch {
-	case w.config.Dir != "":
-	case options.db.isFile():
-		w.config.Dir = options.db.source() + ".worker"
-	default:
-		w.config.Dir, err = file.DefaultDir()
+// openOwnWorkers reads the files of --worker. The caller must close the result.
+func openOwnWorkers(options serveOptions, logger *slog.Logger) (*ownWorkers, error) {
+	w := &ownWorkers{dir: options.worker.dir, config: options.worker.config()}
+	// The center already logs each failed attempt, and shares its log with these workers.
+	w.config.ErrorHandler = func(errorhandling.Failure) {}
+	if w.dir == "" && options.db.isFile() {
+		w.dir = options.db.source() + ".worker"
 	}
-	return w, err
+	for _, path := range options.workerFiles {
+		file, err := worker.Open(path, logger.With("from", "worker"))
+		if err != nil {
+			w.Close()
+			return nil, err
+		}
+		w.files = append(w.files, file)
+	}
+	return w, nil
 }
 
-// Prepare refuses to join centers on other machines. They could not reach a
-// worker on this one's loopback, to send it runs or to show their logs.
-func (w *ownWorker) Prepare(ctx context.Context, scheduler *jobs.Scheduler, remote *center.Center) error {
+// Close stops following the files.
+func (w *ownWorkers) Close() {
+	for _, file := range w.files {
+		file.Close()
+	}
+}
+
+// Prepare refuses to join centers on other machines. These workers listen on
+// loopback, so such a center could neither send them runs nor show their logs.
+func (w *ownWorkers) Prepare(ctx context.Context, scheduler *jobs.Scheduler, remote *center.Center) error {
 	w.center = remote
 	host, _ := os.Hostname()
 	nodes, err := scheduler.Nodes(ctx)
@@ -48,19 +65,34 @@ func (w *ownWorker) Prepare(ctx context.Context, scheduler *jobs.Scheduler, remo
 	return err
 }
 
-// Run starts the worker again whenever an administrator gives its app a new token.
-func (w *ownWorker) Run(ctx context.Context, url string) error {
-	config := w.config
-	config.Centers = []string{url}
+// Run serves every file until ctx ends. If one worker fails, all stop.
+func (w *ownWorkers) Run(ctx context.Context, url string) error {
+	dirs, err := worker.Dirs(w.dir, w.files)
+	if err != nil {
+		return err
+	}
+	workers, ctx := errgroup.WithContext(ctx)
+	for i, file := range w.files {
+		config := w.config
+		config.Centers = []string{url}
+		config.Dir = dirs[i]
+		workers.Go(func() error { return w.serve(ctx, file, config) })
+	}
+	return workers.Wait()
+}
+
+// serve runs one worker, and starts it again whenever an administrator gives its
+// app a new token.
+func (w *ownWorkers) serve(ctx context.Context, file *worker.Worker, config xxl.Config) error {
 	for ctx.Err() == nil {
 		listener, err := worker.ListenFor(config.Centers, config.Dir)
 		if err != nil {
 			return err
 		}
-		config.Token = w.center.WorkerToken(w.file.App())
+		config.Token = w.center.WorkerToken(file.App())
 		valid, stop := context.WithCancel(ctx)
-		go w.stopOnNewToken(valid, config.Token, stop)
-		err = w.file.Serve(valid, config, listener)
+		go w.stopOnNewToken(valid, file.App(), config.Token, stop)
+		err = file.Serve(valid, config, listener)
 		stop()
 		if err != nil {
 			return err
@@ -69,9 +101,9 @@ func (w *ownWorker) Run(ctx context.Context, url string) error {
 	return nil
 }
 
-func (w *ownWorker) stopOnNewToken(ctx context.Context, token string, stop func()) {
+func (w *ownWorkers) stopOnNewToken(ctx context.Context, app, token string, stop func()) {
 	defer stop()
-	for w.center.WorkerToken(w.file.App()) == token {
+	for w.center.WorkerToken(app) == token {
 		select {
 		case <-ctx.Done():
 			return

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
-// runOptions are the settings of a worker, whether alone or inside a center.
+// runOptions are the flags that "punctual worker" and "punctual serve --worker" share.
 type runOptions struct {
 	dir                 string
 	drain, logRetention time.Duration
@@ -33,11 +34,26 @@ func (o runOptions) config() xxl.Config {
 	return xxl.Config{Dir: o.dir, DrainTimeout: o.drain, LogRetention: o.logRetention}
 }
 
+// repeated is a flag that may be given several times. Unlike pflag's StringArray,
+// it takes an empty value as none, so that --worker "$UNSET" leaves the flag unset.
+type repeated []string
+
+func (r *repeated) Set(value string) error {
+	if value != "" && !slices.Contains(*r, value) {
+		*r = append(*r, value)
+	}
+	return nil
+}
+
+func (r *repeated) String() string { return strings.Join(*r, ",") }
+func (*repeated) Type() string     { return "string" }
+
 type workerOptions struct {
 	runOptions
-	file, servers, listen, address string
-	tls                            tlsOptions
-	check                          bool
+	files, servers  repeated
+	listen, address string
+	tls             tlsOptions
+	check           bool
 }
 
 func newWorkerCommand(log *settings.Log) *cobra.Command {
@@ -58,11 +74,14 @@ it changes. SIGTERM or Ctrl-C lets running commands finish, for up to --drain.`,
   punctual worker --config worker.yaml --server https://jobs.example.com`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if options.file == "" {
+			switch {
+			case len(options.files) == 0:
 				return errors.New("name the worker's file with --config")
+			case len(options.files) > 1:
+				return errors.New("a worker has one --config: start a worker for each file")
 			}
 			logger := log.To(cmd.ErrOrStderr())
-			file, err := worker.Open(options.file, logger)
+			file, err := worker.Open(options.files[0], logger)
 			if err != nil {
 				return err
 			}
@@ -74,8 +93,8 @@ it changes. SIGTERM or Ctrl-C lets running commands finish, for up to --drain.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.file, "config", "", "the worker's `file`")
-	flags.StringVar(&options.servers, "server", settings.DefaultServer, "the center's `URL`, or those of a cluster with commas between")
+	flags.Var(&options.files, "config", "the worker's `file`")
+	flags.Var(&options.servers, "server", "the center's `URL`, or those of a cluster with commas between (default: "+settings.DefaultServer+")")
 	flags.StringVar(&options.listen, "listen", "", "the `address` to listen on (default: a free port, on loopback if the center is)")
 	flags.StringVar(&options.address, "address", "", "the `URL` at which centers reach this worker (default: where it listens)")
 	options.tls.addTo(flags, "server-ca", "centers")
@@ -89,7 +108,7 @@ it changes. SIGTERM or Ctrl-C lets running commands finish, for up to --drain.`,
 func (o workerOptions) serve(ctx context.Context, file *worker.Worker, logger *slog.Logger) (err error) {
 	config := o.config()
 	config.Address = o.address
-	config.Centers = strings.Fields(strings.ReplaceAll(cmp.Or(o.servers, settings.DefaultServer), ",", " "))
+	config.Centers = strings.Fields(strings.ReplaceAll(cmp.Or(o.servers.String(), settings.DefaultServer), ",", " "))
 	if config.Token, err = settings.RequiredToken(settings.WorkerToken, "the center's worker token"); err != nil {
 		return err
 	}
@@ -103,9 +122,11 @@ func (o workerOptions) serve(ctx context.Context, file *worker.Worker, logger *s
 	defer transport.CloseIdleConnections()
 	config.Transport = transport
 	if config.Dir == "" {
-		if config.Dir, err = file.DefaultDir(); err != nil {
+		inCache, err := worker.Dirs("", []*worker.Worker{file})
+		if err != nil {
 			return err
 		}
+		config.Dir = inCache[0]
 	}
 
 	var listener net.Listener

@@ -274,3 +274,38 @@ func TestACentersOwnWorkerLogsAFailureOnce(t *testing.T) {
 	require.NoError(t, center.stop(syscall.SIGTERM))
 	assert.Equal(t, 1, strings.Count(center.log.String(), "task failed"), center.log.String())
 }
+
+func TestAHandlerListsTheStatusesThatAreFine(t *testing.T) {
+	m := newMachine(t)
+	m.write("worker.yaml", `
+app: ops
+handlers:
+  quiet:  {command: "echo all fine | grep -v 'all fine'", successStatuses: [0, 1]}
+  broken: {command: "echo no disk; exit 2", successStatuses: [0, 1]}
+  found:  {command: "echo ERROR | grep ERROR", successStatuses: [1]}
+  killed: {command: "kill -KILL $$", successStatuses: [0, 9, 137, 255]}
+`)
+	m.serve("--worker", "worker.yaml")
+	for handler, want := range map[string]string{
+		"quiet":  "succeeded: ",
+		"broken": "failed: exit status 2, which is not in successStatuses: no disk",
+		"found":  "failed: exit status 0, which is not in successStatuses: ERROR",
+		"killed": "failed: signal: killed",
+	} {
+		run := m.ended(m.begin(jobs.Job{Handler: handler}))
+		assert.Equal(t, want, fmt.Sprintf("%s: %s", run.State, run.Message))
+	}
+}
+
+func TestACenterServesEveryWorkerFile(t *testing.T) {
+	m := newMachine(t)
+	m.write("a.yaml", "{app: a, handlers: {say: {command: echo from a}}}")
+	m.write("b.yaml", "{app: b, handlers: {say: {command: echo from b}}}")
+	m.write("jobs.yaml", "[{name: a, app: a, handler: say}, {name: b, app: b, handler: say}]")
+	m.serve("--worker", "a.yaml", "--worker", "b.yaml")
+	m.does("jobs", "apply", "jobs.yaml")
+	assert.Contains(t, m.does("jobs", "run", "--wait", "a"), "from a")
+	assert.Contains(t, m.does("jobs", "run", "--wait", "b"), "from b")
+
+	assert.Contains(t, m.refuses("worker", "--config", "a.yaml", "--config", "b.yaml"), "a worker has one --config")
+}

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	maxLoggedBody = 1 << 20   // of an answer, in the run's log
-	maxPause      = time.Hour // that a server can ask for at one time
+	maxLoggedBody = 1 << 20   // how many bytes of an answer go into the run's log
+	maxPause      = time.Hour // the longest that one Retry-After can postpone a run
 )
 
 var client = &http.Client{
@@ -30,7 +30,7 @@ var client = &http.Client{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 30 * time.Second,
-		DisableKeepAlives:   true, // net/http sends a GET again if a reused connection breaks
+		DisableKeepAlives:   true, // on a reused connection that breaks, net/http would send a GET twice
 	},
 }
 
@@ -52,7 +52,7 @@ func call(ctx context.Context, spec workerfile.Call, run xxl.Run) error {
 	body := &output{print: run.Print}
 	err = body.copyFrom(io.LimitReader(response.Body, maxLoggedBody))
 	if err == nil {
-		// Hanging up early could stop a server that works while it answers.
+		// Read the rest too: a server that works while it answers may stop if we hang up.
 		var rest int64
 		rest, err = io.Copy(io.Discard, response.Body)
 		if rest > 0 {
@@ -95,6 +95,6 @@ func newRequest(ctx context.Context, spec workerfile.Call, run xxl.Run) (*http.R
 	for name, value := range spec.Headers {
 		request.Header.Set(name, value)
 	}
-	request.Host = cmp.Or(request.Header.Get("Host"), request.Host) // net/http ignores the header
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host) // net/http sends this field, and not a Host header
 	return request, nil
 }

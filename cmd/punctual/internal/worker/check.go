@@ -33,11 +33,12 @@ func (w *Worker) Check(out io.Writer) error {
 	return problems
 }
 
-// describe leaves out variables, headers and most of a URL, which may hold secrets.
+// describe says what a handler runs. It leaves out variables, headers and all of
+// a URL but its host, because they may hold secrets.
 func describe(handler workerfile.Handler) string {
 	switch {
 	case handler.HTTP != nil:
-		u, _ := url.Parse(handler.HTTP.URL) // as Parse has checked
+		u, _ := url.Parse(handler.HTTP.URL) // workerfile.Parse has refused a bad URL
 		return cmp.Or(handler.HTTP.Method, "GET or POST") + " to " + u.Host
 	case handler.Command.Script != "":
 		return fmt.Sprintf("%s -c %q", cmp.Or(handler.Shell, defaultShell), handler.Command.Script)

@@ -2,74 +2,77 @@ package worker
 
 import (
 	"context"
-	"os"
-	"strings"
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 
+	"github.com/punctual/punctual/cmd/punctual/internal/worker/process"
 	"github.com/punctual/punctual/cmd/punctual/internal/workerfile"
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
 const (
-	// grace is the time from asking a command to end to killing it. With linger,
-	// it stays under the 5 s after which package xxl reports a run as stuck.
+	// grace is the time from asking a command to end to killing it. Added to
+	// outputWait, it stays under the 5 s after which package xxl reports a run as stuck.
 	grace = 3 * time.Second
-	// linger is how long a run waits for the output of programs that its command
-	// left in the background.
-	linger = time.Second
+	// outputWait is how long an attempt waits for the end of the output once its
+	// command has exited. A program in the background can keep the output open for ever.
+	outputWait = time.Second
 )
 
-// runCommand succeeds if the command exits with status 0.
+// runCommand runs one attempt of a handler's command. Folder is the worker file's.
 func runCommand(ctx context.Context, handler workerfile.Handler, folder string, run xxl.Run) error {
-	cmd, err := prepare(handler, folder, run)
+	command, err := prepare(handler, folder, run)
 	if err != nil {
 		return err
 	}
-	// One pipe for both streams keeps their lines in order.
-	pipe, pipeEnd, err := os.Pipe()
+	tree, err := process.Start(command, run.Log)
 	if err != nil {
 		return err
 	}
+	defer tree.Release()
+
 	printed := &output{print: run.Print}
 	copied := make(chan struct{})
-	// This may outlive the run: closing the pipe would kill a background program
-	// at its next write.
 	go func() {
 		defer close(copied)
-		defer pipe.Close()
-		_ = printed.copyFrom(pipe)
+		_ = printed.copyFrom(tree.Output())
 	}()
-	cmd.Stdout = pipeEnd
-	cmd.Stderr = pipeEnd
-	if handler.Stdin != "" {
-		cmd.Stdin = strings.NewReader(handler.Stdin)
-		cmd.WaitDelay = linger
+	awaitOutput := func(giveUp <-chan struct{}) {
+		select {
+		case <-copied:
+		case <-giveUp:
+		case <-time.After(outputWait):
+		}
 	}
-	group, err := startGroup(cmd, run.Log)
-	_ = pipeEnd.Close()
-	if err != nil {
-		return err
-	}
-	defer group.release()
+	exited := make(chan process.Exit, 1)
+	go func() { exited <- tree.Wait() }()
 
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
 	select {
-	case err = <-exited:
+	case exit := <-exited:
+		awaitOutput(ctx.Done())
+		if ctx.Err() == nil {
+			return outcomeOf(exit, handler.SuccessStatuses, printed, run)
+		}
+		tree.End(grace) // the attempt counts as stopped, so what it left in the background ends too
 	case <-ctx.Done():
-		group.end(grace)
-		err = <-exited
+		tree.End(grace)
+		<-exited
 	}
-	select {
-	case <-copied:
-	case <-time.After(linger):
+	awaitOutput(nil)
+	return context.Cause(ctx)
+}
+
+func outcomeOf(exit process.Exit, successStatuses []int, printed *output, run xxl.Run) error {
+	succeeded := exit.Status == 0
+	failure := errors.New(exit.Text)
+	if len(successStatuses) > 0 && exit.Status != process.NoStatus {
+		succeeded = slices.Contains(successStatuses, exit.Status)
+		failure = fmt.Errorf("%s, which is not in successStatuses", exit.Text)
 	}
-	if ctx.Err() != nil {
-		group.end(0) // whatever ended the run came while it lingered
-		return context.Cause(ctx)
-	}
-	if cmd.ProcessState == nil || !cmd.ProcessState.Success() {
-		return printed.explain(err)
+	if !succeeded {
+		return printed.explain(failure)
 	}
 	run.SetMessage(printed.summary())
 	return nil

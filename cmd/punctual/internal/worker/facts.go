@@ -7,7 +7,8 @@ import (
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
-// factsOf is what a command learns of its run from variables, and a server from headers.
+// factsOf describes a run. A command gets these as variables such as PUNCTUAL_JOB,
+// and an HTTP call sends them as headers such as Punctual-Job.
 func factsOf(run xxl.Run) map[string]string {
 	return map[string]string{
 		"JOB":     run.Job,

@@ -9,18 +9,19 @@ import (
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
-// handlers keeps a worker's handlers the same as its file's.
+// handlers registers the handlers of a worker file with an xxl.Worker, and follows
+// the file's changes.
 type handlers struct {
 	remote *xxl.Worker
-	file   func() workerfile.File // as it is now
-	folder string                 // the file's
+	file   func() workerfile.File // returns the file's latest good version
+	folder string                 // where the file lies
 
 	mu         sync.Mutex
 	registered map[string]workerfile.Handler
 }
 
-// update adds and removes names. A name that stays is never absent for a moment,
-// because its handler looks at the file anew for each run.
+// update registers new names, and removes those that have left the file. An edited
+// handler needs no registering again, because each run looks it up in the file.
 func (h *handlers) update() {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -1,9 +1,7 @@
 package worker
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"os"
@@ -13,19 +11,9 @@ import (
 	"github.com/punctual/punctual/internal/peer"
 )
 
-// DefaultDir is a folder for this file in the user's cache.
-func (w *Worker) DefaultDir() (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("name a folder for the worker's logs with --worker-dir: %w", err)
-	}
-	id := sha256.Sum256([]byte(w.path))
-	return filepath.Join(cache, "punctual", fmt.Sprintf("worker-%x", id[:8])), nil
-}
-
-// ListenFor opens a free port that the centers can reach. At later starts with
-// the same dir it opens the same one, since a center asks for a run's log at the
-// address that ran it.
+// ListenFor opens a free port that the centers can reach, and writes its number
+// into dir. Later starts open that port again, because a center asks for a run's
+// log at the address that ran it.
 func ListenFor(centers []string, dir string) (net.Listener, error) {
 	host := hostFor(centers)
 	note := filepath.Join(dir, "port")
@@ -34,7 +22,7 @@ func ListenFor(centers []string, dir string) (net.Listener, error) {
 		if listener, err := net.Listen("tcp", host+":"+string(port)); err == nil {
 			return listener, nil
 		}
-		return net.Listen("tcp", host+":0") // the note stays, for when its port is free again
+		return net.Listen("tcp", host+":0") // the port is taken for now; the next start tries it again
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -53,7 +41,7 @@ func ListenFor(centers []string, dir string) (net.Listener, error) {
 	return listener, nil
 }
 
-// hostFor keeps the worker off the network unless a center is on it.
+// hostFor chooses loopback if every center is on loopback, and else every interface.
 func hostFor(centers []string) string {
 	if slices.ContainsFunc(centers, isElsewhere) {
 		return ""
@@ -62,6 +50,6 @@ func hostFor(centers []string) string {
 }
 
 func isElsewhere(center string) bool {
-	address, _ := peer.CleanAddress(center) // Serve refuses a bad one
+	address, _ := peer.CleanAddress(center) // Serve reports a bad address later
 	return address != "" && !peer.IsLoopback(address)
 }

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// A longer line goes on in the next. Even if each byte must be replaced, this
-	// many stay under the 64 KiB at which the log cuts a write.
+	// A line of more bytes than maxLine is split. The log cuts a write at 64 KiB, and
+	// a line stays under that even if each byte becomes the three bytes of U+FFFD.
 	maxLine    = 16 << 10
 	maxSummary = 300 // characters
 )
@@ -23,8 +23,8 @@ type output struct {
 	last  atomic.Pointer[string] // the last line that was not blank
 }
 
-// copyFrom prints as many lines at once as have arrived, so that a talkative
-// command does not wait for a write of each.
+// copyFrom logs all the lines that have arrived in one write. A write for each
+// line would slow down a command that prints much.
 func (o *output) copyFrom(source io.Reader) error {
 	batches := bufio.NewScanner(source)
 	batches.Buffer(make([]byte, 4<<10), maxLine)
@@ -41,8 +41,8 @@ func (o *output) copyFrom(source io.Reader) error {
 
 var tidyLines = strings.NewReplacer("\r\n", "\n", "\x00", "\uFFFD")
 
-// scanWholeLines takes all up to the last line end. It breaks a line that fills
-// the buffer between two characters.
+// scanWholeLines is a [bufio.SplitFunc] that returns all the whole lines in data.
+// If one line fills the buffer, it splits that line, but never inside a character.
 func scanWholeLines(data []byte, atEOF bool) (advance int, lines []byte, err error) {
 	end := bytes.LastIndexByte(data, '\n') + 1
 	switch {

@@ -2,65 +2,87 @@ package worker
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/punctual/punctual/cmd/punctual/internal/worker/process"
 	"github.com/punctual/punctual/cmd/punctual/internal/workerfile"
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
-const ownPrefix = "PUNCTUAL_"
-
-// prepare builds a handler's command. Folder is the worker file's.
-func prepare(handler workerfile.Handler, folder string, run xxl.Run) (*exec.Cmd, error) {
-	// The worker's own settings hold tokens and database passwords.
-	cmd := &exec.Cmd{Env: slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(strings.ToUpper(variable), ownPrefix)
-	})}
-	home, _ := os.UserHomeDir()
-	if handler.User != "" {
-		account, err := user.Lookup(handler.User)
-		if err != nil {
-			return nil, err
-		}
-		if err := runAs(cmd, account); err != nil {
-			return nil, err
-		}
-		home = account.HomeDir
+// prepare builds a handler's command, and fails if its user, folder or program is
+// missing. Folder is the worker file's.
+func prepare(handler workerfile.Handler, folder string, run xxl.Run) (process.Command, error) {
+	command := process.Command{Args: handler.Command.Args, Stdin: handler.Stdin}
+	if script := handler.Command.Script; script != "" {
+		command.Args = []string{cmp.Or(handler.Shell, defaultShell), "-c", script}
 	}
-	cmd.Dir = workingDir(handler.Dir, folder, cmp.Or(handler.Env["HOME"], home))
-	if _, err := os.Stat(cmd.Dir); err != nil {
-		return nil, fmt.Errorf("dir: %w", err)
+	identity, variables, err := startingPoint(handler.Context)
+	if err != nil {
+		return command, err
+	}
+	command.As = identity
+
+	workersHome, _ := os.UserHomeDir() // Windows has no HOME
+	home := cmp.Or(handler.Env["HOME"], valueIn(variables, "HOME"), workersHome)
+	command.Dir = workingDir(handler.Dir, folder, home)
+	if _, err := os.Stat(command.Dir); err != nil {
+		return command, fmt.Errorf("dir: %w", err)
 	}
 
-	// Of two variables with one name, the later counts.
-	cmd.Env = append(cmd.Env, "PWD="+cmd.Dir)
+	variables = append(variables, "PWD="+command.Dir)
 	for name, value := range handler.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
+		variables = append(variables, name+"="+value)
 	}
 	for name, value := range factsOf(run) {
-		cmd.Env = append(cmd.Env, ownPrefix+name+"="+value)
+		variables = append(variables, ownPrefix+name+"="+value)
 	}
-	cmd.Env = append(cmd.Env, ownPrefix+"PARAMS="+run.Params)
+	if strings.ContainsRune(run.Params, 0) {
+		return command, errors.New("the parameters hold a NUL character, which a variable cannot")
+	}
+	variables = append(variables, ownPrefix+"PARAMS="+run.Params)
+	command.Env = (&exec.Cmd{Env: variables}).Environ() // keeps the last value of each name
 
-	cmd.Args = handler.Command.Args
-	if script := handler.Command.Script; script != "" {
-		cmd.Args = []string{cmp.Or(handler.Shell, defaultShell), "-c", script}
+	command.Path, err = findProgram(command.Args[0], command.Dir, valueIn(variables, "PATH"))
+	return command, err
+}
+
+// startingPoint returns as whom a command runs, and the variables to which the
+// handler's own are added. The identity is nil for the worker's own user.
+func startingPoint(context workerfile.Context) (identity *process.Identity, variables []string, err error) {
+	var account *user.User
+	switch {
+	case context.User != "":
+		if account, err = user.Lookup(context.User); err == nil {
+			identity, err = identityOf(account)
+		}
+	case context.BaseEnv == workerfile.CronEnv:
+		account, err = user.Current()
+	default:
+		return nil, workerVariables(), nil
 	}
-	var err error
-	cmd.Path, err = findProgram(cmd.Args[0], cmd.Dir, handler.Env["PATH"])
-	return cmd, err
+	switch {
+	case err != nil:
+	case context.BaseEnv == workerfile.CronEnv:
+		variables, err = cronVariables(account)
+	case identity != nil:
+		// The worker's other variables may hold secrets that this user should not see.
+		variables = append(accountVariables(account), "PATH="+os.Getenv("PATH"))
+	default:
+		variables = append(workerVariables(), accountVariables(account)...)
+	}
+	return identity, variables, err
 }
 
 func workingDir(dir, folder, home string) string {
 	if dir == "~" {
 		if _, err := os.Stat(home); err != nil {
-			return "/" // as at a login; many system accounts have no home
+			return "/" // many system accounts have no home folder, and a login starts them here too
 		}
 		return home
 	}

@@ -23,7 +23,7 @@ import (
 
 const pollEvery = 500 * time.Millisecond
 
-// Worker follows one file.
+// Worker serves the handlers of one worker file.
 type Worker struct {
 	app      string
 	path     string
@@ -83,7 +83,8 @@ func (w *Worker) Serve(ctx context.Context, config xxl.Config, listener net.List
 	w.logger.Info("the worker has started", "app", w.app, "listen", listener.Addr().String(), "dir", config.Dir)
 	err = inFlagNames(remote.Serve(ctx, listener))
 	if err != nil && ctx.Err() != nil {
-		// The stop was asked for, and the runs that it cut short have their results.
+		// This is no failure of the program: it was asked to stop, and each run that
+		// the stop canceled has been given a result.
 		w.logger.Warn("the worker did not stop cleanly", "error", err)
 		return nil
 	}
@@ -106,7 +107,7 @@ var flagNames = strings.NewReplacer(
 	"reload: ", "",
 )
 
-// inFlagNames rewords an error that was written for Go programmers.
+// inFlagNames replaces the Go names in an error with the flags that set them.
 func inFlagNames(err error) error {
 	if err == nil {
 		return nil

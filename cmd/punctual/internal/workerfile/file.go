@@ -8,7 +8,7 @@ import (
 	"maps"
 )
 
-// File names an app and its handlers. Its Context is the default of each command.
+// File names an app and its handlers. Its Context holds the defaults of all its commands.
 type File struct {
 	App string `json:"app"`
 	Context
@@ -19,17 +19,29 @@ type File struct {
 type Handler struct {
 	Command Command `json:"command,omitzero"`
 	Stdin   string  `json:"stdin,omitempty"`
+	// SuccessStatuses are the exit statuses that count as success. Empty means only 0.
+	SuccessStatuses []int `json:"successStatuses,omitempty"`
 	Context
 	HTTP *Call `json:"http,omitempty"`
 }
 
 // Context is where, and as whom, a command runs.
 type Context struct {
-	User  string            `json:"user,omitempty"`
-	Shell string            `json:"shell,omitempty"`
-	Dir   string            `json:"dir,omitempty"`
-	Env   map[string]string `json:"env,omitempty"`
+	User    string            `json:"user,omitempty"`
+	Shell   string            `json:"shell,omitempty"`
+	Dir     string            `json:"dir,omitempty"`
+	BaseEnv BaseEnv           `json:"baseEnv,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
 }
+
+// BaseEnv says which variables a command has before those of Env are added.
+type BaseEnv string
+
+// The empty value means WorkerEnv.
+const (
+	WorkerEnv BaseEnv = "worker" // the worker's own
+	CronEnv   BaseEnv = "cron"   // those that cron would set, and none of the worker's
+)
 
 // Call is an HTTP request.
 type Call struct {
@@ -45,10 +57,11 @@ func (f File) Handler(name string) (Handler, bool) {
 	maps.Copy(env, f.Env)
 	maps.Copy(env, handler.Env)
 	handler.Context = Context{
-		User:  cmp.Or(handler.User, f.User),
-		Shell: cmp.Or(handler.Shell, f.Shell),
-		Dir:   cmp.Or(handler.Dir, f.Dir),
-		Env:   env,
+		User:    cmp.Or(handler.User, f.User),
+		Shell:   cmp.Or(handler.Shell, f.Shell),
+		Dir:     cmp.Or(handler.Dir, f.Dir),
+		BaseEnv: cmp.Or(handler.BaseEnv, f.BaseEnv),
+		Env:     env,
 	}
 	return handler, found
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,7 +15,7 @@ import (
 	"github.com/punctual/punctual/jobs"
 )
 
-// problems collects what is wrong with a file that has the right shape.
+// problems collects wrong values. Wrong fields and types were refused before, in decoding.
 type problems []*document.Problem
 
 func (p *problems) addIf(wrong bool, field, text string) {
@@ -25,7 +26,7 @@ func (p *problems) addIf(wrong bool, field, text string) {
 
 var nameLimit = fmt.Sprintf("in 1 to %d bytes", jobs.MaxName)
 
-// tidy trims the blanks that mean nothing, and says what is still wrong.
+// tidy trims the blanks around names, and returns what is wrong with the file.
 func (f *File) tidy() problems {
 	var found problems
 	f.App = strings.TrimSpace(f.App)
@@ -55,6 +56,8 @@ func (c *Context) tidy(prefix string, found *problems) {
 	c.User = strings.TrimSpace(c.User)
 	c.Shell = strings.TrimSpace(c.Shell)
 	c.Dir = strings.TrimSpace(c.Dir)
+	c.BaseEnv = BaseEnv(strings.ToLower(strings.TrimSpace(string(c.BaseEnv))))
+	found.addIf(!slices.Contains([]BaseEnv{"", WorkerEnv, CronEnv}, c.BaseEnv), prefix+"baseEnv", "must be worker or cron")
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		field := prefix + "env." + name
 		found.addIf(name == "" || strings.Contains(name, "="), field, `is not the name of a variable; write "NAME: value"`)
@@ -68,13 +71,19 @@ func (h *Handler) tidy(field string, found *problems) {
 	found.addIf(isCommand == (h.HTTP != nil), field, "needs either command or http")
 	found.addIf(strings.ContainsRune(h.Command.Script+strings.Join(h.Command.Args, ""), 0), field+".command", "cannot hold a NUL character")
 	found.addIf(h.Shell != "" && h.Command.Args != nil, field+".shell", "a command that is a list does not go to the shell: make it text, or leave out shell")
+	found.addIf(slices.ContainsFunc(h.SuccessStatuses, isNoStatus), field+".successStatuses", "an exit status is a number from 0 to 255")
 	if h.HTTP != nil {
-		found.addIf(h.User+h.Shell+h.Dir+h.Stdin != "" || len(h.Env) > 0, field, "user, shell, dir, env and stdin go with command, not with http")
+		forCommands := h.User+h.Shell+h.Dir+h.Stdin != "" || h.BaseEnv != "" || len(h.Env) > 0 || len(h.SuccessStatuses) > 0
+		found.addIf(forCommands, field, "user, shell, dir, baseEnv, env, stdin and successStatuses go with command, not with http")
 		h.HTTP.tidy(field+".http.", found)
 	}
 }
 
-// tidy quotes neither the URL nor a header's value, which may hold a secret.
+// isNoStatus allows more on Windows, where a status has 32 bits, such as 3010 for "restart needed".
+func isNoStatus(status int) bool { return status < 0 || status > 255 && runtime.GOOS != "windows" }
+
+// tidy checks a call. Its complaints quote neither the URL nor a header's value,
+// because those may hold a secret.
 func (c *Call) tidy(prefix string, found *problems) {
 	c.URL = strings.TrimSpace(c.URL)
 	u, err := url.Parse(c.URL)
