@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,9 +17,10 @@ import (
 
 	"github.com/punctual/punctual/cmd/punctual/internal/imports"
 	"github.com/punctual/punctual/cmd/punctual/internal/imports/crontab"
-	"github.com/punctual/punctual/cmd/punctual/internal/settings"
-	"github.com/punctual/punctual/internal/document"
 )
+
+// maxAppName leaves room in a job's name for the name of its command.
+const maxAppName = 120
 
 type crontabFlags struct {
 	crontab.Options
@@ -30,21 +31,27 @@ type crontabFlags struct {
 func newImportCrontabCommand() *cobra.Command {
 	var f crontabFlags
 	cmd := &cobra.Command{
-		Use:   "crontab FILE --out DIR",
-		Short: "Write a crontab as a job file and a worker file",
-		Long: `Write a crontab, or standard input for "-", as DIR/jobs.yaml and DIR/worker.yaml.
+		Use:   "crontab PATH... --out DIR",
+		Short: "Write crontabs as a job file and a worker file",
+		Long: `Write crontabs as DIR/jobs.yaml and DIR/worker.yaml.
 
-What cannot be carried over is listed on standard error, and at the top of jobs.yaml.`,
+A PATH is a crontab, a folder of them, or "-" for standard input. In /etc/crontab,
+cron.d and the users' spool, only the files and lines that cron runs are imported.
+What is not carried over is listed on standard error, and at the top of jobs.yaml.`,
 		Example: `  crontab -l | punctual import crontab - --out cron
-  punctual import crontab /etc/cron.d/backups --out backups`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+  punctual import crontab /etc/crontab /etc/cron.d /var/spool/cron --out cron`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error { return f.run(cmd, paths) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "the `folder` to write to")
 	flags.StringVar(&f.App, "app", "", "the `name` of the jobs' app (default: this machine's, and the file's)")
 	flags.StringVar(&f.zone, "zone", "", "the time `zone` in which cron ran (default: this machine's)")
-	flags.StringVar(&f.User, "user", "", "run the commands as this `user` (default: as the worker's)")
+	flags.Func("cron", "which `cron` ran them, debian or cronie (default: this machine's)", func(name string) (err error) {
+		f.Cron, err = crontab.ParseCron(name)
+		return err
+	})
+	flags.StringVar(&f.User, "user", "", "the `user` of a crontab that names none (default: the worker's)")
 	flags.BoolFunc("system", "a user follows each schedule, as in /etc/crontab (default: told by the path and the lines)", func(text string) error {
 		system, err := strconv.ParseBool(text)
 		f.System = &system
@@ -54,82 +61,92 @@ What cannot be carried over is listed on standard error, and at the top of jobs.
 	return cmd
 }
 
-func (f crontabFlags) run(cmd *cobra.Command, path string) (err error) {
+func (f crontabFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	if f.out == "" {
 		return errors.New("name a folder for jobs.yaml and worker.yaml with --out")
 	}
-	if f.Zone, err = zoneForJobs(f.zone); err != nil {
-		return err
-	}
-	var text []byte
-	err = settings.ReadInput(cmd, path, func(name string, input io.Reader) error {
-		if text, err = document.Load(input); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		if bytes.ContainsRune(text, 0) {
-			return fmt.Errorf("%s is not text: save it as UTF-8", name)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	f.learnFrom(path)
-	result, err := crontab.Import(string(text), f.Options)
-	if err != nil {
-		return err
-	}
-	if err := reportImport(cmd, result.Result); err != nil {
-		return err
-	}
 	jobsPath, workerPath := filepath.Join(f.out, "jobs.yaml"), filepath.Join(f.out, "worker.yaml")
-	if err := f.write(result, jobsPath, workerPath); err != nil {
-		return err
-	}
-	cmd.Printf(`Wrote %s and %s, for the app %s in the zone %s.
-Unlike cron, a job does not start while its last run goes on. Next:
-  punctual worker --check --config %[2]s
-  punctual serve --worker %[2]s
-  take the lines out of the crontab, or they will run twice
-  punctual jobs apply %[1]s
-`, jobsPath, workerPath, f.App, f.Zone)
-	return nil
-}
-
-// learnFrom fills in what cron knows from where a crontab lies.
-func (f *crontabFlags) learnFrom(path string) {
-	f.Now = time.Now()
-	absolute, _ := filepath.Abs(path) // at worst, nothing is learned
-	folder, name := filepath.Split(filepath.ToSlash(absolute))
-	switch {
-	case path == "-":
-		name = f.User
-		if me, err := user.Current(); err == nil {
-			name = cmp.Or(name, me.Username)
-		}
-	case strings.Contains(folder, "/spool/cron/"):
-		f.User = cmp.Or(f.User, name)
-	case f.System == nil && (strings.HasSuffix(folder, "/cron.d/") || strings.HasSuffix(folder+name, "/etc/crontab")):
-		f.System = new(true)
-	}
-	// The app tells this crontab's worker from all others, so that no command runs on the wrong machine.
-	host, _ := os.Hostname()
-	host, _, _ = strings.Cut(host, ".")
-	f.App = cmp.Or(imports.Clip(f.App, 120), strings.Trim(crontab.Slug(host)+"-"+crontab.Slug(strings.TrimSuffix(name, ".txt")), "-"), "cron")
-}
-
-// write writes both files or, if one is in the way, neither.
-func (f crontabFlags) write(result crontab.Result, jobsPath, workerPath string) error {
 	for _, path := range []string{jobsPath, workerPath} {
 		if _, err := os.Lstat(path); err == nil && !f.force {
 			return fmt.Errorf("%s is already there: give another --out, or --force to replace it", path)
 		}
 	}
-	var jobsText bytes.Buffer
-	workerText, err := document.ToYAML(result.Worker)
-	if err := cmp.Or(err, result.Write(&jobsText), os.MkdirAll(f.out, 0o755)); err != nil {
+	if f.Zone, err = zoneForJobs(f.zone); err != nil {
 		return err
 	}
-	// Commands and variables often hold passwords.
+	f.Now = time.Now()
+	f.App = cmp.Or(imports.Clip(f.App, maxAppName), f.defaultApp(paths))
+
+	files, err := f.read(cmd, paths)
+	if err != nil {
+		return err
+	}
+	result, err := crontab.Import(files, f.Options)
+	if err != nil {
+		return err
+	}
+	if len(result.Jobs) > 0 {
+		if err := writeImport(result, jobsPath, workerPath); err != nil {
+			return err
+		}
+	}
+	if err := reportImport(cmd, result.Result); err != nil {
+		return err
+	}
+	cmd.Printf(`Wrote %s and %s, for the app %s in the zone %s. Next:
+  punctual worker --check --config %[2]s
+  punctual serve --worker %[2]s
+  take the lines out of cron, or they will run twice
+  punctual jobs apply %[1]s
+`, jobsPath, workerPath, f.App, f.Zone)
+	if result.NamesUsers() {
+		cmd.Println("To run commands as other users than its own, the worker must be root.")
+	}
+	return nil
+}
+
+// read reads the crontabs at paths, and standard input if one of them is "-".
+func (f crontabFlags) read(cmd *cobra.Command, paths []string) ([]crontab.File, error) {
+	onDisk := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "-" })
+	files, err := crontab.ReadPaths(onDisk, f.Options)
+	if err != nil || len(onDisk) == len(paths) {
+		return files, err
+	}
+	piped, err := crontab.ReadLoose("standard input", cmd.InOrStdin())
+	return append(files, piped), err
+}
+
+// defaultApp joins the machine's name and the crontab's. Workers of one app share its
+// jobs, so with a name that another machine could have, a command might run there.
+func (f crontabFlags) defaultApp(paths []string) string {
+	name := strings.TrimSuffix(filepath.Base(paths[0]), ".txt")
+	switch {
+	case len(paths) > 1:
+		name = "cron"
+	case name == "-":
+		name = f.User
+		if me, err := user.Current(); err == nil {
+			name = cmp.Or(name, me.Username)
+		}
+	}
+	host, _ := os.Hostname()
+	host, _, _ = strings.Cut(host, ".")
+	return cmp.Or(strings.Trim(crontab.Slug(host)+"-"+crontab.Slug(name), "-"), "cron")
+}
+
+// writeImport writes neither file unless both have their text.
+func writeImport(result crontab.Result, jobsPath, workerPath string) error {
+	workerText, err := result.WorkerText()
+	if err != nil {
+		return err
+	}
+	var jobsText bytes.Buffer
+	if err := result.Write(&jobsText); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(workerPath), 0o755); err != nil {
+		return err
+	}
+	// Only its owner may read the worker file, since commands and variables often hold passwords.
 	return errors.Join(os.WriteFile(workerPath, workerText, 0o600), os.WriteFile(jobsPath, jobsText.Bytes(), 0o644))
 }

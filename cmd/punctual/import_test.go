@@ -61,10 +61,10 @@ func TestImportFromALiveXXLJob(t *testing.T) {
 func TestACrontabReplaced(t *testing.T) {
 	m := newMachine(t)
 	m.env = append(m.env, "TZ=Europe/Berlin")
-	m.write("crontab", "\ufeffWHO = the shop\r\n0 2 * * * cat - > letter; echo \"$WHO is at 100\\%\" >> letter%Dear all,%%\r\n@reboot true\r\n")
+	m.write("crontab", "\ufeffHOME="+m.dir+"\r\nWHO = the shop\r\n0 2 * * * cat - > letter; echo \"$WHO is at 100\\%\" >> letter%Dear all,%%\r\n@reboot true\r\n")
 	printed := m.does("import", "crontab", "crontab", "--out", "cron", "--app", "ops")
-	assert.Contains(t, printed, "line 3: job ops-true has no trigger")
-	assert.Contains(t, m.read("cron/jobs.yaml"), "# line 3: job ops-true has no trigger")
+	assert.Contains(t, printed, "line 4: job ops-true has no trigger")
+	assert.Contains(t, m.read("cron/jobs.yaml"), "# line 4: job ops-true has no trigger")
 	assert.Contains(t, m.refuses("import", "crontab", "crontab", "--out", "cron"), "--force")
 
 	m.does("worker", "--check", "--config", "cron/worker.yaml")

@@ -11,7 +11,8 @@ import (
 	"github.com/punctual/punctual/internal/human"
 )
 
-// zoneForJobs reads --zone. Stored jobs need a zone with a name, which "Local" is not.
+// zoneForJobs reads --zone. It never returns [time.Local]: a stored job must name its
+// zone, because the center may run in another one.
 func zoneForJobs(name string) (*time.Location, error) {
 	if strings.TrimSpace(name) == "" || strings.EqualFold(strings.TrimSpace(name), "local") {
 		return machineZone()
@@ -23,7 +24,7 @@ func zoneForJobs(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// machineZone is [time.Local] under its name, which package time does not tell.
+// machineZone finds the name of this machine's zone. Package time only calls it "Local".
 func machineZone() (*time.Location, error) {
 	name := strings.TrimPrefix(os.Getenv("TZ"), ":")
 	if name == "" || name == "/etc/localtime" {
@@ -36,7 +37,8 @@ func machineZone() (*time.Location, error) {
 	if _, inDatabase, found := strings.Cut(name, "zoneinfo/"); found {
 		name = inDatabase
 	}
-	// TZ=UTC+8 lies west, unlike the same text typed after --zone.
+	// Only a name of the zone database will do. In TZ, an offset such as UTC+8 means west
+	// of Greenwich, and human.Zone would read it as east.
 	if _, err := time.LoadLocation(name); err == nil && name != "" && name != "Local" {
 		return human.Zone(name)
 	}

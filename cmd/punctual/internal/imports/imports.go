@@ -20,7 +20,7 @@ import (
 type Result struct {
 	Jobs    []jobs.Job
 	Notes   []string // each is one line, and starts with what it is about
-	LeftOut int      // jobs that have only a note
+	LeftOut int      // how many jobs were not imported
 }
 
 // A Noter records something that differs, or was not carried over.
@@ -33,7 +33,7 @@ func (r *Result) About(subject string) Noter {
 	}
 }
 
-// Write writes a job file that starts with the notes, so that they outlast the terminal.
+// Write writes the job file. The notes are comments at its top, for whoever reviews it.
 func (r *Result) Write(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	for _, note := range r.Notes {
@@ -76,7 +76,8 @@ func Channels(list string, note Noter) (channels []string) {
 	return channels
 }
 
-// CronTrigger returns a trigger that a center would take now, or says why there is none.
+// CronTrigger returns the trigger for a cron expression. It fails if a center would
+// refuse that trigger: if the text is wrong, or has no time left after now.
 func CronTrigger(text string, dialect cron.Dialect, zone *time.Location, now time.Time) (jobs.Trigger, error) {
 	expression, err := cron.Parse(text, cron.WithDialect(dialect))
 	if err != nil {
@@ -86,7 +87,7 @@ func CronTrigger(text string, dialect cron.Dialect, zone *time.Location, now tim
 		return jobs.Trigger{}, fmt.Errorf("%.80q never fires again", text)
 	}
 	trigger := jobs.Cron(text).In(zone.String())
-	if dialect != cron.Unix { // five fields can be nothing else
+	if dialect != cron.Unix { // five fields are read as Unix without being told
 		trigger.Dialect = string(dialect)
 	}
 	return trigger, nil

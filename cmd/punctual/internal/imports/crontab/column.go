@@ -3,19 +3,35 @@ package crontab
 import (
 	"fmt"
 	"os/exec"
-	"os/user"
 	"regexp"
 	"slices"
+
+	"github.com/punctual/punctual/cmd/punctual/internal/imports"
 )
 
 var userName = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*\$?$`)
 
-// hasUserColumn tells a system crontab from a user's by its lines. It fails if
-// they could be either, since a wrong guess would run the wrong program.
-func hasUserColumn(entries []entry) (bool, error) {
+// hasUserColumn reports whether a user's name follows each schedule.
+func (m *importer) hasUserColumn(s source, entries []entry, note imports.Noter) (bool, error) {
+	switch {
+	case s.installed():
+		return s.Place == System, nil
+	case m.System != nil:
+		return *m.System, nil
+	}
+	found, err := s.guessUserColumn(entries)
+	if found {
+		note("the word after each schedule was read as a user; if it is a program, give --system=false")
+	}
+	return found, err
+}
+
+// guessUserColumn looks at the word after each schedule. It fails if that could be a
+// user as well as a program, since a wrong guess would run the wrong command.
+func (s source) guessUserColumn(entries []entry) (bool, error) {
 	var firstWords []string
 	for _, e := range entries {
-		word, command := cutWord(e.rest)
+		word, command := s.cutWord(e.rest)
 		switch {
 		case e.rest == "":
 		case !userName.MatchString(word) || command == "":
@@ -28,7 +44,7 @@ func hasUserColumn(entries []entry) (bool, error) {
 		return true, nil
 	}
 	for _, word := range slices.Compact(slices.Sorted(slices.Values(firstWords))) {
-		if _, err := user.Lookup(word); err == nil && !isProgram(word) {
+		if isUser(word) && !isProgram(word) {
 			return false, fmt.Errorf("%q may be a user or a program: give --system if the crontab has a column of users, or else --system=false", word)
 		}
 	}

@@ -23,7 +23,7 @@ func Slug(text string) string {
 	return strings.Trim(imports.Clip(notInAName.ReplaceAllString(text, "-"), 60), "-")
 }
 
-// nameOf calls a command after its program or script: "cd /srv && nice php bin/report.php" is report.
+// nameOf names a command after its program or script: "cd /srv && nice php bin/report.php" is report.
 func nameOf(command string) string {
 	for _, part := range betweenCommands.Split(command, -1) {
 		for word := range strings.FieldsSeq(part) {
@@ -41,7 +41,8 @@ func nameOf(command string) string {
 	return "job"
 }
 
-// names hands out each name once.
+// names makes names unique: the second "dump" becomes "dump-2". For each name that
+// is taken, it holds the last number that was added to it.
 type names map[string]int
 
 func (n names) take(wanted string) string {
