@@ -34,6 +34,14 @@ func (d database) isFile() bool {
 	return !strings.Contains(d.source(), "://") && !strings.Contains(d.source(), "=")
 }
 
+// name is what messages call the database. A server's address may hold a password.
+func (d database) name() string {
+	if d.isFile() {
+		return d.source()
+	}
+	return "the PostgreSQL database"
+}
+
 func (d database) open(ctx context.Context) (*sqlstore.Store, error) {
 	return sqlstore.Open(ctx, d.source())
 }

@@ -39,7 +39,8 @@ func listenAsCenter(address string, options tlsOptions, logger *slog.Logger) (ne
 	return listener, "http://" + listener.Addr().String(), nil
 }
 
-// linkTo puts the machine's name in a URL for every interface, which no browser could follow.
+// linkTo turns the URL that the center listens at into one for links. An address that
+// means every interface is of no use to a browser, so the machine's name replaces it.
 func linkTo(listenURL string) string {
 	host, _ := os.Hostname()
 	host = "//" + cmp.Or(host, "localhost") + ":"

@@ -51,6 +51,7 @@ For a token, a database or a webhook, VARIABLE_FILE names a file that holds it.`
 		manage.NewCommand(),
 		newImportCommand(),
 		newBackupCommand(),
+		newRestoreCommand(),
 		newResetPasswordCommand(),
 	)
 	showUsageOnWrongArguments(root)

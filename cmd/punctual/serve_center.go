@@ -17,8 +17,9 @@ import (
 	"github.com/punctual/punctual/metrics"
 )
 
-// drainTimeout bounds each step of a stop: runs that wait for a worker go back to
-// the store, and then open requests are cut off.
+// drainTimeout bounds each of the two steps of the center's stop. After the first,
+// runs that still wait for a slow worker go back to the store. After the second, HTTP
+// requests that are still open are cut off.
 const drainTimeout = 5 * time.Second
 
 // A companion works beside a center, in its process: its own worker, or the demo.
@@ -29,7 +30,8 @@ type companion interface {
 	Run(ctx context.Context, url string) error
 }
 
-// runCenter puts the center together, and runs it until ctx ends. Inside may be nil.
+// runCenter puts the center together, and runs it until ctx ends. inside is nil if it
+// has no companion.
 func runCenter(ctx context.Context, options serveOptions, inside companion, out io.Writer, logger *slog.Logger) error {
 	given, err := tokensFromEnvironment()
 	if err != nil {
@@ -50,6 +52,9 @@ func runCenter(ctx context.Context, options serveOptions, inside companion, out 
 		return err
 	}
 	defer store.Close()
+	if file := store.UpgradeCopy(); file != "" {
+		logger.Info("upgraded the database, and kept a copy for the old release", "copy", file)
+	}
 
 	collector := metrics.NewCollector()
 	scheduler := jobs.NewScheduler(store, jobs.WithLogger(logger), jobs.WithListener(collector.Listen),
@@ -91,11 +96,13 @@ func runCenter(ctx context.Context, options serveOptions, inside companion, out 
 	return serveDuring(ctx, listener, mux, logger, work)
 }
 
-// withCompanion stops the center only after the companion, whose workers must
-// report and leave. If either fails, both stop.
+// withCompanion returns work that runs both the center and its companion. The center
+// stops last, because the companion's workers must first report their results to it
+// and deregister. If either fails, both stop.
 func withCompanion(runCenter func(context.Context) error, inside companion, remote *center.Center, logger *slog.Logger) func(context.Context) error {
 	return func(ctx context.Context) error {
-		// A port of its own, since the center's may be HTTPS under a public name.
+		// The companion calls the center on a plain loopback port of its own. The public
+		// one may serve HTTPS, with a certificate that is not valid for 127.0.0.1.
 		listener, err := listenOn("127.0.0.1:0")
 		if err != nil {
 			return err
@@ -120,8 +127,8 @@ func withCompanion(runCenter func(context.Context) error, inside companion, remo
 	}
 }
 
-// unlessDrained takes a stop as clean if it only gave back to the store the runs
-// that were still waiting for a worker.
+// unlessDrained drops the error of a stop that ran out of time, as long as the store
+// works. Nothing is lost then: the runs that were waiting for a worker are back in it.
 func unlessDrained(err error, scheduler *jobs.Scheduler, logger *slog.Logger) error {
 	ctx, cancel := context.WithTimeout(context.Background(), monitorTimeout)
 	defer cancel()

@@ -19,6 +19,7 @@ func (r *rig) apps() []center.App {
 }
 
 func TestRegistrationsComeAndGo(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.startJava("a:1")
 		r.startJava("b:1").kill()
@@ -41,6 +42,7 @@ func TestRegistrationsComeAndGo(t *testing.T) {
 }
 
 func TestTokenActsOnlyForItsApp(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		own, err := r.center.RotateToken(r.ctx, "vault")
 		require.NoError(r, err)
@@ -64,6 +66,7 @@ func TestTokenActsOnlyForItsApp(t *testing.T) {
 }
 
 func TestNewTokenNeverReachesAnOldAddress(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		a := r.startJava("a:1")
 		r.put(jobs.Job{Overlap: jobs.AllowOverlap})
@@ -83,6 +86,7 @@ func TestNewTokenNeverReachesAnOldAddress(t *testing.T) {
 }
 
 func TestBadRequestsAreRefused(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		good := registration(app, "a:1")
 		for _, c := range []struct{ path, token, body, want string }{
@@ -107,6 +111,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 }
 
 func TestDeleteApp(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		assert.ErrorIs(r, r.center.DeleteApp(r.ctx, app), jobs.ErrNotFound)
 		own, err := r.center.RotateToken(r.ctx, app)
@@ -123,6 +128,7 @@ func TestDeleteApp(t *testing.T) {
 }
 
 func TestSharedTokenIsGeneratedOnce(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		assert.Empty(r, r.center.GeneratedToken())
 		generated := r.startCenter("center:2", center.WithWorkerToken("")).center.GeneratedToken()

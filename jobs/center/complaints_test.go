@@ -24,6 +24,7 @@ func withLog(t *testing.T, test func(r *rig, log *logtest.Buffer)) {
 }
 
 func TestWrongTokenIsLoggedAtABoundedRate(t *testing.T) {
+	t.Parallel()
 	withLog(t, func(r *rig, log *logtest.Buffer) {
 		r.network.StartExecutor(xxltest.ExecutorConfig{Address: "a:1", Center: "center:1", Token: "mistyped"})
 		r.pass(40 * time.Second)
@@ -42,6 +43,7 @@ func TestWrongTokenIsLoggedAtABoundedRate(t *testing.T) {
 }
 
 func TestAppWithNoWorkerLeftIsLoggedAndStillListed(t *testing.T) {
+	t.Parallel()
 	withLog(t, func(r *rig, log *logtest.Buffer) {
 		executor := r.startExecutor("a:1", nil)
 		r.pass(time.Second)

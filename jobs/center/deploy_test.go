@@ -20,6 +20,7 @@ import (
 )
 
 func TestRollingDeployOfJavaWorkersStartsNoSecondCopy(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		takes     time.Duration
 		successor string
@@ -55,6 +56,7 @@ func TestRollingDeployOfJavaWorkersStartsNoSecondCopy(t *testing.T) {
 // A stopping Java worker reports at once that it has killed a handler with a timeout,
 // which runs on for as long as the process does.
 func TestJavaHandlerThatOutlivesItsKillKeepsItsPlace(t *testing.T) {
+	t.Parallel()
 	timeout := jobs.Duration(time.Hour)
 	for name, meanwhile := range map[string]func(*rig){
 		"nothing":              func(*rig) {},
@@ -85,6 +87,7 @@ func TestJavaHandlerThatOutlivesItsKillKeepsItsPlace(t *testing.T) {
 }
 
 func TestKillByAStopIsWaitedOutWheneverTheHandlerMayRunOn(t *testing.T) {
+	t.Parallel()
 	const killed = "web container destroy and kill the job. [job running, killed]"
 	withRig(t, func(r *rig) {
 		a := r.startJava("a:1")
@@ -117,6 +120,7 @@ func TestKillByAStopIsWaitedOutWheneverTheHandlerMayRunOn(t *testing.T) {
 }
 
 func TestAtMostOnceRunThatMayHaveFinishedInAStopIsNotRetried(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		work := r.newTally()
 		r.put(jobs.Job{Params: "deaf 3s", Attempts: 2, AtMostOnce: true})
@@ -135,6 +139,7 @@ func TestAtMostOnceRunThatMayHaveFinishedInAStopIsNotRetried(t *testing.T) {
 }
 
 func TestOnlyARunThatNeverLeftTheQueueStartsAgainForFree(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		work := r.newTally()
 		old := r.startExecutor("a:1", work.javaHandler)
@@ -150,6 +155,7 @@ func TestOnlyARunThatNeverLeftTheQueueStartsAgainForFree(t *testing.T) {
 }
 
 func TestRunOfAWorkerThatIsAwayFailsAfterItsWait(t *testing.T) {
+	t.Parallel()
 	for wait, job := range map[time.Duration]jobs.Job{
 		30 * time.Second: {},
 		time.Minute:      {Timeout: jobs.Duration(time.Minute)},
@@ -173,6 +179,7 @@ func TestRunOfAWorkerThatIsAwayFailsAfterItsWait(t *testing.T) {
 }
 
 func TestCancelEndsTheWaitForAResultButReplaceDoesNot(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		work := r.newTally()
 		old := r.startExecutor("a:1", work.javaHandler)
@@ -190,6 +197,7 @@ func TestCancelEndsTheWaitForAResultButReplaceDoesNot(t *testing.T) {
 }
 
 func TestRunWaitsForAWorker(t *testing.T) {
+	t.Parallel()
 	onBothKinds(t, func(r *rig, _ *tally, start func(string)) {
 		r.put(jobs.Job{AtMostOnce: true})
 		id := r.fire("job")
@@ -207,6 +215,7 @@ func TestRunWaitsForAWorker(t *testing.T) {
 }
 
 func TestWaitForAWorkerEndsAndOutlastsTheCenter(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.put(jobs.Job{})
 		id := r.fire("job")
@@ -220,7 +229,26 @@ func TestWaitForAWorkerEndsAndOutlastsTheCenter(t *testing.T) {
 	})
 }
 
+func TestRunWaitsForAsLongAsItsOnlyWorkerDrains(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, center.WithWorkerWait(10*time.Second))
+		work := r.newTally()
+		stop := r.startGoWorker("a:1", work.goHandler)
+		r.put(jobs.Job{Name: "long", Params: "deaf 70s"})
+		r.put(jobs.Job{})
+		r.fire("long")
+		stop()
+		id := r.fire("job")
+		r.pass(70 * time.Second)
+		r.requireRun(id, jobs.Retrying, "waiting for a worker")
+		r.pass(time.Minute)
+		r.requireRun(id, jobs.Failed, "gave up waiting")
+	})
+}
+
 func TestLostRunOfABusyJobEnds(t *testing.T) {
+	t.Parallel()
 	for _, timeout := range []time.Duration{0, 5 * time.Second} {
 		withRig(t, func(r *rig) {
 			work := r.newTally()
@@ -244,6 +272,7 @@ func TestLostRunOfABusyJobEnds(t *testing.T) {
 }
 
 func TestLostRunEndsByItsTimeoutIfTheWorkerIsNeverIdle(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.startJava("a:1")
 		r.put(jobs.Job{Timeout: jobs.Duration(5 * time.Second)})
@@ -256,6 +285,7 @@ func TestLostRunEndsByItsTimeoutIfTheWorkerIsNeverIdle(t *testing.T) {
 // The protocol cannot tell that a Java handler has outlived its timeout. A Go
 // worker can.
 func TestHandlerThatIgnoresItsTimeout(t *testing.T) {
+	t.Parallel()
 	onBothKinds(t, func(r *rig, work *tally, start func(string)) {
 		start("a:1")
 		r.put(jobs.Job{Params: "deaf 20s", Timeout: jobs.Duration(3 * time.Second), Attempts: 3})
@@ -282,6 +312,7 @@ func (r *rig) mountGoWorker(address string, work xxl.Handler) (closePort, stop f
 }
 
 func TestGoWorkerWithAClosedPortIsNotTakenForDead(t *testing.T) {
+	t.Parallel()
 	for _, deregisters := range []bool{false, true} {
 		withRig(t, func(r *rig) {
 			work := r.newTally()
@@ -301,6 +332,7 @@ func TestGoWorkerWithAClosedPortIsNotTakenForDead(t *testing.T) {
 }
 
 func TestRunOfADeadGoWorkerStartsAgain(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		cutOff := r.network.Transport.Clone()
 		var dead atomic.Bool

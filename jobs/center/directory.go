@@ -44,19 +44,20 @@ type directory struct {
 	storing     sync.RWMutex
 	remembering singleflight.Group
 
-	mu         sync.RWMutex
-	apps       map[string]appRecord
-	appByToken map[[sha256.Size]byte]string
-	registered int
-	lastListed map[string]time.Time // by app: when it last had a listed worker
-	listed     map[string][]*worker // by app, sorted by address; a slice is replaced, never changed
-	workers    map[string]*worker   // by workerKey; also unlisted ones that still hold attempts
+	mu           sync.RWMutex
+	apps         map[string]appRecord
+	appByToken   map[[sha256.Size]byte]string
+	registered   int
+	lastListed   map[string]time.Time // by app: when it last had a listed worker
+	lastStopping map[string]time.Time // by app: when a worker last told this center that it is stopping
+	listed       map[string][]*worker // by app, sorted by address; a slice is replaced, never changed
+	workers      map[string]*worker   // by workerKey; also unlisted ones that still hold attempts
 }
 
 func newDirectory(scheduler *jobs.Scheduler, sharedToken string, transport http.RoundTripper, logger *slog.Logger) *directory {
 	return &directory{
 		scheduler: scheduler, sharedToken: sharedToken, transport: transport, logger: logger,
-		workers: map[string]*worker{}, lastListed: map[string]time.Time{},
+		workers: map[string]*worker{}, lastListed: map[string]time.Time{}, lastStopping: map[string]time.Time{},
 	}
 }
 
@@ -102,6 +103,7 @@ func (d *directory) refresh(ctx context.Context) error {
 		d.lastListed[app] = time.Now()
 	}
 	maps.DeleteFunc(d.lastListed, func(_ string, at time.Time) bool { return time.Since(at) > forgetAppAfter })
+	maps.DeleteFunc(d.lastStopping, func(_ string, at time.Time) bool { return time.Since(at) > rejoinWait })
 	maps.DeleteFunc(d.workers, func(_ string, w *worker) bool {
 		return time.Since(time.Unix(w.used.Load(), 0)) > forgetAfter || w.client.Token != d.tokenLocked(w.client.App)
 	})

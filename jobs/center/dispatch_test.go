@@ -19,6 +19,7 @@ import (
 )
 
 func TestTriggerReachesAGoWorker(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		got := make(chan xxl.Run, 1)
 		r.startGoWorker("a:1", func(_ context.Context, run xxl.Run) error {
@@ -38,6 +39,7 @@ func TestTriggerReachesAGoWorker(t *testing.T) {
 }
 
 func TestResultMayComeEarlyTwiceOrElsewhere(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		other := r.startCenter("center:2")
 		r.startJava("a:1").on("run", hang)
@@ -57,6 +59,7 @@ func TestResultMayComeEarlyTwiceOrElsewhere(t *testing.T) {
 }
 
 func TestResultIsNotAcknowledgedUnlessStored(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.startJava("a:1")
 		r.put(jobs.Job{})
@@ -75,6 +78,7 @@ func TestResultIsNotAcknowledgedUnlessStored(t *testing.T) {
 }
 
 func TestRunThatMayHaveArrivedIsNotSentAgain(t *testing.T) {
+	t.Parallel()
 	for name, reply := range map[string]http.HandlerFunc{
 		"no reply":  hang,
 		"cut off":   func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
@@ -95,6 +99,7 @@ func TestRunThatMayHaveArrivedIsNotSentAgain(t *testing.T) {
 }
 
 func TestRunThatSurelyDidNotArriveGoesElsewhere(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		a, b, c := r.startJava("a:1"), r.startJava("b:1"), r.startJava("c:1")
 		r.put(jobs.Job{Routing: jobs.RouteFirst, Overlap: jobs.AllowOverlap})
@@ -110,6 +115,7 @@ func TestRunThatSurelyDidNotArriveGoesElsewhere(t *testing.T) {
 }
 
 func TestHungAppDelaysNoOther(t *testing.T) {
+	t.Parallel()
 	// Runs that their claim hands off take none of the scheduler's room, so they
 	// come on top of the backlog. A broadcast is never handed off that way.
 	for routing, placed := range map[jobs.Routing]int{jobs.RouteFirst: center.MaxSending, jobs.RouteBroadcast: 0} {
@@ -136,6 +142,7 @@ func TestHungAppDelaysNoOther(t *testing.T) {
 }
 
 func TestRunsOnTheirWayToAHungWorkerTakeNoRoom(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.stop()
 		r.room = 20
@@ -154,6 +161,7 @@ func TestRunsOnTheirWayToAHungWorkerTakeNoRoom(t *testing.T) {
 }
 
 func TestTimeoutIsRetriedWithBackoff(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.startGoWorker("a:1", workFor(time.Hour))
 		r.put(jobs.Job{Timeout: jobs.Duration(500 * time.Millisecond), Attempts: 2, Backoff: jobs.Duration(3 * time.Second)})
@@ -166,6 +174,7 @@ func TestTimeoutIsRetriedWithBackoff(t *testing.T) {
 }
 
 func TestBlockStrategies(t *testing.T) {
+	t.Parallel()
 	for block, want := range map[jobs.Block][2]jobs.State{
 		jobs.BlockSerial:  {jobs.Succeeded, jobs.Running},
 		jobs.BlockDiscard: {jobs.Succeeded, jobs.Skipped},
@@ -183,6 +192,7 @@ func TestBlockStrategies(t *testing.T) {
 }
 
 func TestCancelKillsOnlyThatRun(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.startGoWorker("a:1", workFor(5*time.Second))
 		r.put(jobs.Job{Overlap: jobs.AllowOverlap, Attempts: 3})
@@ -196,6 +206,7 @@ func TestCancelKillsOnlyThatRun(t *testing.T) {
 }
 
 func TestOneCenterSendsTheKill(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.startCenter("center:2")
 		a := r.startJava("a:1")
@@ -210,6 +221,7 @@ func TestOneCenterSendsTheKill(t *testing.T) {
 }
 
 func TestBroadcastRetriesOnlyTheFailedShard(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		var mu sync.Mutex
 		var seen []string
@@ -240,6 +252,7 @@ func TestBroadcastRetriesOnlyTheFailedShard(t *testing.T) {
 }
 
 func TestShardThatMovesDisplacesNoOther(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.startGoWorker("a:1", workFor(time.Second))
 		r.startJava("b:1").on("run", refuse("stopping"))
@@ -251,6 +264,7 @@ func TestShardThatMovesDisplacesNoOther(t *testing.T) {
 }
 
 func TestFixedAddressOfRelease35(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		fixed, registered := r.startUnregistered("fixed:1"), r.startJava("a:1")
 		fixed.on("run", refuse("invalid request, uri-mapping(/run) not found."))
@@ -266,6 +280,7 @@ func TestFixedAddressOfRelease35(t *testing.T) {
 }
 
 func TestLiveLog(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		stop := r.startGoWorker("a:1", workFor(time.Second))
 		r.put(jobs.Job{})

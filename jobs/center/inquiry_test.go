@@ -16,6 +16,7 @@ import (
 )
 
 func TestDeadWorkerGetsNoWorkAndItsRunIsRetried(t *testing.T) {
+	t.Parallel()
 	for name, die := range map[string]func(*javaWorker){
 		"gone": func(w *javaWorker) { w.kill() },
 		"hung": func(w *javaWorker) { w.on("beat", hang); w.on("run", hang); w.on("idleBeat", hang) },
@@ -42,6 +43,7 @@ func TestDeadWorkerGetsNoWorkAndItsRunIsRetried(t *testing.T) {
 }
 
 func TestBriefOutageLosesNothing(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		a := r.startJava("a:1")
 		r.put(jobs.Job{})
@@ -55,6 +57,7 @@ func TestBriefOutageLosesNothing(t *testing.T) {
 }
 
 func TestJavaWorkerRestartsOnTheSameAddress(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		a := r.startJava("a:1")
 		r.put(jobs.Job{})
@@ -68,6 +71,7 @@ func TestJavaWorkerRestartsOnTheSameAddress(t *testing.T) {
 }
 
 func TestJavaWorkerGetsTimeToRetryItsCallback(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		a := r.startJava("a:1")
 		r.put(jobs.Job{Overlap: jobs.AllowOverlap})
@@ -82,6 +86,7 @@ func TestJavaWorkerGetsTimeToRetryItsCallback(t *testing.T) {
 }
 
 func TestRunThatReachesAJavaWorkerLateIsNotLost(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		a := r.startJava("a:1")
 		r.put(jobs.Job{})
@@ -96,6 +101,7 @@ func TestRunThatReachesAJavaWorkerLateIsNotLost(t *testing.T) {
 }
 
 func TestResultThatWasNotStoredIsWaitedFor(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		a := r.startJava("a:1")
 		r.put(jobs.Job{})
@@ -117,6 +123,7 @@ func TestResultThatWasNotStoredIsWaitedFor(t *testing.T) {
 }
 
 func TestGoWorkerRestartsWithoutItsJournal(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		before := r.startJava("a:1")
 		r.put(jobs.Job{Overlap: jobs.AllowOverlap})
@@ -131,6 +138,7 @@ func TestGoWorkerRestartsWithoutItsJournal(t *testing.T) {
 }
 
 func TestDeregisteredWorkerKeepsItsRunsAcrossACentersRestart(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		a := r.startJava("a:1")
 		r.put(jobs.Job{Attempts: 2})
@@ -146,6 +154,7 @@ func TestDeregisteredWorkerKeepsItsRunsAcrossACentersRestart(t *testing.T) {
 }
 
 func TestAtMostOnceRunIsNotRetriedAfterItsWorkerStops(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		stop := r.startGoWorker("a:1", workFor(time.Hour))
 		r.put(jobs.Job{})
@@ -160,6 +169,7 @@ func TestAtMostOnceRunIsNotRetriedAfterItsWorkerStops(t *testing.T) {
 }
 
 func TestGoWorkerOutlastsItsCenter(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.startGoWorker("a:1", func(context.Context, xxl.Run) error { time.Sleep(time.Second); return nil })
 		r.put(jobs.Job{})

@@ -19,6 +19,7 @@ func (r *rig) startElsewhere(opts ...center.Option) *node {
 }
 
 func TestCenterOnAnotherMachineLeavesALoopbackWorkerAlone(t *testing.T) {
+	t.Parallel()
 	for _, address := range []string{"127.0.0.1:9", "localhost:9", "[::1]:9"} {
 		withRig(t, func(r *rig) {
 			work := r.newTally()
@@ -39,6 +40,7 @@ func TestCenterOnAnotherMachineLeavesALoopbackWorkerAlone(t *testing.T) {
 }
 
 func TestRunOnALoopbackWithNoCenterIsWaitedFor(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.startGoWorker("127.0.0.1:9", workFor(time.Hour))
 		r.put(jobs.Job{})

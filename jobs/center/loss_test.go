@@ -15,6 +15,7 @@ import (
 )
 
 func TestRunOutlastsACenterThatNeverSentIt(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.startGoWorker("a:1", workFor(0))
 		remote.For(r.scheduler).Handle(func(ctx context.Context, d *remote.Dispatch) error {
@@ -34,6 +35,7 @@ func TestRunOutlastsACenterThatNeverSentIt(t *testing.T) {
 }
 
 func TestRunWaitsForItsOnlyWorkerToRestart(t *testing.T) {
+	t.Parallel()
 	for name, leave := range map[string]func(*javaWorker){
 		"gone":     func(w *javaWorker) { w.kill() },
 		"stopping": func(w *javaWorker) { w.on("run", refuse("the worker is stopping")) },
@@ -55,6 +57,7 @@ func TestRunWaitsForItsOnlyWorkerToRestart(t *testing.T) {
 }
 
 func TestRunWaitsForHeartbeatsAfterALongOutage(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		a := r.startJava("a:1")
 		r.put(jobs.Job{Triggers: []jobs.Trigger{jobs.Every(time.Hour)}})
@@ -70,6 +73,7 @@ func TestRunWaitsForHeartbeatsAfterALongOutage(t *testing.T) {
 }
 
 func TestHandlersWordingDecidesNothing(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.startGoWorker("a:1", func(_ context.Context, run xxl.Run) error { return errors.New(run.Params) })
 		for _, text := range []string{"the worker stopped answering", "replaced by a newer run of the import"} {
@@ -82,6 +86,7 @@ func TestHandlersWordingDecidesNothing(t *testing.T) {
 }
 
 func TestStopLeavesAWaitingRunInTheStore(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		r.put(jobs.Job{})
 		id, began := r.fire("job"), time.Now()

@@ -66,7 +66,7 @@ func (c *Center) awaitWorker(offer remote.Offer) remote.Placement {
 	switch {
 	case !offer.WaitIsOver:
 		return remote.Placement{Problem: "waiting for a worker: " + problem, Wait: c.workerWait}
-	case time.Since(c.restarted) < rejoinWait || time.Since(c.lastTrouble()) < rejoinWait:
+	case time.Since(c.restarted) < rejoinWait || time.Since(c.lastTrouble()) < rejoinWait || c.directory.isRestarting(offer.App):
 		return remote.Placement{Problem: "waiting for a worker: " + problem, Wait: rejoinWait}
 	}
 	return remote.Placement{Problem: fmt.Sprintf("gave up waiting after %v: %s", jobs.Duration(c.workerWait), problem)}

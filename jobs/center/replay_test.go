@@ -38,6 +38,7 @@ var (
 )
 
 func TestCenterTakesWhatJavaWorkersSend(t *testing.T) {
+	t.Parallel()
 	replay(t, func(r *rig, recording []xxltest.Exchange) {
 		worker := r.startUnregistered(recordedAddress)
 		worker.on("trigger", func(w http.ResponseWriter, _ *http.Request) { wire.Reply(w, nil) })
@@ -81,6 +82,7 @@ func TestCenterTakesWhatJavaWorkersSend(t *testing.T) {
 }
 
 func TestCenterReadsJavaWorkersReplies(t *testing.T) {
+	t.Parallel()
 	replay(t, func(r *rig, recording []xxltest.Exchange) {
 		worker := r.startJava("a:1")
 		r.put(jobs.Job{Overlap: jobs.AllowOverlap})
@@ -119,6 +121,7 @@ func TestCenterReadsJavaWorkersReplies(t *testing.T) {
 }
 
 func TestRunRequestHasEveryFieldOfAJavaCenters(t *testing.T) {
+	t.Parallel()
 	for _, e := range xxltest.Recording(t, "centre-client-3.4.2") {
 		if e.Case != "ok" || e.Path != "/run" {
 			continue

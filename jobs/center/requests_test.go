@@ -31,6 +31,7 @@ func (r *rig) runsIn(state jobs.State) []jobs.Run {
 }
 
 func TestConcurrencyAloneGovernsRequests(t *testing.T) {
+	t.Parallel()
 	for _, job := range []jobs.Job{{Block: jobs.BlockDiscard}, {Block: jobs.BlockCover, Routing: jobs.RouteBusyover}, {Routing: jobs.RouteFailover}} {
 		onBothKinds(t, func(r *rig, work *tally, start func(string)) {
 			start("a:1")
@@ -47,6 +48,7 @@ func TestConcurrencyAloneGovernsRequests(t *testing.T) {
 }
 
 func TestCancelOfARequestSparesTheOthers(t *testing.T) {
+	t.Parallel()
 	onBothKinds(t, func(r *rig, work *tally, start func(string)) {
 		start("a:1")
 		r.put(jobs.Job{Params: "5s"})
@@ -60,6 +62,7 @@ func TestCancelOfARequestSparesTheOthers(t *testing.T) {
 }
 
 func TestRequestsWaitForAWorkerWithinTheirConcurrency(t *testing.T) {
+	t.Parallel()
 	onBothKinds(t, func(r *rig, work *tally, start func(string)) {
 		r.put(jobs.Job{Params: "1s", Concurrency: 2})
 		r.enqueue(6)
@@ -72,6 +75,7 @@ func TestRequestsWaitForAWorkerWithinTheirConcurrency(t *testing.T) {
 }
 
 func TestWorkerPostponesARun(t *testing.T) {
+	t.Parallel()
 	for _, java := range []bool{false, true} {
 		for _, routing := range []jobs.Routing{jobs.RouteRound, jobs.RouteBroadcast} {
 			withRig(t, func(r *rig) {
@@ -104,6 +108,7 @@ func TestWorkerPostponesARun(t *testing.T) {
 }
 
 func TestTypedParametersOnAGoWorker(t *testing.T) {
+	t.Parallel()
 	type reminder struct{ User int }
 	const remind jobs.Typed[reminder] = "job"
 	withRig(t, func(r *rig) {
@@ -125,6 +130,7 @@ func TestTypedParametersOnAGoWorker(t *testing.T) {
 }
 
 func TestChildOnAWorkerKnowsItsParentAndItsRootsTime(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		got := make(chan xxl.Run, 1)
 		r.startGoWorker("a:1", func(_ context.Context, run xxl.Run) error {

@@ -22,6 +22,7 @@ func (r *rig) replaceDatabase(db string) {
 }
 
 func TestResultFromAnotherDatabaseSettlesNothing(t *testing.T) {
+	t.Parallel()
 	onBothKinds(t, func(r *rig, work *tally, start func(string)) {
 		start("a:1")
 		r.put(jobs.Job{Name: "old", Params: "40s"})
@@ -39,6 +40,7 @@ func TestResultFromAnotherDatabaseSettlesNothing(t *testing.T) {
 
 // A run that was waiting in the backup starts again under the ID that it had.
 func TestResultSettlesOnlyTheHandOffThatItIsOf(t *testing.T) {
+	t.Parallel()
 	onBothKinds(t, func(r *rig, work *tally, start func(string)) {
 		r.put(jobs.Job{Params: "40s"})
 		id, backup := r.fire("job"), filepath.Join(r.TempDir(), "backup.db")

@@ -34,11 +34,13 @@ func withThreeWorkers(t *testing.T, routing jobs.Routing, test func(r *rig, a *j
 }
 
 func TestRouteFirstAndLast(t *testing.T) {
+	t.Parallel()
 	withThreeWorkers(t, jobs.RouteFirst, func(r *rig, _ *javaWorker) { assert.Equal(r, "aaa", r.route("job", 3)) })
 	withThreeWorkers(t, jobs.RouteLast, func(r *rig, _ *javaWorker) { assert.Equal(r, "ccc", r.route("job", 3)) })
 }
 
 func TestRoutesThatTakeTurns(t *testing.T) {
+	t.Parallel()
 	for _, routing := range []jobs.Routing{"", jobs.RouteRound, jobs.RouteLeastFrequently, jobs.RouteLeastRecently} {
 		withThreeWorkers(t, routing, func(r *rig, _ *javaWorker) {
 			turns := r.route("job", 9)
@@ -53,6 +55,7 @@ func TestRoutesThatTakeTurns(t *testing.T) {
 }
 
 func TestRouteRandom(t *testing.T) {
+	t.Parallel()
 	withThreeWorkers(t, jobs.RouteRandom, func(r *rig, _ *javaWorker) {
 		turns := r.route("job", 60)
 		assert.Subset(r, []byte(turns), []byte("abc"))
@@ -61,6 +64,7 @@ func TestRouteRandom(t *testing.T) {
 }
 
 func TestRouteConsistentHashFollowsTheRing(t *testing.T) {
+	t.Parallel()
 	hash := func(key string) uint32 { sum := md5.Sum([]byte(key)); return binary.LittleEndian.Uint32(sum[:]) }
 	ring := map[uint32]string{}
 	for _, initial := range []string{"a", "b", "c"} {
@@ -82,6 +86,7 @@ func TestRouteConsistentHashFollowsTheRing(t *testing.T) {
 }
 
 func TestRouteFailoverAsksFirst(t *testing.T) {
+	t.Parallel()
 	withThreeWorkers(t, jobs.RouteFailover, func(r *rig, a *javaWorker) {
 		assert.Equal(r, "aa", r.route("job", 2))
 		a.on("beat", refuse("not well"))
@@ -93,6 +98,7 @@ func TestRouteFailoverAsksFirst(t *testing.T) {
 }
 
 func TestRouteBusyover(t *testing.T) {
+	t.Parallel()
 	withThreeWorkers(t, jobs.RouteBusyover, func(r *rig, _ *javaWorker) {
 		assert.Equal(r, "abc", r.route("job", 3))
 		r.requireRun(r.fire("job"), jobs.Failed, "is free")

@@ -26,6 +26,7 @@ func (r *rig) putRush(due time.Time) {
 }
 
 func TestNothingOfARushShowsBeforeItsTime(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		due := time.Now().Add(2 * time.Second)
 		var onTime atomic.Int32
@@ -49,6 +50,7 @@ func TestNothingOfARushShowsBeforeItsTime(t *testing.T) {
 }
 
 func TestRunThatEndsJustBeforeARushIsNoOverlap(t *testing.T) {
+	t.Parallel()
 	withRig(t, func(r *rig) {
 		due := time.Now().Add(2 * time.Second)
 		r.startGoWorker("a:1", func(context.Context, xxl.Run) error {

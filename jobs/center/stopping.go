@@ -39,6 +39,9 @@ func (n stopNotice) mayStillRun(started, now time.Time) bool {
 
 // noteStopping stores a worker's stopNotice, for as long as runs are kept.
 func (d *directory) noteStopping(ctx context.Context, token string, r registration) error {
+	d.mu.Lock()
+	d.lastStopping[r.App] = time.Now()
+	d.mu.Unlock()
 	now := d.scheduler.Now()
 	value, err := json.Marshal(stopNotice{At: now, Go: r.Go})
 	if err != nil {
@@ -46,6 +49,14 @@ func (d *directory) noteStopping(ctx context.Context, token string, r registrati
 	}
 	record := records.Record{Key: workerKey(r.App, r.Address, token), Value: value, Expires: now.Add(jobs.DefaultRetention)}
 	return records.In(d.scheduler, stopRecords).Set(ctx, record)
+}
+
+// isRestarting reports whether a worker of the app is finishing its attempts in order
+// to stop, or has only just done so. Its successor may not start until then.
+func (d *directory) isRestarting(app string) bool {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	return time.Since(d.lastStopping[app]) < rejoinWait
 }
 
 // stopNoticeOf returns the latest notice from w's address, or the zero value.

@@ -15,6 +15,7 @@ import (
 )
 
 func TestWebhookHearsOfTheFinalFailure(t *testing.T) {
+	t.Parallel()
 	type body struct {
 		Event, Text string
 		Run         jobs.Run

@@ -9,72 +9,44 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 )
 
-// Backup copies a SQLite database, which may be in use, to a new file. The copy
-// is of one moment, is checked and synced before it gets its name, and is for
-// its owner alone. The database is neither changed nor held up. For PostgreSQL,
-// use pg_dump.
+// Backup copies a database, which may be in use, to a new file that [Restore] takes.
+// The copy is of one moment, and only its owner can read it. It gets its name only
+// when it is whole and synced to disk. The database is neither changed nor held up.
+//
+// A SQLite file is copied whole. For PostgreSQL, Backup runs pg_dump, which must be in
+// the PATH. It dumps the database or, if the tables are not in "public", their schema.
 func Backup(ctx context.Context, database, file string) error {
-	d, path, err := parseTarget(database)
+	d, address, err := parseTarget(database)
 	if err != nil {
 		return err
 	}
-	if d == postgres {
-		return errors.New("sqlstore: only a SQLite file is backed up this way: for PostgreSQL, use pg_dump")
+	if err := checkNewName(file); err != nil {
+		return fmt.Errorf("sqlstore: %w", err)
 	}
-	if err := backUp(ctx, path, file); err != nil {
-		return fmt.Errorf("sqlstore: back up %s: %w", path, err)
+	if d == postgres {
+		if err := dumpPostgres(ctx, address, file); err != nil {
+			return fmt.Errorf("sqlstore: back up with pg_dump: %w", err)
+		}
+		return nil
+	}
+	if err := backUpSQLite(ctx, address, file); err != nil {
+		return fmt.Errorf("sqlstore: back up %s: %w", address, err)
 	}
 	return nil
 }
 
-func backUp(ctx context.Context, path, file string) error {
-	source, err := filepath.Abs(path)
-	if err != nil {
-		return err
-	}
-	if _, err := os.Stat(source); err != nil {
-		return err
-	}
-	if err := checkDestination(source, file); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(file), filepath.Base(file)+".*.partial")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	defer draft.Close()
-	copied, err := filepath.Abs(draft.Name())
-	if err != nil {
-		return err
-	}
-	if err := copyDatabase(ctx, source, copied); err != nil {
-		return err
-	}
-	if err := checkCopy(ctx, copied); err != nil {
-		return err
-	}
-	if err := errors.Join(draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(copied, file)
-}
+var errNoTables = errors.New("it holds none of Punctual's tables")
 
-func checkDestination(source, file string) error {
+// sidecars are the endings of the files that SQLite keeps beside a database.
+var sidecars = []string{"-wal", "-shm", "-journal"}
+
+func checkNewName(file string) error {
 	if file == "" {
 		return errors.New("the copy needs a file name")
 	}
-	absolute, err := filepath.Abs(file)
-	if err != nil {
-		return err
-	}
-	if slices.Contains([]string{source + "-wal", source + "-shm", source + "-journal"}, absolute) {
-		return fmt.Errorf("%s is a name that the database itself uses", file)
-	}
-	_, err = os.Lstat(file)
+	_, err := os.Lstat(file)
 	switch {
 	case err == nil:
 		return fmt.Errorf("%s exists: give a new name, or remove it first (%w)", file, fs.ErrExist)
@@ -84,11 +56,56 @@ func checkDestination(source, file string) error {
 	return err
 }
 
+// backUpSQLite replaces file, if it exists.
+func backUpSQLite(ctx context.Context, path, file string) error {
+	source, sourceErr := filepath.Abs(path)
+	copied, copiedErr := filepath.Abs(file)
+	if err := errors.Join(sourceErr, copiedErr); err != nil {
+		return err
+	}
+	for _, ending := range sidecars {
+		if copied == source+ending {
+			return fmt.Errorf("%s is a name that the database itself uses", file)
+		}
+	}
+	return writeWhole(copied, func(draft string) error { return copySQLite(ctx, source, draft) })
+}
+
+// writeWhole has fill write a draft beside file, and renames it to file once it is on
+// disk. So file is never half written, and a failure leaves nothing behind.
+func writeWhole(file string, fill func(draft string) error) error {
+	draft, err := os.CreateTemp(filepath.Dir(file), filepath.Base(file)+".*.partial")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	defer draft.Close()
+	if err := fill(draft.Name()); err != nil {
+		return err
+	}
+	if err := errors.Join(draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(draft.Name(), file); err != nil {
+		return err
+	}
+	if dir, err := os.Open(filepath.Dir(file)); err == nil {
+		_ = dir.Sync() // makes the new name last, on the systems that can sync a folder
+		_ = dir.Close()
+	}
+	return nil
+}
+
 func openToRead(path string) *sql.DB {
 	return openFile(path, url.Values{"mode": {"ro"}, "_pragma": {busyPragma(busyTimeout)}})
 }
 
-func copyDatabase(ctx context.Context, from, to string) error {
+// copySQLite writes a checked snapshot of a database to an empty file. Both paths
+// must be absolute.
+func copySQLite(ctx context.Context, from, to string) error {
+	if _, err := os.Stat(from); err != nil {
+		return err
+	}
 	db := openToRead(from)
 	defer db.Close()
 	var tables int
@@ -96,13 +113,15 @@ func copyDatabase(ctx context.Context, from, to string) error {
 		return err
 	}
 	if tables == 0 {
-		return errors.New("it holds none of Punctual's tables")
+		return errNoTables
 	}
-	_, err := db.ExecContext(ctx, "VACUUM INTO $1", to)
-	return err
+	if _, err := db.ExecContext(ctx, "VACUUM INTO $1", to); err != nil {
+		return err
+	}
+	return checkIntegrity(ctx, to)
 }
 
-func checkCopy(ctx context.Context, path string) error {
+func checkIntegrity(ctx context.Context, path string) error {
 	db := openToRead(path)
 	defer db.Close()
 	var verdict string

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/punctual/punctual/internal/pgtest"
 	"github.com/punctual/punctual/jobs"
 )
 
@@ -77,7 +78,7 @@ func TestFailedBackupChangesNothing(t *testing.T) {
 	assert.ErrorContains(t, Backup(ctx, in("jobs.db"), in("jobs.db-journal")), "itself uses")
 	assert.ErrorContains(t, Backup(ctx, in("notes.txt"), in("copy.db")), "not a database")
 	assert.ErrorContains(t, Backup(ctx, in("empty.db"), in("copy.db")), "none of Punctual's tables")
-	assert.ErrorContains(t, Backup(ctx, "postgres://db/app", in("copy.db")), "pg_dump")
+	assert.ErrorContains(t, Backup(ctx, pgtest.URL(t), in("copy.db")), "none of Punctual's tables")
 	after, err := filepath.Glob(in("*"))
 	require.NoError(t, err)
 	assert.Equal(t, before, after)

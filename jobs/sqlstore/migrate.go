@@ -35,14 +35,46 @@ func (s *Store) migrate(ctx context.Context) error {
 		err = s.transact(ctx, s.writer, func(t *session) error {
 			t.LockCatalog()
 			version = t.schemaVersion() // another process may have been first
+			if s.dialect == sqlite && 0 < version && version < len(files) {
+				if err := s.copyBeforeUpgrade(ctx, version); err != nil {
+					return err
+				}
+			}
 			return t.upgrade(version, files)
 		})
 	}
+	if err != nil {
+		return err
+	}
+	if err := refuseNewer(version); err != nil {
+		return s.describe(err)
+	}
+	return nil
+}
+
+func refuseNewer(version int) error {
+	files, err := migrationFiles.ReadDir("migrations")
 	if err == nil && version > len(files) {
-		return s.describe(fmt.Errorf("%w: it has schema version %d, and this program knows up to %d", ErrNewerSchema, version, len(files)))
+		return fmt.Errorf("%w: it has schema version %d, and this program knows up to %d", ErrNewerSchema, version, len(files))
 	}
 	return err
 }
+
+// copyBeforeUpgrade is called with the write lock held, so the copy has every commit
+// from before the upgrade. It replaces an earlier copy of the same version, which is
+// out of date if the old release has been used again since.
+func (s *Store) copyBeforeUpgrade(ctx context.Context, version int) error {
+	file := fmt.Sprintf("%s.version-%d", s.identity, version)
+	if err := backUpSQLite(ctx, s.identity, file); err != nil {
+		return s.describe(fmt.Errorf("not upgraded, because it could not be copied to %s first: %w", file, err))
+	}
+	s.upgradeCopy = file
+	return nil
+}
+
+// UpgradeCopy returns the file to which [Open] copied a SQLite database before it
+// upgraded the tables. It is empty if Open upgraded none.
+func (s *Store) UpgradeCopy() string { return s.upgradeCopy }
 
 // schemaVersion is -1 if not even the table of versions exists.
 func (t *session) schemaVersion() int {

@@ -31,6 +31,8 @@ type Store struct {
 	file     fs.FileInfo // of SQLite, as it was opened
 	schema   string      // qualifies a table outside the store's own transactions: `"public".`, or empty
 
+	upgradeCopy string // see UpgradeCopy
+
 	reader, writer, lease *sql.DB
 	statements            sync.Map   // SQL text to *sql.Stmt of SQLite's writer, whose driver keeps none
 	turns                 *turnstile // nil unless writers must take turns

@@ -136,7 +136,11 @@ func (a *attempt) logFailure(run Run, err error, logger *slog.Logger) {
 	a.onError.Report(logger.With("run", a.AttemptID), errorhandling.Failure{
 		Task: a.name(), Planned: run.Planned, Attempt: max(a.Attempt, 1), Err: err,
 	})
-	run.Log.Error("run failed", "error", err.Error())
+	if errors.Is(err, ErrKilled) || errors.Is(err, ErrReplaced) {
+		run.Log.Warn("run canceled", "cause", err.Error())
+	} else {
+		run.Log.Error("run failed", "error", err.Error())
+	}
 }
 
 func cut(message string) string {
