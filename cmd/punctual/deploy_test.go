@@ -4,14 +4,11 @@ package main
 
 import (
 	"database/sql"
-	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,80 +17,10 @@ import (
 	"github.com/punctual/punctual/internal/pgtest"
 )
 
-// A host follows docs/deploying.md, with a folder in place of the root and
-// itself in place of systemd. It has one user, who is whoever runs the test.
-type host struct {
-	*machine
-	service *process
-}
-
-func newHost(t *testing.T) *host {
-	h := &host{machine: newMachine(t)}
-	for _, dir := range []string{"etc/systemd/system", "usr/local/bin", "var/lib/punctual", "deploy"} {
-		require.NoError(t, os.MkdirAll(filepath.Join(h.dir, dir), 0o700))
-	}
-	self, err := os.Executable()
-	require.NoError(t, err)
-	h.write("deploy/punctual.service", repositoryFile(t, "deploy/punctual.service"))
-	for _, name := range []string{"punctual", "usr/local/bin/punctual"} {
-		require.NoError(t, os.WriteFile(filepath.Join(h.dir, name), fmt.Appendf(nil, "#!/bin/sh\nexec '%s' \"$@\"\n", self), 0o700))
-	}
-	h.env = append(h.env, "PUNCTUAL_ADMIN_TOKEN=", "PUNCTUAL_WORKER_TOKEN=", "PATH="+h.rooted("/usr/local/bin:")+os.Getenv("PATH"))
-	return h
-}
-
 func repositoryFile(t *testing.T, name string) string {
 	text, err := os.ReadFile(filepath.Join("..", "..", name))
 	require.NoError(t, err)
 	return string(text)
-}
-
-var (
-	systemPath = regexp.MustCompile(`/(etc|var|usr/local|data)\b`)
-	otherUser  = regexp.MustCompile(`sudo -u punctual | -[og] punctual|^useradd .*`)
-)
-
-func (h *host) rooted(text string) string { return systemPath.ReplaceAllString(text, h.dir+"$0") }
-
-// block returns the first block of a language under a heading of the page.
-func (h *host) block(heading, language string) string {
-	pattern := regexp.MustCompile("(?s)# " + heading + "\n.*?```" + language + "\n(.*?)```")
-	match := pattern.FindStringSubmatch(repositoryFile(h.t, "docs/deploying.md"))
-	require.NotNil(h.t, match, heading)
-	return h.rooted(match[1])
-}
-
-func (h *host) follow(heading string) {
-	for line := range strings.Lines(h.block(heading, "sh")) {
-		switch strings.TrimSpace(line) {
-		case "systemctl stop punctual":
-			require.NoError(h.t, h.service.stop(syscall.SIGTERM))
-		case "systemctl start punctual", "systemctl enable --now punctual":
-			h.startUnit()
-		default:
-			cmd := exec.Command("/bin/sh", "-c", otherUser.ReplaceAllString(strings.ReplaceAll(line, "$(date +%F)", "today"), ""))
-			cmd.Dir = h.dir
-			cmd.Env = h.env
-			printed, err := cmd.CombinedOutput()
-			require.NoError(h.t, err, "%s%s", line, printed)
-		}
-	}
-}
-
-func (h *host) startUnit() {
-	unit := map[string][]string{}
-	for line := range strings.Lines(h.rooted(h.read("etc/systemd/system/punctual.service"))) {
-		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		unit[key] = append(unit[key], value)
-	}
-	optional, _ := os.ReadFile(strings.TrimPrefix(unit["EnvironmentFile"][0], "-"))
-	h.env = append(h.env, unit["Environment"]...)
-	h.env = append(h.env, strings.Fields(string(optional))...)
-	words := strings.Fields(unit["ExecStart"][0])
-	cmd := exec.Command(words[0], append(words[1:], "--listen", "127.0.0.1:0")...)
-	cmd.Dir = unit["WorkingDirectory"][0]
-	cmd.Env = h.env
-	h.service = h.useCenter(h.startCommand(cmd))
 }
 
 func (h *host) put(name string) {
@@ -103,11 +30,10 @@ func (h *host) put(name string) {
 
 func TestInstallBackUpAndRestore(t *testing.T) {
 	h := newHost(t)
-	h.follow("With systemd")
-	require.NoError(t, h.service.stop(syscall.SIGTERM))
+	h.succeeds(h.block("With systemd", "sh") + "systemctl stop punctual")
 	h.write("etc/punctual/env", h.block("With systemd", "ini"))
 	h.write("etc/punctual/worker.yaml", `{app: ops, handlers: {echo: {command: 'echo "$PUNCTUAL_JOB"'}}}`)
-	h.startUnit()
+	h.succeeds("systemctl start punctual")
 
 	request, err := http.NewRequest(http.MethodPut, h.api.url+"/api/v1/jobs/kept", strings.NewReader(`{"app":"ops","handler":"echo"}`))
 	require.NoError(t, err)
@@ -120,19 +46,61 @@ func TestInstallBackUpAndRestore(t *testing.T) {
 	assert.Contains(t, audit, "192.0.2.7", "the proxy is believed")
 
 	h.follow("Backup")
-	h.put("lost")
-	h.does("jobs", "run", "--wait", "lost")
-	require.Error(t, h.service.stop(syscall.SIGKILL)) // which leaves a write-ahead log behind
-	h.service.wait = func() error { return nil }
+	backups := h.files("var/backups/punctual/*")
+	require.Len(t, backups, 2)
+	h.put("later")
+	assert.Contains(t, h.refuses("restore", "--db", liveDatabase, backups[0]), "is in use")
+	h.kill() // which leaves a write-ahead log behind
+
+	h.write("damaged.db", "not a database at all, but long enough to be taken for one")
+	for _, bad := range []string{"", "absent.db", "damaged.db"} {
+		h.env = append(h.env, "COPY="+bad)
+		h.fails(h.block("Restore", "sh"))
+	}
+	h.env = append(h.env, "COPY="+backups[0])
 	h.follow("Restore")
-	assert.NotContains(t, h.does("jobs", "list"), "lost")
+	assert.NotContains(t, h.does("jobs", "list"), "later")
 	assert.Contains(t, h.does("jobs", "run", "--wait", "kept"), "succeeded: kept")
+
+	replaced := h.files(liveDatabase + ".replaced-*")
+	require.Len(t, replaced, 2)
+	h.env = append(h.env, "COPY="+replaced[0])
+	h.succeeds(h.block("Restore", "sh"))
+	assert.Contains(t, h.does("jobs", "list"), "later", "the last commit before the kill was kept")
 }
 
-func TestUpgradeFromTheFirstFormat(t *testing.T) {
+func TestInstallingAgainKeepsTokensAndEdits(t *testing.T) {
 	h := newHost(t)
 	h.follow("With systemd")
-	require.NoError(t, h.service.stop(syscall.SIGTERM))
+	h.write(unitFile, h.read(unitFile)+"# edited\n")
+	before := h.snapshot()
+	h.succeeds(h.block("With systemd", "sh"))
+	assert.Equal(t, before, h.snapshot())
+}
+
+func TestUpgradeLetsARunningCommandEnd(t *testing.T) {
+	h := newHost(t)
+	require.NoError(t, os.MkdirAll(filepath.Join(h.dir, "etc/punctual"), 0o700))
+	h.write("etc/punctual/env", h.block("With systemd", "ini"))
+	h.write("etc/punctual/worker.yaml", h.rooted(`{app: ops, handlers: {echo: {command: 'echo > /etc/begun; sleep 2; echo whole'}}}`))
+	h.succeeds(h.block("With systemd", "sh"))
+	h.put("long")
+	h.does("jobs", "run", "long")
+	h.read("etc/begun")
+	h.succeeds(h.block("Upgrade", "sh"))
+	assert.Regexp(t, "succeeded +whole", h.does("jobs", "runs"))
+
+	// No test can wait out the real limits, or have the kernel kill a command.
+	unit := h.unit()
+	assert.Contains(t, unit["Environment"], "PUNCTUAL_DRAIN=1h")
+	assert.Equal(t, []string{"infinity"}, unit["TimeoutStopSec"])
+	assert.Equal(t, []string{"mixed"}, unit["KillMode"])
+	assert.Equal(t, []string{"continue"}, unit["OOMPolicy"])
+}
+
+func TestUpgradeGoBackAndUpgradeAgain(t *testing.T) {
+	h := newHost(t)
+	h.succeeds(h.block("With systemd", "sh") + "systemctl stop punctual")
 	inSQLite := func(name, query string) (result int) {
 		db, err := sql.Open("sqlite", filepath.Join(h.dir, name))
 		require.NoError(t, err)
@@ -140,30 +108,49 @@ func TestUpgradeFromTheFirstFormat(t *testing.T) {
 		require.NoError(t, db.QueryRow(query).Scan(&result))
 		return result
 	}
-	const live, schema = "var/lib/punctual/punctual.db", "SELECT max(version_id) FROM punctual_schema_versions"
-	h.write(live, repositoryFile(t, "jobs/sqlstore/testdata/v1.db"))
-	inSQLite(live, "DELETE FROM punctual_open_runs WHERE app <> '' RETURNING id") // its workers do not exist
+	const oldCopy, schema = liveDatabase + ".version-1", "SELECT max(version_id) FROM punctual_schema_versions"
+	h.write(liveDatabase, repositoryFile(t, "jobs/sqlstore/testdata/v1.db"))
+	inSQLite(liveDatabase, "DELETE FROM punctual_open_runs WHERE app <> '' RETURNING id") // its workers do not exist
 
+	h.succeeds(h.block("Upgrade", "sh"))
+	h.service.logs(t, oldCopy)
 	h.follow("Upgrade")
 	assert.Contains(t, h.does("jobs", "export"), "calendar: weekend")
-	assert.Greater(t, inSQLite(live, schema), 1)
-	assert.Equal(t, 1, inSQLite("var/backups/punctual/before-upgrade.db", schema), "the old release can open the backup")
+	assert.Greater(t, inSQLite(liveDatabase, schema), 1)
+	assert.Equal(t, 1, inSQLite(oldCopy, schema))
+
+	h.env = append(h.env, "COPY="+oldCopy)
+	h.oldRelease = true
+	h.follow("Going back")
+	assert.Equal(t, 1, inSQLite(liveDatabase, schema), "the old release can open it")
+	inSQLite(liveDatabase, "CREATE TABLE since AS SELECT 7 AS n; SELECT 0")
+
+	h.oldRelease = false
+	h.succeeds(h.block("Upgrade", "sh"))
+	assert.Equal(t, 7, inSQLite(oldCopy, "SELECT n FROM since"), "each upgrade takes a fresh copy")
 }
 
-func TestBackUpAndRestorePostgreSQL(t *testing.T) {
+func TestBackUpRestoreAndUpgradePostgreSQL(t *testing.T) {
 	h := newHost(t)
 	server := pgtest.Start(t)
-	h.env = append(h.env, "PUNCTUAL_DB="+server.URL(t))
-	h.follow("With systemd")
+	const inSchema = "&search_path=punctual"
+	first := server.URL(t)
+	require.NoError(t, server.Exec("test1", "CREATE SCHEMA punctual"))
+	h.env = append(h.env, "PUNCTUAL_DB="+first+inSchema)
+	h.succeeds(h.block("With systemd", "sh"))
 	h.put("kept")
-	assert.Contains(t, h.refuses("backup", "copy.db"), "pg_dump")
 	h.follow("Of PostgreSQL")
-	h.put("lost")
-	require.NoError(t, h.service.stop(syscall.SIGTERM))
+	dumps := h.files("var/backups/punctual/*")
+	require.Len(t, dumps, 2)
+	h.put("later")
+	h.follow("With PostgreSQL")
+	assert.Len(t, h.files("var/backups/punctual/before-upgrade-*"), 2)
 
-	h.env = append(h.env, "PUNCTUAL_DB="+server.URL(t))
-	h.follow("To PostgreSQL")
-	h.startUnit()
+	h.env = append(h.env, "PUNCTUAL_DB="+server.URL(t)+inSchema, "COPY="+dumps[0])
+	h.failAtFirstCommand("To PostgreSQL")
+	assert.NotContains(t, h.succeeds(h.block("To PostgreSQL", "sh")), server.Password)
+	assert.Contains(t, h.fails(h.block("To PostgreSQL", "sh")), "already has Punctual's tables")
+	h.succeeds("systemctl stop punctual && systemctl start punctual")
 	assert.Regexp(t, `^NAME.*\nkept .*\n$`, h.does("jobs", "list"))
 
 	healthIs := func(want int) {
@@ -189,8 +176,12 @@ func TestBackUpAndRestorePostgreSQL(t *testing.T) {
 
 func TestTheImagesSettingsStartACenter(t *testing.T) {
 	h := newHost(t)
+	h.failAtFirstCommand("In a container")
+	h.succeeds(h.block("In a container", "sh"))
+	assert.Contains(t, h.fails(h.block("In a container", "sh")), "already in use", "no second center starts on the volume")
+
 	dockerfile := repositoryFile(t, "deploy/Dockerfile")
-	for _, match := range regexp.MustCompile(`(?m)^ENV (.*)`).FindAllStringSubmatch(dockerfile, -1) {
+	for _, match := range regexp.MustCompile(`(?m)(?:^ENV| -e) (\S*)`).FindAllStringSubmatch(dockerfile+h.read("container"), -1) {
 		assert.Contains(t, h.does("serve", "--help"), "[$"+strings.Split(match[1], "=")[0]+"]")
 		h.env = append(h.env, h.rooted(match[1]))
 	}
@@ -200,4 +191,17 @@ func TestTheImagesSettingsStartACenter(t *testing.T) {
 	center.logs(t, `"msg":"the worker has started"`)
 	assert.NotEmpty(t, center.out.after("PUNCTUAL_ADMIN_TOKEN="))
 	assert.DirExists(t, filepath.Join(h.dir, "data/worker"))
+}
+
+// The tests above name the blocks by their headings.
+func TestEveryShellBlockOfTheDeployingPageIsRun(t *testing.T) {
+	tests := repositoryFile(t, "cmd/punctual/deploy_test.go")
+	for section := range strings.SplitSeq(repositoryFile(t, "docs/deploying.md"), "\n#") {
+		heading, _, _ := strings.Cut(strings.TrimLeft(section, "# "), "\n")
+		blocks := strings.Count(section, "```sh")
+		assert.LessOrEqual(t, blocks, 1, heading)
+		if blocks > 0 {
+			assert.True(t, regexp.MustCompile(`(follow|failAtFirstCommand)\("`+heading+`"\)`).MatchString(tests), heading)
+		}
+	}
 }

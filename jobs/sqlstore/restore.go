@@ -134,6 +134,7 @@ func moveAside(path string) (kept string, err error) {
 	for n := 2; errors.Is(checkNewName(name), fs.ErrExist); n++ {
 		name = fmt.Sprint(stamped, ".", n)
 	}
+	_ = os.Remove(path + "-shm") // only an index of the log, which SQLite builds again
 	for _, ending := range append([]string{""}, sidecars...) {
 		if err := os.Rename(path+ending, name+ending); err == nil {
 			kept = name
