@@ -4,7 +4,7 @@
 //
 // Imports point down this list only, so a program links only what it uses.
 //
-//	cmd/punctual        the command: serve, worker, jobs, import, backup, next
+//	cmd/punctual        the command: serve, worker, jobs, import, backup, restore, next
 //	jobs/console        web pages and JSON API, as an http.Handler
 //	jobs/center         sends durable runs to remote workers
 //	jobs/alert          tells chat services, mail and webhooks when jobs go wrong
