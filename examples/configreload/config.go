@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/timeutil/cron"

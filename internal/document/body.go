@@ -6,12 +6,12 @@ import (
 	"reflect"
 )
 
-// Each is a list at the top of a body that may be long. [ReadJSON] calls it
-// with each item as it arrives.
+// Each is the type for a top-level field whose list may be too long to hold in
+// memory. [ReadJSON] calls the function with each item as it arrives.
 type Each[T any] func(item T)
 
 // ReadJSON fills the struct that target points to from a stream of JSON, as
-// [Decoder.Decode] does. It stops reading as soon as the outcome is a refusal.
+// [Decoder.Decode] does. It stops reading at a limit, or after [MaxProblems] problems.
 // A blank stream leaves target as it is.
 func ReadJSON(r io.Reader, target any) error {
 	var d Decoder
@@ -44,7 +44,7 @@ func (d *Decoder) itemsFor(each reflect.Value, path string) func(*Node) error {
 			return d.err()
 		case count > MaxItems:
 			return tooLarge("more than %d %s", MaxItems, path)
-		case len(d.problems) == 0: // else it reads on only to find more of them
+		case len(d.problems) == 0: // after a problem, items are read only to find further problems
 			each.Call([]reflect.Value{item})
 		}
 		return nil

@@ -13,18 +13,18 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// Decoder fills structs from nodes. Its limits count all that it has decoded.
+// Decoder fills structs from nodes. Its limits apply to the sum of all its calls.
 // The zero value is ready.
 type Decoder struct {
-	visit    func(field string, line int) // if set, hears of each value
+	visit    func(field string, line int) // if set, it is called for each value
 	problems []error
 
 	values, objects, textBytes int
 	overLimit                  error
 }
 
-// ListUnmarshaler is a type that may be written as a list of texts, and not only
-// as the one text of an [encoding.TextUnmarshaler].
+// ListUnmarshaler is for an [encoding.TextUnmarshaler] that may also be written
+// as a list of texts, as a command may be one line or a list of words.
 type ListUnmarshaler interface {
 	UnmarshalList(items []string) error
 }
@@ -38,8 +38,9 @@ func (d *Decoder) Decode(node *Node, target any) error {
 	return d.err()
 }
 
-// LineOf returns the line of a field, or else of what most nearly contains it.
-// target is as for [Decoder.Decode].
+// LineOf returns the line of a field, such as triggers[1].cron. If that was left
+// out, it returns the line of the nearest list or object around it. It decodes
+// the node into target to find out.
 func LineOf(field string, node *Node, target any) int {
 	line, longest := node.Line, 0
 	finder := Decoder{visit: func(path string, at int) {
@@ -63,8 +64,8 @@ func (d *Decoder) refuse(node *Node, path, format string, args ...any) {
 	}
 }
 
-// spend counts a node against the limits, and reports whether to read it. It
-// ends aliases that multiply or contain themselves.
+// spend counts a node against the limits, and reports whether to read it. A node
+// counts each time that an alias leads to it, so aliases cannot expand without end.
 func (d *Decoder) spend(node *Node) bool {
 	d.values++
 	d.textBytes += len(node.Value)
@@ -79,12 +80,16 @@ func (d *Decoder) spend(node *Node) bool {
 	return !d.stopped()
 }
 
+// A struct of textType, such as a time, is written as one value and not as an object.
+var textType = reflect.TypeFor[encoding.TextUnmarshaler]()
+
+// value fills v from a node. path is the field's name in complaints, such as triggers[1].cron.
 func (d *Decoder) value(written *Node, v reflect.Value, path string) {
 	if d.visit != nil {
 		d.visit(path, written.Line)
 	}
 	node := resolve(written)
-	if v.Kind() == reflect.Struct {
+	if v.Kind() == reflect.Struct && !reflect.PointerTo(v.Type()).Implements(textType) {
 		d.objects++
 	}
 	if !d.spend(node) || IsNull(node) {
@@ -138,8 +143,9 @@ func (d *Decoder) list(node *Node, v reflect.Value, path string) {
 	}
 }
 
-// object fills the fields of a struct or map that are not taken yet. It calls
-// itself for YAML's << key, whose fields give way to the object's own.
+// object fills a struct or a map. For YAML's << key, it then calls itself with
+// each merged object. taken has the fields that are set already, which a merged
+// object must not overwrite. merges is the depth of those calls.
 func (d *Decoder) object(node *Node, v reflect.Value, path string, taken map[string]bool, merges int) {
 	if node.Kind != yaml.MappingNode {
 		d.refuse(node, path, "must be an object, %s", describeKeys(v.Type()))

@@ -1,7 +1,10 @@
 // Package document reads JSON and YAML that people wrote into structs. It
 // differs from the usual decoders in three ways: every complaint names a field
-// and a line; text stays as it was typed, so that 007 is not 7; and its limits
-// apply while it reads, so that no input takes much memory.
+// and a line; text stays as it was typed, so that 007 is not 7; and limits bound
+// the memory that any input can take.
+//
+// Reading has two steps. A library parses the text into [Node] values, which know
+// their lines. A [Decoder] then fills a struct from those.
 package document
 
 import (
@@ -27,9 +30,9 @@ const MaxItems = 200_000
 
 const (
 	maxValues  = 4_000_000 // that one Decoder reads, with aliases expanded
-	maxObjects = 600_000   // among them
-	maxHeld    = 250_000   // values in memory as nodes at one time, at about 200 bytes each
-	maxDepth   = 100
+	maxObjects = 600_000   // among those values
+	maxHeld    = 250_000   // values of JSON outside its long lists, or in one item of such a list
+	maxDepth   = 100       // of JSON's lists and objects inside one another
 )
 
 // ErrTooLarge marks an input that is past a limit. The message names the limit.
@@ -42,19 +45,22 @@ func tooLarge(format string, args ...any) error {
 // Node is a parsed value.
 type Node = yaml.Node
 
-// Lists says which lists at the top of a document may be long. For the key of
-// such a list, or "" for a document that is itself one, it returns the function
-// that takes each item as soon as it is parsed. For other keys it returns nil.
+// Lists says which lists at the top of a document are long, such as that of the
+// jobs. Given the key of such a list, it returns a function that takes the items
+// one by one. The key "" stands for a document that is itself a list. For other
+// keys it returns nil.
 type Lists func(key string) func(item *Node) error
 
 // Scan parses one JSON value or any number of YAML documents, which [Load] has
-// read. It calls found for each, with its long lists emptied.
+// read. For each, it passes on the items of the long lists, and then calls found.
+// found must not read those items again: of JSON, they are not kept.
 func Scan(data []byte, lists Lists, found func(root *Node) error) error {
-	// YAML is not quite a superset: it refuses JSON's escapes for emoji.
+	// The YAML library cannot read all JSON: it refuses JSON's escapes for emoji.
 	if !json.Valid(data) {
 		err := scanYAML(data, lists, found)
-		if errors.Is(err, errLargePiece) && bytes.IndexAny(bytes.TrimSpace(data), "{[") == 0 {
-			_, asJSON := scanJSON(bytes.NewReader(data), skipLists) // more likely, it is JSON with a slip
+		if errors.Is(err, errLargeDocument) && bytes.IndexAny(bytes.TrimSpace(data), "{[") == 0 {
+			// This is more likely JSON with a slip, and then the slip's line helps more.
+			_, asJSON := scanJSON(bytes.NewReader(data), skipLists)
 			return cmp.Or(asJSON, err)
 		}
 		return err

@@ -1,12 +1,15 @@
 package document_test
 
 import (
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/punctual/punctual/internal/document"
 )
@@ -40,6 +43,44 @@ func TestReadFillsMapsAndNamesLines(t *testing.T) {
 	assert.EqualError(t, read("entries:\n  a:\n    size: big"), `f:3: entries.a.size: "big" is not a whole number`)
 	assert.ErrorContains(t, read("entries: [a]"), "f:1: entries: must be an object")
 	assert.ErrorContains(t, read("entries: {}\n---\nentries: {}"), "f: line 3: a second document")
+}
+
+// rate is a struct that reads and writes itself as text.
+type rate struct {
+	Starts int
+	Per    string
+}
+
+func (r rate) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%d/%s", r.Starts, r.Per), nil }
+
+func (r *rate) UnmarshalText(text []byte) error {
+	if _, err := fmt.Sscanf(string(text), "%d/%s", &r.Starts, &r.Per); err != nil {
+		return fmt.Errorf("%q is not a rate", text)
+	}
+	return nil
+}
+
+func TestAStructThatIsTextIsOneValue(t *testing.T) {
+	type limits struct {
+		Rate   rate   `json:"rate,omitzero"`
+		Unset  rate   `json:"unset,omitzero"`
+		Others []rate `json:"others,omitempty"`
+	}
+	want := limits{Rate: rate{10, "s"}}
+	text, err := document.ToYAML(want)
+	require.NoError(t, err)
+	assert.Equal(t, "rate: 10/s\n", string(text))
+
+	var fromFile, fromBody limits
+	require.NoError(t, document.Read("f", strings.NewReader("rate: 10/s\nunset:"), &fromFile))
+	require.NoError(t, document.ReadJSON(strings.NewReader(`{"rate":"10/s","unset":null}`), &fromBody))
+	assert.Equal(t, []limits{want, want}, []limits{fromFile, fromBody})
+	assert.EqualError(t, document.Read("f", strings.NewReader("\nrate: 10"), &fromFile), `f:2: rate: "10" is not a rate`)
+	assert.ErrorContains(t, document.ReadJSON(strings.NewReader(`{"rate":{"starts":10}}`), &fromBody), "rate: must be a single value")
+
+	// Were they counted as objects, the most jobs that one apply takes could not all have rates.
+	many := &document.Node{Kind: yaml.SequenceNode, Content: slices.Repeat([]*document.Node{{Kind: yaml.ScalarNode, Tag: "!!str", Value: "1/s"}}, 3*document.MaxItems+1)}
+	assert.NoError(t, new(document.Decoder).Decode(many, &fromFile.Others))
 }
 
 // endless repeats its text, and counts the bytes that were taken.

@@ -8,7 +8,7 @@ import (
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-// Fold returns what all accepted spellings of a field's name have in common.
+// Fold gives all accepted spellings of a field's name one form: At_Most_Once is atmostonce.
 func Fold(name string) string { return separators.Replace(strings.ToLower(name)) }
 
 type field struct {
@@ -24,7 +24,7 @@ type fields struct {
 
 // explain says why a key is none of the fields.
 func (f fields) explain(key string) string {
-	if strings.HasPrefix(Fold(key), "glue") { // as jobs that come from xxl-job have
+	if strings.HasPrefix(Fold(key), "glue") { // fields of xxl-job's jobs that hold source code
 		return "GLUE jobs are not supported: Punctual never sends or runs source code. Move the code into a handler of the worker, and name it in handler"
 	}
 	return "no such field; there are " + strings.Join(f.names, ", ")

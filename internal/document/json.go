@@ -10,15 +10,16 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// jsonParser turns JSON into the nodes that YAML has.
+// jsonParser builds nodes from the tokens of encoding/json, so that one [Decoder]
+// serves both formats.
 type jsonParser struct {
 	tokens *json.Decoder
 	lists  Lists
 
-	uncounted bytes.Buffer // what tokens has read, from offset on
+	uncounted bytes.Buffer // input after offset, whose line breaks are not yet added to line
 	offset    int64
 	line      int
-	held      int // nodes made, less the items that were passed on
+	held      int // nodes in memory; the items of a long list are let go one by one
 }
 
 // scanJSON parses one value, and returns [io.EOF] if there is none.
@@ -50,7 +51,7 @@ func (p *jsonParser) token() (json.Token, error) {
 	return token, err
 }
 
-// innerToken is token where the input may not end.
+// innerToken reads a token inside a list or an object, where the end of the input is an error.
 func (p *jsonParser) innerToken() (json.Token, error) {
 	token, err := p.token()
 	if errors.Is(err, io.EOF) {

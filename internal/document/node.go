@@ -7,7 +7,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// IsList reports whether a node is a list or stands for one.
+// IsList reports whether a node is a list, or an alias of one.
 func IsList(node *Node) bool { return resolve(node).Kind == yaml.SequenceNode }
 
 // IsNull reports whether a node is null or left blank.

@@ -1,6 +1,6 @@
 package document
 
-// MaxProblems is how many complaints are worth reading at once.
+// MaxProblems is how many problems are reported for one input. Reading stops there.
 const MaxProblems = 20
 
 // Problem is a complaint about one value.

@@ -11,7 +11,7 @@ import (
 )
 
 // SetScalar parses text into the string, whole number, boolean, time or
-// [encoding.TextUnmarshaler] that target points to. Its errors are fit to show.
+// [encoding.TextUnmarshaler] that target points to. Its errors are written for users.
 func SetScalar(target any, text string) (err error) {
 	switch target := target.(type) {
 	case *time.Time:

@@ -10,22 +10,35 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+// documentSize is the size, in bytes, after which [WriteList] begins a new
+// document. Reading a YAML document takes many times its size in memory.
+const documentSize = 1 << 20
+
 // WriteList writes a key and its list as YAML that [Scan] reads back, with the
-// names and the order that fields have in JSON.
+// names and the order that fields have in JSON. A long list is spread over
+// several documents, each of which has the key.
 func WriteList[T any](w io.Writer, key string, list []T) error {
 	heading := key + ":\n"
 	if _, err := io.WriteString(w, heading); err != nil {
 		return err
 	}
-	// One item at a time, since an encoder holds on to all that it has written.
+	written := 0 // in the present document
 	for _, item := range list {
+		// Each item is encoded alone, under the key so that it is indented, because
+		// the size of a document is known only once its items are text.
 		text, err := ToYAML(map[string][]T{key: {item}})
 		if err != nil {
 			return err
 		}
-		if _, err := w.Write(bytes.TrimPrefix(text, []byte(heading))); err != nil {
+		if written < documentSize {
+			text = bytes.TrimPrefix(text, []byte(heading))
+		} else {
+			text, written = append([]byte("---\n"), text...), 0
+		}
+		if _, err := w.Write(text); err != nil {
 			return err
 		}
+		written += len(text)
 	}
 	return nil
 }
@@ -40,16 +53,20 @@ func ToYAML(value any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	walk(root, quoteUntidyText)
+	quoteUntidyText(root)
 	return yaml.Dump(root, yaml.WithV3Defaults(), yaml.WithIndent(2), yaml.WithLineWidth(-1))
 }
 
 var untidy = regexp.MustCompile(`^[\s\p{Z}]|[\x{85}\x{2028}\x{2029}]`)
 
-// quoteUntidyText keeps text out of YAML's block style where that would not read back the same.
+// quoteUntidyText puts quotes around each text in a tree that starts with a blank
+// or has an unusual line break. In YAML's block style, it would not read back the same.
 func quoteUntidyText(node *Node) {
 	if untidy.MatchString(node.Value) {
 		node.Style = yaml.DoubleQuotedStyle
+	}
+	for _, child := range node.Content {
+		quoteUntidyText(child)
 	}
 }
 

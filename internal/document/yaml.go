@@ -11,92 +11,82 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-var errLargePiece = tooLarge(`more than %d values in one piece: give each job a line of its own that starts with "- "`, maxHeld)
+// maxDocument limits one YAML document, in bytes. The library builds a whole
+// document before it returns any of it. That takes about 20 times the size for
+// usual text, and 500 times for the densest, such as a long run of commas.
+const maxDocument = 2 << 20
 
-// yamlScanner puts the pieces of a YAML file together again, less the items of
-// its long lists.
-type yamlScanner struct {
-	lists   Lists
-	found   func(root *Node) error
-	anchors anchors
-	root    *Node // of the document that is being read; nil between two
-	held    int   // values in root
-}
+var errLargeDocument = tooLarge(`this YAML document is over %d MiB: split it, with a line of "---" between the parts, or use JSON`, maxDocument>>20)
 
-func scanYAML(data []byte, lists Lists, found func(root *Node) error) error {
-	s := &yamlScanner{lists: lists, found: found, anchors: anchors{byName: map[string]*Node{}}}
-	for p := range pieces(data, lists) {
-		if err := s.read(p); err != nil {
-			return err
-		}
-	}
-	return s.endDocument()
-}
+// documentStart finds the line that begins a document. YAML allows it nowhere
+// else, not even inside quotes.
+var documentStart = regexp.MustCompile(`^---(\s|$)`)
 
-func (s *yamlScanner) read(p piece) error {
-	if s.held+s.anchors.countValues()+mostValues(p.text) > maxHeld {
-		return fmt.Errorf("line %d: %w", p.line, errLargePiece)
-	}
-	loader, err := yaml.NewLoader(bytes.NewReader(p.text), yaml.WithPlugin(&s.anchors))
-	if err != nil {
-		return err
-	}
-	for begin := p.begin; ; begin = newDocument {
-		var document Node
-		if err := loader.Load(&document); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return explainSyntax(err, p)
+// checkDocumentSizes refuses text with a document past maxDocument, before any is parsed.
+func checkDocumentSizes(data []byte) error {
+	size, firstLine, lineNumber := 0, 1, 0
+	for line := range bytes.Lines(data) {
+		lineNumber++
+		if documentStart.Match(line) {
+			size, firstLine = 0, lineNumber
 		}
-		node := document.Content[0]
-		walk(node, func(n *Node) { n.Line += p.line - 1 })
-		if err := s.add(node, begin, p.list); err != nil {
-			return err
+		if size += len(line); size > maxDocument {
+			return fmt.Errorf("line %d: %w", firstLine, errLargeDocument)
 		}
-	}
-}
-
-func (s *yamlScanner) add(node *Node, begin beginning, list string) error {
-	switch {
-	case begin == moreItems:
-		return passItems(node, s.lists(list))
-	case begin == moreKeys && (node.Kind != yaml.MappingNode || s.root == nil || s.root.Kind != yaml.MappingNode):
-		return fmt.Errorf("not YAML: line %d: this is neither an item of the list above nor a key beside it", node.Line)
-	case begin == newDocument:
-		if err := s.endDocument(); err != nil || IsNull(node) {
-			return err
-		}
-		s.root = &Node{Kind: node.Kind, Tag: node.Tag, Value: node.Value, Alias: node.Alias, Line: node.Line}
-	}
-	if take := s.lists(""); take != nil && IsList(node) {
-		return passItems(node, take)
-	}
-	for i, child := range node.Content {
-		if isValue := node.Kind == yaml.MappingNode && i%2 == 1; isValue && IsList(child) && node.Content[i-1].Value != "" {
-			if take := s.lists(node.Content[i-1].Value); take != nil {
-				if err := passItems(child, take); err != nil {
-					return err
-				}
-				child = &Node{Kind: yaml.SequenceNode, Line: child.Line}
-			}
-		}
-		walk(child, func(*Node) { s.held++ })
-		s.root.Content = append(s.root.Content, child)
 	}
 	return nil
 }
 
-func (s *yamlScanner) endDocument() error {
-	root := s.root
-	s.root, s.held = nil, 0
-	if root == nil {
-		return nil
+func scanYAML(data []byte, lists Lists, found func(root *Node) error) error {
+	if err := checkDocumentSizes(data); err != nil {
+		return err
 	}
-	return s.found(root)
+	loader, err := yaml.NewLoader(bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	for {
+		var document Node
+		if err := loader.Load(&document); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return explainSyntax(err, data)
+		}
+		root := document.Content[0]
+		if IsNull(root) {
+			continue
+		}
+		if err := passLists(root, lists); err != nil {
+			return err
+		}
+		if err := found(root); err != nil {
+			return err
+		}
+	}
 }
 
-func passItems(list *Node, take func(*Node) error) error {
-	for _, item := range resolve(list).Content {
+// passLists hands each item of a document's long lists to the function that takes it.
+func passLists(root *Node, lists Lists) error {
+	if err := passItems(root, lists("")); err != nil {
+		return err
+	}
+	for _, pair := range Pairs(root) {
+		if pair.Key.Value == "" { // to lists, the empty key means the document itself
+			continue
+		}
+		if err := passItems(pair.Value, lists(pair.Key.Value)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// passItems does nothing if the node is no list, or take is nil.
+func passItems(node *Node, take func(*Node) error) error {
+	if take == nil || !IsList(node) {
+		return nil
+	}
+	for _, item := range resolve(node).Content {
 		if err := take(item); err != nil {
 			return err
 		}
@@ -104,50 +94,7 @@ func passItems(list *Node, take func(*Node) error) error {
 	return nil
 }
 
-// walk visits a tree, without following aliases.
-func walk(node *Node, visit func(*Node)) {
-	visit(node)
-	for _, child := range node.Content {
-		walk(child, visit)
-	}
-}
-
-// anchors carries YAML's anchors from piece to piece, as a plugin of its loader.
-type anchors struct {
-	byName    map[string]*Node
-	uncounted []*Node
-	values    int
-}
-
-func (a *anchors) NewAliasDataContext(yaml.AliasDataServices) (yaml.AliasDataContext, error) {
-	return a, nil
-}
-
-func (*anchors) BeginDocument() error { return nil }
-func (*anchors) EndDocument() error   { return nil }
-
-func (a *anchors) DefineAnchor(name string, node *Node) error {
-	a.byName[name], a.uncounted = node, append(a.uncounted, node)
-	return nil
-}
-
-func (a *anchors) ResolveAlias(name string) (*Node, bool, error) {
-	node, found := a.byName[name]
-	return node, found, nil
-}
-
-// countValues says how many values the anchors keep in memory, or that they are too many.
-func (a *anchors) countValues() int {
-	for _, node := range a.uncounted {
-		if a.values <= maxHeld {
-			walk(node, func(*Node) { a.values++ })
-		}
-	}
-	a.uncounted = nil
-	return a.values
-}
-
-// hints explain the slips that YAML's own messages do not.
+// hints say how to mend common slips, for which the library's messages are cryptic.
 var hints = []struct {
 	slip *regexp.Regexp
 	hint string
@@ -159,13 +106,13 @@ var hints = []struct {
 	{regexp.MustCompile(`(?m)(^ *|[:-])\x{a0}`), "replace the no-break space with a plain one"},
 }
 
-func explainSyntax(err error, p piece) error {
+func explainSyntax(err error, data []byte) error {
 	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
-		err = fmt.Errorf("not YAML: line %d: %s", p.line-1+cmp.Or(syntax.Mark.Line, 1), syntax.Message)
+		err = fmt.Errorf("not YAML: line %d: %s", cmp.Or(syntax.Mark.Line, 1), syntax.Message)
 	}
 	for _, h := range hints {
-		if at := h.slip.FindIndex(p.text); at != nil {
-			return fmt.Errorf("%w (on line %d, %s)", err, p.line+countLines(p.text[:at[0]]), h.hint)
+		if at := h.slip.FindIndex(data); at != nil {
+			return fmt.Errorf("%w (on line %d, %s)", err, 1+countLines(data[:at[0]]), h.hint)
 		}
 	}
 	return err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"github.com/punctual/punctual/cmd/punctual/internal/jobfile"
 	"github.com/punctual/punctual/jobs"
@@ -27,13 +26,14 @@ func TestFilesPastALimitAreRefusedInLittleMemory(t *testing.T) {
 	const million = 1_000_000
 	for _, c := range []struct{ text, want string }{
 		{"x-a: &a {params: " + strings.Repeat("p", 65_000) + "}\njobs:\n" + numbered("- {<<: *a, name: j%d}\n", 20_000), "more than 32 MiB of text"},
-		{"jobs: [" + strings.Repeat("0,", 2*million) + "]", "more than 250000 values in one piece"},
-		{"jobs:\n" + strings.Repeat("- 0\n", million), "f:2: (top level): must be an object"},
-		{"x-a:\n" + strings.Repeat("- 0\n", million), "more than 250000 values in one piece"},
+		{"jobs: [" + strings.Repeat("0,", 2*million) + "]", "line 1: too large: this YAML document is over 2 MiB"},
+		{"jobs:\n" + strings.Repeat("- 0\n", 100_000), "f:2: (top level): must be an object"},
+		{"name: a\n---\nx-a:\n" + strings.Repeat("- 0\n", million), "line 2: too large: this YAML document is over 2 MiB"},
+		{"- [" + strings.Repeat(`"" `, million) + "]", "line 1: too large: this YAML document is over 2 MiB"},
+		{"[\n" + numbered(`{"name":"j%d","handler":"h"},`+"\n", 80_000) + "]", "not JSON: line 80002"},
 		{`{"jobs":[` + strings.Repeat("0,", 2*million) + "0]}", "must be an object"},
 		{`{"children":[` + strings.Repeat("0,", 2*million) + "0]}", "more than 250000 values in one job"},
 		{"x-t: &t [" + strings.Repeat("{},", 1000) + "]\njobs:\n" + numbered("- {name: j%d, triggers: *t}\n", 5000), "more than 600000 objects"},
-		{"[\n" + numbered(`{"name":"j%d","handler":"h"},`+"\n", 60_000) + "]", "not JSON: line 60002"},
 		{strings.Repeat("[", 5000) + strings.Repeat("]", 5000), "nested more than 100 deep"},
 	} {
 		var before, after runtime.MemStats
@@ -45,48 +45,23 @@ func TestFilesPastALimitAreRefusedInLittleMemory(t *testing.T) {
 	}
 }
 
-// A long file is parsed in pieces, which must not show.
-func TestALongFileReadsAsAShortOneDoes(t *testing.T) {
-	params := strings.Repeat("x", 20_000) + "\n- name: not a job\njobs:\n"
-	rapid.Check(t, func(t *rapid.T) {
-		indent := strings.Repeat(" ", rapid.IntRange(0, 3).Draw(t, "indent"))
-		bare := rapid.Bool().Draw(t, "bare list")
-		text := "# jobs\n"
-		if !bare {
-			text += rapid.SampledFrom([]string{"jobs:\n", "\"Jobs\": # all\n\n", "---\njobs: &all\n"}).Draw(t, "key")
-		}
-		var want []jobs.Job
-		for i := range rapid.IntRange(1, 9).Draw(t, "jobs") {
-			handler := "*h"
-			if i == 0 {
-				handler = "&h report"
-			}
-			job := fmt.Sprintf("- name: j%d\n  handler: %s\n  children:\n  - c\n  params: |\n", i, handler)
-			for line := range strings.Lines(params) {
-				job += "    " + line
-			}
-			for line := range strings.Lines(job) {
-				text += indent + line
-			}
-			text += rapid.SampledFrom([]string{"", "\n", "# next\n"}).Draw(t, "between")
-			want = append(want, jobs.Job{Name: fmt.Sprint("j", i), Handler: "report", Children: []string{"c"}, Params: params})
-		}
-		if !bare {
-			text += "x-after: 1\ncalendars:\n- name: c\n"
-		}
-		text += "---\nname: last\nattempts: 1\n"
-		want = append(want, jobs.Job{Name: "last", Attempts: 1})
-		if rapid.Bool().Draw(t, "CRLF") {
-			text = strings.ReplaceAll(text, "\n", "\r\n")
-		}
+func TestALargeSetIsWrittenAsSeveralDocumentsAndReadsBack(t *testing.T) {
+	params := strings.Repeat("p", 60_000) + "\n---\njobs:\n- name: not a job\n"
+	want := jobfile.File{Calendars: []jobs.Calendar{{Name: "weekend", Weekdays: []string{"sat"}}}}
+	for i := range 60 {
+		want.Jobs = append(want.Jobs, jobs.Job{Name: fmt.Sprint("j", i), Handler: "report", Params: params})
+	}
+	want.Jobs = append(want.Jobs, jobs.Job{Name: "last", Handler: "report"})
+	var written strings.Builder
+	require.NoError(t, jobfile.Write(&written, want))
+	text := written.String()
+	assert.Equal(t, 3, strings.Count(text, "\n---\njobs:\n"))
 
-		var set jobfile.Set
-		require.NoError(t, set.Read("f", strings.NewReader(text)))
-		require.Equal(t, want, set.Jobs)
-		require.Equal(t, bare, set.Calendars == nil)
-		lastLine := strings.Count(text, "\n")
-		require.ErrorContains(t, set.Locate([]*jobs.FieldError{{Job: "last", Field: "attempts"}}), fmt.Sprintf("f:%d:", lastLine))
-		_, err := read(text + "a: b: c\n")
-		require.ErrorContains(t, err, fmt.Sprintf("line %d:", lastLine+1))
-	})
+	var set jobfile.Set
+	require.NoError(t, set.Read("f", strings.NewReader(text)))
+	assert.Equal(t, want, set.File)
+	lastLine := strings.Count(text, "\n")
+	assert.ErrorContains(t, set.Locate([]*jobs.FieldError{{Job: "last", Field: "handler"}}), fmt.Sprintf("f:%d:", lastLine))
+	_, err := read(text + "a: b: c\n")
+	assert.ErrorContains(t, err, fmt.Sprintf("line %d:", lastLine+1))
 }

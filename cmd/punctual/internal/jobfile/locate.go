@@ -23,7 +23,8 @@ func (s *Set) Locate(refused []*jobs.FieldError) error {
 	for i, problem := range shown {
 		located[i] = problem
 	}
-	// The files are parsed again, and give their calendars in the same order.
+	// A complaint names a job by its name, but a calendar by its index in the request.
+	// Parsing the files again gives the calendars in that same order.
 	calendarCount := 0
 	for _, file := range s.sources {
 		locate := func(i int, field string, node *document.Node, target any) {
@@ -31,7 +32,7 @@ func (s *Set) Locate(refused []*jobs.FieldError) error {
 		}
 		_ = file.scan(func(node *document.Node) error {
 			var job jobs.Job
-			_ = new(document.Decoder).Decode(node, &job) // as it did before
+			_ = new(document.Decoder).Decode(node, &job) // Read has decoded it without an error
 			for i, problem := range shown {
 				if strings.TrimSpace(problem.Job) == strings.TrimSpace(job.Name) {
 					locate(i, problem.Field, node, new(jobs.Job))

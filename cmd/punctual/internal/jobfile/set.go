@@ -13,13 +13,14 @@ import (
 // Set is the jobs and calendars of some files. It remembers where each was written.
 type Set struct {
 	File
-	decoder        document.Decoder // its limits hold for all the files together, as they make one call
+	decoder        document.Decoder // shared, as the limits are for all the files of one apply
 	sources        []*source
 	jobPlaces      map[string]place // by name
 	calendarPlaces map[string]place
 }
 
-// A source is a file's text, which is far smaller than its parsed form.
+// A source is a file's text. [Set.Locate] parses it again, since keeping the parsed
+// form would take many times the memory.
 type source struct {
 	name string
 	text []byte
@@ -32,9 +33,9 @@ type place struct {
 
 func (p place) String() string { return fmt.Sprintf("%s:%d", p.source.name, p.line) }
 
-// Read adds what one file holds: an object with lists of "jobs" and "calendars",
-// a bare list of jobs, or one job. Each complaint starts with the file's name
-// and a line.
+// Read adds what one file holds. Each of its documents is an object with lists of
+// "jobs" and "calendars", a bare list of jobs, or one job. Each complaint starts
+// with the file's name and a line.
 func (s *Set) Read(name string, r io.Reader) error {
 	text, err := document.Load(r)
 	if err != nil {
@@ -57,14 +58,15 @@ func (s *Set) Read(name string, r io.Reader) error {
 	return errors.Join(file.problems...)
 }
 
-// Take returns the jobs and calendars, and lets go of them. [Set.Locate] still works.
+// Take returns the jobs and calendars and removes them from the set, so that their
+// memory can be freed once they are sent. [Set.Locate] still works afterwards.
 func (s *Set) Take() File {
 	file := s.File
 	s.File = File{}
 	return file
 }
 
-// A reading is one call of Read.
+// A reading is the state of one call of [Set.Read].
 type reading struct {
 	*Set
 	*source
@@ -96,8 +98,9 @@ func (r *reading) addCalendar(node *document.Node) error {
 	return err
 }
 
-// admit checks the name of what was decoded, and notes its place or its
-// problems. It returns an error only to stop the reading.
+// admit decides whether a decoded job or calendar joins the set: it must have
+// decoded cleanly, and have a name that is not taken. Otherwise its problems go
+// to r.problems. An error means that reading must stop.
 func (r *reading) admit(kind, name string, node *document.Node, places map[string]place, decoding error) (accepted bool, _ error) {
 	name = strings.TrimSpace(name)
 	problems := document.Errors[*document.Problem](decoding)
@@ -125,7 +128,7 @@ func (r *reading) admit(kind, name string, node *document.Node, places map[strin
 	return false, nil
 }
 
-// scan passes on each job and calendar of a file.
+// scan parses the file, and calls job or calendar with the node of each.
 func (f *source) scan(job, calendar func(*document.Node) error) error {
 	lists := func(key string) func(*document.Node) error {
 		switch {
@@ -154,8 +157,8 @@ func (f *source) scan(job, calendar func(*document.Node) error) error {
 	return nil
 }
 
-// checkKeys reports whether a document has lists, and if it has, whatever is
-// wrong beside them.
+// checkKeys reports whether a document has the key "jobs" or "calendars". If it
+// has, first is the first fault in its keys. If not, the document is one job.
 func checkKeys(root *document.Node) (hasLists bool, first error) {
 	seen := map[string]bool{}
 	for _, pair := range document.Pairs(document.WithoutAnchorKeys(root)) {

@@ -69,7 +69,8 @@ func (f applyFlags) apply(cmd *cobra.Command, client *apiClient) error {
 	}
 	query.Set("dryRun", fmt.Sprint(f.dryRun))
 
-	// By default the heap grows to twice what is in use, which is all of the jobs.
+	// All the jobs are in memory at once. Collect garbage early, as by default the
+	// heap would grow to twice that.
 	defer debug.SetGCPercent(debug.SetGCPercent(20))
 	var set jobfile.Set
 	for _, name := range f.files {
@@ -90,7 +91,7 @@ func (f applyFlags) apply(cmd *cobra.Command, client *apiClient) error {
 	return nil
 }
 
-// change is what became of a job or a calendar, and why a job cannot run now, if so.
+// change is what apply did to a job or a calendar. Warning says why the job cannot run now, if it cannot.
 type change struct {
 	jobs.Change
 	Warning string
@@ -118,7 +119,7 @@ func (f applyFlags) printChanges(cmd *cobra.Command, changes []change) {
 	cmd.Println()
 }
 
-// printWarnings gives each cause once, with the first job that it holds up.
+// printWarnings prints each distinct warning once, with the first job that has it.
 func printWarnings(cmd *cobra.Command, changes []change) {
 	const most = 10
 	seen := map[string]bool{}

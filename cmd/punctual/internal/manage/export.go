@@ -45,9 +45,9 @@ func (c *apiClient) export(ctx context.Context, filter jobFilter) (jobfile.File,
 	file := jobfile.File{Jobs: make([]jobs.Job, len(list))}
 	named := map[string]bool{}
 	for i, job := range list {
-		job.Version = 0 // with it, the file would apply only once, and only here
+		job.Version = 0 // a file with versions would be refused by another center, or after any change
 		for _, ended := range job.EndedTriggers {
-			job.Triggers[ended].Ended = true // or another database would run it again
+			job.Triggers[ended].Ended = true // so that another database does not run it again
 		}
 		file.Jobs[i] = job.Job
 		for _, trigger := range job.Triggers {
