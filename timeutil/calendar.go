@@ -17,8 +17,8 @@ type Calendar interface {
 	NextIncluded(t time.Time) time.Time
 }
 
-// maxExclusions is how many excluded stretches in a row end a rule: over 130
-// years of a daily one.
+// maxExclusions ends the search for a time that the calendars allow, since there
+// may be none. For a daily rule, that is a search of over 130 years.
 const maxExclusions = 50_000
 
 // Except drops the times of a rule that any of the calendars excludes. They
@@ -139,7 +139,8 @@ func excludeDays(text string, excluded func(day int64) bool) Calendar {
 	}}
 }
 
-// A clockCalendar goes by what the wall clock shows.
+// A clockCalendar excludes times by what the local clock shows. included returns
+// the first reading, from a given one on, that is not excluded.
 type clockCalendar struct {
 	text     string
 	included wall.PatternFunc

@@ -143,7 +143,7 @@ func count(n int, unit string) string {
 type clockRule struct {
 	text              string
 	days              daySet
-	first, last, step int64 // seconds from the day's midnight
+	first, last, step int64 // in seconds; last is over a day if the window runs past midnight
 	hours             wall.Hours
 }
 
@@ -161,7 +161,8 @@ func (r *clockRule) Next(after time.Time) time.Time {
 
 // First implements [wall.Pattern].
 func (r *clockRule) First(from int64) int64 {
-	finished, _ := wall.Split(from - r.last - 1) // the last day with no reading left
+	// finished is the latest day whose readings all lie before from.
+	finished, _ := wall.Split(from - r.last - 1)
 	return onGrid(r.days.first(finished+1)*wall.Day+r.first, r.step, from)
 }
 

@@ -111,7 +111,7 @@ func (u union) String() string {
 	return strings.Join(texts, " and ")
 }
 
-// operand is the text of a rule within that of another.
+// operand returns a rule's text in brackets, for the String of a rule that wraps it.
 func operand(rule Rule) string {
 	if text, ok := rule.(fmt.Stringer); ok {
 		return "(" + text.String() + ")"
@@ -126,7 +126,9 @@ func period(rule Rule) time.Duration {
 	return 0
 }
 
-// floats reports whether a rule answers one period after whatever it is asked.
+// floats reports whether a rule has no fixed times, as with cron's @every: Next
+// just adds the period to its argument. It finds out by asking about two instants
+// a nanosecond apart.
 func floats(rule Rule) bool {
 	p := period(rule)
 	a, b := time.Unix(0, 0), time.Unix(0, 1)

@@ -8,7 +8,7 @@ import (
 	"github.com/punctual/punctual/timeutil/internal/wall"
 )
 
-// A daySet is an endless set of days.
+// A daySet is a set of days that has no last one. Days are counted from 1970-01-01.
 type daySet interface {
 	// first returns the earliest of them at or after from.
 	first(from int64) int64

@@ -31,7 +31,8 @@ func (g grid) Next(after time.Time) time.Time {
 	if nanos < 0 {
 		seconds, nanos = seconds-1, nanos+1e9
 	}
-	// In 128 bits, because a Duration holds only 292 years.
+	// past is the time since the latest point of the grid. The time since start is
+	// held in 128 bits, because a Duration holds only 292 years.
 	high, low := bits.Mul64(uint64(seconds), 1e9)
 	low, carry := bits.Add64(low, uint64(nanos), 0)
 	past := time.Duration(bits.Rem64(high+carry, low, uint64(g.period)))

@@ -9,7 +9,7 @@ import (
 	"unicode"
 )
 
-// A unit is a multiple of one that [time.ParseDuration] knows.
+// A unit is a multiple of a base that [time.ParseDuration] knows: a day is 24 times "h".
 type unit struct {
 	base  string
 	times time.Duration
@@ -92,7 +92,7 @@ func sumOfParts(text string) (sum time.Duration, err error) {
 
 func isNumeric(r rune) bool { return r >= '0' && r <= '9' || r == '.' }
 
-// leading cuts off the runes of one kind, and any blanks after them.
+// leading returns the runes of one kind with which text starts, and the rest without its outer blanks.
 func leading(text string, isKind func(rune) bool) (found, rest string) {
 	rest = strings.TrimLeftFunc(text, isKind)
 	return text[:len(text)-len(rest)], strings.TrimSpace(rest)

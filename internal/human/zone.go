@@ -15,7 +15,7 @@ var (
 	abbreviation = regexp.MustCompile(`^[A-Z]{1,4}T$`)
 	word         = regexp.MustCompile(`[a-z]+`)
 
-	// zones holds each zone under its proper name, as loading one reads a file.
+	// zones caches each zone under its proper name, since loading one reads a file.
 	zones sync.Map
 )
 
@@ -71,9 +71,10 @@ func capitalized(name string) string {
 	return word.ReplaceAllStringFunc(name, func(w string) string { return strings.ToUpper(w[:1]) + w[1:] })
 }
 
-// remember returns the one copy of the zone that all callers share.
+// remember caches a zone, and returns the cached copy, which all callers share.
 func remember(zone *time.Location) *time.Location {
-	// Local may bear a place's name, and a path has endless spellings.
+	// Local is not cached, as its name may be that of a real place. Nor are names such as
+	// Europe/./Berlin, which load too: they are without number, and would fill the cache.
 	if zone == time.Local || strings.ContainsRune(zone.String(), '.') || strings.Contains(zone.String(), "//") {
 		return zone
 	}

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// Limits on what names a peer.
+// The longest address and token, in bytes.
 const (
 	MaxAddress = 255
 	MaxToken   = 255
@@ -62,14 +62,15 @@ func CleanToken(token string) (string, error) {
 func NewTransport() *http.Transport {
 	return &http.Transport{
 		MaxIdleConnsPerHost:    256,
-		IdleConnTimeout:        30 * time.Second, // well before a Java worker's 90 s
+		IdleConnTimeout:        30 * time.Second, // a Java worker closes idle connections after 90 s, and we must be first
 		TLSHandshakeTimeout:    10 * time.Second,
 		MaxResponseHeaderBytes: 64 << 10,
 		DisableCompression:     true,
 	}
 }
 
-// IsLoopback reports whether a clean address leads only to the machine that uses it.
+// IsLoopback reports whether an address from [CleanAddress] is localhost or a
+// loopback IP address, and so means a different machine to each caller.
 func IsLoopback(address string) bool {
 	u, err := url.Parse(address)
 	return err == nil && (strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback())

@@ -34,7 +34,8 @@ func (c calendar) NextIncluded(t time.Time) time.Time {
 	return wall.Showing(c, t, c.excluded.zone(t))
 }
 
-// First implements [wall.Pattern], for the readings that do not match.
+// First implements [wall.Pattern]. It returns the first clock reading, from the
+// given one on, that the expression does not match and so does not exclude.
 func (c calendar) First(from int64) int64 {
 	const horizon = (maxYear - minYear + 1) * 366 * wall.Day
 	stride := c.stride()
@@ -48,7 +49,8 @@ func (c calendar) First(from int64) int64 {
 	return wall.Never
 }
 
-// stride is the longest unit that matches either whole or not at all.
+// stride is how many seconds First may skip at once. If the expression matches
+// every second of a minute, one look settles the whole minute; likewise for hours and days.
 func (c calendar) stride() int {
 	switch t := &c.excluded.times; {
 	case t.seconds != allSixty:

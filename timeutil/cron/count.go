@@ -14,7 +14,8 @@ func (e *Expression) Count(after, until time.Time) (count int) {
 		return int(max(until.Sub(after), 0) / e.period)
 	}
 	for at := e.Next(after); !at.IsZero() && !at.After(until); at = e.Next(at) {
-		// Until the day ends or the zone's offset changes, the fields alone say what follows.
+		// Count this firing, and then all that follow it on the same day, straight from the
+		// fields. Stop early where the zone's offset changes, since only Next knows that policy.
 		day, second := wall.Split(wall.Reading(at))
 		ahead := min(int64(wall.Day-1-second), until.Unix()-at.Unix())
 		if _, change := at.ZoneBounds(); change.After(at) {
@@ -29,7 +30,7 @@ func (e *Expression) Count(after, until time.Time) (count int) {
 	return count
 }
 
-// upTo counts the times that are not after a second of the day.
+// upTo counts the times from midnight up to and including a second of the day.
 func (t *times) upTo(second int) int {
 	h, m, s := clock(second)
 	perMinute := t.seconds.countBelow(60)

@@ -13,12 +13,13 @@ const (
 	allMonths   set = 1<<13 - 2
 	allWeekdays set = 1<<7 - 1
 
-	// patience is the longest wait, in years, for a month to have a given
-	// length and first weekday again: a leap February, across 2100.
+	// patience is how many years ahead the search for a matching day looks. The
+	// rarest match is a given weekday on 29 February: across 2100, it takes 40 years.
 	patience = 40
 )
 
-// dates are the days on which an expression fires.
+// dates are the days on which an expression fires. There is a set for each form
+// that the day and weekday fields can take, and its comment shows that form.
 type dates struct {
 	days           set // 15
 	fromEnd        set // L-n, with L as 0
@@ -33,12 +34,13 @@ type dates struct {
 	years    [4]set // from minYear
 	hasYears bool
 
-	either          bool // a match of day or weekday will do
-	skipFinalSunday bool // nW has no day when day n is a Sunday that ends the month
+	either          bool // a date need match only one of the day and weekday fields, as in a crontab
+	skipFinalSunday bool // as in Spring, nW does not fire if day n is a Sunday and the month's last day
 	daily           bool // every day matches
 }
 
-// first returns the earliest of the days at or after from, or wall.Never.
+// first returns the earliest matching day at or after from, or wall.Never. Days
+// are counted from 1970-01-01, as in package wall.
 func (s *dates) first(from int64) int64 {
 	if s.daily {
 		return from
@@ -98,11 +100,14 @@ func (s *dates) inMonth(length int, first time.Weekday) set {
 }
 
 // everyWeek returns the days, from 1 to 35, that fall on the given weekdays.
+// first is the weekday of day 1.
 func everyWeek(weekdays set, first time.Weekday) set {
+	// Rotate the week so that it starts at day 1. Multiplying then lays five copies end to end.
 	const fiveWeeks = 1<<1 | 1<<8 | 1<<15 | 1<<22 | 1<<29
 	return (weekdays | weekdays<<7) >> uint(first) & allWeekdays * fiveWeeks
 }
 
+// specialDays returns the days that the L and W forms of the day field mean in a month.
 func (s *dates) specialDays(length int, first time.Weekday) set {
 	days := countBack(s.fromEnd, length)
 	named := s.nearest & (set(2)<<uint(length) - 1)
@@ -138,7 +143,8 @@ func nearestWeekday(day, length int, first time.Weekday) int {
 	return day
 }
 
-// same reports whether other, with the same months and years, has the same days.
+// same reports whether other matches the same days. It takes for granted that both
+// have the same months and years, and compares every shape that those months can have.
 func (s *dates) same(other *dates) bool {
 	var lengths set
 	for rest := s.months; rest != 0; rest &= rest - 1 {

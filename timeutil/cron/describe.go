@@ -46,7 +46,7 @@ func describeDuration(d time.Duration) string {
 	return d.String()
 }
 
-// describe also reports whether it listed the times one by one.
+// describe puts the times of day into words. listed is true if it names each, as in "at 09:00 and 17:00".
 func (t *times) describe() (text string, listed bool) {
 	const mostListed = 6
 	seconds, minutes, hours := t.seconds.members(), t.minutes.members(), t.hours.members()
@@ -107,8 +107,9 @@ func describeHours(hours []int) string {
 	return list(texts)
 }
 
-// cycle returns n if the values are every n-th from 0, evenly all the way
-// round, else 0. Minutes */7 are not "every 7 minutes": 56 to 0 is four.
+// cycle returns n if the values are 0, n, 2n and so on, and n divides size.
+// Otherwise it returns 0. So the minutes */7 are not called "every 7 minutes",
+// as it is only four minutes from 56 to the next 0.
 func cycle(values []int, size int) int {
 	step := size / len(values)
 	for i, value := range values {
@@ -197,7 +198,7 @@ func (s *dates) describeWeekdays() string {
 	name := func(n int) string { return time.Weekday(n % 7).String() }
 	week := s.weekdays
 	if week.has(int(time.Saturday)) && week.has(int(time.Sunday)) {
-		week ^= 1<<7 | 1 // keep the weekend together
+		week ^= 1<<7 | 1 // move Sunday from 0 to 7, so that it is listed after Saturday
 	}
 	texts := spans(week.members(), name)
 	for _, n := range s.nthWeekdays.members() {
@@ -257,17 +258,17 @@ func spans(values []int, name func(int) string) []string {
 	return texts
 }
 
-// stretches groups sorted values into runs of consecutive ones.
-func stretches(values []int) []run {
-	var runs []run
+// stretches groups sorted values into series of consecutive ones.
+func stretches(values []int) []series {
+	var all []series
 	for _, value := range values {
-		if n := len(runs) - 1; n >= 0 && runs[n].last == value-1 {
-			runs[n].last = value
+		if n := len(all) - 1; n >= 0 && all[n].last == value-1 {
+			all[n].last = value
 		} else {
-			runs = append(runs, run{value, value, 1})
+			all = append(all, series{value, value, 1})
 		}
 	}
-	return runs
+	return all
 }
 
 func list(texts []string) string {

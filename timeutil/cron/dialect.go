@@ -34,7 +34,9 @@ func ParseDialect(name string) (Dialect, error) {
 // title is the name as it is written in a sentence.
 func (d Dialect) title() string { return strings.ToUpper(string(d[:1])) + string(d[1:]) }
 
-// detect reads the fields in the dialect that fits them.
+// detect reads the fields in the dialect that fits them. Six fields with exactly
+// one ? may be Quartz or Spring. If both take them, and mean different days, it
+// returns an [AmbiguousError].
 func (e *Expression) detect(fields []string) error {
 	switch {
 	case len(fields) == 5:
@@ -62,8 +64,9 @@ func (e *Expression) detect(fields []string) error {
 	return &AmbiguousError{Spring: new(spring), Quartz: e}
 }
 
-// readAlike spares most expressions their second reading. The dialects part
-// only over nW at the end of a month, numbers in the weekday field, and SUN-SUN.
+// readAlike reports whether Spring is sure to mean the same as Quartz, so that the
+// fields need not be parsed again. The two differ only in nW at the end of a
+// month, in numbers in the weekday field, and in ranges such as SUN-SUN.
 func readAlike(quartz *dates, weekday string) bool {
 	if weekday == "?" {
 		return quartz.nearest < 1<<28
@@ -72,8 +75,9 @@ func readAlike(quartz *dates, weekday string) bool {
 		(!quartz.weekdays.has(int(time.Sunday)) || !strings.Contains(weekday, "-"))
 }
 
-// springAccepts reports whether Spring itself would take text that we can read
-// as Spring. It is stricter about case in the day field, and about tabs.
+// springAccepts reports whether Spring itself would accept the text. Unlike our
+// parser, it refuses a lower-case l or w in the day field, and a tab between
+// fields. Text that it refuses cannot have come from Spring, so is not ambiguous.
 func springAccepts(text, day string) bool {
 	hasBareTab := func(field string) bool { return strings.Contains(strings.TrimSpace(field), "\t") }
 	return !strings.ContainsAny(day, "lw") && !slices.ContainsFunc(strings.Split(text, " "), hasBareTab)

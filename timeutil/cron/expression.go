@@ -18,7 +18,7 @@ type Expression struct {
 	dates   dates
 
 	hasSeconds bool // the text has a field for them
-	off        bool
+	off        bool // the text is "-"
 }
 
 // Next returns the first firing strictly later than after, or the zero time if
@@ -86,7 +86,7 @@ func (e *Expression) has(reading int64) bool {
 	return e.times.has(second) && e.dates.has(day)
 }
 
-// firings is an Expression as a [wall.Pattern].
+// firings gives an Expression the method of [wall.Pattern], without making that public.
 type firings Expression
 
 func (e *firings) First(from int64) int64 {

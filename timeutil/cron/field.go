@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A set has a bit for each number below 64.
+// A set holds numbers from 0 to 63. Bit n says whether n is a member.
 type set uint64
 
 func (s set) has(n int) bool { return s>>uint(n)&1 != 0 }
@@ -29,7 +29,7 @@ type field struct {
 	name     string
 	min, max int
 	names    []string // in capitals, of the values from min on
-	want     string
+	want     string   // what an error says that the field takes
 }
 
 var (
@@ -54,16 +54,16 @@ var (
 	quartzWeekdayField = &field{"weekday", 1, 7, weekdayNames, "1-7 (in Quartz 1 is Sunday), SUN-SAT, one of those with L or #1-#5, or ? alone"}
 )
 
-// A run is first, first + step and so on, up to last. If it wraps around, last
-// is beyond the field's maximum.
-type run struct{ first, last, step int }
+// A series is the values first, first + step and so on, up to last. If it wraps
+// around, as the hours 22-2 do, last goes past the field's maximum: there it is 26.
+type series struct{ first, last, step int }
 
-// parse reads a list of runs.
+// parse reads a whole field: one or more series, with commas between.
 func (f *field) parse(d Dialect, text string) (set, error) {
 	var all set
 	for more := true; more; {
 		var token string
-		token, text, more = cut(text, ',')
+		token, text, more = strings.Cut(text, ",")
 		s, err := f.parseSet(d, token)
 		if err != nil {
 			return 0, err
@@ -74,7 +74,7 @@ func (f *field) parse(d Dialect, text string) (set, error) {
 }
 
 func (f *field) parseSet(d Dialect, token string) (set, error) {
-	r, err := f.parseRun(d, token)
+	r, err := f.parseSeries(d, token)
 	if err != nil {
 		return 0, err
 	}
@@ -94,11 +94,11 @@ func (f *field) parseSet(d Dialect, token string) (set, error) {
 
 func (f *field) size() int { return f.max - f.min + 1 }
 
-// parseRun reads "*", "a" or "a-b", each with or without "/step".
-func (f *field) parseRun(d Dialect, token string) (run, error) {
-	base, step, stepped := cut(token, '/')
-	low, high, ranged := cut(base, '-')
-	r, ok := run{f.min, f.max, 1}, true
+// parseSeries reads "*", "a" or "a-b", each with or without "/step".
+func (f *field) parseSeries(d Dialect, token string) (series, error) {
+	base, step, stepped := strings.Cut(token, "/")
+	low, high, ranged := strings.Cut(base, "-")
+	r, ok := series{f.min, f.max, 1}, true
 	switch {
 	case base == "*" || base == "" && stepped && d == Quartz:
 		if f == springWeekdayField {
@@ -117,7 +117,7 @@ func (f *field) parseRun(d Dialect, token string) (run, error) {
 	if stepped {
 		r.step, ok = number(step)
 		if _, single := number(base); ok && r.step == 0 && single && d == Quartz {
-			return run{r.first, r.first, 1}, nil // xxl-job and Quartz 2.3 take n/0 as n
+			return series{r.first, r.first, 1}, nil // xxl-job and Quartz 2.3 take n/0 as n
 		}
 		if !ok || r.step == 0 {
 			return r, f.refuse(token, "a step of 1 or more after /")
@@ -135,7 +135,8 @@ func (f *field) parseRun(d Dialect, token string) (run, error) {
 	return r, nil
 }
 
-// bounds reads the ends of a range, where Sunday may be first or last.
+// bounds reads the two ends of a range. Sunday counts as 0 where it starts a
+// range of weekdays, and as 7 where it ends one.
 func (f *field) bounds(low, high string) (first, last int, ok bool) {
 	first, lowOK := f.value(low)
 	last, highOK := f.value(high)
@@ -148,7 +149,7 @@ func (f *field) bounds(low, high string) (first, last int, ok bool) {
 	return first, last, lowOK && highOK
 }
 
-// value reads a number or a name: three letters of it, or more.
+// value reads a number, or a name such as JANUARY, which may be cut down to three letters.
 func (f *field) value(text string) (int, bool) {
 	if n, ok := number(text); ok {
 		return n, n >= f.min && n <= f.max
@@ -174,8 +175,8 @@ func (f *field) refuse(token, want string) error {
 	return fmt.Errorf("%s field has %.40q, want %s", f.name, token, want)
 }
 
-// number reads decimal digits. Large numbers come out as one still too large
-// for any field.
+// number reads decimal digits, with no sign. It caps the result at a value that
+// no field takes, so that a long number cannot overflow.
 func number(text string) (n int, ok bool) {
 	for i := range len(text) {
 		digit := text[i] - '0'
@@ -187,15 +188,6 @@ func number(text string) (n int, ok bool) {
 	return n, text != ""
 }
 
-// cut is strings.Cut for a byte, and several times faster on such short text.
-func cut(text string, separator byte) (before, after string, found bool) {
-	for i := range len(text) {
-		if text[i] == separator {
-			return text[:i], text[i+1:], true
-		}
-	}
-	return text, "", false
-}
-
-// upper is good for comparing c with a capital letter.
+// upper turns a lower-case ASCII letter into a capital. It garbles other bytes,
+// so use the result only to compare it with a capital letter.
 func upper(c byte) byte { return c &^ ('a' - 'A') }

@@ -59,7 +59,8 @@ func explainAWS(function, argument string) error {
 	return fmt.Errorf("that is AWS's cron(…), which has no seconds and is in UTC by default: write %.80q", "CRON_TZ=UTC 0 "+argument)
 }
 
-// cutCommand separates a crontab line. The command is nil if the fields are not one.
+// cutCommand splits a crontab line into its schedule and its command. If the
+// fields are no such line, the command is nil.
 func cutCommand(fields []string) (schedule string, command []string) {
 	n := 5
 	if len(fields) > 0 && fields[0][0] == '@' {

@@ -3,10 +3,10 @@ package cron
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/punctual/punctual/internal/human"
 )
@@ -85,24 +85,13 @@ func (e *Expression) parse() (err error) {
 	return e.read(e.dialect, fields)
 }
 
-// split appends the words of text to words. Unlike strings.Fields it need not
-// allocate, and it drops a byte-order mark.
+// split appends the words of text to words, which lets the caller keep them on its stack.
 func split(text string, words []string) []string {
-	start := 0
-	for i, r := range text {
-		if r > ' ' && r < utf8.RuneSelf || !unicode.IsSpace(r) && r != '\ufeff' && r != '\u200b' {
-			continue
-		}
-		if i > start {
-			words = append(words, text[start:i])
-		}
-		start = i + utf8.RuneLen(r)
-	}
-	if start < len(text) {
-		words = append(words, text[start:])
-	}
-	return words
+	return slices.AppendSeq(words, strings.FieldsFuncSeq(text, isBlank))
 }
+
+// isBlank also takes in the invisible characters that come along with pasted text.
+func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }
 
 // takeApart separates the fields from a zone before them and a dialect after.
 func takeApart(words []string) (zone string, fields []string, dialect string) {

@@ -30,10 +30,12 @@ func (s *dates) parse(d Dialect, fields []string) (err error) {
 	return nil
 }
 
-// restricts is crontab's test of a day field: it looks at the first character only.
+// restricts reports whether cron takes a day or weekday field to narrow the days.
+// Like cron, it looks only at the first character, so */2 does not count.
 func restricts(field string) bool { return field[0] != '*' && field[0] != '?' }
 
-// combine says whether a match of either day field will do, or both must match.
+// combine records whether a date must match both the day and the weekday field,
+// or only either of them, and then works out whether every day matches.
 func (s *dates) combine(either bool) {
 	s.either = either
 	if either && (s.days == allDays || s.weekdays == allWeekdays) {
@@ -67,7 +69,8 @@ func (s *dates) parseDays(d Dialect, text string) error {
 	return nil
 }
 
-// addSpecialDay reports whether the token is an L or W form of the dialect.
+// addSpecialDay adds the token if it is a form with L or W that the dialect has,
+// and reports whether it was.
 func (s *dates) addSpecialDay(d Dialect, token string) bool {
 	token, nearest := cutLetter(token, 'W')
 	if token == "" || upper(token[0]) != 'L' {
@@ -123,13 +126,13 @@ func (s *dates) parseWeekdays(d Dialect, text string) error {
 	return nil
 }
 
-// addSpecialWeekday reports whether the token is a weekday with L or #n.
+// addSpecialWeekday adds the token if it is a weekday with L or #n, and reports whether it was.
 func (s *dates) addSpecialWeekday(f *field, token string) bool {
 	name, last := cutLetter(token, 'L')
 	nth := 0
 	if !last {
 		var count string
-		name, count, _ = cut(token, '#')
+		name, count, _ = strings.Cut(token, "#")
 		if nth, _ = number(count); nth < 1 || nth > 5 {
 			return false
 		}
@@ -148,7 +151,7 @@ func (s *dates) addSpecialWeekday(f *field, token string) bool {
 func (s *dates) parseYears(text string) error {
 	s.hasYears = true
 	for token := range strings.SplitSeq(text, ",") {
-		r, err := yearField.parseRun(Quartz, token)
+		r, err := yearField.parseSeries(Quartz, token)
 		if err != nil {
 			return err
 		}

@@ -34,7 +34,8 @@ func (e *Expression) readRobfig(fields []string) error {
 	e.times = times{seconds: sets[0], minutes: sets[1], hours: sets[2]}
 	e.dates = dates{days: sets[3], months: sets[4], weekdays: sets[5]}
 
-	// A field of commas alone matches no day, which leaves the other to decide.
+	// Robfig lets the day or the weekday field be only commas. That field then
+	// matches no day, so where either field will do, the other one decides alone.
 	switch s := &e.dates; {
 	case either && s.days == 0:
 		s.days, either = allDays, false
@@ -48,11 +49,12 @@ func (e *Expression) readRobfig(fields []string) error {
 	return nil
 }
 
-// parseRobfig reads a list, whose items may be empty. The field is open if any
-// item is a star with no step above 1.
+// parseRobfig reads a field, and skips empty items. open is true if an item is a
+// star with no step above 1. If the day or the weekday field is open, Robfig wants
+// a date to match both; otherwise either will do.
 func (f *field) parseRobfig(text string) (all set, open bool, err error) {
 	for token := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
-		base, step, stepped := cut(token, '/')
+		base, step, stepped := strings.Cut(token, "/")
 		base = robfigBase(base)
 		step = strings.TrimPrefix(step, "+")
 		token = base
@@ -74,7 +76,7 @@ func (f *field) parseRobfig(text string) (all set, open bool, err error) {
 // robfigBase rewrites a value or range in the common grammar. Robfig takes ?
 // for a star in any field, ignores an end after a star, and allows a plus sign.
 func robfigBase(text string) string {
-	low, high, ranged := cut(text, '-')
+	low, high, ranged := strings.Cut(text, "-")
 	if low == "*" || low == "?" {
 		return "*"
 	}
@@ -85,7 +87,7 @@ func robfigBase(text string) string {
 	return low
 }
 
-// robfigPeriod is what @every means there: whole seconds, and at least one.
+// robfigPeriod rounds the duration of @every as Robfig does: down to whole seconds, and at least one.
 func robfigPeriod(d time.Duration) time.Duration {
 	return max(d.Truncate(time.Second), time.Second)
 }

@@ -34,8 +34,8 @@ func unquote(text string) string {
 	return text
 }
 
-// continues reports whether word is the rest of the field before it. A star
-// after a comma is not: there the comma is more likely a slip.
+// continues reports whether word belongs to the field before it, as in "1, 15".
+// In "1, *" it does not: the comma is more likely a slip, and the star the next field.
 func continues(field, word string) bool {
 	return word[0] == ',' || strings.HasSuffix(field, ",") && word[0] != '*' && word[0] != '?'
 }

@@ -10,6 +10,7 @@ const (
 // times are the times of day at which an expression fires.
 type times struct{ seconds, minutes, hours set }
 
+// clock splits a second of the day into hour, minute and second.
 func clock(second int) (h, m, s int) {
 	return second / wall.Hour, second / wall.Minute % 60, second % 60
 }

@@ -2,7 +2,7 @@ package wall
 
 import "time"
 
-// A Pattern is a set of readings.
+// A Pattern is a set of readings, such as "09:00 on every weekday". It knows no zone.
 type Pattern interface {
 	// First returns the earliest reading at or after from, or Never.
 	First(from int64) int64
@@ -14,14 +14,14 @@ type PatternFunc func(from int64) int64
 // First calls f.
 func (f PatternFunc) First(from int64) int64 { return f(from) }
 
-// Hours is a set of hours of the day, a bit each.
+// Hours is a set of hours of the day. Bit n stands for hour n.
 type Hours uint32
 
 // AllHours has all 24.
 const AllHours Hours = 1<<24 - 1
 
-// maxShift bounds how far any zone has moved its clock at once: a whole day,
-// on crossing the date line.
+// maxShift is more than any zone has ever moved its clock at once. The most is a
+// whole day, by zones that changed sides of the date line.
 const maxShift = Day + 2*Hour
 
 // Next returns the first instant later than after at which the pattern fires
@@ -60,8 +60,9 @@ func Showing(p Pattern, t time.Time, loc *time.Location) time.Time {
 	}
 }
 
-// nextShown returns the first instant, from on, at which the clock shows a
-// reading of the pattern.
+// nextShown returns the first instant at or after from at which the clock shows a
+// reading of the pattern. Instants are Unix seconds. It tries one span after
+// another, and skips those that end well before the pattern's next reading.
 func nextShown(p Pattern, from int64, loc *time.Location) int64 {
 	s := spanAt(from, loc)
 	for {
@@ -80,9 +81,11 @@ func nextShown(p Pattern, from int64, loc *time.Location) int64 {
 	}
 }
 
-// nextReached returns the first instant, from on, at which the clock reaches
-// or passes a reading of the pattern for the first time.
+// nextReached returns the first instant at or after from at which the clock reaches
+// or jumps past a reading of the pattern for the first time.
 func nextReached(p Pattern, from int64, loc *time.Location) int64 {
+	// If the clock was put back lately, it has shown some of the coming readings
+	// before. unreached becomes the first reading that it has never shown.
 	s := spanAt(from-maxShift, loc)
 	unreached := from - maxShift + s.offset
 	for s.end < from {
@@ -93,14 +96,15 @@ func nextReached(p Pattern, from int64, loc *time.Location) int64 {
 	if reading == Never {
 		return Never
 	}
-	for reading-s.offset >= s.end {
+	for reading-s.offset >= s.end { // find the span in which the clock gets there
 		from = max(s.end, reading-maxShift)
 		s = spanAt(from, loc)
 	}
 	return max(from, reading-s.offset)
 }
 
-// A span is a stretch of time, up to the instant end, with one UTC offset.
+// A span is a stretch of time in which a zone keeps one offset from UTC. At the
+// instant end, the offset may change.
 type span struct{ offset, end int64 }
 
 func spanAt(instant int64, loc *time.Location) span {

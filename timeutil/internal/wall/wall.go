@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// Lengths in readings.
+// Lengths of time, in seconds.
 const (
 	Minute = 60
 	Hour   = 60 * Minute

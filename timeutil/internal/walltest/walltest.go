@@ -25,18 +25,18 @@ var hardDays = [][2]string{
 	{"America/New_York", "2096-11-04"},
 	{"America/St_Johns", "2006-10-29"},  // back from 00:01 to the day before
 	{"America/Havana", "2026-11-01"},    // two midnights
-	{"America/Sao_Paulo", "2018-11-04"}, // none
+	{"America/Sao_Paulo", "2018-11-04"}, // no midnight
 	{"America/Sao_Paulo", "2019-02-17"},
 	{"America/Santiago", "2044-12-31"},
 	{"Europe/Berlin", "2024-03-31"},
 	{"Europe/Dublin", "2027-10-31"},
-	{"Australia/Lord_Howe", "2026-10-03"}, // half an hour
+	{"Australia/Lord_Howe", "2026-10-03"}, // the clock moves by half an hour
 	{"Australia/Lord_Howe", "2027-04-03"},
-	{"Pacific/Chatham", "2026-09-26"}, // at 02:45
+	{"Pacific/Chatham", "2026-09-26"}, // the clock moves at 02:45
 	{"Pacific/Chatham", "2027-04-03"},
-	{"Antarctica/Troll", "2026-10-25"},  // two hours
+	{"Antarctica/Troll", "2026-10-25"},  // the clock moves by two hours
 	{"Pacific/Apia", "2011-12-30"},      // a missing day
-	{"Pacific/Kwajalein", "1969-09-30"}, // 23 hours again
+	{"Pacific/Kwajalein", "1969-09-30"}, // 23 hours are repeated
 	{"Asia/Kathmandu", "1985-12-31"},
 	{"Asia/Kolkata", "2027-05-31"},
 }

@@ -20,8 +20,9 @@ const (
 	secretKey = "secret"
 )
 
-// Share gives the flags declared so far the short variables of a deployment's
-// settings, so that --db is PUNCTUAL_DB, and names those in the help.
+// Share marks the flags declared so far as settings that all commands share. Their
+// variables leave out the command's name, so that --db is PUNCTUAL_DB everywhere.
+// It also adds each variable to its flag's help.
 func Share(flags *pflag.FlagSet) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Annotations[sharedKey] == nil {
@@ -47,9 +48,10 @@ func FillFlags(cmd *cobra.Command) error {
 		shared := flag.Annotations[sharedKey]
 		switch {
 		case shared == nil && !flag.Changed:
-			// With the command in its name, a variable cannot steer another command.
+			// The variable has the command's name in it, as in PUNCTUAL_JOBS_APPLY_PRUNE,
+			// so it cannot set a flag of the same name in another command.
 			problems = errors.Join(problems, fill(flag, variableName(cmd.CommandPath()+" "+flag.Name)))
-		case shared != nil && (!flag.Changed || flag.Value.String() == ""): // as from --db "$UNSET"
+		case shared != nil && (!flag.Changed || flag.Value.String() == ""): // an empty value, as from --db "$UNSET", counts as left out
 			problems = errors.Join(problems, fill(flag, shared[0]))
 		}
 	})

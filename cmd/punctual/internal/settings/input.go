@@ -7,7 +7,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// ReadInput calls read with a file, or with standard input for "-", and the name for its messages.
+// ReadInput opens a file, or standard input for "-", and calls read with it. name
+// is what error messages should call it.
 func ReadInput(cmd *cobra.Command, path string, read func(name string, input io.Reader) error) error {
 	if path == "-" {
 		return read("standard input", cmd.InOrStdin())

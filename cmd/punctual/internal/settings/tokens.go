@@ -9,7 +9,8 @@ import (
 // DefaultServer is where a center listens unless it is told otherwise.
 const DefaultServer = "http://127.0.0.1:8080"
 
-// The variables that hold tokens. Tokens have no flags, which other users could read.
+// The variables that hold tokens. Tokens have no flags, since every user of a
+// machine can read a process's arguments.
 const (
 	AdminToken  = "PUNCTUAL_ADMIN_TOKEN"
 	WorkerToken = "PUNCTUAL_WORKER_TOKEN"
