@@ -14,7 +14,7 @@ import (
 func newImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import",
-		Short: "Turn a crontab, or the jobs of xxl-job, into files to review and apply",
+		Short: "Turn crontabs, or the jobs of xxl-job, into files to review and apply",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -26,8 +26,8 @@ func newImportXXLJobCommand() *cobra.Command {
 	var from, zoneName string
 	cmd := &cobra.Command{
 		Use:   "xxl-job --from DSN --zone ZONE",
-		Short: "Print the jobs in xxl-job's MySQL as a job file",
-		Long: `Print the jobs in the MySQL of xxl-job 2.2 to 3.4 as a job file, all paused.
+		Short: "Print the jobs in xxl-job's database as a job file",
+		Long: `Print the jobs of xxl-job 2.2 to 3.4, on MySQL or PostgreSQL, as a job file, all paused.
 
 It only reads, and needs SELECT on xxl_job_info and xxl_job_group. What cannot be
 carried over is listed on standard error, and at the top of the file. To keep the
@@ -57,7 +57,7 @@ password off the command line, set PUNCTUAL_IMPORT_XXL_JOB_FROM, or that with _F
 			return result.Write(cmd.OutOrStdout())
 		},
 	}
-	cmd.Flags().StringVar(&from, "from", "", "xxl-job's database, as a mysql:// or JDBC `URL`, or USER:PASSWORD@tcp(HOST:PORT)/NAME")
+	cmd.Flags().StringVar(&from, "from", "", "xxl-job's database, as a mysql://, postgres:// or JDBC `URL`, or USER:PASSWORD@tcp(HOST:PORT)/NAME")
 	settings.MarkSecret(cmd.Flags(), "from")
 	cmd.Flags().StringVar(&zoneName, "zone", "", "the time `zone` in which xxl-job-admin runs")
 	return cmd

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"database/sql"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/punctual/punctual/internal/pgtest"
 )
 
 func TestImportFromALiveXXLJob(t *testing.T) {
@@ -39,6 +42,12 @@ func TestImportFromALiveXXLJob(t *testing.T) {
 		assert.Equal(t, string(want), m.read("jobs.yaml"))
 	}
 
+	_, err = admin.Exec("RENAME TABLE recent.xxl_job_info TO recent.XXL_JOB_INFO, recent.xxl_job_group TO recent.XXL_JOB_GROUP")
+	require.NoError(t, err)
+	inLowerCase := m.read("jobs.yaml")
+	importFrom("jdbc:mysql://" + address + "/recent?user=reader&password=a/secret")
+	assert.Equal(t, inLowerCase, m.read("jobs.yaml"))
+
 	m.write("worker.yaml", `{app: ops, handlers: {echo: {command: 'echo "$PUNCTUAL_PARAMS" > "$PUNCTUAL_JOB.out"'}}}`)
 	m.serve("--worker", "worker.yaml")
 	m.does("jobs", "apply", "jobs.yaml")
@@ -56,6 +65,41 @@ func TestImportFromALiveXXLJob(t *testing.T) {
 		assert.NotContains(t, complaint, "secret")
 	}
 	assert.Contains(t, m.refuses("import", "xxl-job", "--from", "mysql://reader@"+address+"/old"), "--zone")
+}
+
+func TestImportFromAnXXLJobOnPostgreSQL(t *testing.T) {
+	m := newMachine(t)
+	source := pgtest.Start(t).URL(t)
+	db, err := sql.Open("pgx", source)
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.Exec(`
+		CREATE SCHEMA xxl;
+		CREATE TABLE xxl.xxl_job_group (id serial, app_name text, address_type smallint, update_time timestamp);
+		CREATE TABLE xxl."XXL_JOB_INFO" ("ID" bigint, "JOB_GROUP" int, job_desc text, schedule_type text, schedule_conf text,
+			executor_route_strategy text, executor_handler text, child_jobid text, trigger_status boolean);
+		INSERT INTO xxl.xxl_job_group (app_name, address_type, update_time) VALUES ('shop', 0, now()), ('mail', 0, NULL), ('search', 0, NULL);
+		INSERT INTO xxl."XXL_JOB_INFO" VALUES
+			(3, 3, 'index', 'NONE', NULL, 'FIRST', 'index', NULL, false),
+			(1, 1, 'bill', 'CRON', '0 0 2 * * ?', 'FIRST', 'bill', '2', true),
+			(2, 2, 'send', 'NONE', NULL, 'FIRST', 'send', NULL, false)`)
+	require.NoError(t, err)
+
+	assert.Contains(t, m.refuses("import", "xxl-job", "--from", source, "--zone", "UTC"), "currentSchema=NAME")
+	file, err := m.command("import", "xxl-job", "--from", "jdbc:"+source+"&currentSchema=xxl&useUnicode=true", "--zone", "UTC").Output()
+	require.NoError(t, err)
+	const together = "punctual jobs resume --group xxl-job --app mail --app shop"
+	assert.Contains(t, string(file), "# apps mail, shop: move them together, since a job of one starts a child in another: "+together)
+	assert.Regexp(t, `(?s)name: bill\n +group: xxl-job\n.*cron: 0 0 2 .*name: send.*name: index`, string(file))
+
+	m.write("jobs.yaml", string(file))
+	m.serve()
+	m.does("jobs", "apply", "jobs.yaml")
+	for _, app := range []string{"shop", "mail"} {
+		assert.Contains(t, m.does("jobs", "resume", "--group", "xxl-job", "--app", app, "--dry-run"), together)
+	}
+	assert.NotContains(t, m.does("jobs", "resume", "--group", "xxl-job", "--app", "search"), "Warning")
+	assert.Equal(t, "resumed bill\nresumed send\n", m.does(strings.Fields(together)[1:]...))
 }
 
 func TestACrontabReplaced(t *testing.T) {

@@ -66,7 +66,9 @@ func cutCommand(fields []string) (schedule string, command []string) {
 	if len(fields) > 0 && fields[0][0] == '@' {
 		n = 1
 	}
-	if len(fields) <= n || fieldLike.MatchString(fields[n]) {
+	// A sixth field with a slip after it, such as "?;", is no command. Without that
+	// field, the other five would mean something else.
+	if len(fields) <= n || fieldLike.MatchString(strings.TrimRight(fields[n], `;:.,"'`)) || strings.ContainsAny(fields[n][:1], "?*") {
 		return "", nil
 	}
 	schedule = strings.Join(fields[:n], " ")

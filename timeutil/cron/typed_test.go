@@ -66,6 +66,8 @@ func TestOtherFormsAreNamedWithTheWayOut(t *testing.T) {
 		"0 3 * * * echo (done)":          `that is a crontab line`,
 		"@daily backup.sh":               `": that is a crontab line.* "@daily"$`,
 		"0 3 1 * * backup":               `weekday field has "backup".* or that is a crontab line`,
+		"0 0 9 * * ?;":                   `weekday field has "\?;"`,
+		"0 0 9 * * MON;":                 `weekday field has "MON;"`,
 		"0 0 9 * * MOM":                  `weekday field has "MOM"`,
 		"0 0 9, * * *":                   `hour field has "" beside a comma`,
 		"0 */0 1 * * ?":                  `a step of 1 or more`,

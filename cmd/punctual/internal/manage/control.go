@@ -5,8 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
 
 	"github.com/spf13/cobra"
+
+	"github.com/punctual/punctual/cmd/punctual/internal/imports/xxljob"
+	"github.com/punctual/punctual/jobs"
 )
 
 // newControlCommand makes pause, resume or delete.
@@ -27,6 +32,13 @@ func newControlCommand(client *apiClient, verb, short string) *cobra.Command {
 			}
 			if err := cmp.Or(filter.refuseBlanks(cmd.Flags()), oneWayToChoose(len(names) > 0, len(query) > 0)); err != nil {
 				return err
+			}
+			var paused []jobs.JobInfo
+			if verb == "resume" {
+				var err error
+				if paused, err = client.listJobs(cmd.Context(), url.Values{"group": {xxljob.LiveGroup}, "paused": {"true"}}); err != nil {
+					return err
+				}
 			}
 			query.Set("dryRun", fmt.Sprint(dryRun))
 			type selection struct {
@@ -49,6 +61,7 @@ func newControlCommand(client *apiClient, verb, short string) *cobra.Command {
 			if len(changed.Names) == 0 {
 				cmd.PrintErrf("No job to %s.\n", verb)
 			}
+			warnOfAppsLeftBehind(cmd, paused, changed.Names)
 			return nil
 		},
 	}
@@ -56,6 +69,28 @@ func newControlCommand(client *apiClient, verb, short string) *cobra.Command {
 	cmd.Flags().BoolVar(&all, "all", false, "every job")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say which jobs would change, but change none")
 	return cmd
+}
+
+// warnOfAppsLeftBehind warns if a resume has moved only some of the apps that must leave
+// xxl-job together. Paused is the imported jobs that were paused before the resume.
+func warnOfAppsLeftBehind(cmd *cobra.Command, paused []jobs.JobInfo, resumed []string) {
+	isResumed := map[string]bool{}
+	for _, name := range resumed {
+		isResumed[name] = true
+	}
+	var definitions []jobs.Job
+	hasMoved := map[string]bool{}
+	for _, job := range paused {
+		definitions = append(definitions, job.Job)
+		hasMoved[job.App] = hasMoved[job.App] || isResumed[job.Name]
+	}
+	for _, linked := range xxljob.FindLinkedApps(definitions) {
+		behind := slices.DeleteFunc(slices.Clone(linked), func(app string) bool { return hasMoved[app] })
+		if len(behind) > 0 && len(behind) < len(linked) {
+			cmd.PrintErrf("Warning: the apps %s must move together, since a job of one starts a child in another. Still paused: %s. Move them too, and run: %s\n",
+				cell(linked.String()), cell(behind.String()), cell(linked.ResumeCommand()))
+		}
+	}
 }
 
 func oneWayToChoose(byName, byFilter bool) error {

@@ -17,7 +17,8 @@ func linkChildren(sources []*source) {
 		s.findChildren(byID)
 	}
 	walk := cycleWalk{onPath: map[*source]bool{}, done: map[*source]bool{}}
-	// Running jobs go first, so that a cycle is cut where it returns to one.
+	// The walk cuts the link that leads back to where it started. Starting at the jobs
+	// whose schedule runs keeps the links from them, so all their children still run.
 	for _, running := range []bool{true, false} {
 		for _, s := range sources {
 			if s.isRunning() == running {
@@ -52,6 +53,7 @@ func (s *source) findChildren(byID map[int64]*source) {
 	}
 }
 
+// cycleWalk follows children depth first, and drops each link to a job on its own path.
 type cycleWalk struct{ onPath, done map[*source]bool }
 
 func (w cycleWalk) visit(s *source) {

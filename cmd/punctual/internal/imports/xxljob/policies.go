@@ -29,7 +29,8 @@ func (s *source) convertPolicies() {
 	s.convertRetries()
 }
 
-// choose falls back, as xxl-job does, if the column is empty or holds something else.
+// choose returns the meaning of a column's value. Like xxl-job, it takes an empty or
+// unknown value for the fallback.
 func choose[T any](s *source, column string, meanings map[string]T, fallback string) T {
 	value := cmp.Or(s.text(column), fallback)
 	if _, known := meanings[value]; !known {
@@ -56,7 +57,7 @@ func (s *source) convertRouting() {
 func (s *source) convertRetries() {
 	retries := s.number("executor_fail_retry_count")
 	if retries <= 0 {
-		s.job.AtMostOnce = true // there, only a retry starts a lost run again
+		s.job.AtMostOnce = true // with no retries, xxl-job never starts a lost run again
 		return
 	}
 	s.job.Attempts = int(min(retries+1, jobs.MaxAttempts))

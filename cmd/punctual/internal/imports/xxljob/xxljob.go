@@ -1,4 +1,4 @@
-// Package xxljob reads the jobs of xxl-job 2.2 to 3.4 from its MySQL, and writes
+// Package xxljob reads the jobs of xxl-job 2.2 to 3.4 from its database, and writes
 // each as the job that behaves the same here.
 package xxljob
 
@@ -20,7 +20,7 @@ const (
 	StoppedGroup = "xxl-job-stopped" // its schedule was stopped
 )
 
-// A source is one of xxl-job's jobs on its way here.
+// A source is one row of xxl_job_info, and the job that is being made of it.
 type source struct {
 	Row
 	id       int64
@@ -29,7 +29,7 @@ type source struct {
 	leftOut  bool
 	children []*source
 	isChild  bool
-	notes    imports.Result // kept apart, so that each job's notes stand together
+	notes    imports.Result // only this job's, so that they are printed together
 	note     imports.Noter
 }
 
@@ -57,11 +57,14 @@ func Import(tables Tables, zone *time.Location, now time.Time) imports.Result {
 		}
 		result.Notes = append(result.Notes, s.notes.Notes...)
 	}
+	for _, linked := range FindLinkedApps(result.Jobs) {
+		result.About("apps "+linked.String())("move them together, since a job of one starts a child in another: %s", linked.ResumeCommand())
+	}
 	return result
 }
 
 func noteGroup(group Row, note imports.Noter) {
-	const fixed = 1 // for the other type, the list only mirrors who has registered
+	const fixed = 1 // with type 0, address_list only shows which executors have registered
 	if group.number("address_type") == fixed {
 		addresses, _ := json.Marshal(strings.Fields(strings.ReplaceAll(group.text("address_list"), ",", " ")))
 		note(`a job file cannot hold its fixed addresses; set them in the console, or PUT {"addresses":%s} to /api/v1/apps/%s`, addresses, group.text("app_name"))
@@ -126,7 +129,7 @@ func giveNames(sources []*source) {
 		}
 		base := fmt.Sprintf("%s-%d", s.job.Name, s.id)
 		s.job.Name = base
-		for again := 2; uses[s.job.Name] > 0; again++ { // another job may be described just so
+		for again := 2; uses[s.job.Name] > 0; again++ { // another job's description may itself be "report-12"
 			s.job.Name = fmt.Sprintf("%s-%d", base, again)
 		}
 		uses[s.job.Name]++

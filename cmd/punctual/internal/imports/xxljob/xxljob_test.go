@@ -37,14 +37,23 @@ func importRows(rows ...Row) imports.Result {
 
 func TestCronMeansWhatItDidThere(t *testing.T) {
 	for text, want := range map[string]string{
-		"0 0 9 ? * 2":         "0 0 9 ? * 2",
-		"0 0/0 1 * * ?":       "0 0/0 1 * * ?",
-		"0 0 9 ? JAN/3 MON/2": "0 0 9 ? JAN MON",
-		"0 0 9 ? * mon-fri/2": "0 0 9 ? * mon-fri",
-		"0 0 9 * * ? * 1":     "0 0 9 * * ? *",
-		"0 0 9 31 2 ?":        "",
-		"0 0 9 * * ? 2019":    "",
-		"":                    "",
+		"0 0 9 ? * 2":                    "0 0 9 ? * 2",
+		"0 0/0 1 * * ?":                  "0 0/0 1 * * ?",
+		"0 0 9 ? JAN/3 MON/2":            "0 0 9 ? JAN MON",
+		"0 0 9 ? * mon-fri/2":            "0 0 9 ? * mon-fri",
+		"0 0 9 * * ? * 1":                "0 0 9 * * ? *",
+		"0 0 9，10 * * ?":                 "0 0 9 * * ?",
+		"0 0 9－11,15x * * ?":             "0 0 9,15 * * ?",
+		"0 0 9 * * ?;":                   "0 0 9 * * ?",
+		"0 */0 9,,10, * * ?":             "0 * 9,10 * * ?",
+		"0 0 9 ? JUNE-AUG MONDAY-FRIDAY": "0 0 9 ? JUN MON",
+		"0 0 9 ? JUL FRI#3":              "0 0 9 ? JUL FRI#3",
+		"0 0 9 L-3 * ? 2100/2":          "0 0 9 L-3 * ? 2100/2",
+		"0 0 ９ * * ?":                    "",
+		"@daily":                         "",
+		"0 0 9 31 2 ?":                   "",
+		"0 0 9 * * ? 2019":               "",
+		"":                               "",
 	} {
 		result := importRows(Row{"schedule_conf": text})
 		var triggers []jobs.Trigger
@@ -54,6 +63,26 @@ func TestCronMeansWhatItDidThere(t *testing.T) {
 		assert.Equal(t, triggers, result.Jobs[0].Triggers, text)
 		assert.Equal(t, want == text && want != "", len(result.Notes) == 0, "%s: %s", text, result.Notes)
 	}
+}
+
+func TestDaysOnWhichReleasesDisagreeGetANote(t *testing.T) {
+	for _, days := range []string{"31W", "3w", "LW", "L-28", "L-29W", "15W,20", "1,L"} {
+		result := importRows(Row{"schedule_conf": "0 0 2 " + days + " * ?"})
+		assert.Len(t, result.Jobs[0].Triggers, 1)
+		assert.Contains(t, strings.Join(result.Notes, "\n"), "may differ from those of your xxl-job", days)
+	}
+}
+
+func TestAppsAreLinkedThroughTheChildrenThatRun(t *testing.T) {
+	job := func(name, app string, children ...string) jobs.Job {
+		return jobs.Job{Name: name, App: app, Group: LiveGroup, Children: children}
+	}
+	stopped := job("stopped", "alone", "a1")
+	stopped.Group = StoppedGroup
+	assert.Equal(t, []LinkedApps{{"a", "b", "c"}, {"x", "y"}}, FindLinkedApps([]jobs.Job{
+		job("y1", "y", "x1"), job("x1", "x"), job("a1", "a", "b1"), job("b1", "b"), job("b2", "b"), job("c1", "c", "b2"),
+		job("parent", "alone", "child"), job("child", "alone"), stopped,
+	}))
 }
 
 func TestEveryRouteHasItsRouting(t *testing.T) {
@@ -140,12 +169,12 @@ func TestSources(t *testing.T) {
 		" u:p@w/@tcp(db:3307)/xxl_job": "u p@w/ db:3307 xxl_job preferred",
 		"jdbc:mysql://db:3307/xxl_job?useUnicode=true&serverTimezone=Asia/Shanghai&user=u&password=p&sslMode=VERIFY_CA": "u p db:3307 xxl_job true",
 	} {
-		c, err := parseSource(source)
+		c, err := mysqlConfig(strings.TrimPrefix(strings.TrimSpace(source), "jdbc:"))
 		require.NoError(t, err, source)
 		assert.Equal(t, want, strings.Join([]string{c.User, c.Passwd, c.Addr, c.DBName, c.TLSConfig}, " "))
 	}
-	for _, source := range []string{"mysql://u:se#cret@db/x", "mysql://u:secret@db", "postgres://u:secret@db/x", "u:secret@db:3306/x", "xxl_job"} {
-		_, err := parseSource(source)
+	for _, source := range []string{"mysql://u:se#cret@db/x", "mysql://u:secret@db", "postgres://u:se#cret@db/x", "oracle://u:secret@db/x", "u:secret@db:3306/x", "xxl_job"} {
+		_, err := databaseAt(source)
 		assert.Equal(t, errSource, err, source)
 	}
 }

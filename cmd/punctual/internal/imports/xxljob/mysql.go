@@ -2,7 +2,6 @@ package xxljob
 
 import (
 	"cmp"
-	"errors"
 	"net"
 	"net/url"
 	"strings"
@@ -11,15 +10,25 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
-// errSource does not quote the source, which holds a password.
-var errSource = errors.New("give the database as mysql://USER:PASSWORD@HOST:3306/xxl_job, with any of / ? # % in the password percent-encoded, or as USER:PASSWORD@tcp(HOST:3306)/xxl_job")
+// mysqlAt reads a mysql:// URL, a JDBC URL without its "jdbc:", or the Go driver's form.
+func mysqlAt(source string) (database, error) {
+	config, err := mysqlConfig(source)
+	if err != nil {
+		return database{}, err
+	}
+	connector, err := mysql.NewConnector(config)
+	return database{
+		connector: connector,
+		name:      config.DBName + " at " + config.Addr,
+		findTable: "SELECT concat('`', table_name, '`') FROM information_schema.tables " +
+			"WHERE lower(table_name) = ? AND table_schema = database() ORDER BY CAST(table_name AS BINARY) DESC",
+	}, err
+}
 
-// parseSource reads a mysql:// URL, the JDBC URL of xxl-job's own settings, or the Go driver's form.
-func parseSource(source string) (*mysql.Config, error) {
-	source = strings.TrimPrefix(strings.TrimSpace(source), "jdbc:")
+func mysqlConfig(source string) (*mysql.Config, error) {
 	parse := mysql.ParseDSN
 	if scheme, _, _ := strings.Cut(source, "://"); strings.EqualFold(scheme, "mysql") || strings.EqualFold(scheme, "mariadb") {
-		parse = parseURL
+		parse = parseMySQLURL
 	}
 	config, err := parse(source)
 	if err != nil || config.DBName == "" || config.Net != "tcp" && config.Net != "unix" {
@@ -28,11 +37,11 @@ func parseSource(source string) (*mysql.Config, error) {
 	config.TLSConfig = cmp.Or(config.TLSConfig, "preferred")
 	config.Timeout = cmp.Or(config.Timeout, 10*time.Second)
 	config.ReadTimeout = cmp.Or(config.ReadTimeout, time.Minute)
-	config.Logger = &mysql.NopLogger{} // what it would log is in the error too
+	config.Logger = &mysql.NopLogger{} // the driver would log what its errors already say
 	return config, nil
 }
 
-func parseURL(source string) (*mysql.Config, error) {
+func parseMySQLURL(source string) (*mysql.Config, error) {
 	u, err := url.Parse(source)
 	if err != nil || u.Hostname() == "" {
 		return nil, errSource
@@ -50,7 +59,7 @@ func parseURL(source string) (*mysql.Config, error) {
 	case strings.HasPrefix(mode, "VERIFY") || query.Get("verifyServerCertificate") == "true":
 		config.TLSConfig = "true"
 	case mode == "REQUIRED" || query.Get("requireSSL") == "true":
-		config.TLSConfig = "skip-verify" // which is what those ask of JDBC
+		config.TLSConfig = "skip-verify" // to JDBC, these ask for encryption and for no check of the certificate
 	case mode == "DISABLED" || query.Get("useSSL") == "false":
 		config.TLSConfig = "false"
 	}
