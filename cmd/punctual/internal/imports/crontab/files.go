@@ -16,7 +16,7 @@ import (
 // maxText is the most bytes of crontab in one import. More would not fit a worker file.
 const maxText = workerfile.MaxSize
 
-var errTooLong = fmt.Errorf("the crontabs are over %d MiB, the limit of a worker file: import them in parts", maxText>>20)
+var errTooLong = fmt.Errorf("the crontabs are over %d MiB: import them in parts", maxText>>20)
 
 // A Place is where a crontab lies, which decides how cron reads it.
 type Place int

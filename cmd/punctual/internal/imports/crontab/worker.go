@@ -2,7 +2,6 @@ package crontab
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 
 	"github.com/punctual/punctual/cmd/punctual/internal/workerfile"
@@ -58,14 +57,11 @@ func (r Result) NamesUsers() bool {
 // WorkerText returns the worker file as YAML. It fails if a worker would refuse that text.
 func (r Result) WorkerText() ([]byte, error) {
 	text, err := document.ToYAML(r.Worker)
-	if err == nil && len(text) > workerfile.MaxSize {
-		err = fmt.Errorf("%w: over %d MiB", document.ErrTooLarge, workerfile.MaxSize>>20)
-	}
 	if err == nil {
 		_, err = workerfile.Parse(text)
 	}
 	if errors.Is(err, document.ErrTooLarge) {
-		return nil, fmt.Errorf("import the jobs in parts, since their worker file would be %w", err)
+		return nil, errors.New("import the jobs in parts, since their worker file would be too large")
 	}
 	return text, err
 }
