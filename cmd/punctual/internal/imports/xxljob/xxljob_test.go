@@ -48,7 +48,7 @@ func TestCronMeansWhatItDidThere(t *testing.T) {
 		"0 */0 9,,10, * * ?":             "0 * 9,10 * * ?",
 		"0 0 9 ? JUNE-AUG MONDAY-FRIDAY": "0 0 9 ? JUN MON",
 		"0 0 9 ? JUL FRI#3":              "0 0 9 ? JUL FRI#3",
-		"0 0 9 L-3 * ? 2100/2":          "0 0 9 L-3 * ? 2100/2",
+		"0 0 9 L-3 * ? 2100/2":           "0 0 9 L-3 * ? 2100/2",
 		"0 0 ９ * * ?":                    "",
 		"@daily":                         "",
 		"0 0 9 31 2 ?":                   "",
