@@ -17,7 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs"
 )
 
 // YearsAhead is how far an event that repeats is written out.
@@ -41,7 +41,7 @@ func ICS(ctx context.Context, file io.Reader, now time.Time) (string, error) {
 	for _, event := range events {
 		name := fmt.Sprintf("%.80s", strings.Join(strings.Fields(value(event, ics.ComponentPropertySummary)), " "))
 		dates, err := r.datesOf(event)
-		if err == nil && len(lines)+len(dates) > check.MaxExclusions {
+		if err == nil && len(lines)+len(dates) > jobs.MaxExclusions {
 			err = errTooMany
 		}
 		if err != nil {
@@ -61,6 +61,9 @@ func ICS(ctx context.Context, file io.Reader, now time.Time) (string, error) {
 	return strings.Join(slices.Compact(lines), "\n"), nil
 }
 
+// lineEnd includes the blanks that copying from a page or a mail leaves, which the parser would take for part of a name.
+var lineEnd = regexp.MustCompile(`[ \t]*(?:\r\n?|\n)`)
+
 func readEvents(file io.Reader) (events []*ics.VEvent, err error) {
 	decoded, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 	if err != nil {
@@ -68,7 +71,7 @@ func readEvents(file io.Reader) (events []*ics.VEvent, err error) {
 	}
 	// A file may hold one calendar after another.
 	const end = "\nEND:VCALENDAR"
-	for text := range strings.SplitAfterSeq(string(decoded), end) {
+	for text := range strings.SplitAfterSeq(lineEnd.ReplaceAllString(string(decoded), "\n"), end) {
 		if text = strings.TrimSpace(text); text == "" {
 			continue
 		}
@@ -84,24 +87,28 @@ func readEvents(file io.Reader) (events []*ics.VEvent, err error) {
 	return events, nil
 }
 
+// reader turns the events of one file into dates.
 type reader struct {
 	now   time.Time
 	moved map[string][]string // by UID, the starts that another event replaces
+}
+
+// occurrence is one time at which an event takes place.
+type occurrence struct {
+	start  time.Time
+	length time.Duration
 }
 
 func (r reader) datesOf(event *ics.VEvent) (dates []string, err error) {
 	if strings.EqualFold(value(event, ics.ComponentPropertyStatus), string(ics.ObjectStatusCancelled)) {
 		return nil, nil
 	}
-	start, err := r.wallTime(value(event, ics.ComponentPropertyDtStart))
+	first, err := r.occurrence(value(event, ics.ComponentPropertyDtStart),
+		cmp.Or(value(event, ics.ComponentPropertyDtEnd), value(event, ics.ComponentPropertyDuration), "P0D"))
 	if err != nil {
 		return nil, err
 	}
-	length, err := r.lengthOf(event, start)
-	if err != nil {
-		return nil, err
-	}
-	starts, yearly, err := r.startsOf(event, start)
+	all, yearly, err := r.occurrencesOf(event, first)
 	if err != nil {
 		return nil, err
 	}
@@ -109,10 +116,10 @@ func (r reader) datesOf(event *ics.VEvent) (dates []string, err error) {
 	if yearly {
 		layout = yearlyLayout
 	}
-	for _, start := range starts {
-		// An event's end is the first moment after it.
-		for day := midnight(start); day.Before(start.Add(max(length, 1))); day = day.AddDate(0, 0, 1) {
-			if len(dates) > check.MaxExclusions {
+	for _, o := range all {
+		// An event's end is the first moment after it. One with no length still has its day.
+		for day := midnight(o.start); day.Before(o.start.Add(max(o.length, 1))); day = day.AddDate(0, 0, 1) {
+			if len(dates) > jobs.MaxExclusions {
 				return nil, errTooMany
 			}
 			dates = append(dates, day.Format(layout))
@@ -123,70 +130,67 @@ func (r reader) datesOf(event *ics.VEvent) (dates []string, err error) {
 
 var durationPattern = regexp.MustCompile(`^\+?P(?:(\d{1,3})W)?(?:(\d{1,4})D)?(?:T(?:(\d{1,5})H)?(?:(\d{1,6})M)?(?:(\d{1,8})S)?)?$`)
 
-func (r reader) lengthOf(event *ics.VEvent, start time.Time) (length time.Duration, err error) {
-	if end := value(event, ics.ComponentPropertyDtEnd); end != "" {
-		at, err := r.wallTime(end)
-		return at.Sub(start), err
+// occurrence reads a start, and either an end or a duration such as P2D.
+func (r reader) occurrence(start, endOrDuration string) (o occurrence, err error) {
+	if o.start, err = r.wallTime(start); err != nil {
+		return o, err
 	}
-	parts := durationPattern.FindStringSubmatch(cmp.Or(value(event, ics.ComponentPropertyDuration), "P0D"))
+	if !strings.Contains(endOrDuration, "P") {
+		end, err := r.wallTime(endOrDuration)
+		return occurrence{o.start, end.Sub(o.start)}, err
+	}
+	parts := durationPattern.FindStringSubmatch(endOrDuration)
 	if parts == nil {
-		return 0, errors.New("has a DURATION that cannot be read")
+		return o, errors.New("has a DURATION that cannot be read")
 	}
 	for i, unit := range []time.Duration{7 * 24 * time.Hour, 24 * time.Hour, time.Hour, time.Minute, time.Second} {
 		count, _ := strconv.Atoi(parts[i+1]) // 0 for a part that is left out
-		length += time.Duration(count) * unit
+		o.length += time.Duration(count) * unit
 	}
-	return length, nil
+	return o, nil
 }
 
-// startsOf lists when an event takes place. If that is on one date of every
-// year, it gives only the first.
-func (r reader) startsOf(event *ics.VEvent, first time.Time) (starts []time.Time, yearly bool, err error) {
-	left := values(event, ics.ComponentPropertyExdate)
+// occurrencesOf lists when an event takes place. If that is on one date of every
+// year, it gives only the first occurrence, and reports yearly.
+func (r reader) occurrencesOf(event *ics.VEvent, first occurrence) (all []occurrence, yearly bool, err error) {
+	leftOut := values(event, ics.ComponentPropertyExdate)
 	if value(event, ics.ComponentPropertyRecurrenceId) == "" {
-		left = append(left, r.moved[event.Id()]...)
+		leftOut = append(leftOut, r.moved[event.Id()]...)
 	}
 	added, rule := values(event, ics.ComponentPropertyRdate), value(event, ics.ComponentPropertyRrule)
-	starts = []time.Time{first}
-	if strings.TrimSuffix(rule, ";INTERVAL=1") == "FREQ=YEARLY" && len(left)+len(added) == 0 && first.Year() <= r.now.Year() {
-		return starts, true, nil
+	if strings.TrimSuffix(rule, ";INTERVAL=1") == "FREQ=YEARLY" && len(leftOut)+len(added) == 0 && first.start.Year() <= r.now.Year() {
+		return []occurrence{first}, true, nil
 	}
+	starts := []time.Time{first.start}
 	if rule != "" {
-		if starts, err = r.repeat(rule, first); err != nil {
+		if starts, err = repeat(rule, first.start, r.now.Year()); err != nil {
 			return nil, false, err
 		}
 	}
-	isLeft := map[time.Time]bool{}
-	for i, text := range slices.Concat(added, left) {
+	for _, start := range starts {
+		all = append(all, occurrence{start, first.length})
+	}
+	for _, text := range added {
+		// An RDATE is a start, or a period with a length of its own: START/END or START/DURATION.
+		start, end, isPeriod := strings.Cut(text, "/")
+		o, err := r.occurrence(start, cmp.Or(end, start))
+		if err != nil {
+			return nil, false, err
+		}
+		if !isPeriod {
+			o.length = first.length
+		}
+		all = append(all, o)
+	}
+	isLeftOut := map[time.Time]bool{}
+	for _, text := range leftOut {
 		at, err := r.wallTime(text)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, false, err
-		case i < len(added):
-			starts = append(starts, at)
-		default:
-			isLeft[midnight(at)] = true
 		}
+		isLeftOut[midnight(at)] = true
 	}
-	return slices.DeleteFunc(starts, func(start time.Time) bool { return isLeft[midnight(start)] }), false, nil
-}
-
-// repeat follows a rule from last year to YearsAhead.
-func (r reader) repeat(text string, first time.Time) ([]time.Time, error) {
-	options, err := rrule.StrToROption(strings.TrimSuffix(text, ";"))
-	if err != nil {
-		return nil, fmt.Errorf("has an RRULE that cannot be read: %.100w", err)
-	}
-	if options.Freq > rrule.DAILY || max(len(options.Byhour), len(options.Byminute), len(options.Bysecond)) > 1 {
-		return nil, errors.New("repeats more than once a day")
-	}
-	options.Dtstart = first
-	rule, err := rrule.NewRRule(*options)
-	if err != nil {
-		return nil, fmt.Errorf("has an RRULE that cannot be read: %.100w", err)
-	}
-	from := time.Date(r.now.Year()-1, time.January, 1, 0, 0, 0, 0, time.UTC)
-	return rule.Between(from, from.AddDate(YearsAhead+2, 0, 0).Add(-1), true), nil
+	return slices.DeleteFunc(all, func(o occurrence) bool { return isLeftOut[midnight(o.start)] }), false, nil
 }
 
 // wallTime gives what a clock would show, labeled UTC so that every day has 24 hours.

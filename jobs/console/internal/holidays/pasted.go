@@ -5,125 +5,143 @@ package holidays
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/punctual/punctual/internal/human"
-	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/console/internal/dates"
 	"github.com/punctual/punctual/timeutil"
 )
 
 const yearlyLayout = "01-02"
 
-var errTooMany = fmt.Errorf("makes more than %d dates, the most that a calendar may have", check.MaxExclusions)
+var (
+	errTooMany = fmt.Errorf("makes more than %d dates, the most that a calendar may have", jobs.MaxExclusions)
+	errSeveral = errors.New(`has several dates: put "to" between the two ends of a range, or give each date a line of its own`)
+)
 
-const monthName = `(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`
-
-// datePattern finds the ways to write a date that have only one meaning.
-var datePattern = regexp.MustCompile(`(?i)\b(?:` + strings.Join([]string{
-	`(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)`,
-	`(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)`,
-	`(?P<day>\d\d?)(?:st|nd|rd|th)?[- ]` + monthName + `[-, ]+(?P<year>\d{4})`,
-	monthName + ` (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})`,
-}, "|") + `)\b`)
+const (
+	weekday   = `(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?|(?:星期|周)[一二三四五六日天])`
+	rangeWord = `(?:to|until|till?|through|thru)`
+	// padding is what may stand between a date and the sign of its range.
+	padding = `(?:[ ,"()]|` + weekday + `)*`
+)
 
 var (
-	// yearlyPattern is for a line that has no date with a year.
-	yearlyPattern = regexp.MustCompile(`(?:^|[\s,;"])(\d\d?-\d\d?)\b`)
-	// rangeSign ends the text between two dates that stand for all from one to the other.
-	rangeSign   = regexp.MustCompile(`(?i)(?:-|~|\.\.|\bto|\buntil|\bthrough|至|到)\s*$`)
-	yearInLabel = regexp.MustCompile(`(?:^|\s)(?:19|20)\d\d(?:$|[\s,;")])`)
-	dayFirst    = regexp.MustCompile(`\d\d?[-/.]\d\d?[-/.]\d\d`)
+	// rangeSign matches the whole text between the two ends of a range. A slash
+	// counts only with no blanks around it, as in ISO 8601, since people also list with it.
+	rangeSign = regexp.MustCompile(`(?i)^(?:/|` + padding + `(?:-+>?|=>|→|~|〜|\.\.\.?|…|至|到|` + rangeWord + `)` + padding + `)$`)
+	// openRange matches a label whose date, marked by #, is one end of a range that has no other.
+	openRange = regexp.MustCompile(`(?i)(?:\b` + rangeWord + `|至|到)` + padding + `#|#` + padding + `(?:` + rangeWord + `\b|至|到|→|->)`)
+	// yearlyDate matches a month and a day at the start of a text.
+	yearlyDate = regexp.MustCompile(`^\d\d?-\d\d?\b`)
+	// yearInLabel matches the year in a name such as "New Year 2027".
+	yearInLabel = regexp.MustCompile(`(?:^|[\s(])(?:19|20)\d\d(?:$|[\s,;")])`)
+	// ambiguousDate matches a date such as 01/02/2027.
+	ambiguousDate = regexp.MustCompile(`\d\d?[-/.]\d\d?[-/.]\d\d`)
 )
 
 // Pasted returns the dates in a text, sorted and each once: as YYYY-MM-DD, or as
-// MM-DD for every year. A line may also have names, and after a # anything.
-func Pasted(text string) (dates []string, err error) {
+// MM-DD for every year. A line has one date or one range. It may also have a
+// name, and after a # anything.
+func Pasted(text string) ([]string, error) {
+	found, written := map[string]bool{}, 0
 	for i, typed := range strings.Split(text, "\n") {
 		line, _, _ := strings.Cut(human.ASCII(typed), "#")
-		if line = strings.Join(strings.Fields(strings.Trim(line, "\ufeff")), " "); line == "" {
+		line = strings.Join(strings.Fields(strings.Trim(line, "\ufeff")), " ")
+		if strings.Trim(line, ` ,;"`) == "" { // a spreadsheet's empty row still has its separators
 			continue
 		}
-		dates, err = appendLine(dates, line)
-		if err == nil && len(dates) > check.MaxExclusions {
+		days, err := readLine(line)
+		if written += len(days); written > jobs.MaxExclusions {
 			err = errTooMany
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d, %.60q, %w", i+1, strings.TrimSpace(typed), err)
 		}
+		for _, day := range days {
+			found[day] = true
+		}
 	}
-	slices.Sort(dates)
-	return slices.Compact(dates), nil
+	return slices.Sorted(maps.Keys(found)), nil
 }
 
-func appendLine(dates []string, line string) ([]string, error) {
-	matches := datePattern.FindAllStringSubmatchIndex(line, -1)
-	if matches == nil {
-		return appendYearly(dates, line)
+func readLine(line string) ([]string, error) {
+	before, first, after, err := dates.Cut(line)
+	if errors.Is(err, dates.ErrNoDate) {
+		return readYearly(line)
 	}
-	var previous time.Time
-	for i, match := range matches {
-		date, err := dateOf(string(datePattern.ExpandString(nil, "$year $month $day", line, match)))
-		if err != nil {
-			return nil, err
-		}
-		first := date
-		if i > 0 && rangeSign.MatchString(line[matches[i-1][1]:match[0]]) {
-			first = previous
-		}
-		if first.After(date) {
-			return nil, errors.New("has a range that ends before it starts")
-		}
-		for day := first; !day.After(date); day = day.AddDate(0, 0, 1) {
-			if len(dates) > check.MaxExclusions {
-				return nil, errTooMany
-			}
-			dates = append(dates, day.Format(time.DateOnly))
-		}
-		previous = date
+	if err != nil {
+		return nil, err
 	}
-	return dates, checkLabel(datePattern.ReplaceAllString(line, " "))
+	last := first
+	switch between, second, rest, err := dates.Cut(after); {
+	case errors.Is(err, dates.ErrNoDate):
+	case err != nil:
+		return nil, err
+	case !rangeSign.MatchString(between):
+		return nil, errSeveral
+	default:
+		last, after = second, rest
+	}
+	if err := checkLabel(before, after); err != nil {
+		return nil, err
+	}
+	return daysOfRange(first, last)
 }
 
-func dateOf(yearMonthDay string) (time.Time, error) {
-	for _, layout := range []string{"2006 1 2", "2006 Jan 2"} {
-		if date, err := time.Parse(layout, yearMonthDay); err == nil {
-			return date, nil
-		}
+func daysOfRange(first, last time.Time) (days []string, _ error) {
+	if first.After(last) {
+		return nil, errors.New("has a range that ends before it starts")
 	}
-	return time.Time{}, errors.New("has a date that does not exist")
+	if last.After(first.AddDate(0, 0, jobs.MaxExclusions)) {
+		return nil, errTooMany
+	}
+	for day := first; !day.After(last); day = day.AddDate(0, 0, 1) {
+		days = append(days, day.Format(time.DateOnly))
+	}
+	return days, nil
 }
 
-func appendYearly(dates []string, line string) ([]string, error) {
-	if dayFirst.MatchString(line) {
-		return nil, checkLabel(line)
+// readYearly reads a line that has no date with a year.
+func readYearly(line string) ([]string, error) {
+	if ambiguousDate.MatchString(line) {
+		return nil, checkLabel("", line)
 	}
-	matches := yearlyPattern.FindAllStringSubmatchIndex(line, -1)
-	if matches == nil || matches[0][0] != 0 {
-		return nil, errors.New("has no date: write 2027-12-25, or 12-25 for every year, and put notes after a #")
+	line = strings.TrimLeft(line, `"`)
+	monthDay := yearlyDate.FindString(line)
+	if monthDay == "" {
+		return nil, errors.New("has no date: write 2027-12-25, or 12-25 for every year, and put a # before a heading or a note")
 	}
-	for i, match := range matches {
-		if i > 0 && rangeSign.MatchString(line[matches[i-1][1]:match[0]]) {
-			return nil, errors.New("has a range with no year: give the years, or list each day")
-		}
-		day, err := timeutil.ParseMonthDay(line[match[2]:match[3]])
-		if err != nil {
-			return nil, errors.New("has a date that does not exist: the month comes first, as in 12-25")
-		}
-		dates = append(dates, fmt.Sprintf("%02d-%02d", day.Month, day.Day))
+	day, err := timeutil.ParseMonthDay(monthDay)
+	if err != nil {
+		return nil, errors.New("has a date that does not exist: the month comes first, as in 12-25")
 	}
-	return dates, checkLabel(yearlyPattern.ReplaceAllString(line, " "))
+	if err := checkLabel("", line[len(monthDay):]); err != nil {
+		return nil, errors.New("has more than one date with no year: give each a line of its own, or write a range with its years. Put notes after a #")
+	}
+	return []string{fmt.Sprintf("%02d-%02d", day.Month, day.Day)}, nil
 }
 
-// checkLabel refuses what is left of a line if a day may be hiding in it.
-func checkLabel(label string) error {
+// checkLabel looks at the text on either side of a line's date or range. It
+// refuses any that may mean more days, which would otherwise be dropped unseen.
+func checkLabel(before, after string) error {
+	label := before + " # " + after
+	if _, _, _, err := dates.Cut(label); err == nil {
+		return errSeveral
+	}
 	switch {
-	case dayFirst.MatchString(label):
+	case ambiguousDate.MatchString(label):
 		return errors.New("does not show which number is the month: write the year first, as in 2027-12-25")
-	case strings.ContainsAny(yearInLabel.ReplaceAllString(label, " "), "0123456789"):
+	case strings.ContainsFunc(yearInLabel.ReplaceAllString(label, " "), unicode.IsDigit):
 		return errors.New("has a number that is no whole date: write each date in full, and put notes after a #")
+	case openRange.MatchString(label):
+		return errors.New("has a range with only one date: write both of its ends in full")
 	}
 	return nil
 }
