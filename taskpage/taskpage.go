@@ -9,7 +9,6 @@ package taskpage
 import (
 	_ "embed"
 	"encoding/json"
-	"fmt"
 	"html/template"
 	"net/http"
 	"strings"
@@ -27,6 +26,7 @@ func WithActions() Option { return func(h *handler) { h.actions = true } }
 type handler struct {
 	schedule *facade.Schedule
 	actions  bool
+	runs     recentRuns
 }
 
 // New returns a handler that lists the schedule's tasks, soonest first. It
@@ -70,11 +70,12 @@ func (h *handler) show(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	found := h.list(query)
-	// Either fails only if the visitor has gone.
+	// Writing the answer fails only if the visitor has gone, and then nobody is left to tell.
 	if wantsJSON(r) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(found)
 	} else {
+		h.showLastAction(&found)
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		_ = page.Execute(w, found)
 	}
@@ -82,41 +83,4 @@ func (h *handler) show(w http.ResponseWriter, r *http.Request) {
 
 func wantsJSON(r *http.Request) bool {
 	return r.URL.Query().Get("format") == "json" || strings.HasPrefix(r.Header.Get("Accept"), "application/json")
-}
-
-const maxFormBytes = 64 << 10
-
-func (h *handler) act(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
-	if err := r.ParseForm(); err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
-	name := r.PostForm.Get("task")
-	task, ok := h.schedule.Lookup(name)
-	if !ok {
-		http.Error(w, fmt.Sprintf("no task is named %q", name), http.StatusNotFound)
-		return
-	}
-	switch action := r.PostForm.Get("action"); action {
-	case "run":
-		if err := task.RunNow(); err != nil {
-			http.Error(w, err.Error(), http.StatusConflict)
-			return
-		}
-	case "pause":
-		task.Pause()
-	case "resume":
-		task.Resume()
-	default:
-		http.Error(w, fmt.Sprintf("action %q is not run, pause or resume", action), http.StatusBadRequest)
-		return
-	}
-	if wantsJSON(r) {
-		w.WriteHeader(http.StatusNoContent)
-		return
-	}
-	// Not http.Redirect, which would use a path that a proxy may have changed.
-	w.Header().Set("Location", "?"+r.URL.Query().Encode())
-	w.WriteHeader(http.StatusSeeOther)
 }

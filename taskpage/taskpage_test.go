@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -112,7 +113,7 @@ func TestActions(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(f.send("GET", "", "").Body.String(), `method="post"`), "only for the named task")
 
 	answer := f.send("POST", "search=ma", "task=mail&action=pause", "Sec-Fetch-Site", "same-origin")
-	assert.Equal(t, "?search=ma", answer.Header().Get("Location"))
+	assert.Equal(t, "?done=pause&row=&search=ma&task=mail#acted", answer.Header().Get("Location"))
 	assert.True(t, h.Info().Paused)
 	assert.Equal(t, http.StatusNoContent, f.send("POST", "format=json", "task=mail&action=resume").Code)
 	assert.False(t, h.Info().Paused)
@@ -122,6 +123,25 @@ func TestActions(t *testing.T) {
 
 	assert.Equal(t, http.StatusNotFound, f.send("POST", "", "task=post&action=run").Code)
 	assert.Equal(t, http.StatusBadRequest, f.send("POST", "", "task=mail&action=cancel").Code)
+}
+
+func TestTheSameRunNowRunsOnce(t *testing.T) {
+	f := setup(t, taskpage.WithActions())
+	h := f.add("mail", time.Hour, nil)
+	for _, page := range []string{"first", "first", "second"} {
+		f.send("POST", "", "task=mail&action=run&page="+page)
+		f.clock.Advance(0)
+	}
+	assert.Equal(t, 2, h.Info().Runs)
+}
+
+func TestResumeUnderAPausedScheduleSaysWhyNothingStarts(t *testing.T) {
+	f := setup(t, taskpage.WithActions())
+	f.add("mail", time.Hour, nil)
+	f.schedule.Pause()
+	back, err := url.Parse(f.send("POST", "", "task=mail&action=resume").Header().Get("Location"))
+	require.NoError(t, err)
+	assert.Contains(t, f.send("GET", back.RawQuery, "").Body.String(), "has paused the whole schedule")
 }
 
 func TestNothingChangesUnlessItIsMeantTo(t *testing.T) {
