@@ -16,7 +16,7 @@ const (
 	brokenChat = "old-robot"
 )
 
-// channels all lead to the demo's own receiver.
+// channels all lead to the demo's own receiver. No job uses the broken one: a test sent to it shows how a failure looks.
 func channels(receiver string) []alert.Channel {
 	return []alert.Channel{
 		{Name: "on-call", Kind: alert.Webhook, URL: receiver + "/working/on-call", Default: true},

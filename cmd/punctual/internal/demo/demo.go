@@ -22,7 +22,7 @@ type Demo struct {
 	receiver   *http.Server
 	scheduler  *jobs.Scheduler
 	workers    []xxl.Config
-	statements sync.Map // the planned times for which one was asked
+	statements sync.Map // the planned times for which fetch-statement has failed once
 }
 
 // New returns a demo whose workers keep their files in dir.
@@ -35,8 +35,14 @@ func New(dir string, logger *slog.Logger) (*Demo, error) {
 // Close stops receiving alerts.
 func (d *Demo) Close() { _ = d.receiver.Close() }
 
-// Prepare stores the demo's apps, channels, calendars, jobs and requests.
+// databaseFile is the name of the center's database, which serve keeps in the demo's folder.
+const databaseFile = "demo.db"
+
+// Prepare stores the demo's history, apps, channels, calendars, jobs and requests.
 func (d *Demo) Prepare(ctx context.Context, scheduler *jobs.Scheduler, remote *center.Center) error {
+	if err := makeHistory(ctx, filepath.Join(d.dir, databaseFile)); err != nil {
+		return err
+	}
 	for app, count := range map[string]int{"billing": 2, "search": 3} {
 		token, err := remote.RotateToken(ctx, app)
 		if err != nil {
@@ -66,6 +72,6 @@ func (d *Demo) Run(ctx context.Context, url string) error {
 		config.Centers = []string{url}
 		running.Go(func() error { return d.runWorker(ctx, config) })
 	}
-	sendBursts(ctx, d.scheduler)
+	sendReminders(ctx, d.scheduler)
 	return running.Wait()
 }

@@ -8,6 +8,9 @@ import (
 	"github.com/punctual/punctual/jobs"
 )
 
+// ratesJob is the job that fails until a visitor mends it.
+const ratesJob = "sync-exchange-rates"
+
 var calendars = []jobs.Calendar{
 	{Name: "bank-holidays", Weekdays: []string{"sat", "sun"}, Dates: []string{"01-01", "05-01", "12-25", "12-26"}},
 	{Name: "maintenance", Hours: []string{"02:00-02:30"}},
@@ -17,7 +20,7 @@ func allJobs(now time.Time) []jobs.Job {
 	return slices.Concat(billingJobs(now), flowJobs(now), searchJobs(now))
 }
 
-// every starts as soon as the workers have had time to register.
+// every returns a trigger whose first time is a few seconds away, so that the workers have registered by then.
 func every(period time.Duration, now time.Time) []jobs.Trigger {
 	trigger := jobs.Every(period)
 	trigger.StartAt = now.Add(2*time.Second + rand.N(2*time.Second)).Truncate(time.Millisecond)
@@ -33,9 +36,9 @@ func billingJobs(now time.Time) []jobs.Job {
 		},
 		{Name: "send-receipts", App: "billing", Group: "payments", Handler: "process", Description: "Starts when charge-subscriptions has succeeded."},
 		{
-			Name: "sync-exchange-rates", App: "billing", Handler: "rates", Params: "source=legacy",
+			Name: ratesJob, App: "billing", Handler: "rates", Params: "source=legacy",
 			Description: "Fails, and alerts, until you change its parameters to source=current.",
-			Triggers:    every(45*time.Second, now), Attempts: 2, Owner: "payments team", Channels: []string{teamChat, brokenChat},
+			Triggers:    every(45*time.Second, now), Attempts: 2, Owner: "payments team", Channels: []string{teamChat},
 		},
 		{
 			Name: "export-ledger", App: "billing", Handler: "export", Params: "format=csv",

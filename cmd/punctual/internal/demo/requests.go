@@ -11,10 +11,10 @@ import (
 const (
 	reminderJob   = "send-reminder"
 	reminderSlots = 3
-	// A burst of reminders keeps the slots full for most of the time until the next.
-	reminderTakes = 4 * time.Second
-	burstSize     = 18
-	burstEvery    = 30 * time.Second
+	// Reminders come a little slower than the slots get through them, so none is late.
+	reminderTakes    = 4 * time.Second
+	reminderEvery    = 3 * time.Second
+	overdueCustomers = 18
 )
 
 func reminder(kind string, customer int, at time.Time) jobs.Request {
@@ -29,19 +29,15 @@ func laterReminders(now time.Time) (requests []jobs.Request) {
 	return requests
 }
 
-// sendBursts enqueues reminders that are due at once. Their keys repeat, so that
-// they do not pile up while the job is paused.
-func sendBursts(ctx context.Context, scheduler *jobs.Scheduler) {
-	for {
-		requests := make([]jobs.Request, burstSize)
-		for i := range requests {
-			requests[i] = reminder("overdue", 200+i, time.Time{})
-		}
-		_ = scheduler.Enqueue(ctx, requests...) // a visitor may have deleted the job
+// sendReminders enqueues reminders that are due at once, until ctx ends. Their keys
+// repeat, so that they do not pile up while the job is paused.
+func sendReminders(ctx context.Context, scheduler *jobs.Scheduler) {
+	for sent := 0; ; sent++ {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(burstEvery):
+		case <-time.After(reminderEvery):
 		}
+		_ = scheduler.Enqueue(ctx, reminder("overdue", 200+sent%overdueCustomers, time.Time{})) // a visitor may have deleted the job
 	}
 }

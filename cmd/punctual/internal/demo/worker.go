@@ -12,6 +12,8 @@ import (
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
+var errFeedRetired = errors.New("fetch rates: 410 Gone: the legacy feed was retired")
+
 func (d *Demo) runWorker(ctx context.Context, config xxl.Config) error {
 	config.DrainTimeout = time.Millisecond
 	config.Logger = slog.New(slog.DiscardHandler)
@@ -35,7 +37,7 @@ func (d *Demo) runWorker(ctx context.Context, config xxl.Config) error {
 		run.Log.Info("fetching rates", "params", run.Params)
 		if run.Params == "source=legacy" {
 			run.Log.Warn("the provider refused the request", "status", 410, "hint", "use source=current")
-			return errors.New("fetch rates: 410 Gone: the legacy feed was retired")
+			return errFeedRetired
 		}
 		return pretend(ctx, run, 2, 200*time.Millisecond)
 	})
