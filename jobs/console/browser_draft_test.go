@@ -7,6 +7,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console"
@@ -34,12 +35,13 @@ func TestBrowserKeepsTypedTextThroughAnOutageAndAnExpiredLogin(t *testing.T) {
 	b.sees("footer", "Times are in UTC")
 	b.follow("Jobs")
 	b.goBack()
-	b.sees("form#job", "This is what you typed here")
+	b.seesDraft()
 
 	b.network.down.Store(true)
 	b.load(0, click("Create job"))
 	b.sees("#undone", "The center does not answer", "still here")
 	b.network.down.Store(false)
+	b.sees("#undone", "The center is back")
 
 	b.passDays(8)
 	b.do(click("Create job"))
@@ -60,6 +62,7 @@ func TestBrowserKeepsTypedTextThroughAnOutageAndAnExpiredLogin(t *testing.T) {
 	b.refresh()
 	b.sees("main", "Your session has ended")
 	b.signInAs("sam")
+	b.until(`document.querySelector(".restored") !== null`)
 	assert.Equal(t, "only this once", b.value("params"))
 
 	b.open("/new-job")
@@ -74,6 +77,7 @@ func TestBrowserKeepsADraftUntilItIsDiscarded(t *testing.T) {
 	b.sees("main", "Copy the new token now", "has a token of its own")
 	assert.Equal(t, "http://127.0.0.1:1", b.value("addresses"))
 	b.load(http.StatusOK, chromedp.Reload())
+	b.seesDraft()
 	b.follow("Discard it")
 	assert.Empty(t, b.value("addresses"))
 
@@ -82,6 +86,27 @@ func TestBrowserKeepsADraftUntilItIsDiscarded(t *testing.T) {
 	assert.NotContains(t, evaluate[string](b, "JSON.stringify(sessionStorage)"), password)
 	b.follow("Cancel")
 	assert.Zero(t, evaluate[int](b, "sessionStorage.length"))
+}
+
+func TestBrowserBringsADraftUpToDate(t *testing.T) {
+	b := signedInBrowser(t, console.Admin)
+	b.open("/new-job")
+	b.fill("name", "report")
+	b.follow("Calendars")
+	require.NoError(t, b.PutCalendar(t.Context(), jobs.Calendar{Name: "just-made"}))
+	b.goBack()
+	b.seesDraft()
+	assert.Equal(t, "report", b.value("name"))
+	assert.Equal(t, []string{"", "just-made"}, evaluate[[]string](b, `[...document.getElementById("triggers[0].calendar").options].map((o) => o.value)`))
+
+	b.addUser("dana", console.Operator, "billing")
+	b.open("/users/dana")
+	b.tick("[name=noApp]")
+	b.addUser("dana", console.Viewer, "billing")
+	b.load(http.StatusOK, chromedp.Reload())
+	b.seesDraft()
+	assert.Equal(t, []string{"viewer", "billing", "true"}, evaluate[[]string](b, `[...document.querySelectorAll("#user :checked")].map((e) => e.value)`))
+	b.api.get("/api/v1/users").has(`"name":"dana","role":"viewer","allApps":false,"apps":["billing"]`)
 }
 
 func TestWithoutScriptsAnEndedSessionSaysWhatWasNotDone(t *testing.T) {

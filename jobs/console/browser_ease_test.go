@@ -65,11 +65,11 @@ func TestBrowserChangesASelectionAndKeepsItsPlace(t *testing.T) {
 	b.sees("main", "a new one", "2 selected")
 	b.screenshot("selection")
 	b.follow("Pause selected")
-	b.sees("main", "Paused mail-201.", "Select all on this page")
+	b.sees("main", "Paused mail-201. 1 other had been paused already.", "Select all on this page")
 
 	b.fill("search", "MAIL 2")
 	b.sees("#count", "60 jobs")
-	b.do(chromedp.Click(chromedp.CSS("#select-page")), chromedp.Click(chromedp.CSS("#beyond input")))
+	b.do(chromedp.Click(chromedp.CSS("#beyond input")))
 	b.follow("Pause selected")
 	b.sees("main", "Paused 58 jobs.")
 	assert.Equal(t, 60, paused())

@@ -27,12 +27,15 @@ func TestBrowserRefreshesWhateverTheUserDoesAndSaysWhenItCannot(t *testing.T) {
 	b.runUntil("broken", jobs.Failed)
 	b.open("/")
 	b.until(`document.querySelector(".u-over") !== null`)
-	b.do(chromedp.Click(chromedp.CSS(".u-over"))) // and the pointer rests there
+	at := b.middleOf(".u-over")
+	b.do(chromedp.MouseEvent("mouseMoved", at[0], at[1])) // and the pointer rests there
+	b.until(`!document.querySelector(".tip").hidden`)
 	evaluate[chromedp.Void](b, `getSelection().selectAllChildren(document.querySelector("#failing .clip"))`)
 	b.runUntil("broken", jobs.Failed)
 	b.sees("#failing", "2 failures in a row")
 	assert.Equal(t, "cannot connect", evaluate[string](b, "getSelection().toString().trim()"))
 	assert.Equal(t, 2, evaluate[int](b, `document.querySelectorAll(".chart canvas").length`))
+	assert.False(t, evaluate[bool](b, `document.querySelector(".tip").hidden`), "the tooltip outlasts the refresh")
 
 	// The figure leads to the runs that it counts.
 	b.put(jobs.Job{Name: "long ago", Handler: "local", Missed: jobs.SkipMissed, Triggers: []jobs.Trigger{jobs.At(time.Now().Add(-3 * time.Hour))}})
@@ -62,6 +65,21 @@ func TestBrowserRefreshesWhateverTheUserDoesAndSaysWhenItCannot(t *testing.T) {
 	b.sees("#live", `From, Asia/Tokyo: "2001-01" is not a time`)
 }
 
+func TestBrowserKeepsAnEndedRunAndTheUsersCurrent(t *testing.T) {
+	b := signedInBrowser(t, console.Admin)
+	b.put(jobs.Job{Name: "colorful", App: "billing", Handler: "print", Params: "\x1b[1;32mgreen\x1b[0m 10%\r50%\r\x1b[K100% done"})
+	b.open(fmt.Sprint("/runs/", b.runUntil("colorful", jobs.Succeeded).ID))
+	b.sees("#log", "100% done")
+	assert.NotRegexp(t, "\x1b|50%", evaluate[string](b, `document.getElementById("log").textContent`))
+	b.network.down.Store(true)
+	b.sees("#stale", "The center does not answer")
+	b.network.down.Store(false)
+
+	b.open("/users")
+	b.addUser("dana", console.Viewer)
+	b.sees("table", "dana")
+}
+
 func TestBrowserSaysWhyAJobDoesNotRun(t *testing.T) {
 	b := signedInBrowser(t, console.Operator)
 	yearly := []jobs.Trigger{jobs.Cron("0 0 1 1 *")}
@@ -72,6 +90,13 @@ func TestBrowserSaysWhyAJobDoesNotRun(t *testing.T) {
 	assert.NotContains(t, evaluate[string](b, "document.querySelector('table').innerText"), "Active")
 	b.follow("Resume")
 	b.sees("main", "Resumed held. But held stays paused with its group, night.")
+	b.follow("Resume group")
+	b.follow("held")
+	b.follow("Pause group")
+	b.sees("main", "sam paused the group night")
+	b.sees("#changes", "paused group night", "resumed group night")
+	b.screenshot("group-paused")
+	b.api.get("/api/v1/audit?job=held").has(`"action":"paused group"`)
 
 	run, err := b.RunNow(t.Context(), "typo")
 	require.NoError(t, err)

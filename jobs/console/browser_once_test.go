@@ -26,7 +26,10 @@ func (r *rig) recorded(action string) int {
 }
 
 func TestBrowserActsOnceOnADoubleClick(t *testing.T) {
-	b := signedInBrowser(t, console.Admin)
+	onBothStores(t, console.Admin, actsOnceOnADoubleClick)
+}
+
+func actsOnceOnADoubleClick(t *testing.T, b *browser) {
 	b.network.latency.Store(int64(latency))
 	const soon = latency / 3
 
@@ -57,22 +60,56 @@ func TestBrowserActsOnceOnADoubleClick(t *testing.T) {
 }
 
 func TestBrowserRepeatsNothingAfterALostAnswerOrAReload(t *testing.T) {
-	b := signedInBrowser(t, console.Admin)
-	b.put(jobs.Job{Name: "report", Handler: "local"})
-	b.open("/jobs/report")
-	b.network.losesAnswer.Store(true)
-	b.load(0, click("Run now"))
-	b.sees("#undone", "The center does not answer", "it will not be done twice")
-	b.network.losesAnswer.Store(false)
-	b.follow("Run now")
-	b.sees("h1", "Run of report")
-	assert.Equal(t, 1, b.recorded("ran job"))
+	onBothStores(t, console.Admin, func(t *testing.T, b *browser) {
+		b.put(jobs.Job{Name: "report", Handler: "local", Triggers: []jobs.Trigger{jobs.Cron("0 2 1 1 *")}})
+		b.open("/jobs/report")
+		b.loseAnswer("Run now")
+		b.sees("#undone", "it will not be done twice")
+		b.follow("Run now")
+		b.sees("main", "Run of report", "This was done when you first sent it")
+		assert.Equal(t, 1, b.recorded("ran job"))
 
-	b.open("/apps/billing")
-	b.follow("Give it its own token")
-	b.sees("main", "Copy the new token now")
-	b.load(http.StatusOK, chromedp.Reload())
-	assert.Equal(t, 1, b.recorded("rotated token"))
+		b.open("/jobs/report/backfill")
+		b.fill("from", "2020-01-01", "to", "2022-01-01")
+		b.loseAnswer("Queue the runs")
+		b.load(http.StatusOK, chromedp.Reload())
+		b.seesDraft()
+		b.follow("Queue the runs")
+		b.sees("main", "Queued 3 runs.")
+		assert.Len(t, b.runsOf("report"), 4)
+
+		// Once it has been answered, asking for the same again is a new action.
+		b.follow("Run now")
+		assert.Equal(t, 2, b.recorded("ran job"))
+
+		b.open("/apps/billing")
+		b.follow("Give it its own token")
+		b.sees("main", "Copy the new token now")
+		b.load(http.StatusOK, chromedp.Reload())
+		assert.Equal(t, 1, b.recorded("rotated token"))
+	})
+}
+
+func TestBrowserDoesWhatIsAskedForAfterALostAnswer(t *testing.T) {
+	onBothStores(t, console.Operator, func(t *testing.T, b *browser) {
+		b.put(jobs.Job{Name: "report", Handler: "local", Params: "old"})
+		b.open("/jobs/report/edit")
+		for _, params := range []string{"new", "new", "old", "new"} {
+			b.fill("params", params)
+			b.loseAnswer("Save changes")
+			assert.Equal(t, params, b.job("report").Params)
+		}
+		b.fill("params", "old")
+		b.follow("Save changes")
+		assert.Equal(t, "old", b.job("report").Params)
+		assert.Equal(t, 4, b.recorded("updated job"))
+
+		evaluate[chromedp.Void](b, "void (refresh = () => {})") // the page must go on offering Pause
+		b.loseAnswer("Pause")
+		require.NoError(t, b.Resume(t.Context(), "report"))
+		b.follow("Pause")
+		assert.True(t, b.job("report").Paused)
+	})
 }
 
 var onceValue = regexp.MustCompile(`name="_once" value="(\w+)"`)
@@ -95,7 +132,7 @@ func TestWithoutScriptsARepeatedFormGetsTheFirstAnswer(t *testing.T) {
 	once := onceValue.FindStringSubmatch(c.get("/new-user").body)[1]
 
 	user := []string{"_once", once, "name", "vera", "role", "viewer", "password", password}
-	c.post("/new-user", user...).is(http.StatusBadRequest).has(" required")
+	c.post("/new-user", user...).is(http.StatusBadRequest).has("Type it again")
 	c.post("/new-user", user...).is(http.StatusBadRequest) // a refusal is no action
 	for _, reply := range sendTogether([]*client{c, c, c}, "/new-user", append(user, "allApps", "true")...) {
 		assert.Contains(t, reply.is(http.StatusSeeOther).header.Get("Set-Cookie"), "Created+vera")

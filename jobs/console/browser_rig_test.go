@@ -164,7 +164,7 @@ func (b *browser) open(path string) {
 // click presses the visible link or button with this text. It finds and
 // presses in one step, since a page that refreshes itself replaces its elements.
 func click(text string) chromedp.Action[chromedp.Void] {
-	return chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`window.confirm = () => true;
+	return chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`window.confirm = (question) => (window.asked = question, true);
 		[...document.querySelectorAll("a, button:not(.unseen)")].find((e) => e.checkVisibility() && e.innerText.trim().replace(/\s+/g, " ") === %q).click()`, text))
 }
 
@@ -213,18 +213,46 @@ func (b *browser) until(script string) {
 	}
 }
 
+// tick clicks checkboxes or radio buttons.
+func (b *browser) tick(selectors ...string) {
+	b.t.Helper()
+	for _, selector := range selectors {
+		evaluate[chromedp.Void](b, fmt.Sprintf("document.querySelector(%q).click()", selector))
+	}
+}
+
+// loseAnswer presses a button whose form arrives, and whose answer does not.
+func (b *browser) loseAnswer(text string) {
+	b.t.Helper()
+	b.network.losesAnswer.Store(true)
+	b.load(0, click(text))
+	b.network.losesAnswer.Store(false)
+}
+
+// seesDraft waits until the page has its draft back.
+func (b *browser) seesDraft() {
+	b.t.Helper()
+	b.sees(".restored", "This is what you typed here")
+}
+
 // refresh spares a test the wait for the page's own next refresh.
 func (b *browser) refresh() { evaluate[chromedp.Void](b, "void refresh()") }
 
-// doubleClick clicks twice with the mouse, at one place and with a pause between.
-func (b *browser) doubleClick(selector string, pause time.Duration) {
+// middleOf scrolls to an element, and returns where its middle is in the window.
+func (b *browser) middleOf(selector string) [2]float64 {
 	b.t.Helper()
-	at := evaluate[[2]float64](b, fmt.Sprintf(`{
+	return evaluate[[2]float64](b, fmt.Sprintf(`{
 		const e = document.querySelector(%q);
 		e.scrollIntoView({ block: "center" });
 		const box = e.getBoundingClientRect();
 		[box.x + box.width / 2, box.y + box.height / 2];
 	}`, selector))
+}
+
+// doubleClick clicks twice with the mouse, at one place and with a pause between.
+func (b *browser) doubleClick(selector string, pause time.Duration) {
+	b.t.Helper()
+	at := b.middleOf(selector)
 	b.do(chromedp.MouseClickXY(at[0], at[1]))
 	time.Sleep(pause)
 	b.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2)))

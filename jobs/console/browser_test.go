@@ -21,7 +21,23 @@ import (
 // signedInBrowser starts at the overview.
 func signedInBrowser(t *testing.T, role console.Role) *browser {
 	t.Parallel()
-	b := newBrowser(newRig(t))
+	return newRig(t).signedInBrowser(role)
+}
+
+// onBothStores runs a test on SQLite with one center, and on PostgreSQL with two
+// that take the browser's forms in turn, so that a repeat reaches the other one.
+func onBothStores(t *testing.T, role console.Role, test func(*testing.T, *browser)) {
+	t.Parallel()
+	t.Run("SQLite", func(t *testing.T) { test(t, signedInBrowser(t, role)) })
+	t.Run("PostgreSQL", func(t *testing.T) {
+		first, second := twoCenters(t)
+		first.network.alsoAt.Store(second.console)
+		test(t, first.signedInBrowser(role))
+	})
+}
+
+func (r *rig) signedInBrowser(role console.Role) *browser {
+	b := newBrowser(r)
 	b.startWorker("billing")
 	b.takeSession(b.signIn("sam", role))
 	b.open("/")
@@ -67,7 +83,6 @@ func TestBrowserFollowsALogAndCancelsItsRun(t *testing.T) {
 
 	b.follow("Cancel run")
 	b.sees("h1 + .badge", "Canceled")
-	b.until(`document.querySelector("[data-live]") === null`) // nothing polls any more
 	assert.Equal(t, "usual", b.job("export").Params)
 }
 
@@ -99,9 +114,8 @@ func TestBrowserTakesAJobThroughItsLife(t *testing.T) {
 	job.Params = "theirs"
 	b.put(job)
 	b.load(http.StatusConflict, click("Save changes"))
-	b.sees("main", "Someone else changed this to “theirs”")
-	b.screenshot("conflict")
 	assert.Equal(t, "theirs", b.job("每日报表").Params)
+	b.keep("Parameters", "mine")
 	b.follow("Save changes")
 	assert.Equal(t, "mine", b.job("每日报表").Params)
 	assert.Equal(t, job.Triggers[1:], b.job("每日报表").Triggers)

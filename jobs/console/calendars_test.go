@@ -82,9 +82,10 @@ func TestBrowserMakesACalendarFromDatesAndAFile(t *testing.T) {
 	assert.Equal(t, "Left out: 6, 11, 13, 15, 20, 27", evaluate[string](b, `document.querySelectorAll(".month")[3].ariaLabel`))
 	b.screenshot("calendar")
 
-	b.load(http.StatusConflict, click("Delete"))
-	b.sees("#undone", "is used by")
+	b.sees(".heading", "It can be deleted once no job uses it.")
 	require.NoError(t, b.Delete(t.Context(), "payroll"))
+	b.refresh()
+	b.sees(".heading", "Delete")
 	b.follow("Delete")
 	b.sees("main", "No calendars yet")
 }
@@ -100,11 +101,13 @@ func TestCalendarPages(t *testing.T) {
 	c.post("/new-calendar", "name", " old ").is(http.StatusBadRequest).has("already a calendar")
 	c.post("/new-calendar", "name", "a", "monthDays", "1, last").is(http.StatusBadRequest).has(`id="monthDays-note"`, "not a day")
 	c.post("/new-calendar", "name", "a", "hours", "late").is(http.StatusBadRequest).has(`id="hours-note"`, "not a range")
+	assert.NotContains(t, c.post("/new-calendar", "name", "a", "cron", "* * * ? * 2").is(http.StatusBadRequest).has("Name the weekdays").body, "WithDialect")
 	assert.Len(t, r.onlyCalendar().Dates, 1)
 
 	c.post("/calendars/old/edit", "weekdays", "Sunday").is(http.StatusSeeOther)
 	r.put(jobs.Job{Name: "hidden-job", App: "other", Handler: "h", Triggers: []jobs.Trigger{{Cron: "0 9 1 * *", Calendar: "old"}}})
 	limited := r.signIn("olga", console.Operator, "billing")
 	assert.NotContains(t, limited.get("/calendars/old").is(http.StatusOK).body, "hidden-job")
+	limited.get("/new-calendar").is(http.StatusForbidden)
 	limited.post("/calendars/old/edit", "dates", "").is(http.StatusForbidden)
 }

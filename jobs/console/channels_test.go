@@ -38,7 +38,7 @@ func TestBrowserSetsUpAChannelAndSeesItFailAndMend(t *testing.T) {
 	assert.False(t, evaluate[bool](b, `document.querySelector("#server").checkVisibility()`))
 	b.fill("name", "on-call", "url", " "+chat.URL, "secret", "the-wrong-key")
 	b.follow("Create channel")
-	b.do(click("Send a test"))
+	b.do(click("Save and send a test"))
 	b.sees("body", "did not arrive", "sign not match")
 
 	b.put(jobs.Job{Name: "export", App: "billing", Handler: "fail", Owner: "Ann"})
@@ -46,6 +46,7 @@ func TestBrowserSetsUpAChannelAndSeesItFailAndMend(t *testing.T) {
 	b.follow("Overview")
 	b.sees("main", "Alerts are not reaching on-call")
 	b.open("/channels/on-call")
+	b.sees("#why", "sign not match")
 	b.screenshot("channel-failing")
 	assert.NotRegexp(t, alerttest.Token+"|the-wrong-key", evaluate[string](b, "document.documentElement.outerHTML + JSON.stringify([sessionStorage, localStorage])"))
 	b.fill("secret", chat.Key)
@@ -63,6 +64,41 @@ func TestBrowserSetsUpAChannelAndSeesItFailAndMend(t *testing.T) {
 	b.follow("Alerts")
 	b.sees("#app-billing", "on-call")
 	b.screenshot("channels")
+}
+
+func TestBrowserTestsTheURLThatWasTypedAndAsksIfAnotherWasSaved(t *testing.T) {
+	onBothStores(t, console.Admin, func(t *testing.T, b *browser) {
+		old, mine, theirs := alerttest.NewChat(t, "slack"), alerttest.NewChat(t, "slack"), alerttest.NewChat(t, "slack")
+		b.api.send(http.MethodPut, "/api/v1/channels/a;b", map[string]string{"kind": "slack", "url": old.URL}).is(http.StatusNoContent)
+		b.open("/channels/a;b")
+		b.fill("url", mine.URL)
+		b.api.send(http.MethodPut, "/api/v1/channels/a;b", map[string]string{"kind": "slack", "url": theirs.URL}).is(http.StatusNoContent)
+		b.load(http.StatusConflict, click("Save and send a test"))
+		assert.NotContains(t, evaluate[string](b, "document.documentElement.outerHTML + JSON.stringify(sessionStorage)"), alerttest.Token)
+		b.screenshot("conflict-channel")
+		b.keep("Service", "mine")
+		b.follow("Save and send a test")
+		b.sees("#toasts", "It took the test message.")
+		assert.Equal(t, []int{0, 1, 0}, []int{len(old.Messages()), len(mine.Messages()), len(theirs.Messages())})
+
+		b.open("/new-job")
+		b.fill("name", "report", "handler", "local", "triggers[0].when", "0 0 1 1 *", "channels", "a;b, ann@example.com; bob@example.com")
+		b.follow("Create job")
+		assert.Equal(t, []string{"a;b", "ann@example.com", "bob@example.com"}, b.job("report").Channels)
+	})
+}
+
+func TestBrowserCreatesAMailChannelAfterARefusedWebhook(t *testing.T) {
+	b := signedInBrowser(t, console.Admin)
+	b.open("/new-channel")
+	b.fill("name", "mail", "url", "no address")
+	b.load(http.StatusBadRequest, click("Create channel"))
+	b.load(http.StatusOK, chromedp.Reload())
+	b.seesDraft()
+	b.choose("kind", "email")
+	b.fill("server", "smtp://127.0.0.1:1", "from", "punctual@example.com", "to", "ann@example.com")
+	b.follow("Create channel")
+	b.sees("#toasts", "Created mail.")
 }
 
 func TestAMailChannelKeepsItsPasswordOnlyForItsServer(t *testing.T) {

@@ -88,7 +88,9 @@ func TestBrowserBackfillsWhatItPreviews(t *testing.T) {
 	b.open("/jobs/nightly")
 	b.follow("Backfill past times")
 	b.fill("from", "2020-01-01", "to", "2019-01-01")
-	b.sees("#preview", "Until: is before from")
+	b.sees("#preview", "Until: is before the start")
+	b.fill("from", "2020-1-1", "to", "2199-01-01")
+	b.sees("#preview", " 02:00, which has yet to come") // in Berlin, as the form is
 	b.fill("to", "2020-01-31")
 	b.sees("#preview", "31 runs", "Wed, Jan 1 2020, 02:00:00 CET", "and 19 more", "Fri, Jan 31 2020, 02:00:00 CET")
 	b.screenshot("backfill")
@@ -129,6 +131,11 @@ func TestBrowserEnqueuesFindsAndWithdrawsRequests(t *testing.T) {
 	b.fill("at", "2099-01-01 09:00")
 	b.follow("Enqueue")
 	b.sees("#toasts", "Jan 1 2099, 09:00:00 JST")
+
+	b.do(click("Enqueue…"))
+	b.fill("params", "hello", "at", "2099-1-2 9:00", "key", markup)
+	b.follow("Enqueue")
+	b.sees("#toasts", "It replaces the one with the same key that waited for Jan 1 2099")
 
 	b.fill("search", "<img")
 	b.until(`document.querySelectorAll("tbody tr").length === 1`)

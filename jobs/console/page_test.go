@@ -50,6 +50,22 @@ func TestRunsAreFilteredAndShownInTheBrowsersZone(t *testing.T) {
 	c.get("/runs?state=failed").has("No run matches")
 	c.get("/runs?from=soon").has("is not a time")
 
+	// Every date field reads alike, and a date in Until is its whole day.
+	day := planned.Format("2006-1-2")
+	c.get("/runs?from=" + day + "&to=" + day).has("did eu")
+	c.get("/runs?from=" + day + "+0:00&to=23:59:59").has("did eu")
+	root := r.signIn("root", console.Admin)
+	root.get("/audit?search=API+token&zone=Asia/Shanghai&from=" + day + "&to=" + time.Now().In(shanghai).Format(time.DateOnly)).has("created user")
+	for _, page := range []string{"/runs", "/audit"} {
+		root.get(page + "?from=2027-01-02&to=2027-01-01").has("Until: is before the start.")
+	}
+	root.post("/new-job", "name", "ends", "handler", "local", "triggers[0].kind", "every", "triggers[0].when", "999h", "triggers[0].endAt", "2099-1-1").is(http.StatusSeeOther)
+	assert.Equal(t, time.Date(2099, 1, 1, 23, 59, 59, 0, time.UTC), r.job("ends").Triggers[0].EndAt)
+
+	r.put(jobs.Job{Name: "other report", Handler: "local"})
+	c.get("/runs?job=REPORT").has("did eu")
+	c.get("/runs?job=repo").has("Which job do you mean?", "other report")
+
 	c.header.Set("Cookie", "punctual_zone=Nowhere/At_all")
 	c.get("/runs").has(planned.UTC().Format("15:04:05 UTC"))
 }
@@ -66,7 +82,8 @@ func TestARefusedFormKeepsWhatWasTyped(t *testing.T) {
 	c.post("/new-job", "name", "a", "handler", typed, "triggers[0].kind", "cron", "triggers[0].when", "0 0 30 2 *").
 		is(http.StatusBadRequest).has(`id="triggers[0].when-note">Never fires`, typed)
 	c.post("/jobs/gone/edit", "version", "1", "handler", typed).
-		is(http.StatusNotFound).has("Someone else deleted this job", `action="/ops/new-job"`, `value="gone"`, typed)
+		is(http.StatusNotFound).has("Someone else deleted this", `value="gone"`, typed)
+	c.post("/new-job", "name", "a", "handler", typed, "triggers[0].kind", "every", "triggers[0].when", "0s").is(http.StatusBadRequest).has("Must be longer than zero.")
 	c.post("/jobs/taken/run", "params", typed+strings.Repeat("x", jobs.MaxParams)).is(http.StatusBadRequest).has("the limit is", typed)
 	c.post("/new-app", "name", "a", "addresses", "ftp://"+typed).is(http.StatusBadRequest).has(`id="addresses-note"`, typed)
 	assert.NotContains(t, c.post("/new-user", "name", typed, "role", "viewer", "password", password).

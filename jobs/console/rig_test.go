@@ -70,6 +70,8 @@ type network struct {
 	latency     atomic.Int64                    // of each form, as a time.Duration
 	down        atomic.Bool                     // no request arrives
 	instead     atomic.Pointer[console.Console] // another center, which now has the address
+	alsoAt      atomic.Pointer[console.Console] // another center, which gets every second form
+	forms       atomic.Int64                    // how many have been sent
 	losesAnswer atomic.Bool                     // a form arrives, and a proxy answers that the center is away
 }
 
@@ -79,6 +81,9 @@ func (n *network) before(first *console.Console) http.Handler {
 		isForm := r.Method == http.MethodPost
 		if isForm {
 			time.Sleep(time.Duration(n.latency.Load()))
+			if r.Header.Get("Punctual-Script") == "action" && n.forms.Add(1)%2 == 0 {
+				console = cmp.Or(n.alsoAt.Load(), console)
+			}
 		}
 		switch {
 		case n.down.Load():
@@ -153,6 +158,10 @@ func (r *rig) startWorker(app string) {
 	worker.Handle("fail", func(_ context.Context, run xxl.Run) error {
 		run.Log.Info(markup)
 		return errors.New("cannot " + run.Params)
+	})
+	worker.Handle("print", func(_ context.Context, run xxl.Run) error {
+		run.Print(run.Params)
+		return nil
 	})
 	worker.Handle("count", func(_ context.Context, run xxl.Run) error {
 		last, err := strconv.Atoi(run.Params)

@@ -4,6 +4,8 @@ package account
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -63,6 +65,7 @@ func Canonical(name string) string { return strings.ToLower(strings.TrimSpace(na
 type stored struct {
 	User
 	Password passwordHash `json:"password"`
+	Identity string       `json:"identity,omitempty"` // see Stamps
 	version  int64
 }
 
@@ -82,6 +85,18 @@ func New(s *jobs.Scheduler) *Accounts {
 func (a *Accounts) Get(ctx context.Context, name string) (User, error) {
 	s, err := a.load(ctx, name)
 	return s.User, err
+}
+
+// Stamps let a form notice the changes to a user that it cannot show.
+type Stamps struct {
+	Identity string // differs for a later user of the same name
+	Password string // differs after each new password, and tells nothing about it
+}
+
+// GetStamped is Get, with the user's stamps.
+func (a *Accounts) GetStamped(ctx context.Context, name string) (User, Stamps, error) {
+	s, err := a.load(ctx, name)
+	return s.User, Stamps{s.Identity, fmt.Sprintf("%.8x", sha256.Sum256(s.Password.Salt))}, err
 }
 
 // List returns all users, by name.
@@ -108,7 +123,7 @@ func (a *Accounts) List(ctx context.Context) ([]User, error) {
 
 // Create adds a user, or fails with [jobs.ErrConflict] if the name is taken.
 func (a *Accounts) Create(ctx context.Context, user User, password string) (User, error) {
-	created, err := a.save(ctx, stored{User: user}, password)
+	created, err := a.save(ctx, stored{User: user, Identity: rand.Text()}, password)
 	if errors.Is(err, jobs.ErrConflict) {
 		err = fmt.Errorf("%w: there is already a user named %q", jobs.ErrConflict, created.Name)
 	}

@@ -9,7 +9,7 @@ var auditRoutes = []route{
 
 func listAudit(q *request) (any, error) {
 	f := q.query()
-	query := f.AuditQuery(nil)
+	query := f.AuditQuery(f.ExactRange)
 	if err := f.Err(); err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ var runRoutes = []route{
 
 func listRuns(q *request) (any, error) {
 	f := q.query()
-	query := f.RunQuery(nil)
+	query := f.RunQuery(f.ExactRange)
 	if err := f.Err(); err != nil {
 		return nil, err
 	}
@@ -52,10 +52,11 @@ func getCounts(q *request) (any, error) {
 
 func getStats(q *request) (any, error) {
 	f := q.query()
-	to := cmp.Or(f.Time("to", nil), q.Now())
+	from, to := f.ExactRange("from", "to")
+	to = cmp.Or(to, q.Now())
 	query := jobs.StatsQuery{
 		Apps: f.All("app"),
-		From: cmp.Or(f.Time("from", nil), to.Add(-24*time.Hour)),
+		From: cmp.Or(from, to.Add(-24*time.Hour)),
 		To:   to,
 		Step: cmp.Or(time.Duration(web.Scalar[jobs.Duration](f, "step")), time.Hour),
 	}

@@ -10,13 +10,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/records"
 )
 
 const (
 	auditNamespace = "console.audit"
-	// These have each entry about jobs again, once under each job's name. Changes to
-	// a job are kept apart from its use, in which they would be slow to find.
+	// An entry about jobs is stored again under each job's name, so that a job's page
+	// need not search the whole trail. Changes (edits, pauses) are kept apart from uses
+	// (runs, requests), since a busy job's uses would bury them.
 	jobChangeNamespace = "console.audit.changes"
 	jobUseNamespace    = "console.audit.uses"
 
@@ -26,8 +28,10 @@ const (
 )
 
 const (
-	pausedJob  = string(Pause) + " job"
-	resumedJob = string(Resume) + " job"
+	pausedJob    = string(Pause) + " job"
+	resumedJob   = string(Resume) + " job"
+	pausedGroup  = string(Pause) + " group"
+	resumedGroup = string(Resume) + " group"
 )
 
 type AuditEntry struct {
@@ -69,7 +73,7 @@ func (a Actor) recordJob(ctx context.Context, action, job, detail string) {
 }
 
 // recordJobs is record for a change to any number of jobs, whose pages then show
-// it. Many share an entry of the trail, and have no detail.
+// it. In the whole trail, up to jobsPerEntry of them share one entry that lists their names.
 func (a Actor) recordJobs(ctx context.Context, action string, names []string, detail string) {
 	if len(names) == 1 {
 		a.record(ctx, action, names[0], detail)
@@ -79,11 +83,20 @@ func (a Actor) recordJobs(ctx context.Context, action string, names []string, de
 	together := fmt.Sprintf("one of %d at once", len(names))
 	for part := range slices.Chunk(names, jobsPerEntry) {
 		a.record(ctx, action+"s", "", strings.Join(part, ", "))
-		own := make([]records.Record, len(part))
-		for i, job := range part {
-			own[i] = a.entry(jobPrefix(job), action, job, together)
-		}
-		a.keep(ctx, jobChangeNamespace, own...)
+	}
+	a.recordForEach(ctx, names, func(job string) records.Record { return a.entry(jobPrefix(job), action, job, together) })
+}
+
+// recordGroup is record for a change to a group. The page of each of its members shows it too.
+func (a Actor) recordGroup(ctx context.Context, action, group string, members []string) {
+	a.record(ctx, action, group, "")
+	a.recordForEach(ctx, members, func(job string) records.Record { return a.entry(jobPrefix(job), action, group, "") })
+}
+
+// recordForEach adds an entry to the changes of each of the jobs.
+func (a Actor) recordForEach(ctx context.Context, names []string, entryOf func(job string) records.Record) {
+	for part := range slices.Chunk(names, jobsPerEntry) {
+		a.keep(ctx, jobChangeNamespace, each.Map(part, entryOf)...)
 	}
 }
 

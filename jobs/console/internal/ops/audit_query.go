@@ -21,7 +21,7 @@ const searchBudget = 512 << 10
 type AuditQuery struct {
 	User     string    // the whole name, in any case
 	Job      string    // the whole name
-	Search   string    // words, each a part of the action, subject, detail or address
+	Search   string    // words, each a part of the user, action, subject, detail or address
 	From, To time.Time // From <= Time < To
 	After    string    // the Next of the page before
 	Limit    int
@@ -32,7 +32,7 @@ func (q AuditQuery) Filters() bool {
 	return q.Job != "" || !q.From.IsZero() || !q.To.IsZero() || q.searches()
 }
 
-// searches reports whether entries must be read to be left out.
+// searches reports whether the query has a filter that no key helps with, so that every entry must be read.
 func (q AuditQuery) searches() bool { return q.User != "" || q.Search != "" }
 
 // AuditTrail is a page of entries, the latest first. With a filter, a page may be
@@ -98,7 +98,7 @@ func (a Actor) latestOf(ctx context.Context, namespaces []string, stretch record
 	return all[:min(len(all), stretch.Limit)], nil
 }
 
-// stretch says where the entries of a query begin.
+// stretch returns the query for the stored records, which starts at the latest entry that q can select.
 func (q AuditQuery) stretch(now time.Time) records.Query {
 	stretch := records.Query{Reverse: true}
 	if q.Job != "" {
@@ -117,7 +117,7 @@ func (q AuditQuery) selects(entry AuditEntry) bool {
 	if q.User != "" && !strings.EqualFold(q.User, entry.User) {
 		return false
 	}
-	text := strings.ToLower(entry.Action + " " + entry.Subject + " " + entry.Detail + " " + entry.Address)
+	text := strings.ToLower(entry.User + " " + entry.Action + " " + entry.Subject + " " + entry.Detail + " " + entry.Address)
 	return !slices.ContainsFunc(strings.Fields(strings.ToLower(q.Search)), func(word string) bool { return !strings.Contains(text, word) })
 }
 
@@ -131,10 +131,16 @@ func (a Actor) JobChanges(ctx context.Context, job jobs.JobInfo, after string, l
 	return trail, err
 }
 
-// LastPause finds, among a job's changes, a pause that no resume has followed.
-func (t AuditTrail) LastPause() *AuditEntry {
-	i := slices.IndexFunc(t.Entries, func(e AuditEntry) bool { return e.Action == pausedJob || e.Action == resumedJob })
-	if i < 0 || t.Entries[i].Action == resumedJob {
+// LastPause finds, among a job's changes, the job's own pause that no resume has followed.
+func (t AuditTrail) LastPause() *AuditEntry { return t.lastStanding(pausedJob, resumedJob) }
+
+// LastGroupPause is LastPause for a pause of the job's group.
+func (t AuditTrail) LastGroupPause() *AuditEntry { return t.lastStanding(pausedGroup, resumedGroup) }
+
+// lastStanding returns the latest entry of an action, unless its opposite came later.
+func (t AuditTrail) lastStanding(action, opposite string) *AuditEntry {
+	i := slices.IndexFunc(t.Entries, func(e AuditEntry) bool { return e.Action == action || e.Action == opposite })
+	if i < 0 || t.Entries[i].Action == opposite {
 		return nil
 	}
 	return &t.Entries[i]

@@ -14,6 +14,9 @@ func (a Actor) Calendars(ctx context.Context) ([]jobs.Calendar, error) {
 	return a.scheduler.Calendars(ctx)
 }
 
+// MayChangeCalendars refuses a user with chosen apps, since all apps share the calendars.
+func (a Actor) MayChangeCalendars() error { return a.mustSeeAll("a calendar") }
+
 func (a Actor) PutCalendar(ctx context.Context, calendar jobs.Calendar) error {
 	return a.changeShared(ctx, "a calendar", calendar.Name, "saved calendar", func(ctx context.Context, _ string) error {
 		return a.scheduler.PutCalendar(ctx, calendar)

@@ -2,6 +2,8 @@ package ops
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/alert"
 	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/internal/records"
 )
 
 func (a Actor) Channels(ctx context.Context) ([]alert.ChannelInfo, error) {
@@ -31,15 +34,39 @@ func (a Actor) ChannelNames(ctx context.Context) ([]string, error) {
 }
 
 func (a Actor) CreateChannel(ctx context.Context, channel alert.Channel) error {
-	return a.recordIfDone(ctx, a.center.Alerts().CreateChannel(ctx, channel), "created channel", channel.Name, "")
+	if err := a.recordIfDone(ctx, a.center.Alerts().CreateChannel(ctx, channel), "created channel", channel.Name, ""); err != nil {
+		return err
+	}
+	return a.restampChannel(ctx, channel.Name)
 }
 
 func (a Actor) PutChannel(ctx context.Context, channel alert.Channel) error {
-	detail := ""
-	if channel.URL != "" || channel.Secret != "" {
-		detail = "with a new URL or secret"
+	if err := a.center.Alerts().PutChannel(ctx, channel); err != nil {
+		return err
 	}
-	return a.recordIfDone(ctx, a.center.Alerts().PutChannel(ctx, channel), "saved channel", channel.Name, detail)
+	if channel.URL == "" && channel.Secret == "" {
+		a.record(ctx, "saved channel", channel.Name, "")
+		return nil
+	}
+	a.record(ctx, "saved channel", channel.Name, "with a new URL or secret")
+	return a.restampChannel(ctx, channel.Name)
+}
+
+const channelStampNamespace = "console.channel-stamps"
+
+// ChannelStamp returns a text that changes whenever a page or the API gives the channel
+// a new URL or secret. Those cannot be read back, so a form compares stamps to notice a change.
+func (a Actor) ChannelStamp(ctx context.Context, name string) (string, error) {
+	record, err := records.In(a.scheduler, channelStampNamespace).Get(ctx, strings.TrimSpace(name))
+	if errors.Is(err, jobs.ErrNotFound) {
+		return "", nil
+	}
+	return string(record.Value), err
+}
+
+func (a Actor) restampChannel(ctx context.Context, name string) error {
+	stamp := records.Record{Key: strings.TrimSpace(name), Value: []byte(rand.Text()), Expires: a.Now().Add(auditRetention)}
+	return records.In(a.scheduler, channelStampNamespace).Set(ctx, stamp)
 }
 
 func (a Actor) DeleteChannel(ctx context.Context, name string) error {

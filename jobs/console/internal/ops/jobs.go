@@ -3,6 +3,9 @@ package ops
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
+	"strings"
 
 	"github.com/punctual/punctual/jobs"
 )
@@ -35,6 +38,39 @@ func (a Actor) JobsNamed(ctx context.Context, names ...string) (found []jobs.Job
 		}
 	}
 	return found, a.hideChildren(ctx, found)
+}
+
+// JobsAmong is JobsNamed, except that it passes over the jobs that are not found.
+func (a Actor) JobsAmong(ctx context.Context, names []string) (found []jobs.JobInfo, err error) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		job, err := a.Job(ctx, name)
+		if err == nil {
+			found = append(found, job)
+		} else if !errors.Is(err, jobs.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// JobsMeant lists the jobs that someone may mean by a name typed into the filter of
+// runs. A whole name means that job alone, even if only its runs are left. Any other
+// text means the jobs that a search of the list of jobs finds, up to limit.
+func (a Actor) JobsMeant(ctx context.Context, typed string, limit int) (names []string, err error) {
+	if _, err := a.visibleJob(ctx, typed); !errors.Is(err, jobs.ErrNotFound) {
+		return []string{typed}, err
+	}
+	if left, err := a.ListRuns(ctx, jobs.RunQuery{Job: typed, Limit: 1}); err != nil || len(left.Runs) > 0 {
+		return []string{typed}, err
+	}
+	found, err := a.ListJobs(ctx, jobs.JobQuery{Search: typed, Limit: limit})
+	for _, job := range found.Jobs {
+		if strings.EqualFold(job.Name, typed) {
+			return []string{job.Name}, nil
+		}
+		names = append(names, job.Name)
+	}
+	return names, err
 }
 
 // JobsMatching returns the jobs of all pages of a query.

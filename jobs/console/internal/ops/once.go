@@ -32,10 +32,7 @@ type Outcome struct {
 // changed nothing, and the action may then be tried again.
 func (a Actor) Once(ctx context.Context, action string, act func() *Outcome) (earlier *Outcome, err error) {
 	actions := records.In(a.scheduler, actionNamespace)
-	record := records.Record{
-		Key:     fmt.Sprintf("%x", sha256.Sum256([]byte(a.User.Name+"\n"+action))),
-		Expires: a.Now().Add(actionMemory),
-	}
+	record := a.dayRecord(action)
 	if earlier, err = claim(ctx, actions, record); earlier != nil || err != nil {
 		return earlier, err
 	}
@@ -52,8 +49,13 @@ func (a Actor) Once(ctx context.Context, action string, act func() *Outcome) (ea
 	return nil, nil
 }
 
-// claim stores the record of an action, empty while that is under way. If there
-// is one already, it waits for the outcome in it.
+// dayRecord returns an empty record that lasts a day, and whose key stands for this user and a text of any length.
+func (a Actor) dayRecord(text string) records.Record {
+	return records.Record{Key: fmt.Sprintf("%x", sha256.Sum256([]byte(a.User.Name+"\n"+text))), Expires: a.Now().Add(actionMemory)}
+}
+
+// claim stores the record of an action, which stays empty until the action ends. If
+// another request has stored it first, claim waits for that one's outcome and returns it.
 func claim(ctx context.Context, actions records.Table, record records.Record) (earlier *Outcome, err error) {
 	patient, cancel := context.WithTimeout(ctx, actionPatience)
 	defer cancel()

@@ -15,6 +15,19 @@ func (a Actor) Requests(ctx context.Context, query jobs.RequestQuery) (jobs.Requ
 	return a.scheduler.Requests(ctx, query)
 }
 
+// WaitingRequest returns the job's request that waits under a key, or nil.
+func (a Actor) WaitingRequest(ctx context.Context, name, key string) (*jobs.Request, error) {
+	if key == "" {
+		return nil, nil
+	}
+	// The query finds all keys that start so, and the key itself sorts first among them.
+	page, err := a.Requests(ctx, jobs.RequestQuery{Job: name, Key: key, Limit: 1})
+	if len(page.Requests) == 0 || page.Requests[0].Key != key {
+		return nil, err
+	}
+	return &page.Requests[0], nil
+}
+
 // Enqueue stores requests of the named job: all of them or none.
 func (a Actor) Enqueue(ctx context.Context, name string, requests ...jobs.Request) error {
 	job, err := a.visibleJob(ctx, name)

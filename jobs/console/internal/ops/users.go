@@ -62,7 +62,7 @@ func AppsOf(user account.User) string {
 // Users lists the console's own users, by name.
 func (a Actor) Users(ctx context.Context) ([]account.User, error) { return a.accounts.List(ctx) }
 
-// GetUser returns one of them.
-func (a Actor) GetUser(ctx context.Context, name string) (account.User, error) {
-	return a.accounts.Get(ctx, name)
+// GetUser returns one of the console's own users, with the stamps that a form needs to edit it.
+func (a Actor) GetUser(ctx context.Context, name string) (account.User, account.Stamps, error) {
+	return a.accounts.GetStamped(ctx, name)
 }

@@ -3,6 +3,7 @@ package pages
 import (
 	"net/http"
 	"net/url"
+	"path"
 	"regexp"
 	"strings"
 	"time"
@@ -11,14 +12,16 @@ import (
 	"github.com/punctual/punctual/jobs/console/internal/web"
 )
 
-// onceInput is new each time a page is drawn. The same form, sent with the same
-// value, is the same action: a double click, a reload, or a retry after a lost reply.
+// onceInput has a random value that is new each time a page is drawn. An action is
+// known by that value, its address and its form. So a double click or a retry is
+// the same action, and a changed form is another. When an answer gets lost,
+// static/actions.js keeps the value for the retry, even over a reload.
 const onceInput = "_once"
 
 // actOnce calls the handler of a form, unless the action has been done before.
 // Then the browser gets the answer that it got, or missed, the first time.
 func (q *request) actOnce(handle func(*request) error) error {
-	if q.R.PostForm.Get(onceInput) == "" {
+	if q.R.PostForm.Get(onceInput) == "" || q.asksForAState() {
 		return handle(q)
 	}
 	var failed error
@@ -26,22 +29,30 @@ func (q *request) actOnce(handle func(*request) error) error {
 		failed = handle(q)
 		return q.outcome
 	})
-	if earlier != nil || err != nil {
-		return q.finishWith(err, earlier)
+	switch {
+	case err != nil:
+		return err
+	case earlier != nil:
+		return q.finish(nil, earlier.Page, earlier.Notice+" This was done when you first sent it, and not again.")
 	}
 	return failed
+}
+
+// asksForAState reports whether the action says how something should be, as an edit,
+// a pause and a resume do. Repeating one is harmless, while its first answer may no
+// longer be true, so it is carried out each time.
+func (q *request) asksForAState() bool {
+	verb := path.Base(q.R.Pattern)
+	return q.R.PostForm.Has(baseInput) || verb == "pause" || verb == "resume"
 }
 
 // finish ends a change: unless it failed with err, the browser goes on to a
 // page, which shows the notice.
 func (q *request) finish(err error, page, notice string) error {
-	return q.finishWith(err, &ops.Outcome{Page: page, Notice: strings.TrimSpace(notice + " " + q.remark)})
-}
-
-func (q *request) finishWith(err error, outcome *ops.Outcome) error {
 	if err != nil {
 		return err
 	}
+	outcome := &ops.Outcome{Page: page, Notice: strings.TrimSpace(notice + " " + q.remark)}
 	q.outcome = outcome
 	if outcome.Notice != "" {
 		q.SetCookie(noticeCookie, url.QueryEscape(outcome.Notice), time.Minute)
@@ -72,7 +83,7 @@ func (q *request) takeNotice() string {
 	return notice
 }
 
-// unclean finds what would lead a browser out of a path: // or a step up.
+// unclean finds a // or a /.. in a path, either of which could lead a browser out of the console.
 var unclean = regexp.MustCompile(`(?i)//|/(\.|%2e){1,2}(/|$)`)
 
 // ownPage returns the path and query of an address if they are of this

@@ -39,20 +39,23 @@ func (q *request) loadApp() (appEditor, error) {
 }
 
 func (q *request) saveApp(name string, f *form) error {
-	if err := q.CheckChannels(q.Ctx, f.items("channels")); err != nil { // first, so that nothing is half saved
+	channels := q.channelsIn(f)
+	if err := q.CheckChannels(q.Ctx, channels); err != nil { // first, so that nothing is half saved
 		return err
 	}
 	if err := q.PutApp(q.Ctx, name, f.addresses()); err != nil {
 		return err
 	}
-	return q.SetAppChannels(q.Ctx, name, f.items("channels"))
+	return q.SetAppChannels(q.Ctx, name, channels)
 }
 
 func (f *form) addresses() []string {
 	return strings.Fields(strings.ReplaceAll(f.Get("addresses"), ",", " "))
 }
 
-func newAppPage(q *request) error { return q.show("app", appEditor{Form: newForm(url.Values{})}) }
+func newAppPage(q *request) error {
+	return q.show("app", appEditor{Form: q.orDraft(newForm(url.Values{}))})
+}
 
 func submitNewApp(q *request) error {
 	f := newForm(q.R.PostForm)
@@ -61,7 +64,7 @@ func submitNewApp(q *request) error {
 	switch {
 	case len(existing.Workers) > 0 || existing.OwnToken:
 		err = &jobs.FieldError{Field: "name", Problem: "there is already an app of this name: change it from the Workers page"}
-	case err == nil || errors.Is(err, jobs.ErrNotFound): // so far, at most jobs name it
+	case err == nil || errors.Is(err, jobs.ErrNotFound): // the app is unknown, or only jobs name it so far
 		err = q.saveApp(name, f)
 	}
 	if err != nil {
@@ -75,7 +78,7 @@ func appPage(q *request) error {
 	if err != nil {
 		return err
 	}
-	editor.Form.editing()
+	editor.Form = q.orDraft(editor.Form.editing())
 	return q.show("app", editor)
 }
 
@@ -107,7 +110,7 @@ func submitRotateToken(q *request) error {
 	editor.Form.editing()
 	return q.finishShowing("app", editor, ops.Outcome{
 		Page:   q.url("apps", editor.Name),
-		Notice: "The token had been made already, and is shown only once. If you do not have it, rotate it again.",
+		Notice: "A token is shown only once. If you do not have it, rotate it again.",
 	})
 }
 

@@ -17,7 +17,7 @@ type auditList struct {
 
 func auditPage(q *request) (err error) {
 	f := newForm(q.R.Form)
-	query := f.AuditQuery(q.filterZone(f))
+	query := f.AuditQuery(f.TypedRange(q.today(f)))
 	data := auditList{Filter: f, Filtered: query.Filters() || query.After != ""}
 	if f.Err() == nil {
 		if data.AuditTrail, err = q.Audit(q.Ctx, query); err != nil {

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"time"
@@ -29,19 +30,17 @@ type backfillEditor struct {
 	Problems       []string
 }
 
-// backfillRange reads the form. A date with no time takes in its whole day, as far as that has passed.
+// backfillRange reads the form. If its end is blank or has begun, as today has, the range ends now.
 func (q *request) backfillRange(f *form) (from, to time.Time, err error) {
-	zone := f.zone("zone")
-	from, to = f.Time("from", zone), f.Time("to", zone)
-	if f.Text("to") == "" {
-		to = q.Now()
-	} else if len(f.Text("to")) <= len(time.DateOnly) && to.Before(q.Now()) {
-		to = to.AddDate(0, 0, 1).Add(-time.Millisecond)
-		if to.After(q.Now()) {
-			to = q.Now()
+	today := q.today(f)
+	from, end := f.TypedRange(today)("from", "to")
+	if end.IsZero() || end.After(today) && !f.Span("to", today).Start.After(today) {
+		if from.After(today) {
+			f.Refuse("from", "has yet to come")
 		}
+		return from, today, f.Err()
 	}
-	return from, to, f.Err()
+	return from, end.Add(-1), f.Err()
 }
 
 func (q *request) backfillEditor(f *form) (e backfillEditor, err error) {
@@ -49,31 +48,25 @@ func (q *request) backfillEditor(f *form) (e backfillEditor, err error) {
 	if e.Job, err = q.Job(q.Ctx, q.Name()); err != nil || f.Text("from") == "" {
 		return e, err
 	}
+	// The preview's problems go to a copy, as the form has not been refused.
+	previewed := newForm(f.Values)
 	var times []time.Time
-	from, to, err := q.backfillRange(newForm(f.Values))
+	from, to, err := q.backfillRange(previewed)
 	if err == nil {
 		times, err = q.PreviewBackfill(q.Ctx, e.Job.Name, from, to)
 	}
-	if err != nil {
-		e.Problems = backfillProblems(q.Explain(err))
+	if err != nil && !errors.Is(err, jobs.ErrInvalid) {
+		return e, err
 	}
-	e.Count, e.First = len(times), times
+	previewed.refuseAll(err, q.today(previewed).Location())
+	for name, label := range map[string]string{"from": "From", "to": "Until", "zone": "Time zone", "triggers": "This job"} {
+		previewed.Input(name, label)
+	}
+	e.Problems, e.Count, e.First = previewed.Labeled(), len(times), times
 	if len(times) > 2*shownTimes+1 {
 		e.First, e.Between, e.Last = times[:shownTimes], len(times)-2*shownTimes, times[len(times)-shownTimes:]
 	}
 	return e, nil
-}
-
-func backfillProblems(failure ops.Failure) []string {
-	if len(failure.Fields) == 0 {
-		return []string{failure.Message}
-	}
-	f := newForm(nil)
-	f.labels = map[string]string{"from": "From", "to": "Until", "zone": "Time zone"}
-	for _, refused := range failure.Fields {
-		f.Refuse(refused.Field, refused.Problem)
-	}
-	return f.Labeled()
 }
 
 func backfillPage(q *request) error {

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console/internal/account"
 	"github.com/punctual/punctual/jobs/console/internal/holidays"
+	"github.com/punctual/punctual/jobs/console/internal/merge"
 )
 
 var calendarEditorRoutes = []route{
@@ -24,8 +26,8 @@ var calendarEditorRoutes = []route{
 	{"POST /calendars/{name}/edit", account.Operator, submitCalendar},
 }
 
-// icsPatience bounds the work on a file, whose rules may be slow to follow.
-const icsPatience = 5 * time.Second
+// icsPatience bounds the work on one file. Each event that repeats takes a moment, and a file can hold thousands.
+const icsPatience = 3 * time.Second
 
 var week = []string{"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"}
 
@@ -48,20 +50,22 @@ func weekdaysOf(calendar jobs.Calendar) []string {
 }
 
 func formOfCalendar(calendar jobs.Calendar) *form {
-	return newForm(url.Values{
+	f := newForm(url.Values{
 		"dates":     {strings.Join(calendar.Dates, "\n")},
 		"weekdays":  weekdaysOf(calendar),
 		"monthDays": {joinNumbers(calendar.MonthDays)},
 		"hours":     {strings.Join(calendar.Hours, ", ")},
 		"cron":      {strings.Join(calendar.Cron, "\n")},
 	})
+	f.rules.Sets = map[string]merge.Set{"dates": {Read: holidays.Pasted}, "weekdays": {}}
+	return f
 }
 
-// calendar reads the form, and adds the dates that a file gave.
-func (f *form) calendar(name, fromFile string) (jobs.Calendar, error) {
+// calendar reads the calendar in a form.
+func (f *form) calendar(name string) (jobs.Calendar, error) {
 	calendar := jobs.Calendar{Name: name, Cron: f.lines("cron")}
 	var err error
-	if calendar.Dates, err = holidays.Pasted(f.area("dates") + "\n" + fromFile); err != nil {
+	if calendar.Dates, err = holidays.Pasted(f.area("dates")); err != nil {
 		f.Refuse("dates", err.Error())
 	}
 	for _, day := range f.All("weekdays") {
@@ -100,15 +104,23 @@ func (q *request) uploadedDates() (string, error) {
 }
 
 func newCalendarPage(q *request) error {
-	return q.show("calendar_editor", calendarEditor{Form: newForm(url.Values{})})
+	if err := q.MayChangeCalendars(); err != nil {
+		return err
+	}
+	return q.show("calendar_editor", calendarEditor{Form: q.orDraft(newForm(url.Values{}))})
+}
+
+func (q *request) storedCalendar() (*form, error) {
+	calendar, err := q.Calendar(q.Ctx, q.Name())
+	return formOfCalendar(calendar), err
 }
 
 func editCalendarPage(q *request) error {
-	calendar, err := q.Calendar(q.Ctx, q.Name())
-	if err != nil {
+	stored, err := q.storedCalendar()
+	if err := cmp.Or(q.MayChangeCalendars(), err); err != nil {
 		return err
 	}
-	return q.show("calendar_editor", calendarEditor{Name: calendar.Name, Form: formOfCalendar(calendar).editing()})
+	return q.show("calendar_editor", calendarEditor{Name: q.Name(), Form: q.orDraft(stored.editing())})
 }
 
 func submitCalendar(q *request) error {
@@ -122,32 +134,34 @@ func submitCalendar(q *request) error {
 		f.Set("file", "") // so that the problem is shown beside it
 		return q.showAgain("calendar_editor", editor, f, err)
 	}
-	if f.Has("read") {
+	if fromFile != "" {
 		f.Set("dates", strings.TrimSpace(f.area("dates")+"\n"+fromFile))
 		editor.Read = strings.Count(fromFile, "\n") + 1
+	}
+	if f.Has("read") {
 		return q.show("calendar_editor", editor)
 	}
-	name, err := q.saveCalendar(f, fromFile)
-	if err != nil {
+	name := cmp.Or(q.Name(), f.Text("name"))
+	if err := q.saveCalendar(name, f); err != nil {
 		return q.showAgain("calendar_editor", editor, f, err)
 	}
 	return q.finish(nil, q.url("calendars", name), fmt.Sprintf("Saved %s.", name))
 }
 
-func (q *request) saveCalendar(f *form, fromFile string) (name string, err error) {
-	put := func(name string, store func(context.Context, jobs.Calendar) error) error {
-		calendar, err := f.calendar(name, fromFile)
+func (q *request) saveCalendar(name string, f *form) error {
+	// Dates that cannot be read cannot be merged either, so they are refused first.
+	calendar, err := f.calendar(name)
+	if err := cmp.Or(q.MayChangeCalendars(), err); err != nil {
+		return err
+	}
+	if q.Name() == "" {
+		return q.CreateCalendar(q.Ctx, calendar)
+	}
+	return q.saveEdit(f, q.storedCalendar, func() error {
+		merged, err := f.calendar(name)
 		if err != nil {
 			return err
 		}
-		return store(q.Ctx, calendar)
-	}
-	if q.Name() == "" {
-		return f.Text("name"), put(f.Text("name"), q.CreateCalendar)
-	}
-	load := func() (*form, error) {
-		stored, err := q.Calendar(q.Ctx, q.Name())
-		return formOfCalendar(stored), err
-	}
-	return q.Name(), q.saveEdit(f, load, func() error { return put(q.Name(), q.PutCalendar) })
+		return q.PutCalendar(q.Ctx, merged)
+	})
 }

@@ -3,10 +3,12 @@ package pages
 import (
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/alert"
+	"github.com/punctual/punctual/jobs/console/internal/merge"
 	"github.com/punctual/punctual/jobs/internal/each"
 )
 
@@ -55,6 +57,30 @@ func formOfChannel(info alert.ChannelInfo) *form {
 	return f
 }
 
+// channelRules merge the service, its address and its secrets as one field, since
+// a URL or a password is good for one service only.
+func channelRules(stamp string) editRules {
+	return editRules{
+		Rules: merge.Rules{
+			Together: map[string]string{"url": "kind", "secret": "kind", "server": "kind", "username": "kind", "password": "kind"},
+			Sets:     map[string]merge.Set{"events": {}},
+		},
+		stamps:   map[string]string{"url": stamp, "secret": stamp, "password": stamp},
+		describe: describeChannelClash,
+	}
+}
+
+func describeChannelClash(field string, side *form) string {
+	if field != "kind" {
+		return ""
+	}
+	parts := slices.Concat([]string{serviceNames[alert.Kind(side.Get("kind"))]}, side.All("server"), side.All("username"))
+	if side.Has("url") || side.Has("secret") || side.Has("password") {
+		parts = append(parts, "with a new URL or secret, which is never shown")
+	}
+	return strings.Join(parts, ", ")
+}
+
 // channel reads only the inputs that show for the chosen service.
 func (f *form) channel(stored alert.ChannelInfo) (alert.Channel, error) {
 	c := alert.Channel{Name: f.Text("name"), Kind: alert.Kind(f.Text("kind")), Default: f.Checked("default", "true")}
@@ -62,7 +88,7 @@ func (f *form) channel(stored alert.ChannelInfo) (alert.Channel, error) {
 	case alert.Email:
 		c.Username, c.Secret, c.From, c.To = f.Text("username"), f.Get("password"), f.Text("from"), f.items("to")
 		c.AnyAddress = f.Checked("anyAddress", "true")
-		if f.Text("server") != stored.Server { // or the password would not be kept
+		if f.Text("server") != stored.Server { // the stored password is kept only if no server is given
 			c.URL = f.Text("server")
 		}
 	case alert.Webhook, alert.DingTalk, alert.Feishu:
@@ -74,7 +100,7 @@ func (f *form) channel(stored alert.ChannelInfo) (alert.Channel, error) {
 	if len(chosen) == 0 {
 		return c, &jobs.FieldError{Field: "events", Problem: "choose at least one"}
 	}
-	if len(chosen) < len(alert.Events()) { // all of them includes those of a later version
+	if len(chosen) < len(alert.Events()) { // no list means all events, also those that a later version adds
 		c.Events = each.Map(chosen, func(event string) alert.Event { return alert.Event(event) })
 	}
 	return c, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/alert"
 	"github.com/punctual/punctual/jobs/console/internal/account"
+	"github.com/punctual/punctual/jobs/console/internal/ops"
 )
 
 var channelRoutes = []route{
@@ -70,9 +71,9 @@ func newChannelPage(q *request) error {
 	if err != nil {
 		return err
 	}
-	// The first one is most likely meant to hear of everything.
+	// The first channel starts as a default one, since it is most likely meant to hear of everything.
 	blank := alert.ChannelInfo{Channel: alert.Channel{Kind: alert.Slack, Default: len(others) == 0}}
-	return q.show("channel", channelView{Form: formOfChannel(blank)})
+	return q.show("channel", channelView{Form: q.orDraft(formOfChannel(blank))})
 }
 
 func submitNewChannel(q *request) error {
@@ -90,33 +91,56 @@ func submitNewChannel(q *request) error {
 	return q.finish(nil, q.url("channels", channel.Name), fmt.Sprintf("Created %s. Send a test to see that it works.", channel.Name))
 }
 
-func channelPage(q *request) error {
+// storedChannel returns the channel that the path names, with its form.
+func (q *request) storedChannel() (channelView, error) {
 	info, err := q.Channel(q.Ctx, q.Name())
+	if err != nil {
+		return channelView{}, err
+	}
+	stamp, err := q.ChannelStamp(q.Ctx, info.Name)
+	f := formOfChannel(info)
+	f.rules = channelRules(stamp)
+	return channelView{info, f}, err
+}
+
+func channelPage(q *request) error {
+	view, err := q.storedChannel()
 	if err != nil {
 		return err
 	}
-	return q.show("channel", channelView{info, formOfChannel(info).editing()})
+	view.Form = q.orDraft(view.Form.editing())
+	return q.show("channel", view)
 }
 
 func submitChannel(q *request) error {
-	view := channelView{Form: newForm(q.R.PostForm)}
+	f := newForm(q.R.PostForm)
+	andTest := f.Has("_test")
+	var stored channelView
 	load := func() (_ *form, err error) {
-		view.ChannelInfo, err = q.Channel(q.Ctx, q.Name())
-		return formOfChannel(view.ChannelInfo), err
+		stored, err = q.storedChannel()
+		return stored.Form, err
 	}
-	err := q.saveEdit(view.Form, load, func() error {
-		channel, err := view.Form.channel(view.ChannelInfo)
+	err := q.saveEdit(f, load, func() error {
+		channel, err := f.channel(stored.ChannelInfo)
 		if err != nil {
 			return err
 		}
-		channel.Name = view.Name
+		channel.Name = q.Name()
 		return forMailInputs(q.PutChannel(q.Ctx, channel), channel)
 	})
 	if err != nil {
-		view.Name = q.Name()
-		return q.showAgain("channel", view, view.Form, err)
+		stored.Name, stored.Form = q.Name(), f
+		return q.showAgain("channel", stored, f, err)
 	}
-	return q.finish(nil, q.url("channels", q.Name()), fmt.Sprintf("Saved %s.", q.Name()))
+	notice := fmt.Sprintf("Saved %s.", q.Name())
+	if andTest {
+		if err := q.TestChannel(q.Ctx, q.Name()); err != nil {
+			failure := q.Explain(err)
+			return ops.Refuse(failure.Status, notice+" "+sentence(failure.Message))
+		}
+		notice += " It took the test message."
+	}
+	return q.finish(nil, q.url("channels", q.Name()), notice)
 }
 
 func submitTestChannel(q *request) error {

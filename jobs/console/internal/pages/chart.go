@@ -10,7 +10,6 @@ import (
 // chart is what charts.js draws.
 type chart struct {
 	Bars   bool     `json:"bars"` // stacked counts; else lines of milliseconds
-	Zone   string   `json:"zone"`
 	Times  []int64  `json:"times"`
 	Labels []string `json:"labels"`
 	Series []series `json:"series"`
@@ -29,7 +28,7 @@ func (c chart) JSON() (string, error) {
 }
 
 func newChart(buckets []jobs.Bucket, zone *time.Location) chart {
-	c := chart{Zone: zone.String()}
+	var c chart
 	for _, bucket := range buckets {
 		c.Times = append(c.Times, bucket.Start.Unix())
 		c.Labels = append(c.Labels, bucket.Start.In(zone).Format("Jan 2, 15:04 MST"))

@@ -17,13 +17,15 @@ var controlRoutes = []route{
 	{"POST /selection/pause", account.Operator, controlSelection(ops.Pause)},
 	{"POST /selection/resume", account.Operator, controlSelection(ops.Resume)},
 	{"POST /selection/delete", account.Operator, controlSelection(ops.Delete)},
+	{"POST /pauses/{name}/undo", account.Operator, submitUndoPause},
+	{"POST /pauses/{name}/dismiss", account.Operator, submitDismissPause},
 	{"POST /groups/{name}/pause", account.Operator, submitPauseGroup},
 	{"POST /groups/{name}/resume", account.Operator, submitResumeGroup},
 }
 
 func controlOne(control ops.Control) func(*request) error {
 	return func(q *request) error {
-		job, err := q.Job(q.Ctx, q.Name())
+		selected, err := q.JobsNamed(q.Ctx, q.Name())
 		if err != nil {
 			return err
 		}
@@ -31,11 +33,11 @@ func controlOne(control ops.Control) func(*request) error {
 		if control == ops.Delete {
 			next = q.url("jobs")
 		}
-		return q.control(control, []jobs.JobInfo{job}, next)
+		changed, err := q.Control(q.Ctx, control, selected)
+		return q.finish(err, next, controlNotice(control, selected, changed))
 	}
 }
 
-// controlSelection takes the jobs that are ticked, or all that the list's filters select.
 func controlSelection(control ops.Control) func(*request) error {
 	return func(q *request) error {
 		selected, err := q.selection()
@@ -43,28 +45,37 @@ func controlSelection(control ops.Control) func(*request) error {
 			return err
 		}
 		if len(selected) == 0 {
-			return ops.Refuse(http.StatusBadRequest, "no job is selected")
+			return ops.Refuse(http.StatusBadRequest, "no job is selected, or those that were have been deleted")
 		}
-		return q.control(control, selected, q.back())
+		changed, err := q.Control(q.Ctx, control, selected)
+		if control == ops.Pause && len(changed) > 0 {
+			err = q.RememberPause(q.Ctx, changed)
+		}
+		return q.finish(err, q.back(), controlNotice(control, selected, changed))
 	}
 }
 
+// selection returns the jobs that are ticked, or all that the list's filters
+// select. For those, the form says how many the page showed, and they must still be as many.
 func (q *request) selection() ([]jobs.JobInfo, error) {
-	if !q.R.PostForm.Has("all") {
-		return q.JobsNamed(q.Ctx, q.R.PostForm["job"]...)
+	f := newForm(q.R.PostForm)
+	if !f.Has("all") {
+		return q.JobsAmong(q.Ctx, f.All("job"))
 	}
 	filters := newForm(q.R.URL.Query())
-	query := filters.jobQuery()
+	query, shown := filters.jobQuery(), f.Natural("all")
 	if err := filters.Err(); err != nil {
 		return nil, err
 	}
-	return q.JobsMatching(q.Ctx, query)
+	matching, err := q.JobsMatching(q.Ctx, query)
+	if err == nil && len(matching) != shown {
+		err = ops.Refuse(http.StatusConflict, fmt.Sprintf("nothing was done, as the list now has %s and not %d. Look at it again", plural(len(matching), "job"), shown))
+	}
+	return matching, err
 }
 
-// control changes jobs, and says what that did and did not do.
-func (q *request) control(control ops.Control, selected []jobs.JobInfo, next string) error {
-	changed, err := q.Control(q.Ctx, control, selected)
-	var notice string
+// controlNotice says what a control did and did not do.
+func controlNotice(control ops.Control, selected []jobs.JobInfo, changed []string) (notice string) {
 	switch {
 	case len(changed) == 1:
 		notice = fmt.Sprintf("%s %s.", capital(string(control)), changed[0])
@@ -73,7 +84,10 @@ func (q *request) control(control ops.Control, selected []jobs.JobInfo, next str
 	default:
 		notice = fmt.Sprintf("Nothing changed: %s had been %s already.", whichJobs(selected), control)
 	}
-	held := slices.DeleteFunc(selected, func(job jobs.JobInfo) bool { return !job.GroupPaused })
+	if left := len(selected) - len(changed); left > 0 && len(changed) > 0 {
+		notice += fmt.Sprintf(" %s had been %s already.", plural(left, "other"), control)
+	}
+	held := slices.DeleteFunc(slices.Clone(selected), func(job jobs.JobInfo) bool { return !job.GroupPaused })
 	switch {
 	case control != ops.Resume || len(held) == 0:
 	case len(held) == 1:
@@ -81,7 +95,7 @@ func (q *request) control(control ops.Control, selected []jobs.JobInfo, next str
 	default:
 		notice += fmt.Sprintf(" But %s stay paused with their groups.", whichJobs(held))
 	}
-	return q.finish(err, next, notice)
+	return notice
 }
 
 func whichJobs(list []jobs.JobInfo) string {
@@ -89,6 +103,26 @@ func whichJobs(list []jobs.JobInfo) string {
 		return list[0].Name
 	}
 	return plural(len(list), "job")
+}
+
+func submitUndoPause(q *request) error {
+	held, err := q.HeldByPause(q.Ctx, q.Name())
+	if err != nil {
+		return err
+	}
+	resumed, err := q.Control(q.Ctx, ops.Resume, held)
+	if err != nil {
+		return err
+	}
+	notice := controlNotice(ops.Resume, held, resumed)
+	if len(held) == 0 {
+		notice = "Nothing changed: each of its jobs has been resumed or deleted since."
+	}
+	return q.finish(q.ForgetPause(q.Ctx, q.Name()), q.back(), notice)
+}
+
+func submitDismissPause(q *request) error {
+	return q.finish(q.ForgetPause(q.Ctx, q.Name()), q.back(), "")
 }
 
 func submitPauseGroup(q *request) error {

@@ -3,152 +3,144 @@ package pages
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/console/internal/merge"
 	"github.com/punctual/punctual/jobs/console/internal/ops"
 )
 
-// A form that edits something carries the values that it was drawn with: its
-// base. What differs from the base is what the user changed, and only that is saved.
+// A form that edits something carries its base: the values that it was drawn
+// with. What differs from the base is what the user changed, and only that is
+// saved. Package merge has the rule.
 const (
-	baseInput   = "_base"
-	identityKey = "_identity" // within the base
+	baseInput     = "_base"
+	recreateInput = "_recreate" // the box with which the user asks for a deleted thing back
 )
 
-// editing makes the form's present values its base.
+// editRules say how to merge with the form of a stored thing.
+type editRules struct {
+	merge.Rules
+	identity string            // see merge.Identity
+	stamps   map[string]string // of the secrets, by input
+	// describe words one side of a clash, where the input's own value would not do. Otherwise it returns "".
+	describe func(field string, side *form) string
+}
+
+var (
+	errClash   = ops.Refuse(http.StatusConflict, "nothing was saved, as someone else saved other values while you were editing. Choose which to keep")
+	errDeleted = ops.Refuse(http.StatusNotFound, "nothing was saved, as someone else deleted this while you were editing")
+)
+
+// editing makes the values of a stored thing's form its base.
 func (f *form) editing() *form {
-	f.Set(baseInput, f.asBase())
+	f.setBase(f.stamp(f.Values))
 	return f
 }
 
-func (f *form) asBase() string {
-	base := maps.Clone(f.Values)
-	base.Set(identityKey, f.identity)
-	return base.Encode()
+// setBase also gives the base a random name, by which saveEdit knows a form that is sent twice.
+func (f *form) setBase(base url.Values) {
+	base.Set("_form", rand.Text())
+	f.Set(baseInput, base.Encode())
+}
+
+// stamp returns a copy of values that has the identity of f's stored thing, and stamps in place of secrets.
+func (f *form) stamp(values url.Values) url.Values {
+	stamped := maps.Clone(values)
+	stamped.Del(baseInput)
+	stamped.Set(merge.Identity, f.rules.identity)
+	for input, stamp := range f.rules.stamps {
+		stamped.Set(input, stamp)
+	}
+	return stamped
+}
+
+// orDraft returns the form that an editor opens with: the fresh one, or else the
+// draft that static/drafts.js has sent, brought up to date as a save would be.
+func (q *request) orDraft(fresh *form) *form {
+	if !q.isDraft() {
+		return fresh
+	}
+	draft := newForm(q.R.PostForm)
+	_ = q.mergeStored(draft, fresh) // the draft shows any clash, and a save meets any other error again
+	return draft
 }
 
 // saveEdit merges into f what others have saved since it was drawn, and calls
-// save. load gives the form of what is stored now. If both sides changed one
-// field, nothing is saved: f says so there, and is ready to be sent again.
+// save unless that leaves a clash. load gives the form of what is stored now.
+// If that is gone and the user asks for it back, save finds f.Deleted set.
 func (q *request) saveEdit(f *form, load func() (*form, error), save func() error) error {
+	sent := maps.Clone(f.Values)
 	return q.Exclusively(q.Ctx, q.R.URL.Path, func(context.Context) (err error) {
-		// The API and programs take no lock, so a save may still find a newer version.
+		// The API and programs take no lock, so a save may still meet a newer version.
 		for range 3 {
-			var stored *form
-			if stored, err = load(); err != nil {
-				return err
-			}
-			var tookTheirs bool
-			if tookTheirs, err = f.merge(stored); err != nil {
-				return err
-			}
-			if tookTheirs {
-				q.remark = "What someone else had changed meanwhile was kept."
-			}
-			if err = save(); !errors.Is(err, jobs.ErrConflict) {
+			if err = q.mergeAndSave(f, load, save); !errors.Is(err, jobs.ErrConflict) {
 				break
 			}
 		}
-		return err
+		if err != nil || !sent.Has(baseInput) {
+			return err
+		}
+		// If the answer gets lost, the browser keeps this form with its old base. What
+		// the user changes next, even back to an old value, must count from this save.
+		if saved, err := load(); err == nil {
+			q.RememberSave(q.Ctx, sent.Get(baseInput), saved.stamp(sent).Encode())
+		}
+		return nil
 	})
 }
 
-// merge takes from stored each field that the user has left alone, and makes
-// stored the base. A form with no base replaces everything.
-func (f *form) merge(stored *form) (tookTheirs bool, err error) {
-	values, err := url.ParseQuery(f.Get(baseInput))
-	if err != nil || len(values) == 0 {
-		return false, ops.Malformed(err)
-	}
-	base := newForm(values)
-	for _, field := range mergedFields(base, f, stored) {
-		was, mine, theirs := base.valuesOf(field), f.valuesOf(field), stored.valuesOf(field)
-		switch {
-		case same(theirs, was) || same(theirs, mine):
-		case same(mine, was):
-			maps.DeleteFunc(f.Values, func(name string, _ []string) bool { return belongsTo(name, field) })
-			maps.Copy(f.Values, theirs)
-			tookTheirs = true
-		default:
-			f.Refuse(field, fmt.Sprintf("someone else changed this to %s meanwhile. Save again to keep yours", stored.word(field)))
-			err = ops.Refuse(http.StatusConflict, "nothing was saved, as someone else changed the same fields while you were editing. Their other changes are in the form now")
+func (q *request) mergeAndSave(f *form, load func() (*form, error), save func() error) error {
+	stored, err := load()
+	if f.Deleted = errors.Is(err, jobs.ErrNotFound); f.Deleted {
+		if !f.Has(recreateInput) {
+			return errDeleted
 		}
+		return save()
 	}
-	f.Set(baseInput, stored.asBase())
-	if base.Get(identityKey) != stored.identity {
-		err = ops.Refuse(http.StatusConflict, "nothing was saved, as this was deleted and made again while you were editing. The form now has the new one, with your changes")
+	if err != nil {
+		return err
 	}
-	return tookTheirs, err
+	if err := q.mergeStored(f, stored); err != nil {
+		return err
+	}
+	if merge.Same(f.Values, stored.Values) {
+		return nil // so that a repeated save is in the audit trail once
+	}
+	return save()
 }
 
-// mergedFields lists what is merged as one: an input, or all the inputs of an
-// item such as triggers[0]. Where a list has grown or shrunk, its items cannot
-// be matched by their places, so the whole list is one field.
-func mergedFields(forms ...*form) []string {
-	fields := map[string]bool{}
-	for _, f := range forms {
-		for name := range f.Values {
-			item, _, _ := strings.Cut(name, ".")
-			fields[item] = true
-		}
+// mergeStored gives f the changes that others have made. A form with no base is
+// left as it is, and so replaces everything.
+func (q *request) mergeStored(f, stored *form) error {
+	if !f.Has(baseInput) {
+		return nil
 	}
-	for field := range fields {
-		list, _, isItem := strings.Cut(field, "[")
-		if isItem && slices.ContainsFunc(forms, func(f *form) bool { return !f.hasField(field) }) {
-			maps.DeleteFunc(fields, func(name string, _ bool) bool { return belongsTo(name, list) })
-			fields[list] = true
-		}
+	lastSave, err := q.LastSave(q.Ctx, f.Get(baseInput))
+	if err != nil {
+		return err
 	}
-	maps.DeleteFunc(fields, func(name string, _ bool) bool { return strings.HasPrefix(name, "_") })
-	return slices.Sorted(maps.Keys(fields))
-}
-
-func belongsTo(input, field string) bool {
-	rest, ok := strings.CutPrefix(input, field)
-	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
-}
-
-func (f *form) hasField(field string) bool { return len(f.valuesOf(field)) > 0 }
-
-func (f *form) valuesOf(field string) url.Values {
-	found := url.Values{}
-	for name, values := range f.Values {
-		if belongsTo(name, field) {
-			found[name] = values
-		}
+	base, err := url.ParseQuery(cmp.Or(lastSave, f.Get(baseInput)))
+	if err != nil {
+		return ops.Malformed(err)
 	}
-	return found
-}
+	rules := stored.rules.Rules
+	rules.Secrets = slices.Collect(maps.Keys(stored.rules.stamps))
+	merged := merge.Forms(merge.Versions{Base: base, Mine: f.Values, Theirs: stored.stamp(stored.Values)}, rules)
 
-// same overlooks what browsers do to a form: they change line ends, and leave
-// out a box that is not ticked.
-func same(a, b url.Values) bool {
-	plain := func(values url.Values) string {
-		kept := url.Values{}
-		for name, list := range values {
-			for _, value := range slices.Sorted(slices.Values(list)) {
-				if value != "" {
-					kept.Add(name, unixLines.Replace(value))
-				}
-			}
-		}
-		return kept.Encode()
+	f.Values, f.rules, f.clashes = merged.Values, stored.rules, merged.Clashes
+	f.Replaced = base.Get(merge.Identity) != stored.rules.identity
+	f.setBase(merged.Base)
+	if merged.TookTheirs {
+		q.remark = "What someone else had changed meanwhile was kept."
 	}
-	return plain(a) == plain(b)
-}
-
-// word says what a field holds, as the form shows it.
-func (f *form) word(field string) string {
-	text := cmp.Or(f.wording[field], strings.Join(f.All(field), ", "))
-	if text == "" {
-		return "nothing"
+	if len(merged.Clashes) > 0 {
+		return errClash
 	}
-	return fmt.Sprintf("“%.500s”", text)
+	return nil
 }

@@ -15,9 +15,7 @@ func (q *request) showAgain(page string, data any, f *form, err error) error {
 	if len(failed.Fields) == 0 {
 		f.Problem = cmp.Or(f.Problem, failed.Message)
 	}
-	for _, refused := range failed.Fields {
-		f.Refuse(f.inputFor(refused.Field), refused.Problem)
-	}
+	f.refuseAll(err, q.today(f).Location())
 	return q.render(failed.Status, page, "layout", data)
 }
 

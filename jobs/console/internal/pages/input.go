@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // input is what the templates in fields.html draw.
@@ -14,7 +13,8 @@ type input struct {
 	Complete                    string // the autocomplete attribute
 	Options                     []option
 	Suggestions                 string // the id of a datalist
-	Locked, Required            bool
+	Locked                      bool
+	Sent                        bool // it is a secret, and the form came back refused with one
 }
 
 type option struct{ Value, Text string }
@@ -36,10 +36,10 @@ func optionsOf(none string, values []string) []option {
 	return list
 }
 
-// Input starts a field. The methods of input add to it.
-func (f *form) Input(name, label string) input {
-	f.labels[name] = label
-	return input{Name: name, Label: label, Value: f.Get(name), Problem: f.Problems[name], Type: "text", Complete: "off"}
+// Input starts a field of the form. A template adds to it with the methods of input.
+func (f *form) Input(name, label string) *input {
+	f.drawn[name] = &input{Name: name, Label: label, Value: f.Get(name), Problem: f.Problems[name], Type: "text", Complete: "off"}
+	return f.drawn[name]
 }
 
 // Checked reports whether a checkbox or radio button was sent.
@@ -50,7 +50,7 @@ func (f *form) Failed() bool { return f.Problem != "" || len(f.Problems) > 0 }
 
 // Stray lists the problems of fields that the form does not have.
 func (f *form) Stray() []string {
-	return f.problemsOf(func(field string) bool { return !f.hasField(field) })
+	return f.problemsOf(func(field string) bool { return !f.Has(field) })
 }
 
 // Labeled lists all problems, each after the label of its input.
@@ -59,47 +59,45 @@ func (f *form) Labeled() []string { return f.problemsOf(func(string) bool { retu
 func (f *form) problemsOf(wanted func(field string) bool) (problems []string) {
 	for _, field := range slices.Sorted(maps.Keys(f.Problems)) {
 		if wanted(field) {
-			problems = append(problems, cmp.Or(f.labels[field], field)+": "+f.Problems[field])
+			label := cmp.Or(f.drawn[field], &input{Label: field}).Label
+			problems = append(problems, label+": "+f.Problems[field])
 		}
 	}
 	return problems
 }
 
-// inputFor finds the input that holds a refused field: children[2] is in
-// children, and a trigger's expression, of whatever kind, in its when.
-func (f *form) inputFor(field string) string {
-	list, _, _ := strings.Cut(field, "[")
-	item, _, _ := strings.Cut(field, ".")
-	for _, name := range []string{field, item + ".when", list} {
-		if f.Has(name) {
-			return name
-		}
-	}
-	return field
-}
+func (i *input) Hinted(hint string) *input    { i.Hint = hint; return i }
+func (i *input) Like(example string) *input   { i.Example = example; return i }
+func (i *input) Typed(kind string) *input     { i.Type = kind; return i }
+func (i *input) Styled(class string) *input   { i.Class = class; return i }
+func (i *input) Suggest(list string) *input   { i.Suggestions = list; return i }
+func (i *input) Lock(locked bool) *input      { i.Locked = locked; return i }
+func (i *input) Completes(what string) *input { i.Complete = what; return i }
 
-func (i input) Hinted(hint string) input    { i.Hint = hint; return i }
-func (i input) Like(example string) input   { i.Example = example; return i }
-func (i input) Typed(kind string) input     { i.Type = kind; return i }
-func (i input) Styled(class string) input   { i.Class = class; return i }
-func (i input) Suggest(list string) input   { i.Suggestions = list; return i }
-func (i input) Lock(locked bool) input      { i.Locked = locked; return i }
-func (i input) Completes(what string) input { i.Complete = what; return i }
+// Box makes a checkbox, whose value is "true" if it is ticked.
+func (i *input) Box() *input { return i.Of(options("", "No", "true", "Yes")) }
 
-// Password makes a field whose value is never sent back. If one was typed, the
-// form cannot be sent again without it.
-func (i input) Password(complete string) input {
-	i.Required = i.Value != ""
+// Password makes a field whose value is never sent back to the browser.
+func (i *input) Password(complete string) *input {
+	i.Sent = i.Value != ""
 	i.Type, i.Value, i.Complete = "password", "", complete
 	return i
 }
 
 // Of gives a select its options. A value that is not among them is added, so
 // that saving the form does not change it.
-func (i input) Of(list []option) input {
+func (i *input) Of(list []option) *input {
 	i.Options = list
 	if !slices.ContainsFunc(list, func(o option) bool { return o.Value == i.Value }) {
 		i.Options = append(slices.Clip(list), option{i.Value, i.Value})
 	}
 	return i
+}
+
+// textOf returns what the user sees for a value of the input.
+func (i *input) textOf(value string) string {
+	if at := slices.IndexFunc(i.Options, func(o option) bool { return o.Value == value }); at >= 0 {
+		return i.Options[at].Text
+	}
+	return value
 }

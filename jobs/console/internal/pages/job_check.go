@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
-	"github.com/punctual/punctual/timeutil/cron"
 )
 
 // previewTimes is how many of a trigger's times the form shows.
@@ -17,16 +15,16 @@ const previewTimes = 5
 // checkTrigger reads one trigger of a form, and says what it would do in the
 // stored job. What is wrong with it goes to the form.
 func (q *request) checkTrigger(f *form, prefix string, stored jobs.Job) (jobs.Preview, error) {
-	trigger := f.trigger(prefix, stored)
+	trigger := q.triggerIn(f, prefix, stored)
 	if f.problemOf(prefix) != "" {
 		return jobs.Preview{}, nil
 	}
 	preview, err := q.PreviewIn(q.Ctx, stored.Name, trigger, previewTimes)
 	if refused, ok := errors.AsType[*jobs.FieldError](err); ok {
-		f.refuseJobField(prefix+refused.Field, refused)
+		f.refuseField(prefix+refused.Field, refused, f.zone(prefix+"zone"))
 		return preview, nil
 	}
-	// The scheduler would run it at once, which nobody who types a date expects.
+	// The scheduler would run a time that has passed at once, which nobody who types a date expects.
 	isStored := slices.ContainsFunc(stored.Triggers, func(t jobs.Trigger) bool { return t.At.Equal(trigger.At) && t.Zone == trigger.Zone })
 	if !trigger.At.IsZero() && !trigger.At.After(q.Now()) && !isStored {
 		f.Refuse(prefix+"when", "this time has passed. Give a later one, or remove the trigger and use Run now")
@@ -51,37 +49,17 @@ func (q *request) findOtherProblems(f *form, stored jobs.Job) {
 	for range enough {
 		rest := newForm(maps.Clone(f.Values))
 		maps.DeleteFunc(rest.Values, func(name string, _ []string) bool {
-			return f.Problems[name] != "" || belongsTo(name, "triggers")
+			return f.Problems[name] != "" || strings.HasPrefix(name, "triggers[")
 		})
 		for _, required := range requiredInputs {
 			if !rest.Has(required) || rest.Text(required) == "" {
-				rest.Set(required, "…") // a stand-in
+				rest.Set(required, "…") // any value will do, so that the check goes on to the other fields
 			}
 		}
 		found := len(f.Problems)
-		f.refuseJob(q.putJob(rest.job(stored), jobs.PutOptions{DryRun: true}))
+		f.refuseAll(q.putJob(q.jobIn(rest, stored), jobs.PutOptions{DryRun: true}), q.zone())
 		if len(f.Problems) == found {
 			return
 		}
 	}
-}
-
-// refuseJob marks the inputs that an error of the scheduler is about.
-func (f *form) refuseJob(err error) {
-	for _, refused := range document.Errors[*jobs.FieldError](err) {
-		f.refuseJobField(refused.Field, refused)
-	}
-}
-
-// formWords are the form's for those of the API.
-var formWords = strings.NewReplacer("before startAt", "before the start", "needs an app", "applies only to a job with an app")
-
-func (f *form) refuseJobField(field string, refused *jobs.FieldError) {
-	input := f.inputFor(field)
-	if ambiguous, ok := errors.AsType[*cron.AmbiguousError](refused); ok {
-		f.Refuse(input, ambiguous.Meanings()+". Choose a cron dialect, or name the weekdays, as in MON")
-		f.Refuse(strings.TrimSuffix(input, "when")+"dialect", "choose Spring or Quartz")
-		return
-	}
-	f.Refuse(input, formWords.Replace(refused.Problem))
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console/internal/account"
+	"github.com/punctual/punctual/jobs/console/internal/merge"
 	"github.com/punctual/punctual/jobs/console/internal/ops"
 )
 
@@ -31,7 +31,7 @@ type jobEditor struct {
 
 type triggerEditor struct {
 	Prefix  string
-	Open    bool // whether its rarer inputs are in use
+	Open    bool // some input under "Start, end and exceptions" is filled or refused
 	Blank   bool
 	Preview jobs.Preview
 	Problem string
@@ -94,7 +94,8 @@ func (q *request) showJobEditor(f *form) error {
 	return q.show("job_editor", editor)
 }
 
-// blankTrigger is in the zone of the form's last, or else in the one that the user reads times in.
+// blankTrigger is the trigger that "Add a trigger" starts with. It has the zone of the
+// form's last trigger or, if there is none, the page's zone.
 func (q *request) blankTrigger(f *form) jobs.Trigger {
 	if n := f.triggerCount(); n > 0 {
 		return jobs.Trigger{Zone: f.Text(triggerPrefix(n-1) + "zone")}
@@ -115,9 +116,7 @@ func newJobPage(q *request) error {
 		job = original.Job
 		job.Name = name + "-copy"
 	}
-	f := formOf(job)
-	f.Set("paused", unlessZero(job.Paused))
-	return q.showJobEditor(f)
+	return q.showJobEditor(q.orDraft(formOf(job)))
 }
 
 func editJobPage(q *request) error {
@@ -125,7 +124,7 @@ func editJobPage(q *request) error {
 	if err != nil {
 		return err
 	}
-	return q.showJobEditor(q.formOfStored(job).editing())
+	return q.showJobEditor(q.orDraft(q.formOfStored(job).editing()))
 }
 
 func submitPreview(q *request) error {
@@ -155,11 +154,6 @@ func submitJob(q *request) error {
 	// A refusal by the store must not cost the user what was typed, so the
 	// suggestions are left out if they cannot be read either.
 	editor, _ := q.jobEditor(f)
-	if errors.Is(err, jobs.ErrNotFound) {
-		f.Problem = "someone else deleted this job while you were editing it. Save again to create it anew"
-		f.Del(baseInput)
-		editor.Existing = ""
-	}
 	return q.showAgain("job_editor", editor, f, err)
 }
 
@@ -177,7 +171,7 @@ func (q *request) updateJob(f *form) error {
 
 // saveJob saves the form in place of stored, which is zero for a new job.
 func (q *request) saveJob(f *form, stored jobs.Job) error {
-	job := f.job(stored)
+	job := q.jobIn(f, stored)
 	for i := range min(f.triggerCount(), jobs.MaxTriggers) {
 		if _, err := q.checkTrigger(f, triggerPrefix(i), stored); err != nil {
 			return err
@@ -188,7 +182,7 @@ func (q *request) saveJob(f *form, stored jobs.Job) error {
 		if !errors.Is(err, jobs.ErrInvalid) {
 			return err
 		}
-		f.refuseJob(err)
+		f.refuseAll(err, q.zone())
 	}
 	q.findOtherProblems(f, stored)
 	return f.Err()
@@ -203,20 +197,30 @@ func (q *request) putJob(job jobs.Job, options jobs.PutOptions) error {
 	return err
 }
 
-// formOfStored is formOf, with what a merge needs to know and to say.
+// formOfStored is formOf, with the rules for merging an edit of the job.
 func (q *request) formOfStored(job jobs.JobInfo) *form {
-	f, shown := formOf(job.Job), q.frame()
-	f.identity = fmt.Sprint(job.ID, " ", job.Created.UnixNano())
-	for name := range fixedChoices {
-		if f.Has(name) {
-			f.wording[name] = shown.Chosen(name, f.Get(name))
-		}
+	f := formOf(job.Job)
+	f.rules = editRules{
+		Rules:    merge.Rules{List: "triggers", ItemKey: "when", Together: map[string]string{"kind": "when", "dialect": "when"}},
+		identity: fmt.Sprint(job.ID, " ", job.Created.UnixNano()),
+		describe: q.describeTriggerClash,
 	}
-	all := make([]string, len(job.Triggers))
-	for i, trigger := range job.Triggers {
-		all[i] = shown.Describe(trigger) + shown.Bounds(trigger)
-		f.wording[strings.TrimSuffix(triggerPrefix(i), ".")] = all[i]
-	}
-	f.wording["triggers"] = strings.Join(all, "; ")
 	return f
+}
+
+// describeTriggerClash words a whole trigger or its schedule, which each span several inputs.
+func (q *request) describeTriggerClash(field string, side *form) string {
+	shown := q.frame()
+	switch {
+	case field == "" && len(side.Values) == 0:
+		return "No such trigger"
+	case field == "":
+		trigger := q.triggerIn(side, "", jobs.Job{})
+		return shown.Describe(trigger) + shown.Bounds(trigger)
+	case field == "when" && side.Get("dialect") != "":
+		return fmt.Sprintf("%s: %s (%s)", shown.Chosen("kind", side.Get("kind")), side.Get("when"), shown.Chosen("dialect", side.Get("dialect")))
+	case field == "when":
+		return shown.Chosen("kind", side.Get("kind")) + ": " + side.Get("when")
+	}
+	return ""
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/internal/human"
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/console/internal/dates"
 	"github.com/punctual/punctual/jobs/console/internal/web"
 )
 
@@ -35,7 +35,8 @@ func formOf(job jobs.Job) *form {
 		"atMostOnce": unlessZero(job.AtMostOnce), "children": strings.Join(job.Children, "\n"),
 		"routing": string(job.Routing), "block": string(job.Block),
 		"concurrency": unlessZero(job.Concurrency), "join": unlessZero(job.Join),
-		"owner": job.Owner, "channels": strings.Join(job.Channels, ", "), "expectedDuration": unlessZero(job.ExpectedDuration),
+		"paused": unlessZero(job.Paused),
+		"owner":  job.Owner, "channels": strings.Join(job.Channels, ", "), "expectedDuration": unlessZero(job.ExpectedDuration),
 	} {
 		f.Set(name, value)
 	}
@@ -81,15 +82,15 @@ func (f *form) addTrigger(t jobs.Trigger) {
 	}
 }
 
-// wallTime writes t to the second, as the clocks of zone show it. It has an offset only where
-// that alone would read back as another time.
+// wallTime writes t for a date field: to the second, as the clocks of zone show it. In the
+// hour that those clocks show twice, it adds the offset where the text would read back wrong.
 func wallTime(t time.Time, zone *time.Location) string {
 	if t.IsZero() {
 		return ""
 	}
 	t = t.Truncate(time.Second).In(cmp.Or(zone, time.UTC))
 	text := strings.TrimSuffix(t.Format(time.DateTime), ":00")
-	if back, err := document.ParseTime(text, t.Location()); err != nil || !back.Equal(t) {
+	if back, err := dates.Read(text, t); err != nil || !back.Start.Equal(t) {
 		return t.Format(time.RFC3339)
 	}
 	return text
@@ -109,8 +110,8 @@ func (f *form) removeTrigger(index string) {
 	}
 }
 
-// job reads the form. stored is the job that it was made from, if any.
-func (f *form) job(stored jobs.Job) jobs.Job {
+// jobIn reads the job in a form. stored is the job that the form edits, or zero for a new one.
+func (q *request) jobIn(f *form, stored jobs.Job) jobs.Job {
 	job := jobs.Job{
 		Name: f.Text("name"), Group: f.Text("group"), Description: f.areaOr("description", stored.Description),
 		App: f.Text("app"), Handler: f.Text("handler"), Params: f.areaOr("params", stored.Params),
@@ -118,8 +119,8 @@ func (f *form) job(stored jobs.Job) jobs.Job {
 		Timeout: web.Scalar[jobs.Duration](f.Form, "timeout"), Attempts: web.Scalar[int](f.Form, "attempts"), Backoff: web.Scalar[jobs.Duration](f.Form, "backoff"),
 		AtMostOnce: web.Scalar[bool](f.Form, "atMostOnce"), Children: f.lines("children"),
 		Concurrency: web.Scalar[int](f.Form, "concurrency"), Join: web.Scalar[bool](f.Form, "join"),
-		Owner: f.Text("owner"), Channels: f.items("channels"), ExpectedDuration: web.Scalar[jobs.Duration](f.Form, "expectedDuration"),
-		Paused: web.Scalar[bool](f.Form, "paused"), Version: stored.Version,
+		Owner: f.Text("owner"), Channels: q.channelsIn(f), ExpectedDuration: web.Scalar[jobs.Duration](f.Form, "expectedDuration"),
+		Paused: stored.Version == 0 && web.Scalar[bool](f.Form, "paused"), Version: stored.Version,
 	}
 	for _, required := range requiredInputs {
 		if f.Text(required) == "" {
@@ -134,19 +135,23 @@ func (f *form) job(stored jobs.Job) jobs.Job {
 		job.Routing, job.Block = jobs.Routing(f.Text("routing")), jobs.Block(f.Text("block"))
 	}
 	for i := range f.triggerCount() {
-		job.Triggers = append(job.Triggers, f.trigger(triggerPrefix(i), stored))
+		job.Triggers = append(job.Triggers, q.triggerIn(f, triggerPrefix(i), stored))
 	}
 	return job
 }
 
-func (f *form) trigger(prefix string, stored jobs.Job) jobs.Trigger {
+// triggerIn reads the trigger whose inputs have the prefix. Its dates are in its own zone.
+func (q *request) triggerIn(f *form, prefix string, stored jobs.Job) jobs.Trigger {
 	t := jobs.Trigger{
 		Zone: f.Text(prefix + "zone"), Calendar: f.Text(prefix + "calendar"),
 		Limit: web.Scalar[int](f.Form, prefix+"limit"), Priority: web.Scalar[int](f.Form, prefix+"priority"),
 	}
-	zone := f.zone(prefix + "zone")
-	timeIn := func(input string) time.Time { return exactTime(f.Time(input, zone), stored) }
-	t.StartAt, t.EndAt = timeIn(prefix+"startAt"), timeIn(prefix+"endAt")
+	today := q.Now().In(f.zone(prefix + "zone"))
+	start, end := f.TypedRange(today)(prefix+"startAt", prefix+"endAt")
+	t.StartAt = exactTime(start, stored)
+	if !end.IsZero() {
+		t.EndAt = exactTime(end.Add(-time.Second), stored) // EndAt is the last time that may fire
+	}
 
 	when := prefix + "when"
 	if f.Text(when) == "" {
@@ -158,7 +163,7 @@ func (f *form) trigger(prefix string, stored jobs.Job) jobs.Trigger {
 	case "fixedDelay":
 		t.FixedDelay = web.Scalar[jobs.Duration](f.Form, when)
 	case "at":
-		t.At = timeIn(when)
+		t.At = exactTime(f.Span(when, today).Start, stored)
 	default:
 		t.Cron, t.Dialect = f.Text(when), f.Text(prefix+"dialect")
 	}

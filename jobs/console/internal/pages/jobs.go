@@ -32,7 +32,8 @@ type jobList struct {
 	Filtered               bool
 	Jobs                   []ops.JobWithRuns
 	Next                   string
-	Count                  int // on all pages
+	Count                  int                  // on all pages
+	Pauses                 []ops.SelectionPause // that the user can undo
 }
 
 // jobQuery reads the filters of the list of jobs.
@@ -61,6 +62,9 @@ func jobsPage(q *request) error {
 	if err != nil {
 		return err
 	}
+	if len(page.Jobs) == 0 && query.After != "" {
+		return q.toFirstPage()
+	}
 	apps, err := q.AppNames(q.Ctx)
 	if err != nil {
 		return err
@@ -83,11 +87,14 @@ func jobsPage(q *request) error {
 	if data.Jobs, err = q.WithRuns(q.Ctx, page.Jobs, stripRuns); err != nil {
 		return err
 	}
+	if data.Pauses, err = q.Pauses(q.Ctx); err != nil {
+		return err
+	}
 	return q.show("jobs", data)
 }
 
-// countJobs counts all pages of a list. From the first, it goes on where that
-// ended, so that a search looks at each job once.
+// countJobs counts the jobs on all pages of a list. For the first page it counts
+// only those after it, so that a slow search does not look at the same jobs twice.
 func (q *request) countJobs(query jobs.JobQuery, page jobs.JobPage) (int, error) {
 	if query.After != "" {
 		query.After = ""
@@ -103,11 +110,11 @@ func (q *request) countJobs(query jobs.JobQuery, page jobs.JobPage) (int, error)
 
 type jobDetail struct {
 	ops.JobWithRuns
-	Latest   []jobs.Run
-	Other    *form            // for a run with other parameters
-	Changes  []ops.AuditEntry // the latest first
-	PausedBy *ops.AuditEntry
-	Picture  *picture // of its flow, if it is in one
+	Latest                  []jobs.Run
+	Other                   *form            // for a run with other parameters
+	Changes                 []ops.AuditEntry // the latest first
+	PausedBy, GroupPausedBy *ops.AuditEntry  // nil if the trail does not say
+	Picture                 *picture         // of its flow, if it is in one
 }
 
 func (q *request) jobDetail() (jobDetail, error) {
@@ -125,7 +132,8 @@ func (q *request) jobDetail() (jobDetail, error) {
 	if err != nil {
 		return jobDetail{}, err
 	}
-	data.Changes, data.PausedBy = changes.Entries[:min(len(changes.Entries), shownChanges)], changes.LastPause()
+	data.Changes = changes.Entries[:min(len(changes.Entries), shownChanges)]
+	data.PausedBy, data.GroupPausedBy = changes.LastPause(), changes.LastGroupPause()
 	steps, err := q.StepsOfJob(q.Ctx, job)
 	data.Picture = drawFlow(steps, job.Name, false)
 	return data, err

@@ -83,9 +83,15 @@ func (q *request) show(page string, data any) error {
 	return q.render(http.StatusOK, page, "layout", data)
 }
 
+// toFirstPage answers for a later page of a list whose rows are all gone, as after they were deleted.
+func (q *request) toFirstPage() error {
+	http.Redirect(q.W, q.R, q.frame().HereWith("after", ""), http.StatusSeeOther)
+	return nil
+}
+
 func (q *request) render(status int, page, part string, data any) error {
 	frame := q.frame()
-	if part == "layout" && !q.isRefresh() {
+	if part == "layout" && !q.isRefresh() && !q.isDraft() {
 		frame.Notice = q.takeNotice()
 	}
 	var html bytes.Buffer
@@ -105,6 +111,9 @@ func (q *request) byScript() bool { return q.R.Header.Get(scriptHeader) != "" }
 
 // isRefresh reports whether a page is asking, to update a part of itself.
 func (q *request) isRefresh() bool { return q.R.Header.Get(scriptHeader) == "refresh" }
+
+// isDraft reports whether a page is asking to be drawn again with what was typed into it: see orDraft.
+func (q *request) isDraft() bool { return q.R.Header.Get(scriptHeader) == "draft" }
 
 // url is the path of a page, with each segment escaped.
 func (q *request) url(segments ...string) string {

@@ -35,7 +35,7 @@ func (q *request) requestList(typed *form) (requestList, error) {
 		Job: job, Slots: cmp.Or(job.Concurrency, jobs.DefaultConcurrency), Stranded: q.StrandedCheck(q.Ctx)(job.Job),
 		Filter: newForm(q.R.URL.Query()), New: typed,
 	}
-	q.filterZone(typed)
+	q.today(typed) // so that the form names its zone
 	if data.Filter.Err() == nil {
 		data.Page, err = q.Requests(q.Ctx, jobs.RequestQuery{Job: job.Name, Key: data.Filter.Text("search"), After: data.Filter.Get("after")})
 	}
@@ -47,13 +47,20 @@ func requestsPage(q *request) error {
 	if err != nil {
 		return err
 	}
+	if len(data.Page.Requests) == 0 && data.Filter.Get("after") != "" {
+		return q.toFirstPage()
+	}
 	return q.show("requests", data)
 }
 
 func submitRequest(q *request) error {
 	f := newForm(q.R.PostForm)
-	asked := jobs.Request{Key: f.Text("key"), Params: f.area("params"), At: f.Time("at", q.filterZone(f))}
+	asked := jobs.Request{Key: f.Text("key"), Params: f.area("params"), At: f.Span("at", q.today(f)).Start}
 	err := f.Err()
+	var replaced *jobs.Request
+	if err == nil {
+		replaced, err = q.WaitingRequest(q.Ctx, q.Name(), asked.Key)
+	}
 	if err == nil {
 		err = q.Enqueue(q.Ctx, q.Name(), asked)
 	}
@@ -61,6 +68,9 @@ func submitRequest(q *request) error {
 		when := "now"
 		if !asked.At.IsZero() {
 			when = q.frame().Clock(asked.At)
+		}
+		if replaced != nil {
+			q.remark = fmt.Sprintf("It replaces the one with the same key that waited for %s.", q.frame().Clock(replaced.At))
 		}
 		return q.finish(nil, q.url("jobs", q.Name(), "requests"), fmt.Sprintf("Enqueued a request for %s.", when))
 	}

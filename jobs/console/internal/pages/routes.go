@@ -2,6 +2,7 @@
 package pages
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -48,17 +49,22 @@ func Routes(site *web.Site) (all []web.Route) {
 	}
 	for _, r := range routes {
 		method, path, _ := strings.Cut(r.pattern, " ")
-		all = append(all, web.Route{Method: method, Path: path, Role: r.role, Handle: r.serve, Fail: Fail})
+		page := slices.IndexFunc(routes, func(other route) bool { return other.pattern == "GET "+path })
+		serve := func(sent *web.Request) error {
+			switch q := (&request{Request: sent}); {
+			case q.isDraft() && page >= 0 && q.User.Is(routes[page].role):
+				return routes[page].handle(q) // a draft is only drawn, by the page that it was typed in
+			case q.isDraft():
+				return ops.Refuse(http.StatusBadRequest, "this address takes no draft")
+			case r.role == web.Anyone: // remembering a stranger's action would let anyone write to the store
+				return r.handle(q)
+			default:
+				return q.actOnce(r.handle)
+			}
+		}
+		all = append(all, web.Route{Method: method, Path: path, Role: r.role, Handle: serve, Fail: Fail})
 	}
 	return all
-}
-
-func (r route) serve(sent *web.Request) error {
-	q := &request{Request: sent}
-	if r.role == web.Anyone { // a stranger must cause no writes
-		return r.handle(q)
-	}
-	return q.actOnce(r.handle)
 }
 
 // Fail answers a request that was refused.

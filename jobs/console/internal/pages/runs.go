@@ -3,6 +3,7 @@ package pages
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/punctual/punctual/jobs"
@@ -18,25 +19,50 @@ var runRoutes = []route{
 	{"POST /runs/{id}/rerun", account.Operator, submitRerun},
 }
 
+// offeredJobs is how many jobs the list offers, if its filter may mean several.
+const offeredJobs = 20
+
 type runList struct {
 	jobs.RunPage
 	Filter       *form
 	States, Apps []option
 	Filtered     bool
+	JobsMeant    []string // by what was typed for the job, unless that is a whole name
+}
+
+// runQuery reads the filters of the list of runs. Part of a job's name will do if
+// only one job has it. meant lists the jobs that such a part fits.
+func (q *request) runQuery(f *form) (query jobs.RunQuery, meant []string, err error) {
+	query = f.RunQuery(f.TypedRange(q.today(f)))
+	if query.Job == "" || f.Err() != nil {
+		return query, nil, nil
+	}
+	meant, err = q.JobsMeant(q.Ctx, query.Job, offeredJobs)
+	if slices.Contains(meant, query.Job) {
+		return query, nil, err
+	}
+	if len(meant) == 1 {
+		query.Job = meant[0]
+	}
+	return query, meant, err
 }
 
 func runsPage(q *request) error {
 	f := newForm(q.R.Form)
-	query := f.RunQuery(q.filterZone(f))
+	query, meant, err := q.runQuery(f)
+	if err != nil {
+		return err
+	}
 	apps, err := q.AppNames(q.Ctx)
 	if err != nil {
 		return err
 	}
 	data := runList{
-		Filter:   f,
-		States:   options("", "Any", "running,retrying", "In progress"),
-		Apps:     optionsOf("All apps", apps),
-		Filtered: query.Job+query.After != "" || query.Apps != nil || query.States != nil || !query.From.IsZero() || !query.To.IsZero(),
+		Filter:    f,
+		States:    options("", "Any", "running,retrying", "In progress"),
+		Apps:      optionsOf("All apps", apps),
+		Filtered:  query.Job != "" || query.Apps != nil || query.States != nil || !query.From.IsZero() || !query.To.IsZero(),
+		JobsMeant: meant,
 	}
 	for _, state := range jobs.States() {
 		data.States = append(data.States, option{string(state), capital(string(state))})
@@ -46,6 +72,9 @@ func runsPage(q *request) error {
 	}
 	if data.RunPage, err = q.ListRuns(q.Ctx, query); err != nil {
 		return err
+	}
+	if len(data.Runs) == 0 && query.After != "" {
+		return q.toFirstPage()
 	}
 	return q.show("runs", data)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/punctual/punctual/jobs/console/internal/account"
+	"github.com/punctual/punctual/jobs/console/internal/ops"
 	"github.com/punctual/punctual/jobs/console/internal/web"
 )
 
@@ -40,15 +41,13 @@ func (q *request) userEditor(f *form) (userEditor, error) {
 
 func formOfUser(user account.User) *form {
 	named := slices.DeleteFunc(slices.Clone(user.Apps), func(app string) bool { return app == "" })
-	f := newForm(url.Values{
+	return newForm(url.Values{
 		"name":    {user.Name},
 		"role":    {string(user.Role)},
 		"allApps": {unlessZero(user.AllApps)},
 		"apps":    named,
 		"noApp":   {unlessZero(len(named) < len(user.Apps))},
 	})
-	f.wording["role"] = capital(string(user.Role))
-	return f
 }
 
 func (f *form) user() account.User {
@@ -63,9 +62,32 @@ func (f *form) user() account.User {
 	return user
 }
 
+// storedUser returns the form of the user that the path names.
 func (q *request) storedUser() (*form, error) {
-	user, err := q.GetUser(q.Ctx, q.Name())
-	return formOfUser(user), err
+	user, stamps, err := q.GetUser(q.Ctx, q.Name())
+	f := formOfUser(user)
+	f.rules = editRules{identity: stamps.Identity, stamps: map[string]string{"password": stamps.Password}, describe: describeUserClash}
+	f.rules.Together = map[string]string{"allApps": "apps", "noApp": "apps"}
+	// An admin has all apps, so this role would void the other side's choice of apps.
+	if user.Role == account.Admin || q.R.PostForm.Get("role") == string(account.Admin) {
+		f.rules.Together["role"] = "apps"
+	}
+	return f, err
+}
+
+func describeUserClash(field string, side *form) string {
+	user := side.user()
+	switch {
+	case field == "password":
+		return "A new password, which is never shown"
+	case field == "role":
+		return capital(string(user.Role))
+	case field == "apps" && side.Has("role"):
+		return capital(string(user.Role)) + " for " + ops.AppsOf(user)
+	case field == "apps":
+		return ops.AppsOf(user)
+	}
+	return ""
 }
 
 func userPage(q *request) error {
@@ -77,6 +99,7 @@ func userPage(q *request) error {
 		}
 		f = stored.editing()
 	}
+	f = q.orDraft(f)
 	editor, err := q.userEditor(f)
 	if err != nil {
 		return err
@@ -86,23 +109,27 @@ func userPage(q *request) error {
 
 func submitUser(q *request) (err error) {
 	f := newForm(q.R.PostForm)
-	password, notice := f.Get("password"), "Created %s."
-	var user account.User
-	if q.Name() == "" {
-		user, err = q.CreateUser(q.Ctx, f.user(), password)
-	} else {
-		f.Set("name", q.Name())
-		err = q.saveEdit(f, q.storedUser, func() (err error) {
-			user, err = q.UpdateUser(q.Ctx, f.user(), password)
+	notice := "Saved %s. The password is as it was."
+	save := func() (err error) {
+		if q.Name() == "" || f.Deleted {
+			notice = "Created %s."
+			_, err = q.CreateUser(q.Ctx, f.user(), f.Get("password"))
 			return err
-		})
-		notice = "Saved %s, with a new password."
-		if password == "" {
-			notice = "Saved %s. The password is as it was."
 		}
+		if f.Get("password") != "" {
+			notice = "Saved %s, with a new password."
+		}
+		_, err = q.UpdateUser(q.Ctx, f.user(), f.Get("password"))
+		return err
+	}
+	if q.Name() == "" {
+		err = save()
+	} else {
+		f.Set("name", account.Canonical(q.Name()))
+		err = q.saveEdit(f, q.storedUser, save)
 	}
 	if err == nil {
-		return q.finish(nil, q.url("users"), fmt.Sprintf(notice, user.Name))
+		return q.finish(nil, q.url("users"), fmt.Sprintf(notice, account.Canonical(f.Get("name"))))
 	}
 	if !f.Has("apps") {
 		f.Values["apps"] = nil // unticked boxes are not sent, but the form has them

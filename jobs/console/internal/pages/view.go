@@ -5,7 +5,6 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -32,11 +31,15 @@ func (q *request) frame() *frame {
 	return &frame{q: q, User: q.User, Now: q.Now(), Zone: q.zone()}
 }
 
-// With makes the dot for a shared part.
+// With returns the dot for a shared template that needs the frame and its own data.
 func (f *frame) With(data any) view { return view{f, data} }
 
 func (f *frame) SignedIn() bool  { return f.User.Is(account.Viewer) }
 func (f *frame) CanChange() bool { return f.User.Is(account.Operator) }
+
+// CanChangeShared reports whether the user may change groups and calendars, which span apps.
+func (f *frame) CanChangeShared() bool { return f.CanChange() && f.User.SeesAll() }
+
 func (f *frame) IsAdmin() bool   { return f.User.Is(account.Admin) }
 func (f *frame) HasCenter() bool { return f.q.HasCenter() }
 func (f *frame) OwnsLogin() bool { return f.q.OwnsLogin() }
@@ -80,8 +83,8 @@ func (f *frame) HereWith(name, value string) string {
 	return (&url.URL{Path: f.q.R.URL.Path, RawPath: f.q.R.URL.RawPath, RawQuery: query.Encode()}).RequestURI()
 }
 
-// IsAt reports whether the address shows this page again, as it does not after a
-// form was sent without scripts.
+// IsAt reports whether loading the browser's address would show this page again.
+// It would not after a form was sent without scripts, as the address is then the form's.
 func (f *frame) IsAt() bool { return f.q.R.Method == http.MethodGet || f.q.byScript() }
 
 func (f *frame) IsLaterPage() bool { return f.q.R.Form.Get("after") != "" }
@@ -139,8 +142,8 @@ func timeElement(t time.Time, text, tooltip string) template.HTML {
 	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s">%s</time>`, t.UTC().Format(time.RFC3339), escape(tooltip), escape(text)))
 }
 
-// Strip draws a job's latest runs, the oldest first. It is no template, as a list
-// of jobs has hundreds of them.
+// Strip draws a job's latest runs as bars, the oldest first. A list of jobs has
+// hundreds of bars, for which a template would be too slow.
 func (f *frame) Strip(runs []jobs.Run) template.HTML {
 	var html strings.Builder
 	escape := template.HTMLEscapeString
@@ -151,21 +154,12 @@ func (f *frame) Strip(runs []jobs.Run) template.HTML {
 	return template.HTML(html.String())
 }
 
-// utcTime finds the times that the scheduler writes in its own messages.
-var utcTime = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
-
-// Message is a run's. In those of the scheduler, times are as the page shows them.
+// Message is a run's message. If the scheduler wrote it, its times are put in the page's zone.
 func (f *frame) Message(run jobs.Run) string {
 	if run.State != jobs.Missed && run.State != jobs.Skipped {
 		return run.Message
 	}
-	return utcTime.ReplaceAllStringFunc(run.Message, func(text string) string {
-		t, err := time.Parse(time.RFC3339, text)
-		if err != nil {
-			return text
-		}
-		return f.Clock(t)
-	})
+	return rewriteTimes(run.Message, f.Clock)
 }
 
 // Took is how long something lasted, or has so far.

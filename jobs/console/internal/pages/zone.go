@@ -43,13 +43,14 @@ func submitZone(q *request) error {
 	return q.finish(nil, q.back(), "")
 }
 
-// filterZone is the zone of the times in a page's filters. They carry its name,
-// so that a link to the page selects the same for a colleague elsewhere.
-func (q *request) filterZone(f *form) *time.Location {
+// today is the present time in the zone that a form's dates are typed in. That is
+// the page's zone, unless the form names another. Filters always carry the name, so
+// that a link to the page selects the same for a colleague elsewhere.
+func (q *request) today(f *form) time.Time {
 	if f.Text("zone") == "" {
 		f.Set("zone", q.zone().String())
 	}
-	return f.zone("zone")
+	return q.Now().In(f.zone("zone"))
 }
 
 // zone reads an input that names a zone. It gives UTC if that is blank or refused.

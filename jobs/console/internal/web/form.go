@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/punctual/punctual/internal/document"
@@ -32,6 +31,7 @@ func NewForm(values url.Values) *Form {
 	return f
 }
 
+// Refuse notes a problem of a field. A field keeps the first that it is given.
 func (f *Form) Refuse(field, problem string) {
 	f.Problems[field] = cmp.Or(f.Problems[field], problem)
 }
@@ -57,7 +57,7 @@ func (f *Form) All(field string) (values []string) {
 	return values
 }
 
-// Scalar parses a field as a file's would be. A blank one is the zero value.
+// Scalar reads a field in the same spellings as a file of jobs takes. A blank field is the zero value.
 func Scalar[T bool | int | int64 | jobs.Duration](f *Form, field string) (value T) {
 	if err := document.SetScalar(&value, f.Get(field)); err != nil {
 		f.Refuse(field, err.Error())
@@ -65,7 +65,7 @@ func Scalar[T bool | int | int64 | jobs.Duration](f *Form, field string) (value 
 	return value
 }
 
-// Natural is scalar for a number that cannot be negative.
+// Natural reads a whole number that cannot be negative.
 func (f *Form) Natural(field string) int {
 	n := Scalar[int](f, field)
 	if n < 0 {
@@ -74,20 +74,10 @@ func (f *Form) Natural(field string) int {
 	return n
 }
 
-func (f *Form) Time(field string, zone *time.Location) time.Time {
-	t, err := document.ParseTime(f.Get(field), zone)
-	if err != nil {
-		f.Refuse(field, err.Error())
-	}
-	return t
-}
-
 // RunQuery reads the filters that the page and the API have for runs.
-func (f *Form) RunQuery(zone *time.Location) jobs.RunQuery {
-	query := jobs.RunQuery{
-		Job: f.Text("job"), Apps: f.All("app"), From: f.Time("from", zone), To: f.Time("to", zone),
-		After: f.Get("after"), Limit: f.Natural("limit"),
-	}
+func (f *Form) RunQuery(readRange RangeReader) jobs.RunQuery {
+	query := jobs.RunQuery{Job: f.Text("job"), Apps: f.All("app"), After: f.Get("after"), Limit: f.Natural("limit")}
+	query.From, query.To = readRange("from", "to")
 	for _, name := range strings.FieldsFunc(strings.Join(f.All("state"), ","), func(r rune) bool { return r == ',' || r == ' ' }) {
 		state := jobs.State(strings.ToLower(name))
 		if !slices.Contains(jobs.States(), state) {
@@ -112,10 +102,8 @@ func (f *Form) JobQuery() jobs.JobQuery {
 }
 
 // AuditQuery reads the filters that the page and the API have for the audit trail.
-func (f *Form) AuditQuery(zone *time.Location) ops.AuditQuery {
-	return ops.AuditQuery{
-		User: f.Text("user"), Job: f.Text("job"), Search: f.Text("search"),
-		From: f.Time("from", zone), To: f.Time("to", zone),
-		After: f.Get("after"), Limit: f.Natural("limit"),
-	}
+func (f *Form) AuditQuery(readRange RangeReader) ops.AuditQuery {
+	query := ops.AuditQuery{User: f.Text("user"), Job: f.Text("job"), Search: f.Text("search"), After: f.Get("after"), Limit: f.Natural("limit")}
+	query.From, query.To = readRange("from", "to")
+	return query
 }

@@ -4,8 +4,8 @@
 
 const site = document.documentElement.dataset;
 
-// How long the server may take, in milliseconds. It may wait for another center during an action.
-const patience = { refresh: 8000, action: 30000 };
+// How long the server may take for each purpose, in milliseconds. An action may have to wait for another center.
+const patience = { refresh: 8000, action: 30000, draft: 30000 };
 
 // ask never throws. Its answer has a status of 0 if the center did not answer, a
 // page if it sent one, and a problem if it failed and sent none.
@@ -42,6 +42,30 @@ function say(id, message) {
 
 const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
+// centerIsBack resolves once the center answers again.
+async function centerIsBack() {
+  do await sleep(2000);
+  while ((await ask("refresh", location.href)).status === 0);
+}
+
+// tabMemory keeps text for this tab, over reloads. If the browser's storage is
+// full or turned off, it forgets, and the page works on without it.
+const tabMemory = {
+  key: (name) => `punctual ${site.base} ${site.user} ${name}`,
+  get: (name) => unlessItThrows(() => sessionStorage.getItem(tabMemory.key(name))),
+  set: (name, text) => unlessItThrows(() => sessionStorage.setItem(tabMemory.key(name), text)),
+  delete: (name) => unlessItThrows(() => sessionStorage.removeItem(tabMemory.key(name))),
+  clear: () => unlessItThrows(() => Object.keys(sessionStorage).filter((key) => key.startsWith(tabMemory.key(""))).forEach((key) => sessionStorage.removeItem(key))),
+};
+
+function unlessItThrows(work) {
+  try {
+    return work();
+  } catch {
+    return null;
+  }
+}
+
 // afterTyping returns a function that calls work once the typing pauses.
 function afterTyping(work) {
   let timer;
@@ -55,4 +79,11 @@ function afterTyping(work) {
 function encodeForm(form, submitter) {
   const data = new FormData(form, submitter);
   return form.enctype === "multipart/form-data" ? data : new URLSearchParams(data);
+}
+
+// typedValues gives what a form says, as a query string that is safe to keep: it has no password and no file.
+function typedValues(form, submitter) {
+  const data = new FormData(form, submitter);
+  for (const control of form.querySelectorAll("[type=password], [type=file], [name=_once]")) data.delete(control.name);
+  return new URLSearchParams(data).toString();
 }

@@ -17,13 +17,18 @@ function stacked(series) {
   return series.map((s) => ({ ...s, values: (total = total.map((sum, i) => sum + s.values[i])) })).reverse();
 }
 
-function tooltip(chart, format) {
+const chartOf = (element) => JSON.parse(element.dataset.chart);
+const seriesOf = (chart) => (chart.bars ? stacked(chart.series) : chart.series);
+const columnsOf = (chart) => [chart.times, ...seriesOf(chart).map((s) => s.values)];
+
+function tooltip(element, format) {
   const tip = Object.assign(document.createElement("div"), { className: "tip", hidden: true });
   return {
     init: [(plot) => plot.over.append(tip)],
     setCursor: [({ cursor: { idx, left }, over }) => {
       tip.hidden = idx == null;
       if (tip.hidden) return;
+      const chart = chartOf(element);
       const lines = chart.series.filter((s) => s.values[idx] != null).map((s) => `${s.name}: ${format(s.values[idx])}`);
       tip.textContent = [chart.labels[idx], ...lines].join("\n");
       tip.style.left = `${left > over.clientWidth / 2 ? left - tip.offsetWidth - 12 : left + 12}px`;
@@ -32,8 +37,7 @@ function tooltip(chart, format) {
 }
 
 function draw(element) {
-  const chart = JSON.parse(element.dataset.chart);
-  const series = chart.bars ? stacked(chart.series) : chart.series;
+  const chart = chartOf(element);
   const step = chart.times[1] - chart.times[0];
   const axis = { stroke: () => colour("muted"), font: `11px ${getComputedStyle(element).fontFamily}`, ticks: { show: false } };
   const look = (paint) => chart.bars
@@ -44,10 +48,10 @@ function draw(element) {
     width: element.clientWidth,
     height: element.clientHeight,
     padding: [10, 14, 0, 0],
-    tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), chart.zone),
+    tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), site.zone),
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: false } },
-    hooks: tooltip(chart, chart.bars ? (n) => n.toLocaleString("en") : milliseconds),
+    hooks: tooltip(element, chart.bars ? (n) => n.toLocaleString("en") : milliseconds),
     scales: {
       x: { range: (_, first, last) => [first - step / 2, last + step / 2] },
       y: { range: (_, __, max) => [0, Math.max(max * 1.08, 4)] },
@@ -62,16 +66,21 @@ function draw(element) {
         values: (_, ticks) => ticks.map((tick) => (chart.bars ? count : milliseconds)(tick)),
       },
     ],
-    series: [{}, ...series.map((s) => look(() => colour(s.colour)))],
-  }, [chart.times, ...series.map((s) => s.values)], element));
+    series: [{}, ...seriesOf(chart).map((s) => look(() => colour(s.colour)))],
+  }, columnsOf(chart), element));
   plots.get(element).drawnFrom = element.dataset.chart;
 }
 
+// drawNew draws each chart that is new. One that is there gets its new data in
+// place, so that its tooltip outlasts a refresh.
 function drawNew() {
   for (const [element, plot] of plots) {
-    if (!element.isConnected || element.dataset.chart !== plot.drawnFrom) {
+    if (!element.isConnected) {
       plot.destroy();
       plots.delete(element);
+    } else if (element.dataset.chart !== plot.drawnFrom) {
+      plot.drawnFrom = element.dataset.chart;
+      plot.setData(columnsOf(chartOf(element)));
     }
   }
   for (const element of document.querySelectorAll("[data-chart]")) {

@@ -1,62 +1,62 @@
 // Keeps what was typed into a form, for this tab, until it is saved or discarded.
-// A draft is the whole form, so the typed text comes back with the base that it was
-// typed against, and a save still notices what others have changed: see edit.go.
+// A draft holds only values, so it comes back into a page with today's choices. The
+// values include the form's base, so a save still notices what others have changed.
 "use strict";
 
-const draftPrefix = "punctual draft ";
-const draftKey = (form) =>
-  draftPrefix + [site.user, location.pathname + location.search, form.getAttribute("id") ?? form.getAttribute("action")].join(" ");
+const draftName = (form) => `draft ${location.pathname + location.search} ${form.getAttribute("id") ?? form.getAttribute("action")}`;
 const takesDrafts = (form) => Boolean(site.user) && form?.matches("form[method=post]:not(#act, #selection)");
-const isSecret = (control) => ["password", "file"].includes(control.type);
 
 function keepDraft(form) {
   if (!takesDrafts(form)) return;
-  form.setAttribute("data-typed", "");
-  const controls = (within) => [...within.querySelectorAll("input, textarea, option")];
-  const copy = form.cloneNode(true);
-  const typed = controls(form);
-  if (typed.every((control) => isSecret(control) || control.type === "hidden" || control.hidden)) return;
-  controls(copy).forEach((control, i) => {
-    if (control.matches("option")) control.defaultSelected = typed[i].selected;
-    else if (control.matches("textarea")) control.defaultValue = `\n${typed[i].value}`; // HTML drops a first line break
-    else if (control.matches("[type=checkbox], [type=radio]")) control.defaultChecked = typed[i].checked;
-    else if (!isSecret(control)) control.defaultValue = typed[i].value;
-  });
-  copy.querySelector(".restored")?.remove();
-  try {
-    sessionStorage.setItem(draftKey(form), copy.outerHTML);
-  } catch {
-    // The storage is full or turned off. The form itself still has the text.
-  }
+  form.setAttribute("data-typed", ""); // which a refresh leaves alone: see morph.js
+  const values = typedValues(form);
+  if (values) tabMemory.set(draftName(form), values);
 }
 
 function dropDraft(form) {
   form.removeAttribute("data-typed");
   form.querySelector(".restored")?.remove();
-  sessionStorage.removeItem(draftKey(form));
+  tabMemory.delete(draftName(form));
 }
 
-function restoreDraft(form) {
-  const draft = takesDrafts(form) && sessionStorage.getItem(draftKey(form));
-  if (!draft) return;
-  const restored = document.createRange().createContextualFragment(draft).firstElementChild;
-  restored.insertAdjacentHTML(
+async function restoreDraft(form) {
+  const kept = takesDrafts(form) && tabMemory.get(draftName(form));
+  if (!kept) return;
+  const draft = new URLSearchParams(kept);
+  if (form.hasAttribute("data-editor")) await drawAgain(form, draft);
+  else draft.forEach((value, name) => form.elements[name] && (form.elements[name].value = value));
+  keepDraft(form);
+  const secrets = form.querySelector("[type=password]") ? ", without any password or secret URL" : "";
+  form.insertAdjacentHTML(
     "afterbegin",
-    '<p class="notice restored" role="status">This is what you typed here and did not save. <button type="button" class="link" data-discard="reload">Discard it</button></p>',
+    `<p class="notice restored" role="status">This is what you typed here and did not save${secrets}. <button type="button" class="link" data-discard="reload">Discard it</button></p>`,
   );
-  form.replaceWith(restored);
-  if (restored.querySelector("[data-preview]")) showPreview(restored);
+  if (form.querySelector("[data-preview]")) showPreview(form);
 }
 
-[...document.forms].forEach(restoreDraft);
+// drawAgain has the center draw an editor with a draft in it, merged with what others
+// have saved since: see orDraft in edit.go. So the form shows what a save would store.
+async function drawAgain(form, draft) {
+  form.inert = true;
+  let answer;
+  while ((answer = await ask("draft", location.href, draft)).status === 0) {
+    say("undone", `${answer.problem} What you typed here comes back when it does.`);
+    await centerIsBack();
+  }
+  form.inert = false;
+  if (answer.page) showPage(answer.page, form);
+  else say("undone", answer.problem);
+}
 
+document.addEventListener("DOMContentLoaded", () => [...document.forms].forEach(restoreDraft));
 document.addEventListener("input", ({ target }) => keepDraft(target.closest("form")));
+document.addEventListener("done", ({ target }) => dropDraft(target));
 
-// A form's Cancel, or any other link among its buttons, discards its draft.
+// A form's Cancel, or any other link among its buttons, discards its draft. Signing out discards all.
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-discard], form .actions > a.button");
   if (button?.dataset.discard === "all") {
-    Object.keys(sessionStorage).filter((key) => key.startsWith(draftPrefix)).forEach((key) => sessionStorage.removeItem(key));
+    tabMemory.clear();
   } else if (button) {
     dropDraft(button.closest("form"));
     if (button.dataset.discard === "reload") location.reload();

@@ -32,7 +32,7 @@ async function refresh() {
   }
 }
 
-// A search that has found nothing in its stretch goes on with the next.
+// The audit trail is searched a stretch at a time. If one stretch had no match, this goes on with the next.
 function searchOn() {
   const next = document.querySelector("#live a[data-continue]");
   if (!next) return;
@@ -87,10 +87,11 @@ const showPreview = afterTyping(async (form) => {
   const preview = form.querySelector("[data-preview]");
   const body = encodeForm(form);
   body.delete("_once"); // it is no action
-  const { page, problem } = await ask("refresh", preview.dataset.preview, body);
+  const { status, page, problem } = await ask("refresh", preview.dataset.preview, body);
   if (turn !== latestPreview) return;
   if (page) preview.replaceChildren(...page.body.childNodes);
   else preview.replaceChildren(Object.assign(document.createElement("p"), { className: "problem", textContent: `No preview. ${problem}` }));
+  if (status === 0) centerIsBack().then(() => turn === latestPreview && showPreview(form));
 });
 
 document.addEventListener("input", ({ target }) => {
