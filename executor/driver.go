@@ -11,15 +11,20 @@ import (
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/missed"
-	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/internal/timemath"
 )
 
 // once drives every one-shot that has a delay. The other drivers use it to call the task.
-type once struct{}
+type once struct{ unnamed }
+
+// unnamed gives a driver its Name method. An executor's tasks go by their functions' names.
+type unnamed struct{}
+
+func (unnamed) Name() string { return "" }
 
 func (once) Run(w *engine.Worker) {
-	guard.Try(w.Run, w.Task, func(err error) {
-		w.Run.Cancel()
+	guard.Try(w.Call, w.Task, func(err error) {
+		w.Call.Cancel()
 		w.Ran(err)
 		w.Outcome = err
 		if err != nil {
@@ -30,17 +35,19 @@ func (once) Run(w *engine.Worker) {
 
 func report(w *engine.Worker, err error) {
 	e := w.Engine()
-	e.OnError.Report(e.Logger, errorhandling.Failure{Task: w.Name(), Planned: w.Run.Planned(), Attempt: 1, Err: err})
+	e.OnError.Report(e.Logger, errorhandling.Failure{Task: w.Name(), Planned: w.Call.Planned(), Attempt: 1, Err: err})
 }
 
-// own is what a task with a driver of its own allocates with it.
+// own is embedded in each driver that has state, so that the entry, its home and the
+// driver take one allocation.
 type own struct {
+	unnamed
 	entry engine.Entry
 	home  engine.Home
 }
 
-// dated is a driver that knows its next time on the wall clock. The engine knows
-// neither the time's zone nor a time that is centuries away.
+// dated is a driver that keeps its next time as a time.Time. The engine keeps only an
+// integer, which has no zone and cannot hold a time that is centuries away.
 type dated interface{ date() time.Time }
 
 // onceAt drives a one-shot that has a date.
@@ -53,7 +60,7 @@ func (o *onceAt) date() time.Time { return o.at }
 
 func (o *onceAt) Run(w *engine.Worker) {
 	if w.Due.Wall { // unless Reset has moved it
-		w.Run.SetPlanned(o.at)
+		w.Call.SetPlanned(o.at)
 	}
 	once{}.Run(w)
 }
@@ -69,13 +76,13 @@ func (p *periodic) Run(w *engine.Worker) {
 	if p.afterEnd {
 		defer func() { w.Plan(repeatAt(w.Engine().Clocks.In(p.period))) }()
 	} else {
-		w.Plan(repeatAt(simtime.Add(w.Due.At, p.period)))
+		w.Plan(repeatAt(timemath.Add(w.Due.At, p.period)))
 	}
 	once{}.Run(w)
 }
 
 func repeatAt(steady time.Duration) engine.Plan {
-	return engine.Plan{When: clocks.When{At: steady}, Is: engine.Repeats}
+	return engine.Plan{When: clocks.When{At: steady}, Repeats: true}
 }
 
 // byRule drives a task by a rule. Its runs never overlap, so it needs no lock.
@@ -87,12 +94,13 @@ type byRule struct {
 
 func (r *byRule) date() time.Time { return *r.next.Load() }
 
-func (r *byRule) plan(e *engine.Engine, next time.Time) engine.Plan {
+// moveTo makes next the task's next time, and returns the plan for it.
+func (r *byRule) moveTo(e *engine.Engine, next time.Time) engine.Plan {
 	r.next.Store(&next)
 	if next.IsZero() {
-		return engine.Plan{Is: engine.Final}
+		return engine.Plan{Next: engine.Final}
 	}
-	return engine.Plan{When: e.Clocks.Date(next), Is: engine.Repeats | engine.Dated}
+	return engine.Plan{When: e.Clocks.Date(next), Repeats: true, Dated: true}
 }
 
 func (r *byRule) Run(w *engine.Worker) {
@@ -100,18 +108,18 @@ func (r *byRule) Run(w *engine.Worker) {
 	defer func() { // also if the rule calls Goexit
 		w.Outcome = cmp.Or(r.rule.Err, w.Outcome)
 		if r.rule.Err != nil {
-			w.Plan(r.plan(e, time.Time{}))
+			w.Plan(r.moveTo(e, time.Time{}))
 			report(w, r.rule.Err)
 		}
 	}()
 	now := e.Clock.Now().Round(0)
-	if w.Replan {
-		w.Plan(r.plan(e, r.rule.Next(now)))
+	if w.Corrected {
+		w.Plan(r.moveTo(e, r.rule.Next(now)))
 		return
 	}
 	decision := missed.Policy{}.Decide(&r.rule, r.date(), now)
-	w.Plan(r.plan(e, decision.Next))
-	w.Run.SetPlanned(decision.Planned)
+	w.Plan(r.moveTo(e, decision.Next))
+	w.Call.SetPlanned(decision.Planned)
 	if decision.Missed > 0 {
 		guard.Warn(e.Logger, "task missed runs", slog.String("task", w.Name()), slog.Int("missed", decision.Missed))
 	}

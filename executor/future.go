@@ -36,7 +36,7 @@ func (f *Future) Done() <-chan struct{} { return f.entry().Done() }
 // a run of a fixed-delay task, when it is not yet known.
 func (f *Future) Next() time.Time {
 	s := f.entry().Snapshot()
-	if driver, ok := f.entry().Driver().(dated); ok && s.Next.Wall {
+	if driver, ok := f.entry().Driver().(dated); ok && s.Due.Wall {
 		return driver.date()
 	}
 	return s.Time()

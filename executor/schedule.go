@@ -17,8 +17,8 @@ type Task = func(context.Context) error
 // Planned returns the time at which the run that ctx belongs to was due, or zero
 // for any other context.
 func Planned(ctx context.Context) time.Time {
-	if run := engine.RunOf(ctx); run != nil {
-		return run.Planned()
+	if call := engine.CallOf(ctx); call != nil {
+		return call.Planned()
 	}
 	return time.Time{}
 }
@@ -45,7 +45,7 @@ func (e *ScheduledExecutor) ScheduleAt(at time.Time, task Task) (*Future, error)
 		return nil, err
 	}
 	driver := &onceAt{at: at.Round(0)}
-	return e.add(&driver.own, driver, task, engine.Plan{When: e.engine.Clocks.Date(at), Is: engine.Movable})
+	return e.add(&driver.own, driver, task, engine.Plan{When: e.engine.Clocks.Date(at)})
 }
 
 // ScheduleAtFixedRate runs task after initialDelay and then every period, with
@@ -79,12 +79,12 @@ func (e *ScheduledExecutor) ScheduleRule(rule timeutil.Rule, task Task) (*Future
 	if err != nil {
 		return nil, err
 	}
-	return e.add(&driver.own, driver, task, driver.plan(e.engine, first))
+	return e.add(&driver.own, driver, task, driver.moveTo(e.engine, first))
 }
 
 func (e *ScheduledExecutor) add(o *own, driver engine.Driver, task Task, first engine.Plan) (*Future, error) {
-	e.root.Init(&o.entry, &o.home, driver, task, first)
-	if err := o.entry.Submit("", e.engine.Clocks.In(0)); err != nil {
+	e.root.Init(&o.entry, &o.home, driver, task)
+	if err := o.entry.Submit(first, e.engine.Clocks.In(0)); err != nil {
 		return nil, err
 	}
 	return (*Future)(&o.entry), nil

@@ -2,68 +2,83 @@ package facade
 
 import (
 	"cmp"
+	"reflect"
 	"sync"
 	"time"
 
-	"github.com/punctual/punctual/timeutil"
+	"github.com/punctual/punctual/internal/taskname"
 )
 
-// definition is the part of a task that does not change as it runs. It is
-// immutable, so tasks that have the same one can share it.
+// definition is the part of a task that does not change as it runs. It is immutable,
+// so that tasks which have equal ones can share one.
 type definition struct {
 	*policy
-	tags []string
-	rule timeutil.Rule  // of a calendar; or a date that is too far away for an integer
-	zone *time.Location // in which its wall times are shown
-	lead time.Duration  // by how much the wait for its first run was longer than its period
+	*references
+	calendar *calendar         // nil for an interval, a fixed delay and most one-shots
+	zone     *time.Location    // in which its wall times are shown
+	lead     time.Duration     // by how much the wait for its first run was longer than its period
+	function taskname.Function // of its body, if it has no Name
 }
 
-// scratch saves an allocation for each add: what is passed to an option escapes to the heap.
-var scratch = sync.Pool{New: func() any { return new(options) }}
+// noReferences is shared by all tasks whose options set none.
+var noReferences = new(references)
 
-// define applies options. Ten thousand tasks with one timeout get one definition.
-func (s *Schedule) define(opts []TaskOption) (_ *definition, name string, _ error) {
+// What is passed to an option escapes to the heap, so reusing it saves each add an allocation.
+var spareOptions = sync.Pool{New: func() any { return new(options) }}
+
+// applyOptions gives a draft the policy, references and name that opts ask for.
+func (s *Schedule) applyOptions(d *draft, opts []TaskOption) error {
+	d.policy, d.references = &s.defaults, noReferences
 	if len(opts) == 0 {
-		return s.untouched.definition, "", nil
+		return nil
 	}
-	o := scratch.Get().(*options)
-	defer scratch.Put(o)
-	defer func() { *o = options{} }()
+	o := spareOptions.Get().(*options)
+	defer func() {
+		*o = options{}
+		spareOptions.Put(o)
+	}()
+	o.policy = s.defaults
 	for _, opt := range opts {
 		if opt == nil {
 			continue
 		}
 		if err := opt(o); err != nil {
-			return nil, "", err
+			return err
 		}
 	}
-	o.schedule, o.location = s, cmp.Or(o.location, s.location)
-	d, _ := s.policies.Get(o.policy, func() (*definition, error) { return &definition{policy: new(o.policy), zone: o.location}, nil })
-	if len(o.tags) > 0 {
-		d = &definition{policy: d.policy, tags: o.tags, zone: d.zone}
+	d.name = o.name
+	d.policy, _ = s.policies.Get(o.policy, func() (policy, error) { return o.policy, nil })
+	if !reflect.ValueOf(&o.references).Elem().IsZero() {
+		d.references = new(o.references)
 	}
-	return d, o.name, nil
+	return nil
 }
 
-// with returns the definition that has d's options and the given schedule.
-func (d *definition) with(t *timing, b beginning) *definition {
-	want := definition{policy: d.policy, tags: d.tags, rule: t.rule, zone: cmp.Or(b.zone, d.location)}
-	if t.kind.repeats() {
-		want.lead = t.initial - t.period
+// redefined returns the definition that a task has once it follows the draft from b on.
+func (t *task) redefined(d *draft, b *beginning) *definition {
+	want := definition{policy: d.policy, references: d.references, calendar: d.calendar, zone: cmp.Or(b.zone, d.policy.location)}
+	if d.kind.repeats() {
+		want.lead = d.initial - d.period
 	}
-	if t.kind == onceAt && b.span.Abs() > never/2 {
-		want.rule = oneDate(t.at.Round(0))
+	if d.kind == onceAt && isDistant(b.At-b.gap) {
+		want.calendar = &calendar{rule: oneDate(d.at.Round(0))}
 	}
-	if want.rule == nil && d.rule == nil && d.zone == want.zone && d.lead == want.lead {
-		return d
+	if t.definition != nil {
+		want.function = t.function
+	} else if d.name == "" {
+		want.function = taskname.Of(d.body)
 	}
-	if t.latest == nil || len(want.tags) > 0 {
-		return new(want)
+	if t.definition != nil && *t.definition == want {
+		return t.definition
 	}
-	latest := t.latest.Load()
-	if latest == nil || latest.policy != want.policy || latest.zone != want.zone {
-		latest = new(want)
-		t.latest.Store(latest)
+	return want.shared()
+}
+
+// shared returns a definition that equals d: the schedule's, if other tasks may have it too.
+func (d *definition) shared() *definition {
+	if d.references != noReferences || d.calendar != nil && !d.calendar.remembered {
+		return new(*d)
 	}
-	return latest
+	shared, _ := d.schedule.definitions.Get(*d, func() (definition, error) { return *d, nil })
+	return shared
 }

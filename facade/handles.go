@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/punctual/punctual/internal/clocks"
-	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/timeutil"
 )
 
@@ -18,17 +16,17 @@ func (s *Schedule) All() Handles { return s.handles(Query{}.matches) }
 
 // Tagged returns those that have any of the tags.
 func (s *Schedule) Tagged(tags ...string) Handles {
-	return s.handles(func(task engine.Snapshot) bool {
-		e := (*Handle)(task.Entry).view(clocks.Instant{})
-		defer e.unlock()
-		return slices.ContainsFunc(tags, func(tag string) bool { return slices.Contains(e.tags, tag) })
+	return s.handles(func(t *task) bool {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		return slices.ContainsFunc(tags, func(tag string) bool { return slices.Contains(t.tags, tag) })
 	})
 }
 
-func (s *Schedule) handles(match func(engine.Snapshot) bool) (handles Handles) {
+func (s *Schedule) handles(match func(*task) bool) (handles Handles) {
 	snapshots, _ := s.list(math.MaxInt, match)
 	for _, snapshot := range snapshots {
-		handles = append(handles, (*Handle)(snapshot.Entry))
+		handles = append(handles, (*Handle)(taskOf(snapshot.Entry)))
 	}
 	return handles
 }

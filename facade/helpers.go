@@ -51,9 +51,9 @@ func (s *Schedule) AddEveryMinute(n int, task Task, opts ...TaskOption) (*Handle
 // AddEveryMinuteZeroStart runs task whenever the minutes since local midnight
 // are a multiple of n, which is 1 to 1440.
 func (s *Schedule) AddEveryMinuteZeroStart(n int, task Task, opts ...TaskOption) (*Handle, error) {
-	aligned, err := s.alignments.Get(n, func() (*timing, error) {
+	aligned, err := s.alignments.Get(n, func() (timing, error) {
 		rule, err := timeutil.AlignedMinutes(n)
-		return s.sharing(rule, 0), err
+		return s.toRemember(rule, 0), err
 	})
 	return s.add(aligned, err, task, opts)
 }
@@ -61,18 +61,18 @@ func (s *Schedule) AddEveryMinuteZeroStart(n int, task Task, opts ...TaskOption)
 // AddEveryHour runs task one second after the top of each local hour, so that it
 // never sees the hour before.
 func (s *Schedule) AddEveryHour(task Task, opts ...TaskOption) (*Handle, error) {
-	return s.add(s.hourly, nil, task, opts)
+	return s.add(&s.hourly, nil, task, opts)
 }
 
 // AddFixedTime runs task daily, one second after the given local time, or two
 // after midnight, so that it never sees the day before. Hour 24 means 0.
 func (s *Schedule) AddFixedTime(hour, min, sec int, task Task, opts ...TaskOption) (*Handle, error) {
-	daily, err := s.times.Get(timeutil.TimeOfDay{Hour: hour, Minute: min, Second: sec}, func() (*timing, error) {
+	daily, err := s.times.Get(timeutil.TimeOfDay{Hour: hour, Minute: min, Second: sec}, func() (timing, error) {
 		rule, err := timeutil.Daily(hour, min, sec)
 		if hour%24 == 0 && min == 0 && sec == 0 {
-			return s.sharing(rule, 2), err
+			return s.toRemember(rule, 2*time.Second), err
 		}
-		return s.sharing(rule, 1), err
+		return s.toRemember(rule, time.Second), err
 	})
 	return s.add(daily, err, task, opts)
 }
@@ -93,10 +93,6 @@ func (s *Schedule) AddDelaySeconds(n int, task Task, opts ...TaskOption) (*Handl
 
 // AddDelay runs task once, after d. A negative d means at once.
 func (s *Schedule) AddDelay(d time.Duration, task Task, opts ...TaskOption) (*Handle, error) {
-	if len(opts) == 0 && task != nil { // see untouched
-		entry, err := s.group.After(d, task)
-		return (*Handle)(entry), err
-	}
 	return s.add(after(d), nil, task, opts)
 }
 
@@ -125,7 +121,7 @@ func (s *Schedule) AddCron(expr string, task Task, opts ...TaskOption) (*Handle,
 // Add runs task at each time of rule, which sees times in the task's location.
 // The task completes when the rule ends.
 func (s *Schedule) Add(rule timeutil.Rule, task Task, opts ...TaskOption) (*Handle, error) {
-	return s.add(new(byRule(rule)), nil, task, opts)
+	return s.add(byRule(rule), nil, task, opts)
 }
 
 func durationOf(name string, n int, unit time.Duration) (time.Duration, error) {

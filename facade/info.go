@@ -32,33 +32,36 @@ type Info struct {
 }
 
 // Info describes the task, also after it has completed.
-func (h *Handle) Info() Info { return describeTask(h.snapshot(), h.schedule().clocks.Now()) }
+func (h *Handle) Info() Info {
+	v := h.task().viewNow()
+	defer v.mu.Unlock()
+	return v.info(h.entry.Snapshot())
+}
 
-func describeTask(snapshot engine.Snapshot, now clocks.Instant) Info {
-	h := (*Handle)(snapshot.Entry)
-	e := h.view(now)
-	defer e.unlock()
-	p, x := e.progress, e.progress.extra
+func (v *view) info(entry engine.Snapshot) Info {
+	p, x := v.readProgress(), v.readExtra()
 	info := Info{
-		Handle: h, Name: snapshot.Name(), Tags: slices.Clone(e.tags), Schedule: e.timing().String(),
-		Next: e.nextTime(snapshot), Paused: e.isPaused(), Running: p.running(),
-		LastDuration: p.lastDuration, LastError: x.outcome,
-		Runs: p.runs, Failures: x.failures, Misses: x.misses, Skips: x.skips,
+		Handle: (*Handle)(v.task), Name: v.label(), Tags: slices.Clone(v.tags), Schedule: v.timing().String(),
+		Next: v.nextTime(entry), Paused: v.isPaused(), Running: v.running(),
+		LastDuration: p.lastDuration, LastError: x.lastError,
+		Runs: p.attempts, Failures: x.failures, Misses: x.misses, Skips: x.skips,
 	}
-	if p.runs > 0 {
-		info.LastRun = e.wallTime(p.lastStart)
+	if p.attempts > 0 {
+		info.LastRun = v.wallTime(p.lastStart)
 	}
-	if p.runs > 0 && e.kind == calendar {
-		info.LastRun = info.LastRun.In(e.location)
+	if p.attempts > 0 && v.kind == byCalendar {
+		info.LastRun = info.LastRun.In(v.location)
 	}
 	return info
 }
 
-func (e *edit) nextTime(snapshot engine.Snapshot) time.Time {
-	if !snapshot.HasNext {
+// nextTime is [Handle.Next], given a snapshot of the task's entry.
+func (v *view) nextTime(entry engine.Snapshot) time.Time {
+	when, known := v.soonest()
+	if !known || entry.HasEnded() {
 		return time.Time{}
 	}
-	return e.show(snapshot.Next)
+	return v.show(when)
 }
 
 // Tasks describes every task that has not ended, soonest first. Those with no
@@ -90,37 +93,45 @@ func (s *Schedule) Find(q Query) (page []Info, total int) {
 	page = make([]Info, len(snapshots))
 	now := s.clocks.Now()
 	for i, snapshot := range snapshots {
-		page[i] = describeTask(snapshot, now)
+		page[i] = describe(snapshot, now)
 	}
 	return page, total
 }
 
-func (q Query) matches(snapshot engine.Snapshot) bool {
+func describe(entry engine.Snapshot, now clocks.Instant) Info {
+	v := view{taskOf(entry.Entry), now}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.info(entry)
+}
+
+func (q Query) matches(t *task) bool {
 	if q.Text == "" && !q.Failing && !q.Paused {
 		return true
 	}
-	e := (*Handle)(snapshot.Entry).view(clocks.Instant{})
-	defer e.unlock()
-	if q.Failing && e.progress.extra.outcome == nil || q.Paused && !e.isPaused() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if q.Failing && t.readExtra().lastError == nil || q.Paused && !t.isPaused() {
 		return false
 	}
 	hasText := func(s string) bool { return strings.Contains(strings.ToLower(s), q.Text) }
-	return q.Text == "" || slices.ContainsFunc(e.tags, hasText) || hasText(snapshot.Name())
+	return q.Text == "" || slices.ContainsFunc(t.tags, hasText) || hasText(t.label())
 }
 
 // list returns the soonest of the tasks that match, at most keep of them, and how many match.
-func (s *Schedule) list(keep int, match func(engine.Snapshot) bool) (soonest []engine.Snapshot, total int) {
+func (s *Schedule) list(keep int, match func(*task) bool) (soonest []engine.Snapshot, total int) {
 	trim := func() {
 		slices.SortFunc(soonest, engine.Snapshot.Compare)
 		soonest = soonest[:min(len(soonest), keep)]
 	}
 	s.group.Each(func(snapshot engine.Snapshot) {
-		if !match(snapshot) {
+		if !match(taskOf(snapshot.Entry)) {
 			return
 		}
 		total++
-		if len(soonest) == total-1 || snapshot.Compare(soonest[keep-1]) < 0 {
-			soonest = append(soonest, snapshot) // until the first trim, every match
+		// After a trim, soonest[keep-1] is the latest that can still be in the result.
+		if untrimmed := len(soonest) == total-1; untrimmed || snapshot.Compare(soonest[keep-1]) < 0 {
+			soonest = append(soonest, snapshot)
 		}
 		if len(soonest)/2 > keep {
 			trim()

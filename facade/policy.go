@@ -13,16 +13,19 @@ import (
 // that answer the same question, the later wins.
 type TaskOption func(*options) error
 
-// options is what a task's TaskOptions have asked for.
+// options is what a task's TaskOptions have asked for. To add an option, see
+// "Adding a task option" in docs/architecture.md.
 type options struct {
 	policy
+	references
 	name string
-	tags []string
 }
 
-// policy is the options that many tasks have in common. It is immutable once a task has it.
+// policy is the options that can be compared with ==. Tasks that have equal policies
+// share one, so it is immutable once a task has it. Each field's zero value is its default.
 type policy struct {
 	schedule    *Schedule
+	location    *time.Location
 	missed      missed.Policy
 	overlap     overlap
 	timeout     time.Duration
@@ -30,9 +33,14 @@ type policy struct {
 	jitter      time.Duration
 	start, end  time.Time
 	limit       int
-	location    *time.Location
 	immediately bool
 	local       bool
+}
+
+// references is the options that cannot be in policy: slices, maps, functions and
+// interface values. A task that sets any has a copy of its own, which is immutable too.
+type references struct {
+	tags []string
 }
 
 type overlap uint8
@@ -44,18 +52,18 @@ const (
 	replaceOverlap
 )
 
-func (p *policy) bounded() bool { return !p.start.IsZero() || !p.end.IsZero() }
+// isShared reports whether replicas must agree on the runs of a task of this kind.
+func (p *policy) isShared(k kind) bool { return p.schedule.locker != nil && k.repeats() && !p.local }
 
-// shared reports whether replicas must agree on the runs of a task of this kind.
-func (p *policy) shared(k kind) bool { return p.schedule.locker != nil && k.repeats() && !p.local }
-
-// needsWall reports whether its times are worked out from the wall clock.
-func (p *policy) needsWall(k kind) bool { return k == calendar || p.bounded() || p.shared(k) }
+// needsWall reports whether the times of a task of this kind are worked out from the wall clock.
+func (p *policy) needsWall(k kind) bool {
+	return k == byCalendar || !p.start.IsZero() || !p.end.IsZero() || p.isShared(k)
+}
 
 // Name names the task, in logs, events and [Schedule.Lookup]. Adding under a name
 // that exists replaces that task's body and policies and returns its handle. If
 // a repeating schedule or a date is unchanged, the task keeps its next time. A
-// delay counts from the latest call.
+// delay counts from the latest call, and its run takes the place of any retries.
 func Name(name string) TaskOption {
 	return func(p *options) error {
 		p.name = name
@@ -112,9 +120,9 @@ func Timeout(d time.Duration) TaskOption {
 	return func(p *options) error { p.timeout = d; return argument.NotNegative("timeout", d) }
 }
 
-// Retry gives a failing run up to attempts tries, counting the first, with the
+// Retry gives a failing run up to this many attempts, counting the first, with the
 // waits of [errorhandling.Retry]. Waiting holds no worker, but counts as running
-// for the overlap policy. An [errorhandling.Permanent] error ends the tries.
+// for the overlap policy. An [errorhandling.Permanent] error ends the run.
 func Retry(attempts int, firstBackoff time.Duration) TaskOption {
 	return func(p *options) error {
 		p.retry = errorhandling.Retry{Attempts: attempts, FirstBackoff: firstBackoff}

@@ -8,96 +8,134 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/punctual/punctual/internal/engine"
-	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/internal/timemath"
 )
 
-const never = simtime.Never
+const never = timemath.Never
 
-// progress is what a task has done and is doing. It appears at the first run.
+// progress is what every task that has run must remember.
 type progress struct {
-	runs         int           // attempts that have ended
-	count        int           // runs that count towards the limit
-	lastStart    time.Duration // on the wall clock
-	lastEnd      time.Duration // on the steady clock
+	attempts     int           // that have ended
+	counted      int           // runs that count towards Limit
+	lastStart    time.Duration // of the attempt that ended last, on the wall clock
+	lastEnd      time.Duration // of that attempt, on the steady clock
 	lastDuration time.Duration
-	floor        time.Duration // the last wall time dealt with, which must not come again
-	jitter       time.Duration // of the next run
-	holder       *engine.Run   // the run under way that holds the entry
-	extra        *extra
+	dealtWith    time.Duration // the latest planned wall time that is over, and must not come again
+	jitter       time.Duration // by which the next run is delayed
+	holder       *engine.Call  // the attempt under way that holds the task's entry
+	extra        *extra        // nil until needed; see readExtra and editExtra
 }
 
-// extra is what most tasks never need.
+// extra is what only some tasks must remember. State that a new option needs goes here.
 type extra struct {
 	failures, misses, skips int
-	outcome                 error // of the last attempt
-	broken                  error // why the rule ended early
-	brokenReported          bool
-	quietUntil              time.Duration // before which no missed or skipped run is logged again
+	lastError               error         // of the attempt that ended last
+	ruleError               error         // why the task's rule ended early
+	quietUntil              time.Duration // the steady time before which the task logs no further warning
 
-	requests []request            // runs outside the series that wait to start
-	retries  []attempt            // that wait to try again, soonest first
-	released map[*engine.Run]bool // runs under way while the entry goes on
-	replaced map[*engine.Run]bool // runs under way that ReplaceOverlap has canceled
-	replacer clockwork.Timer
+	requests   []request       // oldest first
+	retries    []run           // runs that wait for their next attempt, soonest first
+	released   callSet         // attempts under way that do not hold the entry
+	superseded callSet         // attempts under way that get no retry; see supersedeRuns
+	replacer   clockwork.Timer // see enforceReplacement
 }
 
-// request is a run outside the series.
+// request is a run that has no planned time, and waits to start.
 type request struct {
-	at     time.Duration // on the steady clock
-	manual bool          // RunNow, not Immediately
+	at     time.Duration // when it was asked for, on the steady clock
+	manual bool          // by RunNow, not by Immediately
 }
 
-// These stand in for what has not been allocated. Nothing writes to them.
-var (
-	noProgress = &progress{floor: -never, extra: noExtra}
-	noExtra    = new(extra)
-)
+type callSet map[*engine.Call]bool
 
-// ownProgress returns the task's progress, to be changed.
-func (t *task) ownProgress() *progress {
-	if t.progress == noProgress {
-		t.progress = new(*noProgress)
+func (s *callSet) add(call *engine.Call) {
+	if *s == nil {
+		*s = callSet{}
+	}
+	(*s)[call] = true
+}
+
+// readProgress returns a copy of the task's progress, and allocates nothing.
+func (t *task) readProgress() progress {
+	if t.progress == nil {
+		return progress{dealtWith: -never}
+	}
+	return *t.progress
+}
+
+// editProgress returns the task's progress to be changed, allocating it if need be.
+func (t *task) editProgress() *progress {
+	if t.progress == nil {
+		t.progress = new(t.readProgress())
 	}
 	return t.progress
 }
 
-// ownExtra returns the task's extra, to be changed.
-func (t *task) ownExtra() *extra {
-	p := t.ownProgress()
-	if p.extra == noExtra {
+func (t *task) extraOrNil() *extra {
+	if t.progress == nil {
+		return nil
+	}
+	return t.progress.extra
+}
+
+// readExtra returns a copy of the task's extra, and allocates nothing.
+func (t *task) readExtra() extra {
+	if x := t.extraOrNil(); x != nil {
+		return *x
+	}
+	return extra{}
+}
+
+// editExtra returns the task's extra to be changed, allocating it if need be.
+func (t *task) editExtra() *extra {
+	p := t.editProgress()
+	if p.extra == nil {
 		p.extra = new(extra)
 	}
 	return p.extra
 }
 
+func (t *task) requests() []request {
+	if x := t.extraOrNil(); x != nil {
+		return x.requests
+	}
+	return nil
+}
+
+func (t *task) retries() []run {
+	if x := t.extraOrNil(); x != nil {
+		return x.retries
+	}
+	return nil
+}
+
+func (t *task) holdsEntry() bool { return t.progress != nil && t.progress.holder != nil }
+
 // running counts the attempts under way.
-func (p *progress) running() int {
-	if p.holder != nil {
-		return len(p.extra.released) + 1
+func (t *task) running() (n int) {
+	if t.holdsEntry() {
+		n++
 	}
-	return len(p.extra.released)
+	if x := t.extraOrNil(); x != nil {
+		n += len(x.released)
+	}
+	return n
 }
 
-// active also counts those that wait to try again.
-func (p *progress) active() int { return p.running() + len(p.extra.retries) }
+// unfinished counts the runs that are in an attempt or wait for a retry.
+func (t *task) unfinished() int { return t.running() + len(t.retries()) }
 
-func (p *progress) eachRunning(visit func(*engine.Run)) {
-	if p.holder != nil {
-		visit(p.holder)
+// eachAttempt visits the attempts under way.
+func (t *task) eachAttempt(visit func(*engine.Call)) {
+	if t.holdsEntry() {
+		visit(t.progress.holder)
 	}
-	for run := range p.extra.released {
-		visit(run)
+	for call := range t.readExtra().released {
+		visit(call)
 	}
 }
 
-func mark(set *map[*engine.Run]bool, run *engine.Run) {
-	if *set == nil {
-		*set = map[*engine.Run]bool{}
-	}
-	(*set)[run] = true
-}
-
-func (x *extra) addRetry(a attempt) {
-	later := sort.Search(len(x.retries), func(i int) bool { return x.retries[i].due > a.due })
-	x.retries = slices.Insert(x.retries, later, a)
+func (x *extra) addRetry(r run) {
+	later := sort.Search(len(x.retries), func(i int) bool { return x.retries[i].due > r.due })
+	x.retries = slices.Insert(x.retries, later, r)
 }

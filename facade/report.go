@@ -4,65 +4,80 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/clocks"
-	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/guard"
 )
 
-// A task warns once a minute, and a schedule ten times a second after a burst of
-// a minute's worth. Otherwise an overload would feed on its own log.
-const taskGap, scheduleGap = time.Minute, 100 * time.Millisecond
-
-func describe(w *engine.Worker, attempt int) Run {
-	return Run{Task: w.Name(), Named: w.Entry().Name() != "", Planned: w.Run.Planned(), Attempt: attempt}
-}
+// Warnings are limited, or logging them would make an overload worse.
+const (
+	taskWarningGap     = time.Minute            // between two warnings of one task
+	scheduleWarningGap = 100 * time.Millisecond // on average, between two of one schedule
+	scheduleWarningLag = time.Minute            // a schedule may use the allowance of this long at once
+)
 
 func timeOf(now clocks.Instant) time.Time { return now.Time(clocks.When{At: now.Steady}) }
 
 // record counts an attempt that has just ended.
 func (e *edit) record(began clocks.Instant, err error) {
-	p := e.ownProgress()
-	p.runs++
+	p := e.editProgress()
+	p.attempts++
 	p.lastStart, p.lastEnd, p.lastDuration = began.Wall, e.now.Steady, e.now.Steady-began.Steady
 	if err != nil {
-		e.ownExtra().failures++
+		e.editExtra().failures++
 	}
-	if p.extra != noExtra {
-		p.extra.outcome = err
+	if p.extra != nil {
+		p.extra.lastError = err
 	}
 }
 
 // skip counts and reports runs that were held back.
 func (e *edit) skip(planned time.Time, count int, reason error) {
-	e.ownExtra().skips += count
+	e.editExtra().skips += count
 	e.tell(Skipped, planned, count, reason)
 }
 
 // miss counts and reports planned times that get no run.
 func (e *edit) miss(planned time.Time, count int) {
-	x := e.ownExtra()
+	x := e.editExtra()
 	x.misses += count
 	e.warn("task missed runs", slog.Int("missed", count), slog.Int("total", x.misses))
 	e.tell(Missed, planned, count, nil)
 }
 
+// endByRuleError ends the series of a task whose rule has failed, and tells the error handler.
+func (e *edit) endByRuleError(err error) {
+	e.editExtra().ruleError, e.phase = err, exhausted
+	emitter := &e.schedule.emitter
+	failure := errorhandling.Failure{Task: e.label(), Planned: e.now.Time(e.planned()), Attempt: 1, Err: err}
+	e.outbox = append(e.outbox, func() { emitter.Fail(failure) })
+}
+
+// warn logs a warning about the task, unless it or its schedule has warned too often.
 func (e *edit) warn(message string, attrs ...slog.Attr) {
-	x, spent := e.ownExtra(), e.schedule.warned.Load()
-	next := max(time.Duration(spent), e.now.Steady) + scheduleGap
-	if e.now.Steady < x.quietUntil || next > e.now.Steady+time.Minute || !e.schedule.warned.CompareAndSwap(spent, int64(next)) {
+	x := e.editExtra()
+	if e.now.Steady < x.quietUntil || !e.schedule.spendWarning(e.now.Steady) {
 		return
 	}
-	x.quietUntil = e.now.Steady + taskGap
-	logger, name := e.schedule.emitter.Logger, slog.String("task", e.handle.snapshot().Name())
+	x.quietUntil = e.now.Steady + taskWarningGap
+	logger, name := e.schedule.emitter.Logger, slog.String("task", e.label())
 	e.outbox = append(e.outbox, func() { guard.Warn(logger, message, append([]slog.Attr{name}, attrs...)...) })
 }
 
+// spendWarning takes one warning from the schedule's allowance, and reports whether there was one.
+func (s *Schedule) spendWarning(now time.Duration) bool {
+	spent := s.warnedUntil.Load()
+	next := max(time.Duration(spent), now) + scheduleWarningGap
+	return next <= now+scheduleWarningLag && s.warnedUntil.CompareAndSwap(spent, int64(next))
+}
+
+// tell gives the listeners an event that belongs to no attempt.
 func (e *edit) tell(kind EventKind, planned time.Time, count int, reason error) {
 	emitter := &e.schedule.emitter
 	if !emitter.Heard() {
 		return
 	}
-	run := Run{Task: e.handle.snapshot().Name(), Named: e.name != "", Planned: planned}
+	run := Run{Task: e.label(), Named: e.name() != "", Planned: planned}
 	event := Event{Run: run, Kind: kind, Time: timeOf(e.now), Count: count, Err: reason}
 	e.outbox = append(e.outbox, func() { emitter.Emit(event) })
 }

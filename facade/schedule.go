@@ -18,20 +18,23 @@ import (
 // Schedule is a set of scheduled tasks. Make one with [New].
 type Schedule struct {
 	settings
-	engine    *engine.Engine
-	group     *engine.Group
-	clocks    *clocks.Pair
-	peers     *replica.Peers
-	untouched untouched
-	syncing   sync.Mutex   // held by Sync
-	warned    atomic.Int64 // the steady time up to which its allowance of warnings is spent
+	engine   *engine.Engine
+	group    *engine.Group
+	clocks   *clocks.Pair
+	peers    *replica.Peers // nil with neither a locker nor an elector
+	defaults policy         // of a task with no options
 
-	// What tasks share.
-	policies   memo.Table[policy, *definition]
-	crons      memo.Table[string, *timing]
-	times      memo.Table[timeutil.TimeOfDay, *timing]
-	alignments memo.Table[int, *timing]
-	hourly     *timing
+	paused      atomic.Bool
+	warnedUntil atomic.Int64 // the steady time up to which its allowance of warnings is spent
+	syncing     sync.Mutex   // held by Sync
+
+	// Tasks that have equal ones share these, which saves memory and parsing.
+	policies    memo.Table[policy, policy]
+	definitions memo.Table[definition, definition]
+	crons       memo.Table[string, timing]
+	times       memo.Table[timeutil.TimeOfDay, timing]
+	alignments  memo.Table[int, timing]
+	hourly      timing
 }
 
 // New returns a schedule that is ready at once.
@@ -42,11 +45,10 @@ func New(opts ...Option) *Schedule {
 			opt(&s.settings)
 		}
 	}
-	s.location = cmp.Or(s.location, time.Local)
-	s.untouched.definition = &definition{policy: &policy{schedule: s, location: s.location}, zone: s.location}
-	s.hourly = s.sharing(timeutil.Hourly(), 1)
+	s.defaults = policy{schedule: s, location: cmp.Or(s.location, time.Local)}
+	s.hourly = s.toRemember(timeutil.Hourly(), time.Second)
 	out := &s.emitter
-	group := engine.GroupConfig{Driver: &s.untouched, Logger: out.Logger, Decides: true, KeepsNames: true}
+	group := engine.GroupConfig{Logger: out.Logger, DriversBegin: true}
 	if s.executor == nil {
 		s.engine = engine.New(engine.Config{Clock: s.clock, Workers: s.workers, OnError: out.OnError, Logger: out.Logger}, group)
 		s.group = s.engine.Root()
@@ -63,8 +65,8 @@ func New(opts ...Option) *Schedule {
 	return s
 }
 
-// now reads the clocks. The wall clock costs as much as the rest of an add, so
-// it is read only if a time depends on it.
+// now reads the clocks. Reading the wall clock is slow beside the rest of an add, so
+// unless wall is true, its time is worked out from the steady clock.
 func (s *Schedule) now(wall bool) clocks.Instant {
 	if wall {
 		return s.clocks.Now()
@@ -95,31 +97,36 @@ func (s *Schedule) Stats() executor.Stats { return executor.Stats(s.engine.Stats
 // Pause holds back every task, including those added later, until Resume.
 // Runs under way finish.
 func (s *Schedule) Pause() {
-	s.group.Paused.Store(true)
-	s.eachTask((*Handle).replan)
+	s.paused.Store(true)
+	s.group.Each(func(entry engine.Snapshot) { taskOf(entry.Entry).replan() })
 }
 
 // Resume undoes Pause, with no burst. Tasks paused by their own handles stay paused.
 func (s *Schedule) Resume() {
-	if s.group.Paused.Swap(false) {
-		s.eachTask(func(h *Handle) {
-			e := h.edit()
-			defer e.close()
-			e.skipPaused()
-		})
+	if !s.paused.Swap(false) {
+		return
 	}
-}
-
-// eachTask leaves out the pending delays, which look at the pause when they are
-// due. A shutdown must not wait for that, though.
-func (s *Schedule) eachTask(visit func(*Handle)) {
-	for _, h := range s.handles(func(task engine.Snapshot) bool { return !task.Movable() || task.Closed() != nil }) {
-		visit(h)
+	for _, h := range s.All() {
+		func() {
+			e := h.task().edit()
+			defer e.unlock()
+			e.resume()
+		}()
 	}
 }
 
 // Lookup returns the task with this name, unless there is none or it has ended.
 func (s *Schedule) Lookup(name string) (*Handle, bool) {
-	entry := s.group.Lookup(name)
-	return (*Handle)(entry), entry != nil
+	t := s.lookup(name)
+	return (*Handle)(t), t != nil
+}
+
+func (s *Schedule) lookup(name string) *task {
+	if name == "" {
+		return nil
+	}
+	if entry := s.group.Lookup(name); entry != nil {
+		return taskOf(entry)
+	}
+	return nil
 }

@@ -1,271 +1,208 @@
 package facade
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"time"
 
-	"github.com/punctual/punctual/internal/argument"
 	"github.com/punctual/punctual/internal/clocks"
-	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/missed"
 	"github.com/punctual/punctual/internal/replica"
-	"github.com/punctual/punctual/internal/simtime"
-	"github.com/punctual/punctual/timeutil"
+	"github.com/punctual/punctual/internal/timemath"
 )
 
-// This file is the arithmetic of a task's planned times.
-
-// lastClaimableFor stands in for the gap after a rule's last time.
-const lastClaimableFor = time.Hour
-
-// beginning is the first time of a series.
-type beginning struct {
-	clocks.When
-	span time.Duration  // see task.span
-	zone *time.Location // in which its times are shown; nil for the task's location
-}
-
-// first finds the first time of a series, and changes nothing. Having none is an error.
-func (e *edit) first(t *timing, p *policy) (b beginning, err error) {
-	dates, start := p.schedule.clocks, -never
-	if !p.start.IsZero() {
-		start = dates.Date(p.start).At
-	}
-	from := max(e.now.Wall, e.progress.floor, start-1)
-	b.span = t.period
-	switch {
-	case t.kind == off:
-		return b, nil
-	case t.kind == calendar:
-		at, err := (&guard.Rule{Rule: t.rule}).First(e.wallTime(from).In(p.location))
-		if err != nil {
-			return b, err
-		}
-		b = beginning{dates.Date(at), from, at.Location()}
-	case t.kind.repeats() && !p.start.IsZero():
-		if start == e.now.Wall && start > e.progress.floor {
-			from = start - 1
-		}
-		b.When = dates.Date(onGrid(p.start, t.period, e.wallTime(from)))
-	case t.kind == interval && p.shared(t.kind):
-		if t.initial != t.period {
-			from = max(from, simtime.Add(e.now.Wall, t.initial-1))
-		}
-		b.When = dates.Date(onGrid(time.Unix(0, 0), t.period, e.wallTime(from)))
-	case t.kind == onceAt:
-		b = beginning{When: dates.Date(t.at), zone: t.at.Location()}
-		b.span = b.At
-	default:
-		b.When = e.after(t.initial)
-	}
-	switch {
-	case t.atOnce:
-		b.When = e.after(0)
-	case e.now.Convert(b.When, true) < start:
-		b.When = clocks.When{At: start, Wall: true}
-	}
-	if e.room(b.When, p) < 0 {
-		err = argument.Invalid("EndAt", p.end.Format(time.RFC3339), "is before the first run")
-		return b, fmt.Errorf("%w, so the task %w", err, guard.ErrNeverFires)
-	}
-	return b, nil
-}
-
-func onGrid(origin time.Time, period time.Duration, after time.Time) time.Time {
-	grid, _ := timeutil.Every(period, origin) // the period has been checked
-	return grid.Next(after)
-}
-
-func (e *edit) after(d time.Duration) clocks.When {
-	return clocks.When{At: simtime.Add(e.now.Steady, d)}
-}
-
-func (e *edit) wallTime(at time.Duration) time.Time {
-	return e.now.Time(clocks.When{At: at, Wall: true})
-}
-
-// room returns how long before the policy's end a time is.
-func (e *edit) room(when clocks.When, p *policy) time.Duration {
-	if p.end.IsZero() {
-		return never
-	}
-	return simtime.Add(p.schedule.clocks.Date(p.end).At, -e.now.Convert(when, true))
-}
-
-// setNext makes a time the next, if the end and the limit allow it.
-func (e *edit) setNext(next clocks.When) {
-	e.next, e.onWall, e.awaitsEnd = next.At, next.Wall, false
-	e.hasNext = e.allowsNext()
-	switch bound := e.jitterBound(); {
-	case bound > 0 && e.shared(e.kind): // the same on every replica, or one would come after the lock is gone
-		e.ownProgress().jitter = replica.Jitter(e.name, e.now.Time(e.planned()), bound)
-	case bound > 0:
-		e.ownProgress().jitter = rand.N(bound)
-	case e.progress.jitter > 0:
-		e.progress.jitter = 0
-	}
-}
-
-func (e *edit) allowsNext() bool { return !e.spent() && e.room(e.nominal(), e.policy) >= 0 }
-
-func (t *task) spent() bool { return t.limit > 0 && t.progress.count >= t.limit }
-
-// countRun counts a run towards the limit.
-func (t *task) countRun() {
-	t.ownProgress().count++
-	if t.spent() {
-		t.hasNext, t.awaitsEnd = false, false
-	}
-}
+// A task's next time has three forms. The nominal time is what its rule or period
+// gives. The planned time adds the guard delay, and is what the task and its events
+// see. The due time adds jitter too, and is when the run starts.
 
 func (t *task) nominal() clocks.When { return clocks.When{At: t.next, Wall: t.onWall} }
+func (v *view) planned() clocks.When { return v.delayedBy(v.guardDelay()) }
 
-// planned returns the next time with its guard.
-func (e *edit) planned() clocks.When { return e.later(time.Duration(e.guard) * time.Second) }
-
-// due returns when the next run should start: with its guard and its jitter.
-func (e *edit) due() clocks.When {
-	return e.later(simtime.Add(time.Duration(e.guard)*time.Second, e.progress.jitter))
+func (v *view) due() clocks.When {
+	delay := v.guardDelay()
+	if v.progress != nil {
+		delay = timemath.Add(delay, v.progress.jitter)
+	}
+	return v.delayedBy(delay)
 }
 
-// later adds d to the next time, but stops at the task's end.
-func (e *edit) later(d time.Duration) clocks.When {
-	when := e.nominal()
+func (v *view) isDue() bool { return v.phase == scheduled && v.due().At <= v.now.On(v.onWall) }
+
+func (t *task) guardDelay() time.Duration {
+	if t.calendar == nil {
+		return 0
+	}
+	return t.calendar.guard
+}
+
+// delayedBy adds d to the nominal time, but stops at the task's EndAt.
+func (v *view) delayedBy(d time.Duration) clocks.When {
+	when := v.nominal()
 	if d > 0 {
-		when.At = simtime.Add(when.At, min(d, max(e.room(when, e.policy), 0)))
+		when.At = timemath.Add(when.At, min(d, max(v.untilEnd(when, v.policy), 0)))
 	}
 	return when
 }
 
-func (e *edit) jitterBound() time.Duration {
-	if e.jitter == 0 {
+// untilEnd returns how long before the policy's EndAt a time is: negative if it is after.
+func (v *view) untilEnd(when clocks.When, p *policy) time.Duration {
+	if p.end.IsZero() {
+		return never
+	}
+	return timemath.Add(p.schedule.clocks.Date(p.end).At, -v.now.WallAt(when))
+}
+
+// jitterBound returns the most by which jitter may delay the next run.
+func (v *view) jitterBound() time.Duration {
+	if v.jitter == 0 {
 		return 0
 	}
-	return min(e.jitter, e.room(e.planned(), e.policy))
+	return min(v.jitter, v.untilEnd(v.planned(), v.policy))
 }
 
-func (e *edit) isDue() bool { return e.hasNext && e.due().At <= e.now.On(e.onWall) }
+// allowsNext reports whether Limit and EndAt let the task have a run at task.next.
+func (v *view) allowsNext() bool { return !v.limitReached() && v.untilEnd(v.nominal(), v.policy) >= 0 }
 
-// show returns a time of the task as the user should see it.
-func (e *edit) show(when clocks.When) time.Time {
-	date, isDate := e.rule.(oneDate)
-	distant := when.At.Abs() > never/2 // it may have saturated
+func (t *task) limitReached() bool { return t.limit > 0 && t.readProgress().counted >= t.limit }
+
+// after returns the steady time that is d from now.
+func (v *view) after(d time.Duration) clocks.When {
+	return clocks.When{At: timemath.Add(v.now.Steady, d)}
+}
+
+func (v *view) wallTime(at time.Duration) time.Time {
+	return v.now.Time(clocks.When{At: at, Wall: true})
+}
+
+// isDistant reports whether a time is so far away that it may not have fitted in a Duration.
+func isDistant(at time.Duration) bool { return at.Abs() > never/2 }
+
+// show returns a time of the task as the user should see it: exact, and in its zone.
+func (v *view) show(when clocks.When) time.Time {
 	switch {
 	case !when.Wall:
-		return e.now.Time(when)
-	case distant && isDate:
-		return time.Time(date)
-	case distant && e.kind == calendar:
-		return (*guardedRule)(e.task).Next(e.wallTime(e.span))
+		return v.now.Time(when)
+	case !isDistant(when.At) || v.calendar == nil:
+		return v.now.Time(when).In(v.zone)
+	case v.kind == onceAt:
+		return time.Time(v.calendar.rule.(oneDate))
 	}
-	return e.now.Time(when).In(e.zone)
+	return v.calendar.in(v.location).Next(v.wallTime(v.next - v.gap))
 }
 
-// tick is a planned time that has come, standing for any that were missed before it.
+// setNext makes a time the task's next, and draws its jitter. If Limit or EndAt
+// forbids a run then, the task is exhausted.
+func (e *edit) setNext(next clocks.When, gap time.Duration) {
+	e.next, e.onWall, e.gap, e.phase = next.At, next.Wall, gap, scheduled
+	if !e.allowsNext() {
+		e.phase = exhausted
+	}
+	switch bound := e.jitterBound(); {
+	case bound > 0 && e.isShared(e.kind): // the same on every replica, or a late one would find the claim expired
+		e.editProgress().jitter = replica.Jitter(e.name(), e.now.Time(e.planned()), bound)
+	case bound > 0:
+		e.editProgress().jitter = rand.N(bound)
+	case e.progress != nil:
+		e.progress.jitter = 0
+	}
+}
+
+// startRest gives a fixed delay its next time, once no run is under way or waiting.
+func (e *edit) startRest() {
+	if e.phase == awaitingEnd && e.unfinished() == 0 && len(e.requests()) == 0 {
+		e.setNext(e.after(e.gap), e.gap)
+	}
+}
+
+// countRun counts a run towards the task's Limit.
+func (t *task) countRun() {
+	t.editProgress().counted++
+	if t.limitReached() {
+		t.phase = exhausted
+	}
+}
+
+// tick is a planned time that has come, or a request.
 type tick struct {
-	run     bool
-	missed  int
+	runs    bool // false if the missed-run policy gives it no run
+	missed  int  // planned times that get no run: those before it, and itself unless it runs
 	planned time.Time
 	due     time.Duration // on the steady clock
+	manual  bool          // it is a request by RunNow
 
-	// For other replicas.
-	following time.Time // when the next time is due at the latest
-	jitter    time.Duration
+	// Only for a time that replicas share.
+	following   time.Time // when the time after it is due at the latest
+	jitterBound time.Duration
 }
 
-// take fills in the tick for the time that is due, and moves on.
-func (e *edit) take(policy missed.Policy, t *tick) {
+// lastClaimableFor stands in for the time from a rule's last time to its next.
+const lastClaimableFor = time.Hour
+
+// advance is for a task that is due. It lets the missed-run policy choose among the
+// times that have passed, describes that one in t, and moves the task on to the next.
+func (e *edit) advance(policy missed.Policy, t *tick) {
 	dates := e.schedule.clocks
-	if e.kind == interval && !e.shared(e.kind) { // only a start date is on the wall clock
-		e.next, e.onWall = e.now.Convert(e.nominal(), false), false
+	if e.kind == interval && !e.isShared(e.kind) { // its first time may be a StartAt, but periods follow the steady clock
+		e.next, e.onWall = e.now.SteadyAt(e.nominal()), false
 	}
+	d := e.decide(policy)
+	e.next = dates.Date(d.Planned).At
+	e.showIn(d.Planned.Location())
+	*t = tick{runs: d.Run, missed: d.Missed, planned: e.show(e.planned()), due: e.now.SteadyAt(e.due())}
+	if e.onWall {
+		e.editProgress().dealtWith = e.next
+	}
+	if e.onWall && e.isShared(e.kind) {
+		following := d.Next
+		if following.IsZero() {
+			following = d.Planned.Add(lastClaimableFor)
+		}
+		t.following, t.jitterBound = following.Add(e.guardDelay()).Add(e.jitter), e.jitterBound()
+	}
+	switch {
+	case e.kind == fixedDelay:
+		e.phase = awaitingEnd
+	case d.Next.IsZero():
+		e.phase = exhausted
+	case e.kind == interval:
+		e.setNext(clocks.When{At: timemath.Add(e.next, e.gap), Wall: e.onWall}, e.gap)
+	default:
+		next := dates.Date(d.Next)
+		e.showIn(d.Next.Location())
+		e.setNext(next, next.At-e.next)
+	}
+}
+
+// decide applies a missed-run policy to the task's times from task.next until now. If the
+// task's rule fails, it notes the error and ends the series.
+func (e *edit) decide(policy missed.Policy) missed.Decision {
+	// A nominal time has come only once its guard delay and jitter have passed too.
 	reached := e.now.On(e.onWall) - (e.due().At - e.next)
-	if over := -e.room(clocks.When{At: reached, Wall: e.onWall}, e.policy); over > 0 {
+	// No time after EndAt counts, but lateness is still measured up to now.
+	if over := -e.untilEnd(clocks.When{At: reached, Wall: e.onWall}, e.policy); over > 0 {
 		reached, policy.Threshold = reached-over, policy.Threshold-over
 	}
-	// Decide only needs a scale, so steady times pass as wall times.
-	first := e.wallTime(e.next)
-	d := policy.Decide(e.series(), first, e.wallTime(reached))
-	if d.Planned != first {
-		e.next = dates.Date(d.Planned).At
-		e.showIn(d.Planned.Location())
-	}
-	t.run, t.missed = d.Run, d.Missed
-	t.planned, t.due = e.show(e.planned()), e.now.Convert(e.due(), false)
-	if e.onWall {
-		e.ownProgress().floor = e.next
-	}
-	if e.onWall && e.shared(e.kind) {
-		t.following, t.jitter = d.Next, e.jitterBound()
-		if d.Next.IsZero() {
-			t.following = d.Planned.Add(lastClaimableFor)
-		}
-		t.following = t.following.Add(time.Duration(e.guard) * time.Second).Add(e.jitter)
-	}
-	e.hasNext = false
-	if !d.Next.IsZero() {
-		if e.kind == calendar {
-			e.span = e.next
-		}
-		e.showIn(d.Next.Location())
-		e.setNext(clocks.When{At: dates.Date(d.Next).At, Wall: e.onWall})
-	}
-	e.awaitsEnd = e.kind == fixedDelay
-}
-
-// showIn follows a rule whose times are in several zones.
-func (t *task) showIn(zone *time.Location) {
-	if t.kind == calendar && t.zone != zone {
-		t.definition = new(*t.definition)
-		t.zone = zone
-	}
-}
-
-// restart begins again from the present, after the wall clock was corrected.
-func (e *edit) restart() {
-	if !e.hasNext || !e.onWall || !e.kind.repeats() {
-		return
-	}
-	e.ownProgress().floor = -never
-	t := e.timing()
-	b, err := e.first(&t, e.policy)
-	if err != nil {
-		e.hasNext = false
-		return
-	}
-	e.span = b.span
-	e.setNext(b.When)
-}
-
-// series returns the rule that gives each of the task's times from the one before.
-func (t *task) series() timeutil.Rule {
-	switch t.kind {
-	case calendar:
-		return (*guardedRule)(t)
+	// Decide only compares and adds, so steady times can pass for wall times.
+	first, last := e.wallTime(e.next), e.wallTime(reached)
+	switch e.kind {
 	case interval:
-		return (*spacing)(&t.span)
+		return policy.Decide((*spacing)(&e.gap), first, last)
+	case byCalendar:
+		rule := e.calendar.in(e.location)
+		defer func() { // also if the rule calls Goexit
+			if rule.Err != nil {
+				e.endByRuleError(rule.Err)
+			}
+		}()
+		return policy.Decide(rule, first.In(e.zone), last)
 	}
-	return oneDate{}
+	return policy.Decide(oneDate{}, first, last)
 }
 
-// guardedRule is a task's calendar rule, in its location. If it fails, the task ends.
-type guardedRule task
-
-func (t *guardedRule) Period() time.Duration { return missed.Period(t.rule) }
-
-func (t *guardedRule) Next(after time.Time) time.Time {
-	rule := guard.Rule{Rule: t.rule}
-	defer func() { // also if it calls Goexit
-		if rule.Err != nil {
-			(*task)(t).ownExtra().broken, t.hasNext = rule.Err, false
-		}
-	}()
-	return rule.Next(after.In(t.location))
+// showIn changes the zone in which times are shown, for a rule that gives them in several.
+func (t *task) showIn(zone *time.Location) {
+	if t.kind == byCalendar && t.zone != zone {
+		want := *t.definition
+		want.zone = zone
+		t.definition = want.shared()
+	}
 }
-
-// spacing is the rule of an interval, counted from whichever time it is given.
-type spacing time.Duration
-
-func (s *spacing) Next(after time.Time) time.Time { return after.Add(s.Period()) }
-func (s *spacing) Period() time.Duration          { return time.Duration(*s) }

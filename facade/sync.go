@@ -1,6 +1,7 @@
 package facade
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/internal/argument"
+	"github.com/punctual/punctual/internal/clocks"
+	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/timeutil"
 )
@@ -28,86 +31,113 @@ type Spec struct {
 //
 // If any spec is bad, nothing changes, and the error names each one that is. A
 // name is bad if it comes twice, or belongs to a task without the tag.
+//
+// Nothing changes either if a bounded executor has no room for the result. The error
+// is then executor.ErrRejected, whatever its rejection policy.
 func (s *Schedule) Sync(tag string, specs ...Spec) error {
 	if err := argument.NotBlank("tag", tag); err != nil {
 		return err
 	}
 	s.syncing.Lock()
 	defer s.syncing.Unlock()
-	drafts, wanted := make([]draft, len(specs)), make(map[string]bool, len(specs))
-	var errs []error
-	for i, spec := range specs {
-		var err error
-		drafts[i], err = s.draftOf(tag, spec)
-		if _, seen := wanted[spec.Name]; err == nil && seen {
-			err = argument.Invalid("name", strconv.Quote(spec.Name), "comes twice")
+	for {
+		changes, err := s.checkSpecs(tag, specs)
+		if err == nil {
+			err = s.applyChanges(tag, changes)
 		}
-		if err != nil {
+		if !errors.Is(err, engine.ErrNameTaken) { // else somebody added one of the names since the check
+			return err
+		}
+	}
+}
+
+// syncChanges is what a Sync is about to do.
+type syncChanges struct {
+	add     []engine.Submission
+	replace []*draft
+	keep    map[string]bool // by the name of each spec, whether it is to have a task
+}
+
+// checkSpecs works out what Sync must do, and changes nothing.
+func (s *Schedule) checkSpecs(tag string, specs []Spec) (*syncChanges, error) {
+	changes := &syncChanges{keep: make(map[string]bool, len(specs))}
+	var errs []error
+	for _, spec := range specs {
+		if err := s.checkSpec(tag, spec, changes); err != nil {
 			errs = append(errs, fmt.Errorf("task %q: %w", spec.Name, err))
 		}
-		wanted[spec.Name] = !drafts[i].over
 	}
-	if err := errors.Join(errs...); err != nil {
+	return changes, errors.Join(errs...)
+}
+
+func (s *Schedule) checkSpec(tag string, spec Spec, changes *syncChanges) error {
+	if _, seen := changes.keep[spec.Name]; seen {
+		return argument.Invalid("name", strconv.Quote(spec.Name), "comes twice")
+	}
+	changes.keep[spec.Name] = true
+	d := &draft{timing: *byRule(spec.Rule), body: spec.Task}
+	opts := slices.Concat([]TaskOption{Tags(tag)}, spec.Options, []TaskOption{Name(spec.Name)})
+	if err := cmp.Or(argument.Task(spec.Task), s.applyOptions(d, opts)); err != nil {
 		return err
 	}
-	return s.apply(tag, slices.DeleteFunc(drafts, func(d draft) bool { return d.over }), wanted)
+	now := s.clocks.Now()
+	err := s.checkDraft(tag, d, now, changes)
+	if errors.Is(err, guard.ErrNeverFires) {
+		// If it had times long ago, the spec is no mistake: it has only run out, and gets no task.
+		const longAgo = 50 * 365 * 24 * time.Hour
+		now.Steady, now.Wall = now.Steady-longAgo, now.Wall-longAgo
+		_, _, err = s.prepare(d, now)
+		changes.keep[spec.Name] = false
+	}
+	return err
 }
 
-// draftOf checks a spec, and changes nothing. The draft of a new task is held.
-func (s *Schedule) draftOf(tag string, spec Spec) (d draft, err error) {
-	name := spec.Name
-	h, exists := s.Lookup(name)
-	d = draft{timing: byRule(spec.Rule), held: !exists}
-	if err := s.fill(&d, spec.Task, slices.Concat([]TaskOption{Tags(tag)}, spec.Options, []TaskOption{Name(name)})); err != nil {
-		return d, err
-	}
-	e := edit{task: &task{progress: noProgress}, name: name, now: s.clocks.Now()}
-	if exists {
-		e = h.view(e.now)
-		defer e.unlock()
-		if !slices.Contains(e.tags, tag) {
-			return d, argument.Invalid("name", strconv.Quote(name), "belongs to a task without the tag "+strconv.Quote(tag))
+// checkDraft notes the draft as one to add or to replace a task, if it is fit for that.
+func (s *Schedule) checkDraft(tag string, d *draft, now clocks.Instant, changes *syncChanges) error {
+	t := s.lookup(d.name)
+	if t == nil {
+		t, first, err := s.prepare(d, now)
+		if err == nil {
+			changes.add = append(changes.add, engine.Submission{Entry: &t.entry, Plan: first})
 		}
+		return err
 	}
-	_, _, _, err = e.check(&d)
-	if errors.Is(err, guard.ErrNeverFires) { // no mistake if it had times once: the file was right then
-		const age = 50 * 365 * 24 * time.Hour
-		past := edit{task: &task{progress: noProgress}, name: name, now: e.now}
-		past.now.Steady, past.now.Wall = e.now.Steady-age, e.now.Wall-age
-		_, _, _, err = past.check(&d)
-		d.over = true
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !slices.Contains(t.tags, tag) {
+		return argument.Invalid("name", strconv.Quote(d.name), "belongs to a task without the tag "+strconv.Quote(tag))
 	}
-	return d, err
+	_, err := (&view{t, now}).beginningOf(d)
+	if err == nil {
+		changes.replace = append(changes.replace, d)
+	}
+	return err
 }
 
-// apply first adds the new tasks, since a full queue can still refuse them. They
-// are held back until all are in, so that none has run if that must be undone.
-func (s *Schedule) apply(tag string, drafts []draft, wanted map[string]bool) error {
-	var added Handles
-	for i := range drafts {
-		if d := &drafts[i]; d.held {
-			h, err := s.put(d)
-			if err != nil {
-				added.Cancel()
-				return fmt.Errorf("task %q: %w", d.name, err)
-			}
-			added = append(added, h)
-		}
-	}
+// applyChanges first cancels and adds, in one step that a full queue can still refuse.
+// Only then does it replace tasks, which could not be undone.
+func (s *Schedule) applyChanges(tag string, changes *syncChanges) error {
+	var remove []*engine.Entry
 	for _, h := range s.Tagged(tag) {
-		if !wanted[h.entry().Name()] {
-			h.Cancel()
+		if !changes.keep[h.task().name()] {
+			remove = append(remove, &h.entry)
 		}
+	}
+	if err := s.group.Exchange(remove, changes.add); err != nil {
+		return err
+	}
+	for _, added := range changes.add {
+		s.catchUpWithPause(taskOf(added.Entry), added.Plan)
+	}
+	// A task that has completed since the check is added anew. That must not ask the
+	// rejection policy either, as it could call the user's code with Schedule.syncing held.
+	submit := func(entry *engine.Entry, first engine.Plan, _ time.Duration) error {
+		return s.group.Exchange(nil, []engine.Submission{{Entry: entry, Plan: first}})
 	}
 	var errs []error
-	for i := range drafts {
-		if d := &drafts[i]; !d.held {
-			_, err := s.put(d) // fails only if the schedule has stopped or the rule has ended since the check
-			errs = append(errs, err)
-		}
-	}
-	for _, h := range added {
-		h.replan()
+	for _, d := range changes.replace {
+		_, err := s.put(d, submit)
+		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }

@@ -8,69 +8,83 @@ import (
 )
 
 // task is the state behind a [Handle], and the driver of its entry in the engine.
-// There may be millions, so it holds only what every task needs: with its entry
-// it takes 112 bytes. Times are integers; see [clocks.When].
+//
+// The task owns its times, its pause and its runs. The entry owns the body, and
+// whether the task has ended. The entry's due time is only ever set from view.plan.
+//
+// There may be millions of tasks, so a task holds only what every one needs, in 112
+// bytes. The rest is in its definition and its progress.
 type task struct {
-	home engine.Home
+	entry engine.Entry
+	home  engine.Home
 
 	mu          sync.Mutex // guards the rest; taken before the engine's locks
-	*definition            // what it shares with others
-	progress    *progress  // noProgress until something happens to it
+	*definition            // its options and its rule
+	progress    *progress  // nil until needed; see readProgress and editProgress
 
-	// span is the period of an interval or a fixed delay, the time of a date, or
-	// the time after which a calendar rule gave next.
-	span time.Duration
-	next time.Duration // the next planned time, before guard and jitter
+	// next is the next planned time, before guard and jitter, if the phase is scheduled.
+	next time.Duration
+	// gap is how much later next is than the time that it was worked out from. For an
+	// interval or a fixed delay that is the period. For a calendar, next minus gap is the
+	// time that the rule was asked about, and for a date it is the date that was given.
+	gap time.Duration
 
-	kind      kind
-	guard     uint8 // seconds added to each of a rule's times
-	onWall    bool  // next is on the wall clock
-	hasNext   bool
-	awaitsEnd bool // of a run, from which its fixed delay counts
-	paused    bool
-	movable   bool // RescheduleDelay may have moved the entry, so that has the true next time
-	edited    bool // since the run under way began
+	kind   kind
+	phase  phase
+	onWall bool // next is on the wall clock, not the steady one
+	paused bool // by its handle; see also Schedule.paused
 }
 
-// namedTask is a task that has a [Name].
+// phase is where a task is in its series of planned times. docs/architecture.md
+// draws the transitions.
+type phase uint8
+
+const (
+	exhausted   phase = iota // no planned time is left
+	scheduled                // task.next is the next planned time
+	awaitingEnd              // a fixed delay, whose next time counts from the end of a run
+	switchedOff              // cron's "-": it has no times, but stays for RunNow
+)
+
+// namedTask is a task that has a [Name]. The others have no room for one.
 type namedTask struct {
 	task
-	name string
+	given string
 }
 
-// Name lets the engine find the task by its name.
-func (t *namedTask) Name() string { return t.name }
+// Name is part of engine.Driver.
+func (*task) Name() string { return "" }
 
-// untouched is the driver that all delays with no options share. Until one runs
-// or is controlled, its entry says all that there is to say, so its task is not
-// allocated yet.
-type untouched struct{ *definition }
+// Name is part of engine.Driver.
+func (t *namedTask) Name() string { return t.given }
 
-// Run is part of engine.Driver.
-func (*untouched) Run(w *engine.Worker) { (*Handle)(w.Entry()).task().Run(w) }
-
-func (u *untouched) newTask() *task {
-	return &task{definition: u.definition, progress: noProgress, kind: onceAfter, hasNext: true, movable: true}
-}
-
-// peek returns the handle's task, or nil if it is untouched.
-func (h *Handle) peek() *task {
-	switch driver := h.entry().Driver().(type) {
-	case *task:
-		return driver
-	case *namedTask:
-		return &driver.task
+// newTask returns a task that is yet to be defined and submitted.
+func (s *Schedule) newTask(name string, body Task) *task {
+	if name == "" {
+		t := new(task)
+		s.group.Init(&t.entry, &t.home, t, body)
+		return t
 	}
-	return nil
+	t := &namedTask{given: name}
+	s.group.Init(&t.entry, &t.home, t, body)
+	return &t.task
 }
 
-// task returns the handle's task, allocating it if need be.
-func (h *Handle) task() *task {
-	if u, ok := h.entry().Driver().(*untouched); ok {
-		t := u.newTask()
-		h.entry().Rehome(&t.home, t)
+// taskOf returns the task that drives an entry of a schedule's group.
+func taskOf(entry *engine.Entry) *task {
+	if named, ok := entry.Driver().(*namedTask); ok {
+		return &named.task
 	}
-	return h.peek()
+	return entry.Driver().(*task)
 }
 
-func (h *Handle) schedule() *Schedule { return h.entry().Group().Driver.(*untouched).schedule }
+// name returns the task's [Name], or "".
+func (t *task) name() string { return t.entry.Name() }
+
+// label returns the task's name, else its function's.
+func (t *task) label() string {
+	if name := t.name(); name != "" {
+		return name
+	}
+	return t.function.String()
+}

@@ -3,7 +3,6 @@ package facade
 import (
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/punctual/punctual/executor"
@@ -13,15 +12,11 @@ import (
 
 // timing is a task's schedule as the user gave it.
 type timing struct {
-	kind            kind
-	guard           uint8 // seconds added to each of the rule's times
-	atOnce          bool  // a one-shot that has the option Immediately
-	initial, period time.Duration
-	rule            timeutil.Rule // for calendar and off
-	at              time.Time     // for onceAt
-
-	// latest is the last definition made for a rule that tasks share, so that they can share that too.
-	latest *atomic.Pointer[definition]
+	kind     kind
+	initial  time.Duration // the wait for the first run of a delay, an interval or a fixed delay
+	period   time.Duration
+	calendar *calendar // for byCalendar and off
+	at       time.Time // for onceAt
 }
 
 type kind uint8
@@ -31,58 +26,66 @@ const (
 	onceAt
 	interval
 	fixedDelay
-	calendar
+	byCalendar
 	off // cron's "-": it runs only when asked to
 )
 
 func (k kind) repeats() bool { return k >= interval }
 
+// calendar is a rule that gives wall times.
+type calendar struct {
+	rule       timeutil.Rule
+	guard      time.Duration // the guard delay, which is added to each of the rule's times
+	remembered bool          // the schedule keeps it, and gives it to every task with these times
+}
+
 func after(d time.Duration) *timing { return &timing{kind: onceAfter, initial: max(d, 0)} }
 func every(d time.Duration) *timing { return &timing{kind: interval, initial: d, period: d} }
 
-func byRule(rule timeutil.Rule) timing {
+func byRule(rule timeutil.Rule) *timing {
 	switch expr, isCron := rule.(*cron.Expression); {
 	case !isCron:
 	case expr == nil:
 		rule = nil
 	case expr.Off():
-		return timing{kind: off, rule: rule}
+		return &timing{kind: off, calendar: &calendar{rule: rule}}
 	case expr.Period() > 0: // @every names a period, not dates
-		return *every(expr.Period())
+		return every(expr.Period())
 	}
-	return timing{kind: calendar, rule: rule}
+	return &timing{kind: byCalendar, calendar: &calendar{rule: rule}}
 }
 
-// sharing is byRule for a rule that the schedule remembers, with its guard in seconds.
-func (s *Schedule) sharing(rule timeutil.Rule, guard uint8) *timing {
-	t := byRule(rule)
-	t.latest = new(atomic.Pointer[definition])
-	if !s.noGuard {
-		t.guard = guard
+// toRemember is byRule for a timing that the schedule keeps, to use for many tasks.
+func (s *Schedule) toRemember(rule timeutil.Rule, guard time.Duration) timing {
+	if s.noGuard {
+		guard = 0
 	}
-	return &t
+	t := byRule(rule)
+	if t.calendar != nil {
+		t.calendar.guard, t.calendar.remembered = guard, true
+	}
+	return *t
 }
 
 func (s *Schedule) byCron(expr string) (*timing, error) {
-	return s.crons.Get(expr, func() (*timing, error) {
+	return s.crons.Get(expr, func() (timing, error) {
 		rule, err := cron.Parse(expr, cron.WithDialect(s.dialect))
 		if err != nil && !errors.Is(err, executor.ErrInvalid) {
 			err = fmt.Errorf("%w: %w", executor.ErrInvalid, err)
 		}
-		return s.sharing(rule, 0), err
+		return s.toRemember(rule, 0), err
 	})
 }
 
-// timing returns the schedule of a task that repeats.
-func (t *task) timing() timing {
-	timing := timing{kind: t.kind, guard: t.guard, rule: t.rule}
+// timing returns the task's schedule. For a one-shot it has only the kind.
+func (t *task) timing() *timing {
 	if t.kind == interval || t.kind == fixedDelay {
-		timing.initial, timing.period = t.span+t.lead, t.span
+		return &timing{kind: t.kind, initial: t.gap + t.lead, period: t.gap}
 	}
-	return timing
+	return &timing{kind: t.kind, calendar: t.calendar}
 }
 
-func (t timing) String() string {
+func (t *timing) String() string {
 	switch {
 	case t.kind == interval:
 		return "every " + t.period.String()
@@ -91,13 +94,20 @@ func (t timing) String() string {
 	case !t.kind.repeats():
 		return "once"
 	}
-	if stringer, ok := t.rule.(fmt.Stringer); ok {
+	if stringer, ok := t.calendar.rule.(fmt.Stringer); ok {
 		return stringer.String()
 	}
-	return fmt.Sprintf("%T", t.rule)
+	return fmt.Sprintf("%T", t.calendar.rule)
 }
 
-// oneDate is the rule of a one-shot: nothing follows its time.
+// oneDate is the rule of a one-shot: nothing follows its time. As a task's calendar,
+// it keeps a date that is too far away for task.next.
 type oneDate time.Time
 
 func (oneDate) Next(time.Time) time.Time { return time.Time{} }
+
+// spacing is the rule of an interval, counted from whichever time it is given.
+type spacing time.Duration
+
+func (s *spacing) Next(after time.Time) time.Time { return after.Add(s.Period()) }
+func (s *spacing) Period() time.Duration          { return time.Duration(*s) }

@@ -3,7 +3,7 @@ package clocks
 import (
 	"time"
 
-	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/internal/timemath"
 )
 
 // When is a time on the wall clock or on the steady (monotonic) one. Both count
@@ -60,21 +60,26 @@ func (i Instant) On(wall bool) time.Duration {
 	return i.Steady
 }
 
-// Convert returns when as a time on the wall clock or the steady one.
-func (i Instant) Convert(when When, wall bool) time.Duration {
-	switch {
-	case when.Wall == wall:
+// WallAt returns when as a time on the wall clock.
+func (i Instant) WallAt(when When) time.Duration {
+	if when.Wall {
 		return when.At
-	case wall:
-		return simtime.Add(when.At, i.Anchor.Skew)
 	}
-	return simtime.Add(when.At, -i.Anchor.Skew)
+	return timemath.Add(when.At, i.Anchor.Skew)
+}
+
+// SteadyAt returns when as a time on the steady clock.
+func (i Instant) SteadyAt(when When) time.Duration {
+	if when.Wall {
+		return timemath.Add(when.At, -i.Anchor.Skew)
+	}
+	return when.At
 }
 
 // Time returns what the wall clock shows at when.
 func (i Instant) Time(when When) time.Time {
 	if when.Wall {
-		return i.Anchor.date.Add(simtime.Add(when.At, -i.Anchor.Steady-i.Anchor.Skew))
+		return i.Anchor.date.Add(timemath.Add(when.At, -i.Anchor.Steady-i.Anchor.Skew))
 	}
-	return i.Anchor.Wall.Add(simtime.Add(when.At, -i.Anchor.Steady))
+	return i.Anchor.Wall.Add(timemath.Add(when.At, -i.Anchor.Steady))
 }

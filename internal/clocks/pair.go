@@ -11,6 +11,7 @@ import (
 
 	"github.com/punctual/punctual/internal/deadline"
 	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/internal/timemath"
 )
 
 // Pair is the two clocks of one source, with what is known of its nature.
@@ -67,13 +68,32 @@ func (p *Pair) Read() (wall time.Time, steady time.Duration) {
 func (p *Pair) Date(t time.Time) When {
 	// This is t.Sub(epoch) with no regard to monotonic parts, at a fraction of the cost.
 	seconds := time.Duration(t.Unix() - p.epoch.Unix())
-	if seconds.Abs() >= simtime.Never/time.Second {
-		return When{simtime.Never * time.Duration(cmp.Compare(seconds, 0)), true}
+	if seconds.Abs() >= timemath.Never/time.Second {
+		return When{timemath.Never * time.Duration(cmp.Compare(seconds, 0)), true}
 	}
 	return When{seconds*time.Second + time.Duration(t.Nanosecond()-p.epoch.Nanosecond()), true}
 }
 
+// Sleep returns after d, or once either signal's channel is closed.
+func (p *Pair) Sleep(d time.Duration, done, canceled simtime.Signal) {
+	if p.Timeline != nil {
+		p.Timeline.Sleep(d, done, canceled)
+		return
+	}
+	var timeout <-chan time.Time
+	if d != timemath.Never {
+		timer := p.Source.NewTimer(d)
+		defer timer.Stop()
+		timeout = timer.Chan()
+	}
+	select {
+	case <-timeout:
+	case <-done.C:
+	case <-canceled.C:
+	}
+}
+
 // In returns the steady time that is delay from now. A negative delay counts as zero.
 func (p *Pair) In(delay time.Duration) time.Duration {
-	return simtime.Add(p.Steady(), max(delay, 0))
+	return timemath.Add(p.Steady(), max(delay, 0))
 }

@@ -10,13 +10,13 @@ import (
 
 	"github.com/punctual/punctual/internal/clocks"
 	_ "github.com/punctual/punctual/internal/seeded"
-	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/internal/timemath"
 )
 
 func TestADateIsTheTimeSinceTheStartOrSaturates(t *testing.T) {
 	start := time.Date(2020, 1, 1, 12, 0, 0, 600_000_000, time.UTC)
 	pair := clocks.New(clockwork.NewFakeClockAt(start))
-	const edge = int64(simtime.Never / time.Second)
+	const edge = int64(timemath.Never / time.Second)
 	rapid.Check(t, func(t *rapid.T) {
 		seconds := rapid.SampledFrom([]int64{0, edge, -edge, 1000 * edge, -1000 * edge}).Draw(t, "near")
 		seconds += rapid.Int64Range(-edge, edge).Draw(t, "off")
@@ -25,9 +25,9 @@ func TestADateIsTheTimeSinceTheStartOrSaturates(t *testing.T) {
 		require.True(t, when.Wall)
 		switch {
 		case seconds >= edge:
-			require.Equal(t, simtime.Never, when.At)
+			require.Equal(t, timemath.Never, when.At)
 		case seconds <= -edge:
-			require.Equal(t, -simtime.Never, when.At)
+			require.Equal(t, -timemath.Never, when.At)
 		default:
 			require.Equal(t, date.Sub(start), when.At)
 			require.True(t, pair.Now().Time(when).Equal(date))

@@ -11,8 +11,8 @@ import (
 
 // alarm brings a worker when the next entry needs one. There is one for each kind of clock.
 type alarm interface {
-	// setLocked gives the time at which one is needed and, to break a tie with
-	// another engine, the order of the entry that needs it.
+	// setLocked says when a worker is next needed. order is that of the entry which
+	// needs it. A fake clock uses it when several engines are due at the same time.
 	setLocked(next time.Duration, order uint64)
 	closeLocked()
 }
@@ -36,9 +36,10 @@ type timerAlarm struct {
 
 func newTimerAlarm(e *Engine) *timerAlarm { return &timerAlarm{engine: e, at: never} }
 
-// advance summons a worker if one is needed now. Otherwise it reports whether the
-// alarm, which may not ring before notBefore, must be set for an earlier time.
-func (a *timerAlarm) advance(next, notBefore time.Duration) bool {
+// bringForward summons a worker if next has come. Otherwise it makes sure that a.at is
+// no later than next, or than notBefore if that is later. It reports whether a.at moved,
+// in which case the caller must set the timer.
+func (a *timerAlarm) bringForward(next, notBefore time.Duration) bool {
 	if next <= a.engine.now {
 		a.engine.summonLocked()
 		return false
@@ -49,7 +50,7 @@ func (a *timerAlarm) advance(next, notBefore time.Duration) bool {
 }
 
 func (a *timerAlarm) setLocked(next time.Duration, _ uint64) {
-	if !a.advance(next, 0) {
+	if !a.bringForward(next, 0) {
 		return
 	}
 	clock := a.engine.Clocks
@@ -65,6 +66,7 @@ func (a *timerAlarm) setLocked(next time.Duration, _ uint64) {
 	}
 }
 
+// ring only reads the clock. Engine.unlock then sees what is due, and summons a worker.
 func (a *timerAlarm) ring() {
 	a.engine.mu.Lock()
 	defer a.engine.unlock()
@@ -82,46 +84,20 @@ func (a *timerAlarm) closeLocked() {
 // thread costs as much as many runs, so a dense load is served in batches.
 const leastGap = 450 * time.Microsecond
 
-// quickRun is the run below which workers spend more on passing the lock than on tasks.
-const quickRun = 3 * time.Microsecond
-
-// A timer fires some tens of microseconds late. So it is set early by the least
-// such delay seen lately, and any remainder is spun away. That lead grows by a
-// share of the time that passes, which bounds the share spent spinning.
-const (
-	maxLead   = 50 * time.Microsecond
-	leadShare = 5000
-	maxSpins  = 5000 // ends the spin on a clock that moves in coarse ticks
-)
-
-// systemAlarm is a timerAlarm that is tuned to the operating system's clock. It lets
-// one worker go solo through a dense load of quick runs, and keeps ringing in case that one is held up.
+// systemAlarm is a timerAlarm that is tuned to the operating system's clock.
 type systemAlarm struct {
 	*timerAlarm
-	nudge       nudge.Timer
-	rang        time.Duration
-	completed   uint64        // at that ring
-	lead, early time.Duration // how early the timer may be set, and how early it is
+	nudge nudge.Timer
+	rang  time.Duration // when it last rang
 }
 
 func (a *systemAlarm) setLocked(next time.Duration, _ uint64) {
-	if e := a.engine; next <= e.now && e.leader != nil && e.root.running < e.limit {
-		if !e.solo {
-			e.summonLocked()
-		}
-		next = e.now + 1 // to look again
-	}
-	if !a.advance(next, a.rang+leastGap) {
+	if !a.bringForward(next, a.rang+leastGap) {
 		return
 	}
-	a.early = 0
-	forEntry := a.at >= next // else it only polls the wall clock
-	if forEntry {
-		a.early = max(min(a.lead, a.at-a.rang-leastGap), 0)
-	}
-	wait := a.at - a.early - a.engine.Clocks.Steady()
+	wait := a.at - a.engine.Clocks.Steady()
 	a.engine.startTimer(&a.timer, wait, a.ring)
-	if forEntry {
+	if a.at >= next { // else it only rings to look at the wall clock, which need not be punctual
 		a.nudge.Set(wait)
 	}
 }
@@ -131,18 +107,7 @@ func (a *systemAlarm) ring() {
 	e.mu.Lock()
 	defer e.unlock()
 	e.readClockLocked()
-	if late := e.now - (a.at - a.early); late >= 0 { // else it was set again meanwhile
-		a.lead = min(late, a.lead+(e.now-a.rang)/leadShare, maxLead)
-		for i := 0; e.now < a.at && i < maxSpins; i++ {
-			e.now = e.Clocks.Steady()
-		}
-	}
-	// One worker goes solo if the mean run since the last ring was quick. A sparse
-	// load must not pass for that, so at least a tenth of the time counts as busy.
-	passed, working := e.now-a.rang, e.root.running-int(e.waiting.Load())
-	busy := max(passed*time.Duration(working), passed/10)
-	e.solo = busy < time.Duration(e.completed-a.completed)*quickRun
-	a.at, a.rang, a.completed = never, e.now, e.completed
+	a.at, a.rang = never, e.now
 }
 
 func (a *systemAlarm) closeLocked() {
@@ -171,7 +136,7 @@ func newSimulatedAlarm(e *Engine) *simulatedAlarm {
 }
 
 func (a *simulatedAlarm) setLocked(next time.Duration, order uint64) {
-	if a.engine.root.running >= a.engine.limit {
+	if a.engine.poolFullLocked() {
 		next = never
 	}
 	if next != a.at || order != a.order {
@@ -191,14 +156,14 @@ func (a *simulatedAlarm) takeTurn(turn *simtime.Turn) {
 		e.pullLocked()
 		return
 	}
-	entry := e.dueLocked()
-	if entry == nil || entry.order() != a.order || e.root.running >= e.limit {
+	entry := e.pullDueLocked()
+	if entry == nil || entry.order() != a.order || e.poolFullLocked() {
 		return
 	}
 	w := e.joinLocked(turn.Goroutine())
 	defer e.leaveLocked(w)
 	e.claimLocked(w, entry)
-	turn.BusyWith(w.Run)
+	turn.BusyWith(w.Call)
 	e.runLocked(w)
 }
 

@@ -45,11 +45,11 @@ type Engine struct {
 	mu sync.Mutex
 
 	now      time.Duration // the latest reading of the steady clock
-	syncedAt time.Duration // when the anchor was last checked
-	warnings []func()      // for unlock to call
+	syncedAt time.Duration // when the wall clock was last compared with the anchor
+	warnings []func()      // log calls, which unlock makes once mu is released
 
 	groups   map[*Group]bool // the root, and those not yet done
-	stopping []*Group        // those among them that have stopped, but for the root
+	stopping []*Group        // those among them that have stopped, except the root
 
 	armed          indexed.Heap[*shard] // the shards whose wheels will need attention
 	earliest, wake time.Duration        // no parked entry is due, or needs attention, before these
@@ -60,19 +60,17 @@ type Engine struct {
 	alarm          alarm
 	patrol         patrol
 
-	// What few entries have is kept here, and not in each.
-	waiters    map[*Entry]chan struct{} // closed when the entry completes
-	successors map[*Entry]*Entry        // queued when the entry completes
-	released   map[*Entry]int           // how many runs go on without holding the entry
+	// Few entries have these, so they are kept here and take no room in each entry.
+	waiters  map[*Entry]chan struct{} // closed when the entry completes
+	released map[*Entry]int           // how many calls go on without holding the entry; see Worker.Release
 
 	crew           []*Worker     // all that run an entry or may
 	core, limit    int           // how many workers stay when idle, and how many there may be
 	workers        int           // goroutines of the pool
 	idle, summoned int           // those among them that rest, and that are on their way
-	waiting        atomic.Int32  // those that wait for mu during a run
+	aside          int           // those that have left their place in the pool; see Worker.StepAside
+	returning      []*Worker     // those among them that wait for a place again, first come first
 	rest           sync.Cond     // where idle workers wait
-	leader         *Worker       // the last to take an entry, while it runs that
-	solo           bool          // the leader needs no help
 	claimedAt      time.Duration // when a worker last took an entry
 	completed      uint64
 	failed         uint64
@@ -84,14 +82,13 @@ func New(config Config, root GroupConfig) *Engine {
 		config.Clock = clockwork.NewRealClock()
 	}
 	e := &Engine{
-		Config:     config,
-		Clocks:     clocks.New(config.Clock),
-		earliest:   never,
-		wake:       never,
-		patrol:     patrol{at: never},
-		waiters:    map[*Entry]chan struct{}{},
-		successors: map[*Entry]*Entry{},
-		released:   map[*Entry]int{},
+		Config:   config,
+		Clocks:   clocks.New(config.Clock),
+		earliest: never,
+		wake:     never,
+		patrol:   patrol{at: never},
+		waiters:  map[*Entry]chan struct{}{},
+		released: map[*Entry]int{},
 	}
 	e.rest.L = &e.mu
 	e.root, e.alarm = e.newGroup(root), newAlarm(e)
@@ -100,7 +97,8 @@ func New(config Config, root GroupConfig) *Engine {
 	return e
 }
 
-// Link lets a public type carry an engine without showing it: embed it.
+// Link lets a public type carry an engine without exporting it. The type embeds a
+// Link, and [Of] gets the engine back.
 type Link struct{ engine *Engine }
 
 func (l Link) linked() *Engine { return l.engine }
@@ -123,7 +121,7 @@ func (e *Engine) SetWorkers(n int) {
 		e.core, e.limit = runtime.GOMAXPROCS(0), MaxWorkers
 	}
 	ordered := n > 0 || !e.Clocks.System
-	if wasOrdered := e.ordered.Swap(ordered); ordered && !wasOrdered { // a burst may be under way
+	if wasOrdered := e.ordered.Swap(ordered); ordered && !wasOrdered { // an unsorted burst may be under way
 		e.ready.dissolveLine()
 		e.pullLocked()
 	}
@@ -145,17 +143,18 @@ func (e *Engine) Stats() Stats {
 	defer e.unlock()
 	e.readClockLocked()
 	return Stats{
-		Pending:   e.pendingLocked(),
-		Running:   e.root.running,
-		Workers:   max(e.workers, len(e.crew)),
+		Pending:   e.countPendingLocked(),
+		Running:   e.root.running - e.aside,
+		Workers:   max(e.workers, len(e.crew)) - e.aside,
 		Completed: e.completed,
 		Failed:    e.failed,
 		Stuck:     len(e.stuckLocked()),
-		Stalled:   e.stalledLocked() > 0,
+		Stalled:   e.measureStallLocked() > 0,
 	}
 }
 
-// unlock does what any change may call for, and releases Engine.mu.
+// unlock releases Engine.mu after a change. It follows the change up first, and
+// logs any warnings afterwards, because a logger is the user's code.
 func (e *Engine) unlock() {
 	e.followUpLocked()
 	warnings := e.warnings
@@ -166,7 +165,10 @@ func (e *Engine) unlock() {
 	}
 }
 
+// followUpLocked does whatever a change may have made possible or necessary. It lets in
+// those who wait for a place, finishes stopped groups, and sets the alarm for the next entry.
 func (e *Engine) followUpLocked() {
+	e.readmitLocked()
 	if e.blocked.Len() > 0 {
 		e.unblockLocked(false)
 	}
@@ -176,7 +178,6 @@ func (e *Engine) followUpLocked() {
 	if e.root.stopped && e.root.finishLocked() {
 		return
 	}
-	// Somebody must see to the next entry in time.
 	due, order := never, uint64(0)
 	if first := e.ready.peek(); first != nil {
 		due, order = first.due, first.order()
@@ -186,7 +187,7 @@ func (e *Engine) followUpLocked() {
 	} else {
 		e.alarm.setLocked(e.wake, 0)
 	}
-	if e.root.running >= e.limit {
+	if e.poolFullLocked() {
 		e.patrolByLocked(max(e.stallsAtLocked(min(due, e.earliest)), e.patrol.quietUntil))
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
-
-	"github.com/punctual/punctual/internal/taskname"
 )
 
 // Packages executor and facade export and document the first four.
@@ -24,43 +22,59 @@ var (
 // Task is the body of a task.
 type Task = func(context.Context) error
 
-// Entry is a scheduled task and its future. It takes 32 bytes, half a cache line,
-// and the fields that do not fit are in its [Home].
-//
-// An entry that is done has no use for task and due. So task then returns its
-// error, if it has one, and due is the taskname.Function of its body, or zero.
+// Entry is a scheduled task and its future. It takes 32 bytes, half a cache line.
+// What does not fit is in its [Home].
 type Entry struct {
-	task  Task
+	task  Task // nil once the entry is done
 	home  atomic.Pointer[Home]
-	due   time.Duration // on the steady clock; but on the wall clock if onWall and not queued
-	index int32         // in its bucket, in the ready queue, or of its worker in Engine.crew
+	due   time.Duration // when it next needs a worker, on the steady clock
+	index int32         // its position in whatever has it: a bucket, the ready queue or Engine.crew
 	place place         // its bucket, if it is parked
-	flags Flags
+	state state
+	flags flags
 }
 
-// Flags are an entry's state. The low ones come from its [Plan].
-type Flags uint16
+// state is how far an entry has come. docs/architecture.md draws the transitions.
+type state uint8
 
 const (
-	// An entry is in at most one of these. In none, it waits to be submitted, or
-	// for its predecessor.
-	queued   Flags = (planned + 1) << iota // in a wheel or the ready queue
-	running                                // held by a worker
-	draining                               // ended, but released runs go on
+	unqueued  state = iota // new, or out of the queue while the holder of Engine.mu changes it
+	following              // accepted, but waiting until an older entry of its name is done
+	queued                 // in a wheel or the ready queue
+	running                // held by a worker, and to be queued again afterwards
+	finishing              // held by a worker for its last call, unless a new plan comes in time
+
+	// In these the entry has ended: it takes no new plan.
+	closing  // still held by a worker
+	draining // waiting for calls that were released
 	done
-
-	onWall     // it is due at a time on the wall clock
-	replan     // the wall clock was set far back since it was planned
-	tracked    // it has a name, waiters or released runs, so completing it needs Engine.mu
-	ending     // nothing can revive it
-	canceled   // its outcome is ErrCanceled
-	terminated // its outcome is ErrShutdown
-
-	states = queued | running | draining | done
 )
 
-func (entry *Entry) is(some Flags) bool { return entry.flags&some != 0 }
-func (entry *Entry) become(state Flags) { entry.flags = entry.flags&^states | state }
+type flags uint8
+
+const (
+	// These come from the entry's latest [Plan].
+	held    flags = 1 << iota // it has no time
+	onWall                    // due must move when the wall clock steps
+	repeats                   // see Plan.Repeats
+	dated                     // see Plan.Dated
+
+	corrected // it is dated, and the wall clock was set far back since its driver was last called
+	tracked   // a map of the engine or the group may have it, so completing it needs Engine.mu
+)
+
+// The top two bits of flags say what kept a planned run from starting, if anything did.
+const (
+	canceled flags = (iota + 1) << 6
+	shutDown
+	rejected
+
+	preventedBy = canceled | shutDown | rejected
+)
+
+func (entry *Entry) is(some flags) bool { return entry.flags&some != 0 }
+func (entry *Entry) hasEnded() bool     { return entry.state >= closing }
+func (entry *Entry) hasWorker() bool    { return running <= entry.state && entry.state <= closing }
 func (entry *Entry) order() uint64      { return entry.home.Load().order }
 func (entry *Entry) shard() *shard      { return entry.home.Load().shard }
 func (entry *Entry) engine() *Engine    { return entry.Group().engine }
@@ -68,19 +82,8 @@ func (entry *Entry) engine() *Engine    { return entry.Group().engine }
 // Group returns the group that the entry was added to.
 func (entry *Entry) Group() *Group { return entry.shard().group }
 
-// lock takes both locks, which makes an entry safe to look at wherever it is.
-func (entry *Entry) lock() {
-	entry.engine().mu.Lock()
-	entry.shard().mu.Lock()
-}
-
-func (entry *Entry) unlock() {
-	entry.shard().mu.Unlock()
-	entry.engine().mu.Unlock()
-}
-
 // Cancel lets no further run start, and reports whether that prevented one.
-// With interrupt, it also cancels the context of the run that holds the entry.
+// With interrupt, it also cancels the context of the call that holds the entry.
 func (entry *Entry) Cancel(interrupt bool) (prevented bool) {
 	if entry.shard().tryCancel(entry) {
 		return true
@@ -88,83 +91,62 @@ func (entry *Entry) Cancel(interrupt bool) (prevented bool) {
 	e := entry.engine()
 	e.mu.Lock()
 	defer e.unlock()
-	e.changeLocked(entry, func() { prevented = entry.end(canceled) })
-	if interrupt && entry.is(running) {
-		e.crew[entry.index].Run.Cancel()
+	prevented = e.endLocked(entry, canceled)
+	if interrupt && entry.hasWorker() {
+		e.crew[entry.index].Call.Cancel()
 	}
 	return prevented
 }
 
-// end lets no further run start. If that prevents one, it returns true and the
-// entry gets the outcome.
-func (entry *Entry) end(outcome Flags) (prevented bool) {
-	prevented = !entry.is(Final)
-	entry.flags |= Final | ending
+// endLocked ends an entry in any state. If it had a run planned, cause is noted as
+// what prevented that, and the result is true.
+func (e *Engine) endLocked(entry *Entry, cause flags) (prevented bool) {
+	e.dequeueLocked(entry)
+	if entry.hasEnded() {
+		return false
+	}
+	prevented = entry.state != finishing
 	if prevented {
-		entry.flags |= outcome
+		entry.flags |= cause
+	}
+	if entry.hasWorker() {
+		entry.state = closing
+	} else {
+		e.completeLocked(entry)
 	}
 	return prevented
 }
 
-// moveOnLocked queues an entry that is neither queued nor running. If no run is
-// wanted, it completes the entry with err.
-func (e *Engine) moveOnLocked(entry *Entry, err error) {
-	entry.become(0)
-	if entry.flags&(replan|Held) == replan {
-		entry.due, entry.flags = e.now, entry.flags&^onWall
-	}
-	if g := entry.Group(); g.stopped && !entry.is(Final) && !g.outlivesStop(entry) {
-		entry.flags |= Final | terminated
-	}
-	if entry.is(Final) {
-		e.completeLocked(entry, err)
-	} else {
-		e.enqueueLocked(entry)
-	}
-}
-
-// retire makes the entry done, and lets go of its body.
-func (entry *Entry) retire(err error) {
-	entry.become(done | Final | ending)
-	entry.due = 0
-	if entry.Group().KeepsNames {
-		entry.due = time.Duration(taskname.Of(entry.task))
-	}
-	entry.task = nil
-	if err != nil {
-		entry.task = func(context.Context) error { return err }
-	}
-}
-
-func (e *Engine) completeLocked(entry *Entry, err error) {
-	if entry.is(tracked) && e.released[entry] > 0 {
-		entry.become(draining | Final | ending)
-		return
-	}
-	entry.retire(err)
+// completeLocked is for an entry that is not queued, has no worker and will not run
+// again. It is done at once, or else when its last released call returns.
+func (e *Engine) completeLocked(entry *Entry) {
 	if !entry.is(tracked) {
+		entry.retire()
 		return
 	}
-	if name, names := entry.Name(), entry.Group().names; names[name] == entry {
-		delete(names, name)
+	if e.released[entry] > 0 {
+		entry.state = draining
+		return
 	}
+	entry.retire()
 	if waiter := e.waiters[entry]; waiter != nil {
 		delete(e.waiters, entry)
 		e.close(waiter)
 	}
-	if successor := e.successors[entry]; successor != nil {
-		delete(e.successors, entry)
-		entry.Group().names[entry.Name()] = successor
-		e.moveOnLocked(successor, nil)
-	}
+	entry.Group().giveUpNameLocked(entry)
 }
+
+// retire makes the entry done, and lets the collector have its body.
+func (entry *Entry) retire() { entry.state, entry.task = done, nil }
 
 // Done returns a channel that is closed once no run goes on and none will start.
 func (entry *Entry) Done() <-chan struct{} {
-	e := entry.engine()
-	entry.lock()
-	defer entry.unlock()
-	if entry.is(done) {
+	e, s := entry.engine(), entry.shard()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if entry.state == done {
 		return closed
 	}
 	if e.waiters[entry] == nil {
@@ -176,13 +158,17 @@ func (entry *Entry) Done() <-chan struct{} {
 
 var closed = func() chan struct{} { c := make(chan struct{}); close(c); return c }()
 
-// Wait returns the entry's outcome, or the context's error if that ends first.
+// Wait returns once the entry is done: what prevented a run, or else the
+// [Worker.Outcome] of its last call. If ctx ends first, it returns the context's error.
 func (entry *Entry) Wait(ctx context.Context) error {
 	if err := await(ctx, entry.engine().Clocks, entry.Done(), never); err != nil {
 		return err
 	}
-	if err := entry.Snapshot().Prevented(); err != nil || entry.task == nil {
+	if err := entry.Snapshot().Prevented(); err != nil {
 		return err
 	}
-	return entry.task(ctx)
+	if failed, ok := entry.Driver().(failure); ok {
+		return failed.err
+	}
+	return nil
 }

@@ -1,10 +1,11 @@
 package engine
 
 import (
-	"cmp"
 	"log/slog"
+	"maps"
 	"math/bits"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -13,39 +14,42 @@ import (
 
 // GroupConfig is fixed when a group is made.
 type GroupConfig struct {
-	Driver     Driver       // of the entries that [Group.After] adds
-	Logger     *slog.Logger // nil means the engine's
-	Decides    bool         // its drivers plan at the start of every run, so until then Cancel can prevent it
-	KeepsNames bool         // an entry that is done still knows the name of its function
+	Driver Driver       // of the entries that [Group.After] adds
+	Logger *slog.Logger // nil means the engine's
+
+	// DriversBegin says that its drivers call [Worker.Begin] before they call a task.
+	// Until then Cancel can still prevent the run, though a worker has the entry.
+	DriversBegin bool
 }
 
 // Group is a set of entries that can be listed and shut down together.
 type Group struct {
 	GroupConfig
-	Paused  atomic.Bool // its movable entries have no next time; keeping them from running is up to their drivers
 	Patient atomic.Bool // none of its runs is ever logged as stuck
 
 	engine    *Engine
 	parent    *Group      // nil for the root
-	shards    []shard     // as many as a power of two
+	shards    []shard     // their number is a power of two
 	contended atomic.Bool // an add has had to wait, so from then on each processor keeps to a shard
 	done      chan struct{}
-	quiet     chan struct{} // closed once only excused runs are left
+	quiet     chan struct{} // closed once it has stopped and only excused calls are left
 
 	_ [64]byte // keeps the above, which every add reads, off the counts' cache line
 
 	// The root's counts include its children's. See also shard.uncounted.
 	queued, running int
-	excused         int // runs that have called Shutdown
+	excused         int // calls that are inside Shutdown, which must not wait for them
 
-	names            map[string]*Entry // until they are done; one may have a successor
+	names     map[string]*Entry // who has each name, until that entry is done
+	followers map[string]*Entry // who gets the name next; see the state following
+
 	stopped, aborted bool
 	stoppedAt        time.Duration
 }
 
 func (e *Engine) newGroup(config GroupConfig) *Group {
 	g := &Group{GroupConfig: config, engine: e, parent: e.root, done: make(chan struct{}), quiet: make(chan struct{})}
-	g.names = map[string]*Entry{}
+	g.names, g.followers = map[string]*Entry{}, map[string]*Entry{}
 	shards := 1
 	if e.Clocks.System && e.Capacity == 0 {
 		shards = min(4<<bits.Len(uint(runtime.GOMAXPROCS(0)-1)), maxShards)
@@ -59,7 +63,8 @@ func (e *Engine) newGroup(config GroupConfig) *Group {
 	return g
 }
 
-// ownShard returns the shard for a new entry. Any would be correct.
+// ownShard returns the shard for a new entry. Any would be correct, but once adds
+// contend it is quicker for each processor to have its own.
 func (g *Group) ownShard() *shard {
 	if !g.contended.Load() {
 		return &g.shards[0]
@@ -83,11 +88,15 @@ func (e *Engine) NewGroup(config GroupConfig) *Group {
 func (g *Group) Lookup(name string) *Entry {
 	g.engine.mu.Lock()
 	defer g.engine.mu.Unlock()
-	first := g.names[name]
-	if entry := cmp.Or(g.engine.successors[first], first); entry != nil && !entry.is(ending) {
-		return entry
+	return g.lookupLocked(name)
+}
+
+func (g *Group) lookupLocked(name string) *Entry {
+	entry := g.names[name]
+	if entry != nil && entry.hasEnded() {
+		return g.followers[name]
 	}
-	return nil
+	return entry
 }
 
 func (g *Group) countLocked(queued, running int) {
@@ -99,6 +108,7 @@ func (g *Group) countLocked(queued, running int) {
 
 func (g *Group) contains(entry *Entry) bool { return g.parent == nil || entry.Group() == g }
 
+// membersLocked returns the group and its children.
 func (g *Group) membersLocked() map[*Group]bool {
 	if g.parent == nil {
 		return g.engine.groups
@@ -137,24 +147,23 @@ func (g *Group) workersLocked() (workers []*Worker) {
 		if len(workers) == g.running {
 			break
 		}
-		if w.Run != nil && g.contains(w.Entry()) {
+		if w.Call != nil && g.contains(w.Entry()) {
 			workers = append(workers, w)
 		}
 	}
 	return workers
 }
 
-// busyLocked returns the entries that are out of the queue because of a run: their
-// own, or a predecessor's.
-func (g *Group) busyLocked() (entries []*Entry) {
-	seen := map[*Entry]bool{}
+// outOfQueueLocked returns the entries of the group and its children that have not
+// ended and are not queued: those that a worker holds, and those that are following.
+func (g *Group) outOfQueueLocked() (entries []*Entry) {
 	for _, w := range g.workersLocked() {
-		for entry := w.Entry(); entry != nil && !seen[entry]; entry = g.engine.successors[entry] {
-			seen[entry] = true
-			if !entry.is(queued) {
-				entries = append(entries, entry)
-			}
+		if !w.released && !w.Entry().hasEnded() {
+			entries = append(entries, w.Entry())
 		}
+	}
+	for member := range g.membersLocked() {
+		entries = slices.AppendSeq(entries, maps.Values(member.followers))
 	}
 	return entries
 }

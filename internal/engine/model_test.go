@@ -10,11 +10,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/punctual/punctual/internal/clocks"
 )
 
 type calling struct{}
 
-func (calling) Run(w *Worker) { w.Ran(w.Task(w.Run)) }
+func (calling) Run(w *Worker) { w.Ran(w.Task(w.Call)) }
+func (calling) Name() string  { return "" }
 
 // newSystemEngine has the alarm, the shards and the unordered pool of the system
 // clock, which New does not choose in a synctest bubble.
@@ -29,28 +32,6 @@ func newSystemEngine() *Engine {
 	return e
 }
 
-// watchedAlarm notes when due work was last left to a solo worker.
-type watchedAlarm struct {
-	*systemAlarm
-	leftAt atomic.Int64
-}
-
-func (a *watchedAlarm) setLocked(next time.Duration, order uint64) {
-	if e := a.engine; e.solo && e.leader != nil && next <= e.now {
-		a.leftAt.Store(int64(e.now))
-	}
-	a.systemAlarm.setLocked(next, order)
-}
-
-// slack returns how late an entry may start: one gap between alarms, and two more
-// to notice that a solo worker is held up.
-func (a *watchedAlarm) slack(due time.Duration) time.Duration {
-	if time.Duration(a.leftAt.Load()) >= due {
-		return 3 * leastGap
-	}
-	return leastGap
-}
-
 type modelEntry struct {
 	*Entry
 	due      time.Duration
@@ -60,7 +41,7 @@ type modelEntry struct {
 }
 
 // Each entry must run once, no earlier than it is due and no later than the
-// alarm's slack after that, whatever blocks, bursts or moves around it.
+// least gap between alarms after that, whatever blocks, bursts or moves around it.
 func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
@@ -69,21 +50,18 @@ func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 				e.root.Abort()
 				<-e.root.Done()
 			}()
-			alarm := &watchedAlarm{systemAlarm: e.alarm.(*systemAlarm)}
-			alarm.leftAt.Store(-1)
-			e.alarm = alarm
 			random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 			span := func() time.Duration { return time.Duration(random.Int64N(1 << rapid.IntRange(1, 36).Draw(t, "scale"))) }
 			var pending []*modelEntry
 			add := func(delay, takes time.Duration) {
 				m := &modelEntry{due: e.Clocks.In(delay)}
-				m.Entry = &Entry{due: m.due, flags: Movable, task: func(ctx context.Context) error {
+				m.Entry = &Entry{task: func(ctx context.Context) error {
 					m.runs.Add(1)
 					m.ranAt.Store(int64(e.Clocks.In(0)))
 					return Sleep(ctx, takes)
 				}}
 				m.home.Store(&e.root.shards[random.IntN(2)].home)
-				if err := m.Submit("", e.Clocks.In(0)); err != nil {
+				if err := m.Submit(Plan{When: clocks.When{At: m.due}}, e.Clocks.In(0)); err != nil {
 					t.Fatal(err)
 				}
 				pending = append(pending, m)
@@ -141,9 +119,9 @@ func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 					for _, m := range pending {
 						switch runs, late := m.runs.Load(), time.Duration(m.ranAt.Load())-m.due; {
 						case runs == 0 && m.canceled:
-						case runs == 0 && now-m.due < alarm.slack(m.due):
+						case runs == 0 && now-m.due < leastGap:
 							left = append(left, m)
-						case runs != 1 || m.canceled || late < 0 || late > alarm.slack(m.due):
+						case runs != 1 || m.canceled || late < 0 || late > leastGap:
 							t.Fatalf("due at %v, canceled %v: by %v, %d runs, %v late", m.due, m.canceled, now, runs, late)
 						}
 					}
@@ -153,28 +131,5 @@ func TestTheSystemAlarmAndThePoolAgainstAModel(t *testing.T) {
 				},
 			})
 		})
-	})
-}
-
-// Simulated time stands still while workers are busy, so the backlog is set up by hand.
-func TestHelpComesWhenTheSoloWorkerIsHeldUp(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		e := newSystemEngine()
-		defer func() {
-			e.root.Abort()
-			<-e.root.Done()
-		}()
-		_, err := e.root.After(0, func(ctx context.Context) error { return Sleep(ctx, time.Hour) })
-		require.NoError(t, err)
-		synctest.Wait()
-		e.mu.Lock()
-		e.solo, e.alarm.(*systemAlarm).rang = true, e.now
-		e.mu.Unlock()
-
-		began := time.Now()
-		next, err := e.root.After(0, func(context.Context) error { return nil })
-		require.NoError(t, err)
-		<-next.Done()
-		require.Equal(t, leastGap, time.Since(began))
 	})
 }

@@ -11,19 +11,25 @@ import (
 	"github.com/punctual/punctual/internal/guard"
 )
 
-// Overflow is an entry that found the queue full, in the hands of a policy.
+// Overflow is a new entry that found the queue full, in the hands of a rejection policy.
 type Overflow struct {
-	task     Snapshot // as it was then
-	settled  bool     // it was queued, run or refused
-	err      error    // why it was refused
-	admitted chan struct{}
-	place    *list.Element // in Engine.blocked
+	submission Submission
+	task       Snapshot // as it was then
+	settled    bool     // it was queued, run or refused
+	err        error    // why it was refused
+	admitted   chan struct{}
+	place      *list.Element // in Engine.blocked
 }
 
-func (e *Engine) fullLocked() bool { return e.Capacity > 0 && e.root.queued >= e.Capacity }
+func (e *Engine) errFull() error {
+	return fmt.Errorf("%w: the queue is full (capacity %d)", ErrRejected, e.Capacity)
+}
 
-func (e *Engine) overflow(entry *Entry) (err error) {
-	o := &Overflow{task: entry.Snapshot()}
+// overflowAndUnlock asks the rejection policy about an entry for which there is no room.
+func (e *Engine) overflowAndUnlock(s Submission) (err error) {
+	s.Entry.note(s.Plan, e.dueOf(s.Plan)) // so that the policy can ask for its time
+	o := &Overflow{submission: s, task: e.snapshotLocked(s.Entry)}
+	e.unlock()
 	policy := e.OnOverflow
 	if policy == nil {
 		policy = (*Overflow).Full
@@ -33,7 +39,7 @@ func (e *Engine) overflow(entry *Entry) (err error) {
 		defer e.unlock()
 		if !o.settled {
 			o.settled, o.err = true, verdict
-			e.completeLocked(entry, o.Full())
+			e.endLocked(s.Entry, rejected)
 		}
 		err = o.err
 	})
@@ -41,17 +47,16 @@ func (e *Engine) overflow(entry *Entry) (err error) {
 }
 
 // Full returns the error for a full queue.
-func (o *Overflow) Full() error {
-	return fmt.Errorf("%w: the queue is full (capacity %d)", ErrRejected, o.task.Entry.engine().Capacity)
-}
+func (o *Overflow) Full() error { return o.task.Entry.engine().errFull() }
 
 // Task describes the entry as it was when it found no room.
 func (o *Overflow) Task() Snapshot { return o.task }
 
-// tryLocked settles the entry if there is room now, or never will be.
-func (o *Overflow) tryLocked() bool {
-	if e := o.task.Entry.engine(); !o.settled && (!e.fullLocked() || o.task.Entry.Group().stopped) {
-		o.settled, o.err = true, e.admitLocked(o.task.Entry)
+// trySettleLocked admits or refuses the entry, unless it still lacks room. It reports
+// whether the entry is settled.
+func (o *Overflow) trySettleLocked() bool {
+	if e := o.task.Entry.engine(); !o.settled && !e.lacksRoomLocked(o.task.Entry) {
+		o.settled, o.err = true, e.admitLocked(o.submission)
 	}
 	return o.settled
 }
@@ -61,7 +66,7 @@ func (o *Overflow) Wait(ctx context.Context) error {
 	e, caller := o.task.Entry.engine(), goroutine.Current()
 	e.mu.Lock()
 	defer e.unlock()
-	if o.tryLocked() {
+	if o.trySettleLocked() {
 		return o.err
 	}
 	if slices.ContainsFunc(e.crew, func(w *Worker) bool { return w.goroutine == caller }) {
@@ -82,12 +87,12 @@ func (o *Overflow) Wait(ctx context.Context) error {
 	return fmt.Errorf("%w: %w", o.Full(), err)
 }
 
-// unblockLocked settles the blocked entries that can be: those for which there
-// is room or, with all, also those further back whose group has stopped.
+// unblockLocked settles blocked entries in turn, until one still lacks room. With all
+// it goes on past that one, to refuse those further back whose group has stopped.
 func (e *Engine) unblockLocked(all bool) {
 	for place := e.blocked.Front(); place != nil; {
 		o, next := place.Value.(*Overflow), place.Next()
-		if o.tryLocked() {
+		if o.trySettleLocked() {
 			e.blocked.Remove(place)
 			e.close(o.admitted)
 		} else if !all {
@@ -103,21 +108,25 @@ func (o *Overflow) RunNow() error {
 	e.mu.Lock()
 	defer e.unlock()
 	e.syncLocked()
-	if o.tryLocked() {
+	if o.trySettleLocked() {
 		return o.err
 	}
-	if e.steadyDue(o.task.Entry) > e.now || o.task.Entry.is(Final|Held|Repeats) {
+	entry, plan := o.task.Entry, o.submission.Plan
+	if e.dueOf(plan) > e.now || plan.Repeats {
 		return fmt.Errorf("%w, and the caller runs only one-shots that are due", o.Full())
 	}
 	o.settled = true
+	entry.note(plan, e.dueOf(plan))
+	entry.Group().takeNameLocked(entry)
 	returned := make(chan struct{})
-	// A goroutine of its own, so that a Goexit cannot end the caller. It takes over the lock.
+	// The task gets a goroutine of its own, so that a Goexit in it cannot end the caller.
+	// That goroutine takes over Engine.mu from this one, which locks it again to return.
 	go func() {
 		defer e.close(returned)
 		defer e.unlock()
 		w := e.joinLocked(goroutine.Current())
 		defer e.leaveLocked(w)
-		e.claimLocked(w, o.task.Entry)
+		e.claimLocked(w, entry)
 		e.runLocked(w)
 	}()
 	defer e.mu.Lock()
@@ -130,11 +139,10 @@ func (o *Overflow) DiscardOldest() error {
 	var discarded []Snapshot
 	reason := fmt.Errorf("%w; discarded to make room", o.Full())
 	e.mu.Lock()
-	for !o.tryLocked() {
+	for !o.trySettleLocked() {
 		oldest := e.ready.peek()
 		discarded = append(discarded, e.snapshotLocked(oldest))
-		e.dequeueLocked(oldest)
-		e.completeLocked(oldest, reason)
+		e.endLocked(oldest, rejected)
 	}
 	e.unlock()
 	for _, s := range discarded {

@@ -9,7 +9,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/punctual/punctual/internal/guard"
-	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/internal/timemath"
 )
 
 const (
@@ -20,9 +20,9 @@ const (
 	patrolGap = time.Second
 )
 
-// patrol logs what stops work: a run that is stuck, and a pool that is full. It
-// comes by within stuckAfter of the start of each run, so a quick run costs no
-// timer of its own. It is not a task, as a stuck run may hold the last worker.
+// patrol is one timer that logs stuck runs and a full pool. Each time that it fires
+// is a round. A round comes within stuckAfter of the start of every run, so no run
+// needs a timer of its own. It is not a task, as a stuck run may hold the last worker.
 type patrol struct {
 	timer      clockwork.Timer
 	at         time.Duration // of the next round; never if none is planned
@@ -43,7 +43,8 @@ func (e *Engine) makeRound() {
 	e.mu.Lock()
 	defer e.unlock()
 	e.readClockLocked()
-	stuck := e.stuckLocked() // with many, a round costs more, so fewer come
+	stuck := e.stuckLocked()
+	// A round looks at every stuck run, so the more there are, the longer the gap.
 	e.patrol.at, e.patrol.notBefore = never, e.now+min(patrolGap*time.Duration(1+len(stuck)/200), stuckAfter)
 	e.logStuckLocked(stuck)
 	for _, w := range e.watchedLocked() {
@@ -52,11 +53,12 @@ func (e *Engine) makeRound() {
 			e.patrolByLocked(time.Duration(w.overdue.Load()))
 		}
 	}
-	if waited := e.stalledLocked(); waited > 0 && e.now >= e.patrol.quietUntil {
+	if waited := e.measureStallLocked(); waited > 0 && e.now >= e.patrol.quietUntil {
 		e.logStallLocked(waited)
 	}
 }
 
+// watchedLocked returns the busy workers whose runs may be logged as stuck.
 func (e *Engine) watchedLocked() []*Worker {
 	return slices.DeleteFunc(e.root.workersLocked(), func(w *Worker) bool { return w.Entry().Group().Patient.Load() })
 }
@@ -84,7 +86,7 @@ func (e *Engine) logStuckLocked(stuck []*Worker) {
 		}
 	}
 	e.warnLocked(first.Entry().Group(), "task is still running",
-		slog.String("task", name), slog.Time("due", e.Clocks.Recent().Time(first.Due)), slog.Int("runs", runs), slog.Int("stuck", total))
+		slog.String("task", name), slog.Time("due", first.Call.Planned()), slog.Int("runs", runs), slog.Int("stuck", total))
 }
 
 // stallsAtLocked returns when work that is due at a time has waited too long for
@@ -94,13 +96,14 @@ func (e *Engine) stallsAtLocked(due time.Duration) time.Duration {
 	if e.core == e.limit {
 		patience = stuckAfter
 	}
-	return simtime.Add(max(due, e.claimedAt), patience)
+	return timemath.Add(max(due, e.claimedAt), patience)
 }
 
-// stalledLocked returns how long no worker has come for due work, if that is too long, else zero.
-func (e *Engine) stalledLocked() time.Duration {
-	if e.root.running >= e.limit {
-		if first := e.dueLocked(); first != nil && e.now >= e.stallsAtLocked(first.due) {
+// measureStallLocked returns how long due work has waited for a worker, if that is
+// long enough to be logged, else zero.
+func (e *Engine) measureStallLocked() time.Duration {
+	if e.poolFullLocked() {
+		if first := e.pullDueLocked(); first != nil && e.now >= e.stallsAtLocked(first.due) {
 			return e.now - max(first.due, e.claimedAt)
 		}
 	}
@@ -108,7 +111,7 @@ func (e *Engine) stalledLocked() time.Duration {
 }
 
 func (e *Engine) logStallLocked(waited time.Duration) {
-	e.patrol.quietUntil = simtime.Add(e.now, max(waited, time.Minute)) // ever less often
+	e.patrol.quietUntil = timemath.Add(e.now, max(waited, time.Minute)) // the longer the stall, the longer the silence
 	runs, most := map[string]int{}, ""
 	for _, w := range e.root.workersLocked() {
 		name := w.Name()

@@ -2,23 +2,31 @@ package engine
 
 import (
 	"github.com/punctual/punctual/internal/indexed"
-	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/internal/timemath"
 )
 
 const (
-	never = simtime.Never
+	never = timemath.Never
 	// cascadeStep is how many entries move between levels before a worker looks
 	// for due work again.
 	cascadeStep = 256
 )
 
-// enqueueLocked puts an entry into a wheel or the ready queue.
+// enqueueLocked puts an unqueued entry into a wheel or the ready queue. If its group
+// has stopped and the entry may not outlive that, it is ended instead.
 func (e *Engine) enqueueLocked(entry *Entry) {
+	entry.state = unqueued
+	if entry.flags&(corrected|held) == corrected { // its driver must work out a new time at once
+		entry.due, entry.flags = e.now, entry.flags&^onWall
+	}
+	if entry.cutOffByStop() {
+		e.endLocked(entry, shutDown)
+		return
+	}
 	if entry.is(onWall) && !e.hasWall.Load() {
 		e.hasWall.Store(true)
 	}
-	entry.due = e.steadyDue(entry)
-	entry.become(queued)
+	entry.state = queued
 	entry.Group().countLocked(+1, 0)
 	// A bounded queue must know its first entry, so it does without wheels.
 	if e.Capacity > 0 || entry.due < e.now+nearby || !e.parkLocked(entry) {
@@ -26,6 +34,7 @@ func (e *Engine) enqueueLocked(entry *Entry) {
 	}
 }
 
+// parkLocked puts an entry into its shard's wheel, unless it is due too soon for that.
 func (e *Engine) parkLocked(entry *Entry) bool {
 	s := entry.shard()
 	s.mu.Lock()
@@ -40,39 +49,28 @@ func (e *Engine) parkLocked(entry *Entry) bool {
 	return parked
 }
 
-// dequeueLocked takes an entry out of the queue, and reports whether it was
-// there. If the entry may be parked, it needs the shard's lock too.
+// dequeueLocked takes an entry out of the queue, and reports whether it was there.
+// Afterwards Engine.mu alone guards the entry, as it is in no wheel.
 func (e *Engine) dequeueLocked(entry *Entry) bool {
+	s := entry.shard()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	switch {
-	case !entry.is(queued):
+	case entry.state != queued:
 		return false
 	case entry.place != unparked:
-		entry.shard().wheel.remove(entry)
+		s.wheel.remove(entry)
 	default:
 		e.ready.remove(entry)
 	}
-	entry.due = e.plannedLocked(entry).At
-	entry.become(0)
-	entry.Group().countLocked(-1, 0)
+	entry.state = unqueued
+	s.group.countLocked(-1, 0)
 	return true
 }
 
-// changeLocked changes an entry, wherever it is. One that is queued leaves the
-// queue meanwhile, and then moves on as the change has left it.
-func (e *Engine) changeLocked(entry *Entry, change func()) (wasQueued bool) {
-	s := entry.shard()
-	s.mu.Lock()
-	wasQueued = e.dequeueLocked(entry)
-	change()
-	s.mu.Unlock()
-	if wasQueued {
-		e.moveOnLocked(entry, nil)
-	}
-	return wasQueued
-}
-
-// dueLocked returns the first entry if its time has come.
-func (e *Engine) dueLocked() *Entry {
+// pullDueLocked brings the ready queue up to date, and returns its first entry if the
+// time of that has come.
+func (e *Engine) pullDueLocked() *Entry {
 	first := e.ready.peek()
 	if first == nil || first.due > e.now {
 		e.readClockLocked()
@@ -84,7 +82,7 @@ func (e *Engine) dueLocked() *Entry {
 			e.pullLocked()
 		case first == nil || first.due > e.now:
 			return nil
-		case !first.is(onWall) || e.reachedLocked(first):
+		case !first.is(onWall) || e.confirmWallLocked(first):
 			return first
 		}
 		first = e.ready.peek()
@@ -95,13 +93,13 @@ func (e *Engine) dueLocked() *Entry {
 func (e *Engine) pullLocked() {
 	e.earliest = never
 	batch, inSteps, anyBurst := e.batch, !e.ordered.Load(), false
-	for _, s := range e.wakingLocked(0, make([]*shard, 0, 8)) {
+	for _, s := range e.collectWakingLocked(0, make([]*shard, 0, 8)) {
 		var burst bool
 		s.lockAndCount()
 		batch, burst = s.wheel.pull(e.now, cascadeStep, inSteps, batch)
 		earliest, wake := s.wheel.bounds()
 		if burst {
-			earliest, anyBurst = earliest+tick, true // so that this step runs before the next is pulled
+			earliest, anyBurst = earliest+tick, true // so that these entries run before more of the burst are pulled
 		}
 		e.armLocked(s, earliest, wake)
 		s.mu.Unlock()

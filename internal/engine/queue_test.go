@@ -59,8 +59,6 @@ func TestQueueAgainstAPlainHeap(t *testing.T) {
 					heap.Remove(&oracle, int(twin.index))
 					if e := real[twin]; e.place == unparked {
 						q.remove(e)
-					} else if random.IntN(2) == 0 {
-						w.discard(e)
 					} else {
 						w.remove(e)
 					}

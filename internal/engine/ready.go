@@ -9,9 +9,9 @@ import (
 	"github.com/punctual/punctual/internal/indexed"
 )
 
-// readyQueue orders entries by due time and then submission: exactly, unless they
-// come by pushBurst. Nearly all arrive in that order and join a plain line; the
-// rest go to a heap. It takes no lock and reads no clock.
+// readyQueue orders entries by due time, and those that are due together by
+// submission. Only pushBurst gives up that order. Nearly all entries arrive in order
+// and join a plain line, and the rest go to a heap. It takes no lock and reads no clock.
 type readyQueue struct {
 	line   []*Entry // with nil where one has left; never nil at front or at the end
 	front  int
@@ -99,6 +99,7 @@ func (q *readyQueue) pushBurst(batch []*Entry, now time.Duration) {
 	}
 }
 
+// dissolveLine moves the line into the heap, which puts an unsorted burst in order.
 func (q *readyQueue) dissolveLine() {
 	for q.inLine > 0 {
 		e := q.line[q.front]

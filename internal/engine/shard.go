@@ -8,23 +8,23 @@ import (
 
 const maxShards = 64
 
-// shard is a wheel with a lock of its own, taken after Engine.mu. That lock alone
-// is enough to add, move or cancel a parked entry, as long as the engine need not
-// wake sooner for it. So processors that each keep to a shard do not hold each
-// other up, and whoever looks at an entry that may be parked needs both locks.
+// shard is a wheel with a lock of its own, which is taken after Engine.mu. That lock
+// alone is enough to add, move or cancel a parked entry, as long as the engine need
+// not wake sooner for it. So processors that each keep to a shard do not hold each
+// other up. The price is that looking at an entry which may be parked takes both locks.
 type shard struct {
 	group *Group
-	home  Home // of the entries that have the group's driver and need no order
+	home  Home // shared by the plain delays in this shard; see Group.After
 
 	_         [64]byte // keeps the above and other shards off the lock's cache line
 	mu        sync.Mutex
 	wheel     wheel
-	uncounted int // entries added, less those canceled, that the group's count lacks
+	uncounted int // entries added less entries canceled under mu alone, which Group.queued has yet to count
 
 	// Written under both locks.
 	earliest time.Duration // no entry is due before it
 	wake     time.Duration // when the wheel needs attention
-	shut     bool          // every change needs Engine.mu
+	shut     bool          // the group is bounded or has stopped, so every change needs Engine.mu
 	armedAt  int           // in Engine.armed, unless wake is never
 }
 
@@ -41,53 +41,73 @@ func (s *shard) lockAndCount() {
 	s.uncounted = 0
 }
 
-// isOpen reports whether its lock alone will do. The engine collects counts only from armed shards.
+// isOpen reports whether the shard may be changed under its own lock alone. An empty
+// one may not: the engine collects counts only from the shards in Engine.armed.
 func (s *shard) isOpen() bool { return !s.shut && s.wake != never }
 
+// holds reports whether the entry is parked here, and may be changed under s.mu alone.
 func (s *shard) holds(entry *Entry) bool { return s.isOpen() && entry.place != unparked }
 
+// holdsOpen is holds for a caller with no lock.
+func (s *shard) holdsOpen(entry *Entry) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.holds(entry)
+}
+
 // tryAdd queues a new entry without Engine.mu, if it can.
-func (s *shard) tryAdd(entry *Entry) bool {
-	e := s.group.engine
+func (s *shard) tryAdd(entry *Entry, plan Plan) bool {
 	if !s.mu.TryLock() {
 		s.group.contended.CompareAndSwap(false, true)
 		s.mu.Lock()
 	}
 	defer s.mu.Unlock()
-	if entry.is(Final) || entry.is(onWall) && !e.hasWall.Load() || !s.tryPark(entry, e.steadyDue(entry)) {
+	if !s.isOpen() || !s.tryPark(entry, plan) {
 		return false
 	}
-	entry.become(queued)
+	entry.state = queued
 	s.uncounted++
 	return true
 }
 
-// tryMove gives a parked entry another time without Engine.mu, if it can.
-func (s *shard) tryMove(entry *Entry, due time.Duration) bool {
+// tryPlan gives a parked entry a new plan without Engine.mu, if it can. It leaves
+// alone an entry that has any of the flags in unless.
+func (s *shard) tryPlan(entry *Entry, plan Plan, unless flags) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.holds(entry) && entry.flags&(Movable|Final|onWall) == Movable && s.tryPark(entry, due)
+	return s.holds(entry) && !entry.is(unless) && s.tryPark(entry, plan)
 }
 
-func (s *shard) tryPark(entry *Entry, due time.Duration) bool {
-	return s.isOpen() && due >= s.earliest && s.wheel.file(entry, due, s.wake)
+// tryPark files an entry for a plan, unless the engine would have to know: because it
+// must wake sooner, must begin to watch the wall clock, or must complete the entry.
+func (s *shard) tryPark(entry *Entry, plan Plan) bool {
+	e := s.group.engine
+	if plan.Next == Final || plan.Wall && !e.hasWall.Load() {
+		return false
+	}
+	due := e.dueOf(plan)
+	if due < s.earliest || !s.wheel.file(entry, due, s.wake) {
+		return false
+	}
+	entry.note(plan, due)
+	return true
 }
 
 // tryCancel cancels a parked entry without Engine.mu, if it can.
 func (s *shard) tryCancel(entry *Entry) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.holds(entry) || entry.is(Final|tracked) {
+	if !s.holds(entry) || entry.is(tracked) {
 		return false
 	}
-	s.wheel.discard(entry)
+	s.wheel.remove(entry)
 	s.uncounted--
 	entry.flags |= canceled
-	entry.retire(nil)
+	entry.retire()
 	return true
 }
 
-// armLocked sets a shard's bounds. It needs both locks.
+// armLocked sets a shard's earliest and wake, and keeps Engine.armed in order. It needs both locks.
 func (e *Engine) armLocked(s *shard, earliest, wake time.Duration) {
 	was := s.wake
 	s.earliest, s.wake = earliest, wake
@@ -108,9 +128,10 @@ func (e *Engine) armLocked(s *shard, earliest, wake time.Duration) {
 	}
 }
 
-// wakingLocked appends the shards that need attention soon, from index i of the
-// heap down. Where it stops, a shard's wake bounds all that is due below it.
-func (e *Engine) wakingLocked(i int, shards []*shard) []*shard {
+// collectWakingLocked appends the shards that need attention soon, searching the heap
+// from index i down. It lowers Engine.earliest to the wake of each shard at which the
+// search stops, since nothing in that shard or below it is due before then.
+func (e *Engine) collectWakingLocked(i int, shards []*shard) []*shard {
 	if i >= len(e.armed) {
 		return shards
 	}
@@ -119,11 +140,11 @@ func (e *Engine) wakingLocked(i int, shards []*shard) []*shard {
 		e.earliest = min(e.earliest, s.wake)
 		return shards
 	}
-	return e.wakingLocked(2*i+2, e.wakingLocked(2*i+1, append(shards, s)))
+	return e.collectWakingLocked(2*i+2, e.collectWakingLocked(2*i+1, append(shards, s)))
 }
 
-// pendingLocked counts the queued entries of all groups.
-func (e *Engine) pendingLocked() int {
+// countPendingLocked collects the shards' counts, and returns how many entries are queued in all groups.
+func (e *Engine) countPendingLocked() int {
 	for _, s := range e.armed {
 		s.lockAndCount()
 		s.mu.Unlock()

@@ -27,6 +27,7 @@ func (g *Group) Abort() []*Entry {
 // Done is closed when the group has stopped and nothing of it runs or will.
 func (g *Group) Done() <-chan struct{} { return g.done }
 
+// stopLocked stops the group and its children, and returns the queued entries that this ended.
 func (g *Group) stopLocked(abort bool) (dropped []*Entry) {
 	e := g.engine
 	if g.stopped && !abort {
@@ -43,37 +44,44 @@ func (g *Group) stopLocked(abort bool) (dropped []*Entry) {
 		}
 	}
 	g.eachShardLocked(func(s *shard) { s.shut = true })
-	outlives := func(entry *Entry) bool { return entry.is(Final) || entry.Group().outlivesStop(entry) }
-	dropped = g.queuedLocked(func(entry *Entry) bool { return !outlives(entry) })
-	// Backward, so that buckets only lose their last entry. The shards are shut, so their locks are not needed.
-	for _, entry := range slices.Backward(append(slices.DeleteFunc(g.busyLocked(), outlives), dropped...)) {
-		entry.end(terminated)
-		if e.dequeueLocked(entry) {
-			e.completeLocked(entry, nil)
+	dropped = g.queuedLocked((*Entry).cutOffByStop)
+	// Backward, so that each bucket only ever loses its last entry, which is quickest.
+	for _, entry := range slices.Backward(dropped) {
+		e.endLocked(entry, shutDown)
+	}
+	for _, entry := range g.outOfQueueLocked() {
+		if entry.cutOffByStop() {
+			e.endLocked(entry, shutDown)
 		}
 	}
 	if abort {
 		for _, w := range g.workersLocked() {
-			w.Run.Cancel()
+			w.Call.Cancel()
 		}
 	}
 	e.unblockLocked(true)
 	return dropped
 }
 
-func (g *Group) outlivesStop(entry *Entry) bool {
+// cutOffByStop reports whether the entry's group has stopped, and the entry may not
+// have the run that its plan asks for.
+func (entry *Entry) cutOffByStop() bool {
+	g := entry.Group()
 	switch {
+	case !g.stopped || entry.state == finishing:
+		return false
 	case g.aborted:
-		return false
-	case !entry.is(running) && entry.heldBack(): // nothing would ever start it
-		return false
-	case entry.is(Repeats):
-		return g.engine.KeepPeriodic
+		return true
+	case entry.is(held) && entry.state != running: // the shutdown would wait for ever
+		return true
+	case entry.is(repeats):
+		return !g.engine.KeepPeriodic
 	}
-	return g.engine.KeepDelayed || g.engine.steadyDue(entry) <= g.stoppedAt
+	return !g.engine.KeepDelayed && entry.due > g.stoppedAt
 }
 
-// finishLocked releases whoever waits for a stopped group, and reports whether it has drained.
+// finishLocked is for a stopped group. It releases those who wait in Shutdown if their
+// wait is over, and reports whether nothing of the group is left to run.
 func (g *Group) finishLocked() bool {
 	e := g.engine
 	// Queued work cannot start while every worker is waiting in Shutdown.
@@ -103,14 +111,16 @@ func (g *Group) finishLocked() bool {
 
 func (g *Group) drained() bool { return g.stopped && g.queued == 0 && g.running == 0 }
 
-// Shutdown stops the group and waits for it, except for the run that calls it or
-// that ctx belongs to. If ctx ends first, it aborts the group.
+// Shutdown stops the group and waits for it. If ctx ends first, it aborts the group.
+//
+// A task that waited for itself would never return. So the call that Shutdown is made
+// from, or that ctx belongs to, is excused, and Shutdown waits only for the others.
 func (g *Group) Shutdown(ctx context.Context) error {
-	e, caller, run := g.engine, goroutine.Current(), RunOf(ctx)
+	e, caller, call := g.engine, goroutine.Current(), CallOf(ctx)
 	e.mu.Lock()
 	finished := g.done
 	for _, w := range g.workersLocked() {
-		if w.goroutine != caller && w.Run != run {
+		if w.goroutine != caller && w.Call != call {
 			continue
 		}
 		finished = g.quiet

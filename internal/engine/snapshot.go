@@ -12,14 +12,14 @@ import (
 
 // Snapshot is an entry at one instant.
 type Snapshot struct {
-	Entry   *Entry
-	Next    clocks.When // if HasNext
-	HasNext bool
+	Entry *Entry
+	Due   clocks.When // if HasTime
 
-	flags    Flags
-	stopped  bool          // its group has
-	due      time.Duration // on the steady clock; never without HasNext
-	function taskname.Function
+	state    state
+	flags    flags
+	stopped  bool              // the entry's group has stopped
+	sortKey  time.Duration     // Due on the steady clock; never without HasTime
+	function taskname.Function // of its body; zero once the entry is done
 }
 
 // Snapshot describes the entry.
@@ -33,46 +33,54 @@ func (entry *Entry) Snapshot() Snapshot {
 func (e *Engine) snapshotLocked(entry *Entry) Snapshot {
 	entry.shard().mu.Lock()
 	defer entry.shard().mu.Unlock()
-	s := Snapshot{Entry: entry, flags: entry.flags, stopped: entry.Group().stopped, due: never, function: taskname.Function(entry.due)}
-	if !entry.is(done) {
-		s.function = taskname.Of(entry.task)
-	}
-	if !entry.is(Final) && !entry.heldBack() {
-		s.Next, s.HasNext, s.due = e.plannedLocked(entry), true, e.steadyDue(entry)
+	s := Snapshot{Entry: entry, state: entry.state, flags: entry.flags, stopped: entry.Group().stopped, sortKey: never}
+	s.function = taskname.Of(entry.task)
+	if s.HasTime() {
+		s.Due, s.sortKey = entry.when(), entry.due
 	}
 	return s
 }
 
-// heldBack reports whether the entry has no time at which to run.
-func (entry *Entry) heldBack() bool {
-	return entry.is(Held) || entry.is(Movable) && entry.Group().Paused.Load()
-}
+// HasTime reports whether the entry is to get a worker at a known time.
+func (s Snapshot) HasTime() bool { return s.state < finishing && s.flags&held == 0 }
+
+// HasEnded reports whether the entry takes no new plan.
+func (s Snapshot) HasEnded() bool { return s.state >= closing }
 
 // Name returns the task's name, else its function's.
-func (s Snapshot) Name() string { return s.Entry.nameOr(s.function) }
+func (s Snapshot) Name() string { return nameOr(s.Entry, s.function) }
 
-// Movable reports whether the entry's plan was [Movable].
-func (s Snapshot) Movable() bool { return s.flags&Movable != 0 }
+func nameOr(entry *Entry, function taskname.Function) string {
+	if name := entry.Name(); name != "" {
+		return name
+	}
+	return function.String()
+}
 
-// Prevented returns ErrCanceled or ErrShutdown if either has kept a run from starting.
+// Prevented returns ErrCanceled, ErrShutdown or ErrRejected if that has kept a run from starting.
 func (s Snapshot) Prevented() error {
-	switch {
-	case s.flags&canceled != 0:
+	switch s.flags & preventedBy {
+	case canceled:
 		return ErrCanceled
-	case s.flags&terminated != 0:
+	case shutDown:
 		return ErrShutdown
+	case rejected:
+		return s.Entry.engine().errFull()
 	}
 	return nil
 }
 
 // Closed says why the entry takes no new work, or returns nil if it does.
-func (s Snapshot) Closed() error {
-	switch {
+func (entry *Entry) Closed() error {
+	if entry.shard().holdsOpen(entry) { // the usual case, which needs no Engine.mu
+		return nil
+	}
+	switch s := entry.Snapshot(); {
 	case s.stopped:
 		return errRefused
-	case s.flags&canceled != 0:
+	case s.flags&preventedBy == canceled:
 		return fmt.Errorf("%w: %w", ErrEnded, ErrCanceled)
-	case s.flags&ending != 0:
+	case s.HasEnded():
 		return ErrEnded
 	}
 	return nil
@@ -80,16 +88,16 @@ func (s Snapshot) Closed() error {
 
 // Time returns when the entry is next due by the wall clock, or zero.
 func (s Snapshot) Time() time.Time {
-	if !s.HasNext {
+	if !s.HasTime() {
 		return time.Time{}
 	}
-	return s.Entry.engine().Clocks.Now().Time(s.Next)
+	return s.Entry.engine().Clocks.Now().Time(s.Due)
 }
 
 // Compare orders entries by when they run. Those with no next time come last.
 func (s Snapshot) Compare(other Snapshot) int {
-	if s.due != other.due {
-		return cmp.Compare(s.due, other.due)
+	if s.sortKey != other.sortKey {
+		return cmp.Compare(s.sortKey, other.sortKey)
 	}
 	return cmp.Compare(s.Entry.order(), other.Entry.order())
 }
@@ -98,10 +106,10 @@ func (s Snapshot) Compare(other Snapshot) int {
 func (g *Group) Each(visit func(Snapshot)) {
 	e := g.engine
 	e.mu.Lock()
-	entries := append(g.queuedLocked(func(*Entry) bool { return true }), g.busyLocked()...)
+	entries := append(g.queuedLocked(func(*Entry) bool { return true }), g.outOfQueueLocked()...)
 	e.mu.Unlock()
 	var snapshots []Snapshot
-	for chunk := range slices.Chunk(entries, cascadeStep) { // so that workers get their turn
+	for chunk := range slices.Chunk(entries, cascadeStep) { // workers can take the lock between chunks
 		snapshots = snapshots[:0]
 		e.mu.Lock()
 		for _, entry := range chunk {
@@ -109,7 +117,7 @@ func (g *Group) Each(visit func(Snapshot)) {
 		}
 		e.mu.Unlock()
 		for _, s := range snapshots {
-			if s.flags&ending == 0 {
+			if !s.HasEnded() {
 				visit(s)
 			}
 		}

@@ -27,26 +27,14 @@ func (e *Engine) close(done chan struct{}) {
 	e.Clocks.Timeline.Announce(done)
 }
 
-// await waits until done is closed, which wins if ctx has ended too, or for d.
+// await waits for d, or until done is closed. It returns the context's error if that
+// ends while done is still open.
 func await(ctx context.Context, c *clocks.Pair, done <-chan struct{}, d time.Duration) error {
-	var timeout <-chan time.Time
-	switch {
-	case d <= 0 || simtime.Closed(done) || done == nil && ctx.Err() != nil:
-	case c.Timeline != nil:
-		run := RunOf(ctx) // the end of a run's own context is announced
-		own := run != nil && run.entry.engine().Clocks.Timeline == c.Timeline && ctx.Done() == run.Done()
-		c.Timeline.Sleep(d, simtime.Signal{C: done, Announced: true}, simtime.Signal{C: ctx.Done(), Announced: own})
-	default:
-		if d != never {
-			timer := c.Source.NewTimer(d)
-			defer timer.Stop()
-			timeout = timer.Chan()
-		}
-		select {
-		case <-timeout:
-		case <-done:
-		case <-ctx.Done():
-		}
+	if d > 0 && !simtime.Closed(done) && (done != nil || ctx.Err() == nil) {
+		// A fake clock is told when a call's own context ends, but not one derived from it.
+		call := CallOf(ctx)
+		announced := call != nil && call.entry.engine().Clocks.Timeline == c.Timeline && ctx.Done() == call.Done()
+		c.Sleep(d, simtime.Signal{C: done, Announced: true}, simtime.Signal{C: ctx.Done(), Announced: announced})
 	}
 	if simtime.Closed(done) {
 		return nil

@@ -2,10 +2,11 @@ package engine
 
 import (
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/punctual/punctual/internal/clocks"
-	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/internal/timemath"
 )
 
 const (
@@ -18,24 +19,9 @@ const (
 	correction = 3 * time.Hour
 )
 
-// steadyDue returns when an entry is due on the steady clock.
-func (e *Engine) steadyDue(entry *Entry) time.Duration {
-	if entry.flags&(onWall|queued) == onWall {
-		return simtime.Add(entry.due, -e.Clocks.Anchor.Load().Skew)
-	}
-	return entry.due
-}
-
-// plannedLocked returns when an entry is due, on the clock that it follows.
-func (e *Engine) plannedLocked(entry *Entry) clocks.When {
-	if entry.flags&(onWall|queued) == onWall|queued {
-		return clocks.When{At: simtime.Add(entry.due, e.Clocks.Anchor.Load().Skew), Wall: true}
-	}
-	return clocks.When{At: entry.due, Wall: entry.is(onWall)}
-}
-
 func (e *Engine) readClockLocked() { e.noteTimeLocked(e.Clocks.Steady()) }
 
+// noteTimeLocked takes a reading of the steady clock that the caller has made.
 func (e *Engine) noteTimeLocked(now time.Duration) {
 	e.now = max(e.now, now)
 	if e.Clocks.Tolerance > 0 && e.now-e.syncedAt > staleAfter {
@@ -51,11 +37,11 @@ func (e *Engine) pollLocked() time.Duration {
 	return never
 }
 
-// reachedLocked confirms that the wall clock has reached the first entry. If not,
-// the entries that follow it are moved.
-func (e *Engine) reachedLocked(first *Entry) bool {
+// confirmWallLocked reports whether the wall clock has really reached the time of the
+// first entry. If it has fallen behind the anchor, the entries that follow it are moved.
+func (e *Engine) confirmWallLocked(first *Entry) bool {
 	wall, steady := e.Clocks.Read()
-	if e.Clocks.Date(wall).At >= e.plannedLocked(first).At {
+	if e.Clocks.Date(wall).At >= first.when().At {
 		return true
 	}
 	// With a margin, so that slow drift does not bring us here for every entry.
@@ -63,7 +49,7 @@ func (e *Engine) reachedLocked(first *Entry) bool {
 	return false
 }
 
-// syncLocked reads both clocks and deals with a step.
+// syncLocked reads both clocks. If the wall clock has stepped, it moves the entries that follow it.
 func (e *Engine) syncLocked() {
 	now := e.Clocks.Now()
 	if now.Anchor != e.Clocks.Anchor.Load() { // being preempted in the middle of a reading looks like a step
@@ -73,7 +59,7 @@ func (e *Engine) syncLocked() {
 		e.stepLocked(now.Anchor)
 	}
 	if now.Steady-e.syncedAt >= pollEvery && e.hasWall.Swap(false) { // so that an empty engine stops polling
-		e.hasWall.Store(e.pendingLocked() > 0)
+		e.hasWall.Store(e.countPendingLocked() > 0)
 	}
 	e.now, e.syncedAt = max(e.now, now.Steady), now.Steady
 }
@@ -82,31 +68,27 @@ func (e *Engine) syncLocked() {
 func (e *Engine) stepLocked(to *clocks.Anchor) {
 	step := to.Skew - e.Clocks.Anchor.Load().Skew
 	e.now = max(e.now, to.Steady)
-	affected, replanned := onWall, Flags(0)
-	if step < -correction {
-		affected, replanned = onWall|Dated, Dated
+	isCorrection := step < -correction
+	if isCorrection {
 		e.warnLocked(e.root, "wall clock was set back: calendar tasks are planned again from the new time",
 			slog.Duration("step", step), slog.Time("now", to.Wall))
 	}
-	var moving []*Entry
-	if e.hasWall.Swap(false) || replanned != 0 { // meanwhile no shard takes an entry by the old anchor
-		moving = e.root.queuedLocked(func(entry *Entry) bool { return entry.is(affected) })
+	// While hasWall is false, no shard files an entry by the anchor that is being replaced.
+	var requeue []*Entry
+	if e.hasWall.Swap(false) || isCorrection {
+		requeue = e.root.queuedLocked(func(entry *Entry) bool { return entry.is(onWall) || isCorrection && entry.is(dated) })
+		requeue = slices.DeleteFunc(requeue, func(entry *Entry) bool { return !e.dequeueLocked(entry) })
 	}
 	e.Clocks.Anchor.Store(to)
-	mark := func(entry *Entry) {
-		if entry.is(replanned) {
-			entry.flags |= replan
+	for _, entry := range append(e.root.outOfQueueLocked(), requeue...) {
+		if entry.is(onWall) {
+			entry.due = timemath.Add(entry.due, -step)
+		}
+		if isCorrection && entry.is(dated) {
+			entry.flags |= corrected
 		}
 	}
-	for _, entry := range e.root.busyLocked() {
-		mark(entry)
-	}
-	for _, entry := range moving {
-		e.changeLocked(entry, func() {
-			if entry.flags&(onWall|done) == onWall { // leaving the queue converted due by the new anchor
-				entry.due = simtime.Add(entry.due, -step)
-			}
-			mark(entry)
-		})
+	for _, entry := range requeue {
+		e.enqueueLocked(entry)
 	}
 }

@@ -24,21 +24,16 @@ const (
 	crowded = 256
 	// burstSize is the size from which the entries of one tick are a burst.
 	burstSize = 4096
-	// maxDiscarded is how many discarded entries may wait to be taken out.
-	maxDiscarded = 32
 )
 
 // wheel is a hierarchical timing wheel. It has no lock and reads no clock.
 type wheel struct {
 	cursor time.Duration // never past the start of an occupied slot
 	levels [levels]*level
-
-	// Taking an entry out of its bucket misses the cache. Many at once take
-	// little longer than one, so discarded entries wait here.
-	discarded []*Entry
 }
 
-// place says in which bucket an entry is. Its due time cannot, as that may have been put off.
+// place is the number of the bucket that an entry is parked in. It cannot be worked
+// out from the due time, because an entry that is put off stays in its old bucket.
 type place uint16
 
 const unparked place = 0
@@ -74,7 +69,8 @@ func (w *wheel) levelFor(due time.Duration) int {
 	return k
 }
 
-// wakeFor returns when a bucket of this size, holding this due time, needs attention.
+// wakeFor returns when a bucket of level k must be opened. A small one can wait until
+// its first entry is due. A crowded one opens a slot early, to be emptied in steps.
 func wakeFor(k int, due time.Duration, size int) time.Duration {
 	if size < crowded || k == 0 {
 		return due
@@ -134,22 +130,6 @@ func (w *wheel) remove(e *Entry) {
 	}
 }
 
-// discard is remove for an entry that is never filed again.
-func (w *wheel) discard(e *Entry) {
-	w.discarded = append(w.discarded, e)
-	if len(w.discarded) == maxDiscarded {
-		w.sweep()
-	}
-}
-
-func (w *wheel) sweep() {
-	for _, e := range w.discarded {
-		w.remove(e)
-	}
-	clear(w.discarded)
-	w.discarded = w.discarded[:0]
-}
-
 // first returns the index of the level's earliest occupied bucket, or -1.
 func (w *wheel) first(k int) int {
 	l := w.levels[k]
@@ -179,13 +159,13 @@ func (w *wheel) bounds() (earliest, wake time.Duration) {
 	return earliest, wake
 }
 
-// pull appends to out, in no order, every entry that is due by now and some
-// that are nearby. Of entries in buckets that could wait, it moves about budget.
+// pull appends to out, in no order, every entry that is due by now and some that
+// are nearby. It also moves about budget entries down from buckets that are not yet due.
 //
-// But with inSteps it stops at a burst. If that is due, pull takes only a
-// budget of it, to be run while it is in the cache, and returns true.
+// With inSteps, pull stops at a burst instead of taking it whole. If the burst is
+// due, pull takes budget entries of it and returns true. The caller runs those while
+// they are in the processor's cache, and then pulls again.
 func (w *wheel) pull(now time.Duration, budget int, inSteps bool, out []*Entry) ([]*Entry, bool) {
-	w.sweep()
 	for left := budget; ; {
 		k, i := w.open(now, left > 0)
 		if k < 0 {
@@ -222,8 +202,8 @@ func (w *wheel) lower(k, i, count int, out []*Entry) []*Entry {
 	return out
 }
 
-// open moves the cursor towards now and returns the first bucket that is less than
-// two slots ahead of it, or level -1. Unless early, its slot has begun.
+// open moves the cursor towards now, and returns the first bucket whose slot has
+// begun. With early, a bucket in the next slot counts too. If there is none, level is -1.
 func (w *wheel) open(now time.Duration, early bool) (level, index int) {
 	level = -1
 	soonest := never
@@ -242,7 +222,6 @@ func (w *wheel) open(now time.Duration, early bool) (level, index int) {
 
 // each visits every entry. The wheel must not change meanwhile.
 func (w *wheel) each(visit func(*Entry)) {
-	w.sweep()
 	for _, l := range w.levels {
 		for i := 0; l != nil && i < slots; i++ {
 			for j := range l.buckets[i].Len() {

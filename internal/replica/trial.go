@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/internal/timemath"
 )
 
 // Lifetimes of a lock. Each is a little under a round figure, so that it can
@@ -173,7 +173,7 @@ func (t *trial) accept(lock Lock) {
 	t.note(func() {
 		t.lifetime = longestLifetime
 		if _, ok := lock.(lingering); ok {
-			t.lifetime, t.waits = simtime.Never, false
+			t.lifetime, t.waits = timemath.Never, false
 		}
 	})
 	t.end(nil, 0)

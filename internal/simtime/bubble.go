@@ -1,6 +1,10 @@
 package simtime
 
-import "time"
+import (
+	"time"
+
+	"github.com/punctual/punctual/internal/timemath"
+)
 
 // bubble is an Advance under way inside a testing/synctest bubble.
 //
@@ -22,7 +26,7 @@ func (t *Timeline) AdvanceInBubble(d time.Duration, settle func()) {
 		return
 	}
 	t.passGatesLocked()
-	t.target, t.bubble = Add(t.target, d), &bubble{}
+	t.target, t.bubble = timemath.Add(t.target, d), &bubble{}
 	for more := true; more; more = t.stepLocked() {
 		t.mu.Unlock()
 		settle()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/internal/goroutine"
+	"github.com/punctual/punctual/internal/timemath"
 )
 
 // Real time, not simulated.
@@ -46,7 +47,7 @@ func (t *Timeline) Advance(d time.Duration) {
 		return
 	}
 	t.passGatesLocked()
-	t.target = Add(t.target, d)
+	t.target = timemath.Add(t.target, d)
 	if t.settled == nil {
 		t.settled = make(chan struct{})
 	}
@@ -66,7 +67,7 @@ func (t *Timeline) Advance(d time.Duration) {
 
 // takeTimeAndUnlock sleeps for d, and has time move that far if need be.
 func (t *Timeline) takeTimeAndUnlock(turn *Turn, d time.Duration) {
-	t.target = max(t.target, Add(t.elapsed, d))
+	t.target = max(t.target, timemath.Add(t.elapsed, d))
 	t.sleepAndUnlock(turn, d, Signal{}, Signal{})
 }
 
@@ -138,7 +139,7 @@ func (t *Timeline) nextLocked() *Event {
 
 func (t *Timeline) firstLocked() time.Duration {
 	if len(t.events) == 0 {
-		return Never
+		return timemath.Never
 	}
 	return t.events[0].at
 }
@@ -171,7 +172,7 @@ func (t *Timeline) takeTurn(turn *Turn, work func(*Turn)) {
 // fireLocked lets go of the lock during a callback.
 func (t *Timeline) fireLocked(event *Event, turn *Turn) {
 	t.fired++
-	event.setLocked(Never, 0)
+	event.setLocked(timemath.Never, 0)
 	if event.sleeper != nil {
 		t.resumeLocked(event.sleeper)
 		return

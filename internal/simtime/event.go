@@ -3,6 +3,8 @@ package simtime
 import (
 	"container/heap"
 	"time"
+
+	"github.com/punctual/punctual/internal/timemath"
 )
 
 // Event is a callback that can be set to fire at a monotonic time.
@@ -36,7 +38,7 @@ func (e *Event) setLocked(at time.Duration, order uint64) (wasSet bool) {
 		heap.Remove(&e.timeline.events, e.position-1)
 		e.position = 0
 	}
-	if e.at, e.order = at, order; at != Never {
+	if e.at, e.order = at, order; at != timemath.Never {
 		heap.Push(&e.timeline.events, e)
 	}
 	return wasSet

@@ -1,6 +1,11 @@
 package simtime
 
-import "time"
+import (
+	"time"
+
+	"github.com/punctual/punctual/internal/indexed"
+	"github.com/punctual/punctual/internal/timemath"
+)
 
 // sleeper is a goroutine that waits for its event, or for a signal.
 type sleeper struct {
@@ -20,7 +25,7 @@ func (t *Timeline) Sleep(d time.Duration, done, canceled Signal) {
 func (t *Timeline) sleepAndUnlock(turn *Turn, d time.Duration, done, canceled Signal) {
 	s := &sleeper{turn: turn, resumed: make(chan struct{})}
 	s.event = Event{timeline: t, sleeper: s}
-	s.event.setLocked(Add(t.elapsed, d), NextOrder())
+	s.event.setLocked(timemath.Add(t.elapsed, d), indexed.NextOrder())
 	if turn == nil {
 		t.kickLocked() // what it waits for may be due now
 	} else {
@@ -37,7 +42,7 @@ func (t *Timeline) sleepAndUnlock(turn *Turn, d time.Duration, done, canceled Si
 	}
 	t.lock()
 	if turn == nil {
-		s.event.setLocked(Never, 0)
+		s.event.setLocked(timemath.Never, 0)
 		t.mu.Unlock()
 		return
 	}

@@ -7,33 +7,12 @@
 package simtime
 
 import (
-	"math"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/punctual/punctual/internal/goroutine"
 	"github.com/punctual/punctual/internal/indexed"
 )
-
-// Never is the end of every timeline.
-const Never = time.Duration(math.MaxInt64)
-
-// Add returns a+b, saturating.
-func Add(a, b time.Duration) time.Duration {
-	if sum := a + b; (sum > a) == (b > 0) {
-		return sum
-	} else if b > 0 {
-		return Never
-	}
-	return -Never
-}
-
-var order atomic.Uint64
-
-// NextOrder returns a number that breaks ties by submission, across timelines
-// and executors. It is never zero.
-func NextOrder() uint64 { return order.Add(1) }
 
 // Timeline is a monotonic time, a wall time and the events that wait on them.
 type Timeline struct {

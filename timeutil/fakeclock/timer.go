@@ -6,7 +6,9 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"github.com/punctual/punctual/internal/indexed"
 	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/internal/timemath"
 )
 
 // After is NewTimer(d).Chan().
@@ -60,7 +62,7 @@ func (c *Clock) newChannelTimer() *timer {
 
 func (t *timer) String() string         { return "a callback of AfterFunc" }
 func (t *timer) Chan() <-chan time.Time { return t.ticks }
-func (t *timer) Stop() bool             { return t.set(simtime.Never, 0) }
+func (t *timer) Stop() bool             { return t.set(timemath.Never, 0) }
 
 func (t *timer) Reset(d time.Duration) bool { return t.set(d, 0) }
 
@@ -73,8 +75,8 @@ func (t *timer) set(d, period time.Duration) (wasActive bool) {
 		wasActive = true
 	default:
 	}
-	t.due, t.period = simtime.Add(t.timeline.Elapsed(), max(d, 0)), period
-	wasActive = t.event.Set(t.due, simtime.NextOrder()) || wasActive
+	t.due, t.period = timemath.Add(t.timeline.Elapsed(), max(d, 0)), period
+	wasActive = t.event.Set(t.due, indexed.NextOrder()) || wasActive
 	if d <= 0 && t.ticks != nil {
 		t.tickLocked()
 	}
@@ -89,10 +91,10 @@ func (t *timer) tickLocked() {
 	case t.ticks <- t.timeline.Now():
 	default:
 	}
-	if t.due = simtime.Add(t.due, t.period); t.period == 0 {
-		t.due = simtime.Never
+	if t.due = timemath.Add(t.due, t.period); t.period == 0 {
+		t.due = timemath.Never
 	}
-	t.event.Set(t.due, simtime.NextOrder())
+	t.event.Set(t.due, indexed.NextOrder())
 }
 
 type ticker struct{ *timer }

@@ -1,0 +1,68 @@
+package facade
+
+import (
+	"slices"
+
+	"github.com/punctual/punctual/internal/clocks"
+	"github.com/punctual/punctual/internal/engine"
+)
+
+// plan says when the task next needs a worker. It is worked out from the task's
+// state alone, and is the only way in which the engine learns of that state.
+func (v *view) plan() engine.Plan {
+	plan := engine.Plan{Repeats: v.kind.repeats(), Dated: v.kind.repeats() && v.onWall}
+	var known bool
+	plan.When, known = v.soonest()
+	switch {
+	case known:
+		plan.Next = engine.Timed
+	case v.phase != exhausted || len(v.requests()) > 0:
+		plan.Next = engine.Held // by a pause, by a run under way, or until RunNow
+	case v.unfinished() > 0 && !v.holdsEntry():
+		plan.Next = engine.Held // a released attempt may yet fail and need a retry
+	default:
+		plan.Next = engine.Final
+	}
+	return plan
+}
+
+// soonest returns the first time at which a retry, a request or a planned time can
+// start an attempt, if that is known.
+func (v *view) soonest() (when clocks.When, known bool) {
+	unplanned := never // the steady time of the first retry or request
+	if retries := v.retries(); len(retries) > 0 {
+		unplanned = retries[0].due
+	}
+	// An attempt that holds the entry keeps new runs from starting by that alone. So the
+	// plan can name their time, which Next reports and Cancel counts as a prevented run.
+	if v.holdsEntry() || !v.mustWait() {
+		if i := v.firstRequest(); i >= 0 {
+			unplanned = min(unplanned, v.requests()[i].at)
+		}
+		if v.phase == scheduled && !v.isPaused() {
+			when, known = v.due(), true
+		}
+	}
+	if unplanned < never && (!known || unplanned <= v.now.SteadyAt(when)) {
+		return clocks.When{At: unplanned}, true
+	}
+	return when, known
+}
+
+func (t *task) isPaused() bool { return t.paused || t.schedule.paused.Load() }
+
+// firstRequest returns the index of the first request that no pause holds back, or -1.
+func (t *task) firstRequest() int {
+	return slices.IndexFunc(t.requests(), func(r request) bool { return r.manual || !t.isPaused() })
+}
+
+// mustWait reports whether the overlap policy makes a new run wait for an earlier one.
+func (t *task) mustWait() bool {
+	switch t.overlap {
+	case waitOverlap:
+		return t.unfinished() > 0
+	case replaceOverlap: // a run that waits for a retry is simply dropped
+		return t.running() > 0
+	}
+	return false
+}
