@@ -127,7 +127,7 @@ func (e *edit) define(d *draft) error {
 		return nil
 	}
 	e.setNext(b.When, b.gap)
-	if startsOver && e.immediately && d.kind.repeats() && len(e.requests()) == 0 && !e.isDue() {
+	if startsOver && e.immediately && d.kind.repeats() && len(e.requests()) == 0 {
 		e.requestImmediateRun()
 	}
 	return nil
@@ -135,6 +135,10 @@ func (e *edit) define(d *draft) error {
 
 // requestImmediateRun carries out [Immediately] for a task that repeats.
 func (e *edit) requestImmediateRun() {
+	if e.phase == scheduled && e.planned().At <= e.now.On(e.onWall) { // its first planned run is that run
+		e.editProgress().jitter = 0
+		return
+	}
 	e.editExtra().requests = []request{{at: e.now.Steady}}
 	if e.kind == fixedDelay && !e.onWall { // with no StartAt, the first delay counts from that run's end
 		e.phase = awaitingEnd

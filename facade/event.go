@@ -2,7 +2,6 @@ package facade
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -44,9 +43,11 @@ const (
 
 // The reasons in a [Skipped] event, beside the errors of a locker or an elector.
 var (
-	ErrOverlap = errors.New("an earlier run is still going")
-	ErrPaused  = errors.New("task was paused")
+	ErrOverlap = errOverlap // an earlier run is still going
+	ErrPaused  = errPaused  // the task or its schedule was paused
 )
+
+var errOverlap, errPaused = event.ErrOverlap, event.ErrPaused
 
 // A Listener hears of events. It is called on the goroutine that caused the
 // event, with no lock held, and for different tasks at the same time. It may

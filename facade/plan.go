@@ -10,9 +10,14 @@ import (
 // plan says when the task next needs a worker. It is worked out from the task's
 // state alone, and is the only way in which the engine learns of that state.
 func (v *view) plan() engine.Plan {
-	plan := engine.Plan{Repeats: v.kind.repeats(), Dated: v.kind.repeats() && v.onWall}
+	plan := engine.Plan{Repeats: v.kind.repeats(), Dated: v.onWall}
 	var known bool
 	plan.When, known = v.soonest()
+	if plan.Wall && len(v.retries()) > 0 {
+		// A step of the wall clock could put the retry first. After any step, the engine
+		// calls a dated task that has a steady plan, which then plans again.
+		plan.When = clocks.When{At: v.now.SteadyAt(plan.When)}
+	}
 	switch {
 	case known:
 		plan.Next = engine.Timed

@@ -43,7 +43,7 @@ type Elector interface {
 // share. One-shots and [Local] tasks are not affected.
 //
 // The schedule first tries what the locker does, and runs that come due in the
-// 7 s that this takes wait for the result. If the locker fails, such tasks do
+// 8 s that this takes wait for the result. If the locker fails, such tasks do
 // not run, and the error handler is told why with [ErrLocker].
 func WithLocker[L Lock](locker Locker[L]) Option {
 	return func(s *settings) {

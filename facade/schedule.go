@@ -83,6 +83,9 @@ func (s *Schedule) Stop() { s.group.Stop() }
 // running contexts and returns an error that wraps the context's and names what
 // still runs. Called from a task, or from its listener, middleware or error
 // handler, or given a task's own context, it does not wait for that task.
+//
+// With a locker whose locks do not expire, it also waits, for about a minute at most,
+// until it can give back those that it still holds.
 func (s *Schedule) Shutdown(ctx context.Context) error {
 	defer s.peers.Close(ctx)
 	return s.group.Shutdown(ctx)

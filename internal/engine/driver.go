@@ -44,7 +44,11 @@ type Plan struct {
 	clocks.When // if Next is Timed
 	Next        Next
 	Repeats     bool // a shutdown treats the entry as periodic, and not as a one-shot
-	Dated       bool // if the wall clock is set far back, the driver is called at once with [Worker.Corrected]
+
+	// Dated says that the driver has a time on the wall clock. If that clock is set far
+	// back, the driver is called at once with [Worker.Corrected]. If When is on the steady
+	// clock, it is called at once after any step, as its wall time may now come first.
+	Dated bool
 }
 
 // Next is the kind of a [Plan].

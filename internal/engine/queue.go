@@ -23,7 +23,7 @@ func (e *Engine) enqueueLocked(entry *Entry) {
 		e.endLocked(entry, shutDown)
 		return
 	}
-	if entry.is(onWall) && !e.hasWall.Load() {
+	if entry.is(onWall|dated) && !e.hasWall.Load() {
 		e.hasWall.Store(true)
 	}
 	entry.state = queued

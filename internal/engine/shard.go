@@ -82,7 +82,7 @@ func (s *shard) tryPlan(entry *Entry, plan Plan, unless flags) bool {
 // must wake sooner, must begin to watch the wall clock, or must complete the entry.
 func (s *shard) tryPark(entry *Entry, plan Plan) bool {
 	e := s.group.engine
-	if plan.Next == Final || plan.Wall && !e.hasWall.Load() {
+	if plan.Next == Final || (plan.Wall || plan.Dated) && !e.hasWall.Load() {
 		return false
 	}
 	due := e.dueOf(plan)

@@ -62,6 +62,9 @@ func (g *Group) Exchange(remove []*Entry, add []Submission) error {
 	e.mu.Lock()
 	defer e.unlock()
 	e.readClockLocked()
+	if g.stopped {
+		return errRefused
+	}
 	growth := len(add)
 	for _, s := range add {
 		if err := g.refusalLocked(s.Entry.Name()); err != nil {

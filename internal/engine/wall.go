@@ -75,14 +75,16 @@ func (e *Engine) stepLocked(to *clocks.Anchor) {
 	}
 	// While hasWall is false, no shard files an entry by the anchor that is being replaced.
 	var requeue []*Entry
-	if e.hasWall.Swap(false) || isCorrection {
-		requeue = e.root.queuedLocked(func(entry *Entry) bool { return entry.is(onWall) || isCorrection && entry.is(dated) })
+	if e.hasWall.Swap(false) {
+		requeue = e.root.queuedLocked(func(entry *Entry) bool { return entry.is(onWall | dated) })
 		requeue = slices.DeleteFunc(requeue, func(entry *Entry) bool { return !e.dequeueLocked(entry) })
 	}
 	e.Clocks.Anchor.Store(to)
 	for _, entry := range append(e.root.outOfQueueLocked(), requeue...) {
 		if entry.is(onWall) {
 			entry.due = timemath.Add(entry.due, -step)
+		} else if entry.flags&(dated|held) == dated {
+			entry.due = min(entry.due, e.now)
 		}
 		if isCorrection && entry.is(dated) {
 			entry.flags |= corrected

@@ -37,9 +37,9 @@ type Claim struct {
 	Canceled func() bool
 
 	peers      *Peers
-	attempts   int
-	claimed    bool
-	turn, name *lease
+	attempts   int    // calls of Acquire
+	claimed    bool   // Planned is this replica's, for its retries too
+	turn, name *lease // held during an attempt
 }
 
 // Acquire returns nil if this replica is to make the attempt, else the reason to
@@ -66,23 +66,23 @@ func (p *Peers) acquire(run Run, c *Claim) error {
 			return err
 		}
 	}
-	hasTime := !c.Following.IsZero() && !c.claimed
-	if !hasTime && c.Rest == 0 && !c.Exclusive {
+	mustClaim := !c.Following.IsZero() && !c.claimed
+	if !mustClaim && c.Rest == 0 && !c.Exclusive {
 		return nil
 	}
-	trial := p.currentTrial()
-	if found, _ := trial.read(); found.fault != nil {
+	trial := p.renewTrial()
+	if found := trial.read(); found.fault != nil {
 		return found.fault
 	}
-	// The time comes before the name, so that a replica which is only finding out
-	// that it has lost never stands in the way of one with work to do.
-	if hasTime {
+	// The planned time is claimed before the name is leased. In the other order, a replica
+	// that is about to lose the claim could hold the name that the winner needs.
+	if mustClaim {
 		if err := p.claimTime(run, trial, c); err != nil {
 			return err
 		}
 		c.claimed = true
 	}
-	if _, err := trial.await(run, leastLifetime); err != nil {
+	if err := trial.awaitVerdict(run); err != nil {
 		return err
 	}
 	return p.takeLeases(run, trial, c)
@@ -105,7 +105,7 @@ func (p *Peers) takeLeases(run Run, trial *trial, c *Claim) (err error) {
 		// The error handler hears once the run has returned, which may take long.
 		guard.Warn(p.Logger, "run canceled: its lock could not be renewed", slog.String("task", c.Name))
 	}
-	// The wait is part of the run, so that a shutdown drains it: no other replica will run this time.
+	// A shutdown lets this wait go on, as it does a run. The time is claimed, so no other replica would run it.
 	for pause := 10 * time.Millisecond; ; pause = min(pause+pause/4, time.Second) {
 		c.name, err = trial.lease(ctx, c.Name, onLost)
 		if err == nil {

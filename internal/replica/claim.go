@@ -11,7 +11,13 @@ import (
 	"github.com/punctual/punctual/internal/guard"
 )
 
-const claimPatience = 3 * time.Second
+const (
+	// claimPatience is the longest wait for a claim that another replica may have.
+	claimPatience = 3 * time.Second
+	// provenHeadStart is how long a replica on trial holds its claim back. The rest of
+	// its window of 2.25 s is left for a busy process.
+	provenHeadStart = 1500 * time.Millisecond
+)
 
 var errStale = errors.New("too late to tell whether another replica has run it")
 
@@ -26,29 +32,35 @@ func Jitter(name string, planned time.Time, bound time.Duration) time.Duration {
 
 // claimTime makes the planned time this replica's, by locking a key named for it.
 //
-// The replica whose clock is furthest ahead may have locked that key one skew
-// before the time came here. Being granted the key proves something only while
-// that lock would still be there: lateness + skew must be within a lock's lifetime.
+// A replica whose clock is ahead may have locked that key up to MaxClockSkew before the
+// time came here, and its lock may have expired since. So being granted the key proves
+// something only while lateness plus skew is within a lock's lifetime.
 func (p *Peers) claimTime(ctx context.Context, trial *trial, c *Claim) error {
 	due := c.Planned.Add(Jitter(c.Name, c.Planned, c.Jitter))
-	// A replica that has caught up may not have waited for this time's jitter.
-	if early := min(p.Clock.Until(due), c.Jitter); early > 0 {
-		if err := p.wait(ctx, early, nil); err != nil {
-			return err
-		}
+	// A run that stands for missed times may not have waited for this time's jitter.
+	if err := p.wait(ctx, min(p.Clock.Until(due), c.Jitter), nil); err != nil {
+		return err
 	}
-	found, _ := trial.read()
-	if !found.over {
-		found.lifetime = max(found.lifetime, usualLifetime) // to be confirmed below
+	// A replica on trial could not run the time for some seconds. So it asks as late as
+	// it safely can, and one that has passed its trial gets there first.
+	headStart := provenHeadStart - 2*trial.read().roundTrip - p.Clock.Since(due)
+	if err := p.wait(ctx, min(headStart, provenHeadStart), trial.decided); err != nil {
+		return err
 	}
-	window := min(found.lifetime-MaxClockSkew, c.Following.Sub(due)+MaxClockSkew)
+	found := trial.read()
+	if found.fault != nil {
+		return found.fault
+	}
+	found.lifetime = max(found.lifetime, usualLifetime) // if it is still on trial, the caller waits for the verdict
+	gap := c.Following.Sub(due)
+	window := min(found.lifetime-MaxClockSkew, gap+MaxClockSkew) // how late a claim may be
 	if late := p.Clock.Since(due); late >= window {
 		return p.stale(c, late, found)
 	}
 
 	// A locker that waits makes those who have lost wait too, and they must be
 	// back for the next claim. Yet if all gave up on a slow one, nobody would run.
-	patience := found.limit(min(claimPatience, window-p.Clock.Since(due), c.Following.Sub(due)/2))
+	patience := found.patience(min(claimPatience, window-p.Clock.Since(due), gap/2))
 	limited, cancel := p.limit(ctx, c.Timeout)
 	defer cancel()
 	claim, err := p.take(limited, c.Name+"@"+c.Planned.UTC().Format(time.RFC3339Nano), patience)
@@ -60,22 +72,17 @@ func (p *Peers) claimTime(ctx context.Context, trial *trial, c *Claim) error {
 		claim.unlock()
 		return p.stale(c, late, found)
 	}
-	// It must outlast the widest window that any replica's trial can allow.
-	keep := c.Following.Sub(due) + 3*MaxClockSkew - late
-	if !claim.linger(keep) {
-		p.Clock.AfterFunc(min(keep, longestLifetime+MaxClockSkew), claim.unlock)
+	// The lock must outlast the widest window that any replica may have, on the slowest clock.
+	if keep := gap + 3*MaxClockSkew - late; !claim.linger(keep) {
+		claim.unlockAfter(min(keep, longestLifetime+MaxClockSkew))
 	}
-
-	found, err = trial.await(ctx, late+MaxClockSkew)
-	if err == nil && late+MaxClockSkew > found.lifetime {
-		return p.stale(c, late, found)
-	}
-	return err
+	return nil
 }
 
-// stale refuses a late claim. If only the locks' lifetime is in the way, it logs that.
+// stale returns the error for a claim that came too late. If the task's next time has
+// not come yet, longer locks would have saved the run, so it logs that.
 func (p *Peers) stale(c *Claim, late time.Duration, found findings) error {
-	if p.Clock.Now().Before(c.Following) && p.isTime(&p.nextWarn, time.Minute) {
+	if p.Clock.Now().Before(c.Following) && p.throttle(&p.nextWarn, time.Minute) {
 		guard.Log(p.Logger, slog.LevelWarn, "run skipped: it is later than the locker's locks are known to last, so another replica may have run it",
 			slog.String("task", c.Name), slog.Duration("late", late), slog.Duration("allowed", found.lifetime-MaxClockSkew))
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -137,9 +138,10 @@ func (f *fleet) rests() (rests []time.Duration) {
 }
 
 func (f *fleet) expectTold(texts ...string) {
-	require.NotEmpty(f.t, f.failures)
-	assert.ErrorIs(f.t, f.failures[0], facade.ErrLocker)
-	for _, text := range texts {
-		assert.ErrorContains(f.t, f.failures[0], text)
+	told := slices.IndexFunc(f.failures, func(err error) bool { return strings.Contains(err.Error(), texts[0]) })
+	require.GreaterOrEqual(f.t, told, 0, "%q is not in %v", texts[0], f.failures)
+	assert.ErrorIs(f.t, f.failures[told], facade.ErrLocker)
+	for _, text := range texts[1:] {
+		assert.ErrorContains(f.t, f.failures[told], text)
 	}
 }

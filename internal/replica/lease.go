@@ -35,7 +35,7 @@ type lease struct {
 
 	mu           sync.Mutex
 	older, newer *held           // older is nil while it is renewed, or if it is not needed
-	next, expiry clockwork.Timer // of the next renewal, and of newer
+	next, expiry clockwork.Timer // call renew, and lose when newer runs out
 	lost         bool
 }
 
@@ -43,8 +43,8 @@ type lease struct {
 // is released, that calls onLost.
 func (t *trial) lease(ctx context.Context, name string, onLost func()) (*lease, error) {
 	p := t.peers
-	found, _ := t.read()
-	first, err := p.take(ctx, name, found.limit(time.Second))
+	found := t.read()
+	first, err := p.take(ctx, name, found.patience(time.Second))
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +54,9 @@ func (t *trial) lease(ctx context.Context, name string, onLost func()) (*lease, 
 		go l.watch(lock.Lost())
 		return l, nil
 	}
-	// Only briefly: the first key may have come free because its holder is renewing it.
-	second, err := p.take(ctx, name+spareSuffix, found.limit(0))
+	// The first key may have come free only because its holder is renewing it. So this
+	// replica waits for the second as briefly as it can, and else gives the first back.
+	second, err := p.take(ctx, name+spareSuffix, found.patience(0))
 	if err == nil && !l.advance(second) {
 		err = errTooSlow
 	}
@@ -77,7 +78,7 @@ func (l *lease) watch(lost <-chan struct{}) {
 // advance makes next the newer key. It unlocks next instead, and reports false,
 // if the lease ended or ran out before next was granted.
 func (l *lease) advance(next *held) bool {
-	found, _ := l.trial.read()
+	found := l.trial.read()
 	lifetime, clock := found.lifetime-stopWithin, l.peers.Clock
 	l.mu.Lock()
 	if l.ended() || next.granted-l.newer.asked >= lifetime {
@@ -94,6 +95,7 @@ func (l *lease) advance(next *held) bool {
 	return true
 }
 
+// renew gives back the older key, and locks it again so that it is the newer.
 func (l *lease) renew() {
 	l.mu.Lock()
 	older := l.older
@@ -105,13 +107,13 @@ func (l *lease) renew() {
 	}
 }
 
-// retake goes on until the lease ends, which its expiry sees to.
+// retake tries to lock key until it succeeds. If it never does, the expiry timer ends the lease.
 func (l *lease) retake(key string) {
 	if l.ended() {
 		return
 	}
-	found, _ := l.trial.read()
-	next, err := l.peers.take(l.ctx, key, found.limit(time.Second))
+	found := l.trial.read()
+	next, err := l.peers.take(l.ctx, key, found.patience(time.Second))
 	if err != nil {
 		l.peers.Clock.AfterFunc(retakeEvery, func() { l.retake(key) })
 	} else if !l.advance(next) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/punctual/punctual/internal/guard"
@@ -27,13 +26,13 @@ type lingering interface {
 	UnlockAfter(ctx context.Context, d time.Duration) error
 }
 
-// held is a granted lock. Its back end began to count between asked and granted.
+// held is a granted lock. Its lifetime began at some time between asked and granted.
 type held struct {
 	peers          *Peers
 	key            string
 	lock           Lock
 	asked, granted time.Duration
-	end            context.CancelFunc
+	end            context.CancelFunc // ends the context that it was taken with
 }
 
 // take locks key. It stops a locker that waits when ctx ends, or after
@@ -59,27 +58,8 @@ func (p *Peers) take(ctx context.Context, key string, patience time.Duration) (*
 	return h, nil
 }
 
-func (h *held) unlock() { h.giveUp(h.lock.Unlock) }
-
-// linger leaves it to the back end to unlock after d, and reports whether it can.
-func (h *held) linger(d time.Duration) bool {
-	lock, ok := h.lock.(lingering)
-	if ok {
-		h.giveUp(func(ctx context.Context) error { return lock.UnlockAfter(ctx, d) })
-	}
-	return ok
-}
-
-func (h *held) giveUp(how func(context.Context) error) {
-	defer h.end()
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	defer h.peers.Clock.AfterFunc(answerWithin, cancel).Stop()
-	if err := guard.Call(ctx, how); err != nil {
-		// Debug only: a lock that the back end has expired often cannot be unlocked.
-		guard.Log(h.peers.Logger, slog.LevelDebug, "unlock failed", slog.String("key", h.key), slog.Any("error", err))
-	}
-}
+// roundTrip returns how long the locker took to grant the lock.
+func (h *held) roundTrip() time.Duration { return h.granted - h.asked }
 
 // takeUnused locks a key that nobody has, so a refusal is the locker's fault.
 func (p *Peers) takeUnused(ctx context.Context) (*held, error) {
@@ -90,10 +70,10 @@ func (p *Peers) takeUnused(ctx context.Context) (*held, error) {
 	return h, nil
 }
 
-// explain returns refusal if another replica may have caused it, and the
-// outage if the locker refuses everything.
+// explain finds out why the locker refused a key, by asking for one that nobody has. If
+// that is refused too, it returns the outage. Otherwise it returns refusal as it came.
 func (p *Peers) explain(ctx context.Context, refusal error) error {
-	if ctx.Err() != nil || !p.isTime(&p.nextCheck, checkEvery) {
+	if ctx.Err() != nil || !p.throttle(&p.nextCheck, checkEvery) {
 		return refusal
 	}
 	h, outage := p.takeUnused(ctx)
@@ -106,6 +86,6 @@ func (p *Peers) explain(ctx context.Context, refusal error) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.nextCheck = 0
+	p.nextCheck = 0 // during an outage, every refusal is checked
 	return outage
 }

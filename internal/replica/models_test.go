@@ -19,8 +19,9 @@ type unlocker func() error
 func (u unlocker) Unlock(context.Context) error { return u() }
 
 // redis is a server as gocron-redis-lock uses it. A lock expires and is not
-// renewed. Lock tries again after 50 to 250 ms, until its context ends, and gives
-// the same error whether the key is held or the server is down.
+// renewed. After a refusal, Lock sends a release just in case, and tries again after
+// 50 to 250 ms, until its context ends. It gives the same error whether the key is
+// held or the server is down. Unlock fails for a lock that has expired.
 type redis struct {
 	expiry  time.Duration
 	tries   int
@@ -96,19 +97,46 @@ func (r *redis) Lock(ctx context.Context, key string) (gocron.Lock, error) {
 				return nil
 			}), nil
 		}
+		if ctx.Err() == nil {
+			r.command(deleteIfOurs)
+		}
 	}
 	return nil, errRefused
 }
 
 // gorm is the table of gocron-gorm-lock. A row is unique on the key and an
 // identifier, by default the current second on the replica's clock. Unlock only
-// marks the row, which a periodic sweep deletes once it is older than the TTL.
+// marks the row, which a periodic sweep deletes once it is older than the TTL. A row
+// that is never unlocked stays for ever. Neither call tries again.
 type gorm struct {
 	precision       time.Duration // of the identifier; zero for a constant one
 	ttl, cleanEvery time.Duration
 
 	mu   sync.Mutex
 	rows map[gormRow]time.Time // when each is swept; zero while it is running
+	down bool
+}
+
+const gormLatency = 2 * time.Millisecond
+
+var errDown = errors.New("connection refused")
+
+func (g *gorm) setDown(down bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.down = down
+}
+
+// running returns the keys of the rows that no sweep will delete.
+func (g *gorm) running() (keys []string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for row, swept := range g.rows {
+		if swept.IsZero() {
+			keys = append(keys, row.key)
+		}
+	}
+	return keys
 }
 
 type gormRow struct {
@@ -132,15 +160,23 @@ func (g gormClient) Lock(_ context.Context, key string) (gocron.Lock, error) {
 	if g.precision > 0 {
 		row.identifier = time.Now().Add(g.skew).Truncate(g.precision).UnixNano()
 	}
+	time.Sleep(gormLatency)
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if g.down {
+		return nil, errDown
+	}
 	if swept, exists := g.rows[row]; exists && (swept.IsZero() || time.Now().Before(swept)) {
 		return nil, errors.New("duplicate key value violates unique constraint")
 	}
 	g.rows[row] = time.Time{}
 	return unlocker(func() error {
+		time.Sleep(gormLatency)
 		g.mu.Lock()
 		defer g.mu.Unlock()
+		if g.down {
+			return errDown
+		}
 		g.rows[row] = time.Now().Add(g.ttl).Truncate(g.cleanEvery).Add(g.cleanEvery)
 		return nil
 	}), nil

@@ -7,6 +7,7 @@
 // A planned time belongs to whoever locks "name@time" (claim.go). A run keeps
 // others out with a lease on "name" (lease.go). A fixed delay has no planned
 // times in common, so one replica keeps the turn from run to run (turn.go).
+// Giving a lock back can fail too, and is seen through in unlock.go.
 package replica
 
 import (
@@ -19,6 +20,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/simtime"
 )
 
@@ -54,12 +56,12 @@ type Config struct {
 // goroutine, only timers.
 type Peers struct {
 	Config
-	timeline *simtime.Timeline // nil unless the clock is a fakeclock
-	epoch    time.Time
+	clocks *clocks.Pair // all times of locks are on its steady clock
 
 	mu        sync.Mutex
 	trial     *trial           // the latest
 	turns     map[string]*turn // of the fixed delays that rest here, by name
+	owed      int              // locks that no run needs, and that are still to be unlocked
 	nextCheck time.Duration    // when a refusal is next suspected of being an outage
 	nextWarn  time.Duration    // when a late claim is next logged
 }
@@ -69,72 +71,58 @@ func New(config Config) *Peers {
 	if config.Locker == nil && config.Elector == nil {
 		return nil
 	}
-	p := &Peers{
-		Config:   config,
-		timeline: simtime.Of(config.Clock),
-		epoch:    config.Clock.Now(),
-		turns:    map[string]*turn{},
-	}
+	p := &Peers{Config: config, clocks: clocks.New(config.Clock), turns: map[string]*turn{}}
 	if p.Locker != nil {
 		p.trial = p.startTrial()
 	}
 	return p
 }
 
-// Close gives up what is held between runs. Call it after the last run.
-// Claims stay, as a slower replica may still be on its way to them. If ctx ends
+// Close gives up what is held between runs. Call it after the last run. If ctx ends
 // first, the unlocking goes on in the background.
 func (p *Peers) Close(ctx context.Context) {
 	if p == nil || p.Locker == nil {
 		return
 	}
-	done := make(chan struct{})
-	p.Clock.AfterFunc(0, func() {
-		defer close(done)
-		p.releaseAll()
-	})
-	_ = p.wait(ctx, time.Hour, done) // whatever is left expires, as after a crash
-}
-
-func (p *Peers) releaseAll() {
 	p.mu.Lock()
 	trial, turns := p.trial, p.turns
 	p.turns = map[string]*turn{}
 	p.mu.Unlock()
 
-	trial.abandon()
-	for _, turn := range turns {
-		turn.expiry.Stop()
-		turn.lease.releaseAfter(turn.restsUntil - p.elapsed())
-	}
+	_ = p.wait(ctx, time.Hour, p.inBackground(func() {
+		for _, turn := range turns {
+			turn.expiry.Stop()
+			turn.lease.releaseAfter(turn.restsUntil - p.elapsed())
+		}
+	}))
+	p.awaitUnlocks(ctx, trial) // while the trial goes on, as it may yet show that locks expire
+	_ = p.wait(ctx, time.Hour, p.inBackground(func() { trial.end(errAbandoned, 0) }))
 }
 
-// elapsed reads the monotonic clock, on which all of a lock's times are.
-func (p *Peers) elapsed() time.Duration {
-	if p.timeline != nil {
-		return p.timeline.Elapsed()
-	}
-	return p.Clock.Since(p.epoch)
+// inBackground calls work on another goroutine, which a fake clock knows of. The
+// channel is closed when work has returned.
+func (p *Peers) inBackground(work func()) <-chan struct{} {
+	done := make(chan struct{})
+	p.Clock.AfterFunc(0, func() {
+		defer close(done)
+		work()
+	})
+	return done
 }
+
+func (p *Peers) elapsed() time.Duration { return p.clocks.Steady() }
 
 // wait returns after d, or sooner if wake is closed or ctx ends.
 func (p *Peers) wait(ctx context.Context, d time.Duration, wake <-chan struct{}) error {
-	if p.timeline != nil {
-		p.timeline.Sleep(d, simtime.Signal{C: wake}, simtime.Signal{C: ctx.Done()})
-		return ctx.Err()
-	}
-	timer := p.Clock.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.Chan():
-	case <-wake:
-	case <-ctx.Done():
+	if d > 0 && !simtime.Closed(wake) {
+		p.clocks.Sleep(d, simtime.Signal{C: wake}, simtime.Signal{C: ctx.Done()})
 	}
 	return ctx.Err()
 }
 
-// isTime reports whether next has come, and if so puts it off by gap.
-func (p *Peers) isTime(next *time.Duration, gap time.Duration) bool {
+// throttle lets something happen at most once in gap. It reports whether next has
+// come, and if so puts it off by gap.
+func (p *Peers) throttle(next *time.Duration, gap time.Duration) bool {
 	now := p.elapsed()
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -7,27 +7,23 @@ import (
 	"sync"
 	"time"
 
+	"github.com/punctual/punctual/internal/simtime"
 	"github.com/punctual/punctual/internal/timemath"
 )
 
 // Lifetimes of a lock. Each is a little under a round figure, so that it can
 // be confirmed of a back end that is set to that figure.
 const (
-	// leastLifetime leaves a replica one second in which to claim a time.
-	leastLifetime = MaxClockSkew + time.Second
-	// usualLifetime is what Redis's default of 8 s gives. A run waits for the
-	// trial to get this far, and no further.
+	// usualLifetime is what Redis's default of 8 s gives. A locker passes if its locks last this long.
 	usualLifetime = 7250 * time.Millisecond
 	// longestLifetime is the most that is relied on. No trial can show how long
 	// a lock outlives its process, and a lease of a minute is common.
 	longestLifetime = 59 * time.Second
 )
 
-// checkpoints are the ages at which the trial asks for its own lock again.
-var checkpoints = []time.Duration{
-	0, 2 * time.Second, 4 * time.Second, leastLifetime, usualLifetime,
-	9 * time.Second, 14 * time.Second, 29 * time.Second, longestLifetime,
-}
+// checkpoints are the ages at which the trial asks for its own lock again. The last
+// can only show that locks of a minute do expire.
+var checkpoints = []time.Duration{usualLifetime, 9 * time.Second, 14 * time.Second, 29 * time.Second, longestLifetime, 61 * time.Second}
 
 const (
 	// leastPatience is how long silence from a quick locker takes to count as a refusal.
@@ -45,130 +41,143 @@ var errAbandoned = errors.New("the schedule has stopped")
 
 // findings is what a trial has shown so far.
 type findings struct {
-	lifetime time.Duration // a lock lasts at least this long
-	waits    bool          // Lock waits for a held key, as far as is known
-	patience time.Duration // time enough for Lock to grant a free key
+	lifetime  time.Duration // a lock lasts at least this long; zero until the locker has passed
+	expiresBy time.Duration // a lock is gone by this age; Never if that has not been seen
+	roundTrip time.Duration // how long Lock took when it last granted a free key
+	waits     bool          // Lock waits for a held key, as far as is known
 
-	over    bool
 	fault   error         // why the locker cannot be used
 	retryAt time.Duration // when a fault is worth another trial
 }
 
-// limit is the patience for a call of Lock: d for a locker that waits, and no
-// limit for one that answers as soon as it can.
-func (f findings) limit(d time.Duration) time.Duration {
+// patience returns how long to give a call of Lock. For a locker that waits it is d, but
+// enough to grant a free key. For one that answers as soon as it can it is zero: no limit.
+func (f findings) patience(d time.Duration) time.Duration {
 	if !f.waits {
 		return 0
 	}
-	return max(d, f.patience)
+	return max(d, leastPatience, 2*f.roundTrip)
 }
 
-// A trial takes a lock, the sample, and sees for how long the locker refuses to
-// grant it again. Each step sets a timer for the next.
+// A trial checks that Unlock frees a key. It also takes a lock, the sample, and sees for
+// how long the locker refuses to grant that key again. Timers start each step.
 type trial struct {
-	peers  *Peers
-	ctx    context.Context // ends with the trial
-	cancel context.CancelFunc
+	peers   *Peers
+	ctx     context.Context // ends with the trial
+	cancel  context.CancelFunc
+	decided chan struct{} // closed once the locker has passed or failed
 
 	mu sync.Mutex
 	findings
-	sample  *held
-	changed chan struct{} // closed, and replaced, when the findings change
+	sample *held
 }
 
 func (p *Peers) startTrial() *trial {
-	t := &trial{peers: p, changed: make(chan struct{})}
-	t.waits, t.patience = true, leastPatience
+	t := &trial{peers: p, decided: make(chan struct{}), findings: findings{expiresBy: timemath.Never, waits: true}}
 	t.ctx, t.cancel = context.WithCancel(context.Background())
-	t.after(0, t.begin)
+	p.inBackground(t.begin)
 	return t
 }
 
-// currentTrial starts a new one if the last one's fault may have passed.
-func (p *Peers) currentTrial() *trial {
+func (p *Peers) latestTrial() *trial {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if found, _ := p.trial.read(); found.fault != nil && p.elapsed() >= found.retryAt {
+	return p.trial
+}
+
+// renewTrial returns the latest trial, or starts a new one if its fault may have passed.
+func (p *Peers) renewTrial() *trial {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if found := p.trial.read(); found.fault != nil && p.elapsed() >= found.retryAt {
 		p.trial = p.startTrial()
 	}
 	return p.trial
 }
 
-func (t *trial) read() (findings, <-chan struct{}) {
+func (t *trial) read() findings {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.findings, t.changed
+	return t.findings
 }
 
-// await returns once locks are known to last for lifetime, or the trial is over.
-func (t *trial) await(ctx context.Context, lifetime time.Duration) (findings, error) {
-	for {
-		found, changed := t.read()
-		if found.over || found.lifetime >= max(lifetime, leastLifetime) {
-			return found, found.fault
-		}
-		if err := t.peers.wait(ctx, time.Hour, changed); err != nil {
-			return found, err
-		}
+// awaitVerdict returns nil once the locker has passed, or else why it has not.
+func (t *trial) awaitVerdict(ctx context.Context) error {
+	if err := t.peers.wait(ctx, timemath.Never, t.decided); err != nil {
+		return err
 	}
+	return t.read().fault
 }
 
-// note changes the findings, unless the trial is over, and reports whether it did.
+// note changes the findings, and reports whether it did: not once the trial is over.
 func (t *trial) note(change func()) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.over {
+	if t.ctx.Err() != nil {
 		return false
 	}
 	change()
-	close(t.changed)
-	t.changed = make(chan struct{})
+	if (t.lifetime > 0 || t.fault != nil) && !simtime.Closed(t.decided) {
+		close(t.decided)
+	}
 	return true
 }
 
-// end ends the trial. A fault counts only if the locker has not passed by now.
+// end ends the trial. The fault counts only if the locker has not passed by now, and
+// then stands for the given time.
 func (t *trial) end(fault error, stands time.Duration) {
 	var sample *held
 	t.note(func() {
-		t.over, sample = true, t.sample
-		if t.lifetime < leastLifetime {
+		t.cancel()
+		sample = t.sample
+		if t.lifetime == 0 {
 			t.fault, t.retryAt = fault, t.peers.elapsed()+stands
 		}
 	})
-	t.cancel()
 	if sample != nil {
 		sample.unlock()
 	}
 }
 
-func (t *trial) abandon() { t.end(errAbandoned, 0) }
-
-func (t *trial) after(d time.Duration, step func()) {
-	t.peers.Clock.AfterFunc(d, func() {
-		if t.ctx.Err() == nil {
-			step()
-		}
-	})
+// takeFreeKey locks a new key, which shows that the back end is there and how quickly it
+// answers. If that fails, it ends the trial and returns nil.
+func (t *trial) takeFreeKey() *held {
+	h, err := t.peers.takeUnused(t.ctx)
+	if err != nil {
+		t.end(err, 0)
+		return nil
+	}
+	t.note(func() { t.roundTrip = h.roundTrip() })
+	return h
 }
 
 func (t *trial) begin() {
-	sample, err := t.peers.takeUnused(t.ctx)
-	if err != nil {
-		t.end(err, 0)
+	first := t.takeFreeKey()
+	if first == nil {
+		return
+	}
+	first.unlock()
+	if _, ok := first.lock.(renewing); ok {
+		t.accept(first.lock)
+		return
+	}
+	if !t.checkFreed(first.key) {
+		return
+	}
+	sample := t.takeFreeKey()
+	if sample == nil {
 		return
 	}
 	if !t.note(func() { t.sample = sample }) {
 		sample.unlock()
 		return
 	}
-	if _, ok := sample.lock.(renewing); ok {
-		t.accept(sample.lock)
-	} else if key, ok := t.useAnotherKey(); ok {
-		t.checkFreed(key, t.peers.elapsed())
-	}
+	// A challenge reaches the back end about one round trip after the sample's answer left
+	// it. The quicker of two trips is taken, so that the sample's age is not overstated.
+	t.checkAt(checkpoints, sample.granted-min(first.roundTrip(), sample.roundTrip()))
 }
 
-// accept passes a locker whose locks answer for their own lifetime.
+// accept passes a locker whose locks renew themselves, and so need no trying.
 func (t *trial) accept(lock Lock) {
 	t.note(func() {
 		t.lifetime = longestLifetime
@@ -179,78 +188,83 @@ func (t *trial) accept(lock Lock) {
 	t.end(nil, 0)
 }
 
-// useAnotherKey locks and unlocks a new key. That shows that the back end is
-// there, and how quickly it answers.
-func (t *trial) useAnotherKey() (key string, ok bool) {
-	h, err := t.peers.takeUnused(t.ctx)
-	if err != nil {
-		t.end(err, 0)
-		return "", false
+// checkFreed reports whether a key that was just unlocked is granted again in time. If
+// it is not, it ends the trial.
+func (t *trial) checkFreed(key string) bool {
+	p := t.peers
+	for giveUp := p.elapsed() + freeWithin; t.ctx.Err() == nil; _ = p.wait(t.ctx, leastPatience, nil) {
+		isLast := p.elapsed() >= giveUp
+		if h, err := p.take(t.ctx, key, t.read().patience(freeWithin)); err == nil {
+			h.unlock()
+			return true
+		}
+		if !isLast {
+			continue
+		}
+		if control := t.takeFreeKey(); control != nil { // else the refusals were an outage
+			control.unlock()
+			t.end(fmt.Errorf("%w: a key was still taken %v after Unlock, so a task could run only once; %s",
+				ErrLocker, freeWithin, gormAdvice), verdictStands)
+		}
 	}
-	h.unlock()
-	return h.key, t.note(func() { t.patience = max(leastPatience, 3*(h.granted-h.asked)) })
+	return false
 }
 
-// checkFreed goes on to the checkpoints once a key that was unlocked is granted again.
-func (t *trial) checkFreed(key string, unlocked time.Duration) {
-	isLast := t.peers.elapsed()-unlocked >= freeWithin
-	if h, err := t.peers.take(t.ctx, key, freeWithin); err == nil {
-		h.unlock()
-		t.checkAt(checkpoints)
-	} else if !isLast {
-		t.after(leastPatience, func() { t.checkFreed(key, unlocked) })
-	} else if _, ok := t.useAnotherKey(); ok {
-		t.end(fmt.Errorf("%w: a key was still taken %v after Unlock, so a task could run only once; %s",
-			ErrLocker, freeWithin, gormAdvice), verdictStands)
-	}
-}
-
-// checkAt challenges the sample at each of the ages. It does so twice, so that
-// one call that fails by chance does not pass for a refusal.
-func (t *trial) checkAt(ages []time.Duration) {
+// checkAt challenges the sample at each of the ages, which count from born.
+func (t *trial) checkAt(ages []time.Duration, born time.Duration) {
 	if len(ages) == 0 {
 		t.end(nil, 0)
 		return
 	}
-	t.after(ages[0]-t.age(), func() {
-		age := min(t.age(), longestLifetime)
-		t.challenge(func() {
-			t.challenge(func() {
-				t.note(func() { t.lifetime = age })
-				t.checkAt(ages[1:])
-			})
-		})
-	})
-}
-
-func (t *trial) age() time.Duration { return t.peers.elapsed() - t.sample.granted }
-
-// challenge asks for the sample's key, and calls refused unless it is granted.
-// It does not wait for Lock, which may take no notice of its context.
-func (t *trial) challenge(refused func()) {
-	if _, ok := t.useAnotherKey(); !ok {
-		return
-	}
-	found, _ := t.read()
-	t.after(0, func() {
-		t.after(found.patience, refused)
-		asked := t.peers.elapsed()
-		h, err := t.peers.take(t.ctx, t.sample.key, found.patience)
-		if err != nil {
-			t.note(func() { t.waits = t.peers.elapsed()-asked >= found.patience })
-			return
+	t.peers.Clock.AfterFunc(born+ages[0]-t.peers.elapsed(), func() {
+		age := t.peers.elapsed() - born
+		if t.ctx.Err() == nil && t.challenge(age) {
+			t.note(func() { t.lifetime = min(age, longestLifetime) })
+			t.checkAt(ages[1:], born)
 		}
-		t.expired(t.age())
-		h.unlock()
 	})
 }
 
-// expired ends the trial, as the sample's key was granted again at this age.
-func (t *trial) expired(age time.Duration) {
-	if age > usualLifetime {
+// challenge asks for the sample's key, and reports whether the locker refused it. If
+// not, the trial is over.
+//
+// A locker that waits never says no. So silence counts as a refusal once it has lasted
+// twice as long as the grant of a free key that was asked for at the same time. The key
+// is asked for twice, so that one call that fails by chance does not pass for a refusal.
+func (t *trial) challenge(age time.Duration) (refused bool) {
+	p := t.peers
+	ctx, cancel := context.WithCancel(t.ctx)
+	defer cancel()
+	ask := func() {
+		if h, err := p.take(ctx, t.sample.key, 0); err == nil {
+			t.expired(age, h.granted-t.sample.asked)
+			h.unlock()
+		}
+	}
+	first, second := p.inBackground(ask), p.inBackground(ask)
+	control := t.takeFreeKey()
+	if control == nil {
+		return false
+	}
+	p.inBackground(control.unlock)
+	giveUp := control.asked + max(leastPatience, 2*control.roundTrip())
+	_ = p.wait(ctx, giveUp-p.elapsed(), first)
+	_ = p.wait(ctx, giveUp-p.elapsed(), second)
+	return t.note(func() { t.waits = !simtime.Closed(first) || !simtime.Closed(second) })
+}
+
+// expired ends the trial, because the sample's key was granted again. It was asked for at
+// the given age, and the sample cannot have lasted longer than atMost.
+func (t *trial) expired(age, atMost time.Duration) {
+	if t.read().lifetime == 0 && age > usualLifetime+stopWithin {
 		t.end(fmt.Errorf("%w yet: this process was held up while it tried how long a lock lasts, and will try again", ErrLocker), 0)
 		return
 	}
-	t.end(fmt.Errorf("%w: it granted a key again after %v, while it was held, and locks must last for 8s; "+
+	t.note(func() {
+		if t.lifetime > 0 {
+			t.expiresBy = atMost
+		}
+	})
+	t.end(fmt.Errorf("%w: it granted a key again within %v, while it was held, and locks must last for 8s; "+
 		"with gocron-redis-lock, raise WithExpiry; %s", ErrLocker, age.Round(100*time.Millisecond), gormAdvice), verdictStands)
 }
