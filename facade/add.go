@@ -103,8 +103,8 @@ func (t *task) redefine(d *draft) (accepted bool, err error) {
 
 // define gives the task the draft's schedule and options. On an error it changes nothing.
 func (e *edit) define(d *draft) error {
-	b, err := e.beginningOf(d)
-	if err != nil {
+	var b beginning
+	if err := e.findBeginning(d, &b); err != nil {
 		return err
 	}
 	e.definition = e.redefined(d, &b)

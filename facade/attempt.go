@@ -137,7 +137,13 @@ func (a *attempt) end(err error) {
 func (a *attempt) settle(err error) (s *Schedule, ended clocks.Instant) {
 	e, call := a.task.edit(), a.worker.Call
 	defer e.unlock()
-	defer e.commit(nil) // also if a method of err panics
+	before := e.plan()
+	defer func() { // also if a method of err panics
+		if a.started && e.phase != awaitingEnd && e.plan() == before && e.extraOrNil() == nil {
+			return // as after most attempts: the entry has this plan, so spare the engine's lock
+		}
+		e.commit(nil)
+	}()
 	if p := e.progress; p != nil && p.holder == call {
 		p.holder = nil
 	}

@@ -15,25 +15,24 @@ import (
 type beginning struct {
 	clocks.When
 	gap  time.Duration  // see task.gap
-	zone *time.Location // in which its times are shown; nil for the task's location
+	zone *time.Location // in which its times are shown
 
 	sameSchedule bool // the task was on this series already
 	keepsPlace   bool // and it stays at its next time there
 }
 
-// beginningOf returns where the task would start if it followed the draft, or why it cannot.
-func (v *view) beginningOf(d *draft) (beginning, error) {
+// findBeginning fills in where the task would start if it followed the draft, or says why it cannot.
+func (v *view) findBeginning(d *draft, b *beginning) error {
 	if d.policy.isShared(d.kind) && v.name() == "" {
-		return beginning{}, argument.Invalid("name", `""`, "is not enough under a locker: give a repeating task a Name, or make it Local")
+		return argument.Invalid("name", `""`, "is not enough under a locker: give a repeating task a Name, or make it Local")
 	}
-	same := v.definition != nil && v.follows(&d.timing, d.policy)
-	if same && (v.phase == scheduled || v.phase == awaitingEnd || d.kind == onceAt) {
-		return beginning{When: v.nominal(), gap: v.gap, zone: v.zone, sameSchedule: true, keepsPlace: true}, nil
+	b.sameSchedule = v.definition != nil && v.follows(&d.timing, d.policy)
+	if b.sameSchedule && (v.phase == scheduled || v.phase == awaitingEnd || d.kind == onceAt) {
+		b.When, b.gap, b.zone, b.keepsPlace = v.nominal(), v.gap, v.zone, true
+		return nil
 	}
 	atOnce := d.policy.immediately && d.body != nil && !d.kind.repeats()
-	b, err := v.firstTime(&d.timing, d.policy, atOnce)
-	b.sameSchedule = same
-	return b, err
+	return v.firstTime(&d.timing, d.policy, atOnce, b)
 }
 
 // follows reports whether the task is on the given schedule already. A delay never
@@ -55,9 +54,10 @@ func (v *view) follows(t *timing, p *policy) bool {
 	return t.initial == own.initial && t.period == own.period
 }
 
-// firstTime finds the first time of a series that starts now. Having none is an error.
+// firstTime fills in the first time of a series that starts now. Having none is an error.
 // atOnce is for a one-shot that has the option Immediately.
-func (v *view) firstTime(t *timing, p *policy, atOnce bool) (b beginning, err error) {
+func (v *view) firstTime(t *timing, p *policy, atOnce bool, b *beginning) error {
+	b.zone = p.location
 	dates, start := p.schedule.clocks, -never
 	if !p.start.IsZero() {
 		start = dates.Date(p.start).At
@@ -66,11 +66,11 @@ func (v *view) firstTime(t *timing, p *policy, atOnce bool) (b beginning, err er
 	from := max(v.now.Wall, dealtWith, start-1) // a wall time must be later than this
 	switch {
 	case t.kind == off:
-		return b, nil
+		return nil
 	case t.kind == byCalendar:
 		at, err := t.calendar.in(p.location).First(v.wallTime(from))
 		if err != nil {
-			return b, err
+			return err
 		}
 		b.When, b.zone = dates.Date(at), at.Location()
 	case t.kind == onceAt:
@@ -99,10 +99,10 @@ func (v *view) firstTime(t *timing, p *policy, atOnce bool) (b beginning, err er
 		b.gap = b.At - from
 	}
 	if v.untilEnd(b.When, p) < 0 {
-		err = argument.Invalid("EndAt", p.end.Format(time.RFC3339), "is before the first run")
-		return b, fmt.Errorf("%w, so the task %w", err, guard.ErrNeverFires)
+		err := argument.Invalid("EndAt", p.end.Format(time.RFC3339), "is before the first run")
+		return fmt.Errorf("%w, so the task %w", err, guard.ErrNeverFires)
 	}
-	return b, nil
+	return nil
 }
 
 // onGrid returns the first time after the given one that is a whole number of periods from origin.
@@ -122,7 +122,8 @@ func (e *edit) beginAgain() {
 		return
 	}
 	e.editProgress().dealtWith = -never
-	if b, err := e.firstTime(e.timing(), e.policy, false); err == nil {
+	var b beginning
+	if err := e.firstTime(e.timing(), e.policy, false, &b); err == nil {
 		e.setNext(b.When, b.gap)
 	} else {
 		e.phase = exhausted

@@ -1,7 +1,6 @@
 package facade
 
 import (
-	"cmp"
 	"reflect"
 	"sync"
 	"time"
@@ -56,7 +55,7 @@ func (s *Schedule) applyOptions(d *draft, opts []TaskOption) error {
 
 // redefined returns the definition that a task has once it follows the draft from b on.
 func (t *task) redefined(d *draft, b *beginning) *definition {
-	want := definition{policy: d.policy, references: d.references, calendar: d.calendar, zone: cmp.Or(b.zone, d.policy.location)}
+	want := definition{policy: d.policy, references: d.references, calendar: d.calendar, zone: b.zone}
 	if d.kind.repeats() {
 		want.lead = d.initial - d.period
 	}
@@ -74,11 +73,15 @@ func (t *task) redefined(d *draft, b *beginning) *definition {
 	return want.shared()
 }
 
-// shared returns a definition that equals d: the schedule's, if other tasks may have it too.
+// shared returns a definition that equals d, and that other tasks have too if they can.
 func (d *definition) shared() *definition {
-	if d.references != noReferences || d.calendar != nil && !d.calendar.remembered {
+	table := &d.schedule.definitions
+	if d.calendar != nil {
+		table = d.calendar.definitions
+	}
+	if table == nil || d.references != noReferences {
 		return new(*d)
 	}
-	shared, _ := d.schedule.definitions.Get(*d, func() (definition, error) { return *d, nil })
+	shared, _ := table.Get(*d, func() (definition, error) { return *d, nil })
 	return shared
 }

@@ -30,7 +30,7 @@ type Schedule struct {
 
 	// Tasks that have equal ones share these, which saves memory and parsing.
 	policies    memo.Table[policy, policy]
-	definitions memo.Table[definition, definition]
+	definitions memo.Table[definition, definition] // those with no calendar
 	crons       memo.Table[string, timing]
 	times       memo.Table[timeutil.TimeOfDay, timing]
 	alignments  memo.Table[int, timing]

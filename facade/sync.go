@@ -107,7 +107,7 @@ func (s *Schedule) checkDraft(tag string, d *draft, now clocks.Instant, changes 
 	if !slices.Contains(t.tags, tag) {
 		return argument.Invalid("name", strconv.Quote(d.name), "belongs to a task without the tag "+strconv.Quote(tag))
 	}
-	_, err := (&view{t, now}).beginningOf(d)
+	err := (&view{t, now}).findBeginning(d, new(beginning))
 	if err == nil {
 		changes.replace = append(changes.replace, d)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/internal/memo"
 	"github.com/punctual/punctual/timeutil"
 	"github.com/punctual/punctual/timeutil/cron"
 )
@@ -34,9 +35,12 @@ func (k kind) repeats() bool { return k >= interval }
 
 // calendar is a rule that gives wall times.
 type calendar struct {
-	rule       timeutil.Rule
-	guard      time.Duration // the guard delay, which is added to each of the rule's times
-	remembered bool          // the schedule keeps it, and gives it to every task with these times
+	rule  timeutil.Rule
+	guard time.Duration // the guard delay, which is added to each of the rule's times
+
+	// definitions are those that have this calendar. It is nil unless the schedule
+	// remembers the calendar, and so gives it to many tasks.
+	definitions *memo.Table[definition, definition]
 }
 
 func after(d time.Duration) *timing { return &timing{kind: onceAfter, initial: max(d, 0)} }
@@ -62,7 +66,7 @@ func (s *Schedule) toRemember(rule timeutil.Rule, guard time.Duration) timing {
 	}
 	t := byRule(rule)
 	if t.calendar != nil {
-		t.calendar.guard, t.calendar.remembered = guard, true
+		t.calendar.guard, t.calendar.definitions = guard, new(memo.Table[definition, definition])
 	}
 	return *t
 }

@@ -53,8 +53,10 @@ func (e *Engine) parkLocked(entry *Entry) bool {
 // Afterwards Engine.mu alone guards the entry, as it is in no wheel.
 func (e *Engine) dequeueLocked(entry *Entry) bool {
 	s := entry.shard()
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	if !s.shut { // in a shard that is shut, nothing changes without Engine.mu
+		s.mu.Lock()
+		defer s.mu.Unlock()
+	}
 	switch {
 	case entry.state != queued:
 		return false

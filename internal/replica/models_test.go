@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-co-op/gocron/v2"
@@ -42,7 +43,18 @@ func newRedis(expiry time.Duration, tries int) *redis {
 
 func defaultRedis() *redis { return newRedis(8*time.Second, 32) }
 
-func (r *redis) client(time.Duration) gocron.Locker { return r }
+// redisClient is one replica's pool of connections. A call that finds none idle first
+// spends two round trips on a new one.
+type redisClient struct {
+	*redis
+	idle atomic.Int32
+}
+
+func (r *redis) client(time.Duration) gocron.Locker {
+	c := &redisClient{redis: r}
+	c.idle.Store(1) // the locker's constructor has pinged the server
+	return c
+}
 
 func (r *redis) setDown(down bool) {
 	r.mu.Lock()
@@ -51,7 +63,12 @@ func (r *redis) setDown(down bool) {
 }
 
 // command runs do on the server, half way through a round trip.
-func (r *redis) command(do func() bool) bool {
+func (r *redisClient) command(do func() bool) bool {
+	if r.idle.Add(-1) < 0 {
+		r.idle.Add(1)
+		time.Sleep(2 * r.latency)
+	}
+	defer r.idle.Add(1)
 	time.Sleep(r.latency / 2)
 	defer time.Sleep(r.latency / 2)
 	r.mu.Lock()
@@ -65,7 +82,7 @@ func (r *redis) retryDelay() time.Duration {
 	return time.Duration(50+r.random.IntN(200)) * time.Millisecond
 }
 
-func (r *redis) Lock(ctx context.Context, key string) (gocron.Lock, error) {
+func (r *redisClient) Lock(ctx context.Context, key string) (gocron.Lock, error) {
 	token := new(time.Time)
 	setIfAbsent := func() bool {
 		if expires := r.keys[key]; expires != nil && time.Now().Before(*expires) {

@@ -206,7 +206,7 @@ func TestAFixedDelayMovesOnWhenItsReplicaStopsRunningIt(t *testing.T) {
 func TestShutdownDoesNotWaitPastItsContextForTheLocker(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var hangs atomic.Bool
-		server := defaultRedis()
+		server := defaultRedis().client(0)
 		f := newFleet(t, lockerFunc(func(ctx context.Context, key string) (gocron.Lock, error) {
 			lock, err := server.Lock(ctx, key)
 			return unlocker(func() error {

@@ -70,6 +70,7 @@ type trial struct {
 	mu sync.Mutex
 	findings
 	sample *held
+	born   time.Duration // from when the sample's age counts; neither changes once set
 }
 
 func (p *Peers) startTrial() *trial {
@@ -151,6 +152,19 @@ func (t *trial) takeFreeKey() *held {
 	return h
 }
 
+// checkAnswers follows a refusal, and reports whether the locker grants other keys. If
+// not, the refusal was an outage and proves nothing, and the trial is over.
+func (t *trial) checkAnswers() bool {
+	if t.ctx.Err() != nil {
+		return false
+	}
+	h := t.takeFreeKey()
+	if h != nil {
+		h.unlock()
+	}
+	return h != nil
+}
+
 func (t *trial) begin() {
 	first := t.takeFreeKey()
 	if first == nil {
@@ -168,13 +182,14 @@ func (t *trial) begin() {
 	if sample == nil {
 		return
 	}
-	if !t.note(func() { t.sample = sample }) {
-		sample.unlock()
-		return
-	}
 	// A challenge reaches the back end about one round trip after the sample's answer left
 	// it. The quicker of two trips is taken, so that the sample's age is not overstated.
-	t.checkAt(checkpoints, sample.granted-min(first.roundTrip(), sample.roundTrip()))
+	born := sample.granted - min(first.roundTrip(), sample.roundTrip())
+	if t.note(func() { t.sample, t.born = sample, born }) {
+		t.checkAt(checkpoints)
+	} else {
+		sample.unlock()
+	}
 }
 
 // accept passes a locker whose locks renew themselves, and so need no trying.
@@ -198,11 +213,7 @@ func (t *trial) checkFreed(key string) bool {
 			h.unlock()
 			return true
 		}
-		if !isLast {
-			continue
-		}
-		if control := t.takeFreeKey(); control != nil { // else the refusals were an outage
-			control.unlock()
+		if isLast && t.checkAnswers() {
 			t.end(fmt.Errorf("%w: a key was still taken %v after Unlock, so a task could run only once; %s",
 				ErrLocker, freeWithin, gormAdvice), verdictStands)
 		}
@@ -210,61 +221,54 @@ func (t *trial) checkFreed(key string) bool {
 	return false
 }
 
-// checkAt challenges the sample at each of the ages, which count from born.
-func (t *trial) checkAt(ages []time.Duration, born time.Duration) {
+// checkAt challenges the sample at each of the ages.
+func (t *trial) checkAt(ages []time.Duration) {
 	if len(ages) == 0 {
 		t.end(nil, 0)
 		return
 	}
-	t.peers.Clock.AfterFunc(born+ages[0]-t.peers.elapsed(), func() {
-		age := t.peers.elapsed() - born
-		if t.ctx.Err() == nil && t.challenge(age) {
-			t.note(func() { t.lifetime = min(age, longestLifetime) })
-			t.checkAt(ages[1:], born)
+	t.peers.Clock.AfterFunc(t.born+ages[0]-t.peers.elapsed(), func() {
+		age := t.peers.elapsed() - t.born
+		t.challenge()
+		if t.checkAnswers() && t.note(func() { t.lifetime = min(age, longestLifetime) }) {
+			t.checkAt(ages[1:])
 		}
 	})
 }
 
-// challenge asks for the sample's key, and reports whether the locker refused it. If
-// not, the trial is over.
+// challenge asks for the sample's key, and ends the trial if that is granted. A locker
+// that waits never says no, so silence for twice its round trip counts as a refusal.
 //
-// A locker that waits never says no. So silence counts as a refusal once it has lasted
-// twice as long as the grant of a free key that was asked for at the same time. The key
-// is asked for twice, so that one call that fails by chance does not pass for a refusal.
-func (t *trial) challenge(age time.Duration) (refused bool) {
-	p := t.peers
-	ctx, cancel := context.WithCancel(t.ctx)
-	defer cancel()
-	ask := func() {
-		if h, err := p.take(ctx, t.sample.key, 0); err == nil {
-			t.expired(age, h.granted-t.sample.asked)
-			h.unlock()
+// The trial makes one call at a time. A second would need a connection of its own,
+// and setting that up takes several round trips.
+func (t *trial) challenge() {
+	p, asked := t.peers, t.peers.elapsed()
+	patience := max(leastPatience, 2*t.read().roundTrip)
+	answered := p.inBackground(func() {
+		// A quick refusal is asked for twice, so that a call which fails by chance does not pass for one.
+		for try := 0; try < 2 && t.ctx.Err() == nil && (try == 0 || p.elapsed()-asked < leastPatience); try++ {
+			if h, err := p.take(t.ctx, t.sample.key, patience); err == nil {
+				t.expired(h)
+				h.unlock()
+			}
 		}
-	}
-	first, second := p.inBackground(ask), p.inBackground(ask)
-	control := t.takeFreeKey()
-	if control == nil {
-		return false
-	}
-	p.inBackground(control.unlock)
-	giveUp := control.asked + max(leastPatience, 2*control.roundTrip())
-	_ = p.wait(ctx, giveUp-p.elapsed(), first)
-	_ = p.wait(ctx, giveUp-p.elapsed(), second)
-	return t.note(func() { t.waits = !simtime.Closed(first) || !simtime.Closed(second) })
+	})
+	_ = p.wait(t.ctx, 2*patience, answered) // Lock may take no notice of its context
+	t.note(func() { t.waits = p.elapsed()-asked >= patience })
 }
 
-// expired ends the trial, because the sample's key was granted again. It was asked for at
-// the given age, and the sample cannot have lasted longer than atMost.
-func (t *trial) expired(age, atMost time.Duration) {
-	if t.read().lifetime == 0 && age > usualLifetime+stopWithin {
-		t.end(fmt.Errorf("%w yet: this process was held up while it tried how long a lock lasts, and will try again", ErrLocker), 0)
-		return
-	}
+// expired ends the trial, because the sample's key was granted again.
+func (t *trial) expired(again *held) {
 	t.note(func() {
 		if t.lifetime > 0 {
-			t.expiresBy = atMost
+			t.expiresBy = again.granted - t.sample.asked
 		}
 	})
+	age := again.granted - t.read().roundTrip - t.born
+	if age > usualLifetime+stopWithin { // too late to show that locks last under 8 s
+		t.end(fmt.Errorf("%w yet: a call was held up while it tried how long a lock lasts, so it will try again", ErrLocker), 0)
+		return
+	}
 	t.end(fmt.Errorf("%w: it granted a key again within %v, while it was held, and locks must last for 8s; "+
 		"with gocron-redis-lock, raise WithExpiry; %s", ErrLocker, age.Round(100*time.Millisecond), gormAdvice), verdictStands)
 }
