@@ -58,6 +58,10 @@ func (e *Engine) work() {
 	e.summoned--
 	for e.workers-e.aside <= e.limit {
 		switch entry := e.pullDueLocked(); {
+		case entry != nil && e.arriving.Load() > 0 && e.idle < e.core:
+			// Tasks are so quick that workers queue for the lock. The one that is waiting
+			// will take this entry, and summon help again if more is due.
+			e.restLocked()
 		case entry != nil:
 			e.claimLocked(w, entry)
 			e.runLocked(w)
@@ -69,11 +73,16 @@ func (e *Engine) work() {
 			return
 		default:
 			e.followUpLocked()
-			e.idle++
-			e.rest.Wait()
-			e.summoned--
+			e.restLocked()
 		}
 	}
+}
+
+// restLocked waits until the worker is summoned.
+func (e *Engine) restLocked() {
+	e.idle++
+	e.rest.Wait()
+	e.summoned--
 }
 
 func (e *Engine) joinLocked(id goroutine.ID) *Worker {

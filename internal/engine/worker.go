@@ -109,7 +109,11 @@ func (e *Engine) claimLocked(w *Worker, entry *Entry) {
 func (e *Engine) runLocked(w *Worker) {
 	defer func() { // also after a Goexit
 		w.Call.Cancel()
-		e.mu.Lock()
+		if !e.mu.TryLock() {
+			e.arriving.Add(1)
+			e.mu.Lock()
+			e.arriving.Add(-1)
+		}
 		e.finishLocked(w)
 	}()
 	e.unlock()

@@ -125,18 +125,19 @@ func (t *trial) note(change func()) bool {
 }
 
 // end ends the trial. The fault counts only if the locker has not passed by now, and
-// then stands for the given time.
-func (t *trial) end(fault error, stands time.Duration) {
-	var sample *held
+// then stands for the given time. It unlocks the given locks, and then the sample.
+func (t *trial) end(fault error, stands time.Duration, locks ...*held) {
 	t.note(func() {
 		t.cancel()
-		sample = t.sample
+		if t.sample != nil {
+			locks = append(locks, t.sample)
+		}
 		if t.lifetime == 0 {
 			t.fault, t.retryAt = fault, t.peers.elapsed()+stands
 		}
 	})
-	if sample != nil {
-		sample.unlock()
+	for _, h := range locks {
+		h.unlock()
 	}
 }
 
@@ -249,7 +250,6 @@ func (t *trial) challenge() {
 		for try := 0; try < 2 && t.ctx.Err() == nil && (try == 0 || p.elapsed()-asked < leastPatience); try++ {
 			if h, err := p.take(t.ctx, t.sample.key, patience); err == nil {
 				t.expired(h)
-				h.unlock()
 			}
 		}
 	})
@@ -266,9 +266,9 @@ func (t *trial) expired(again *held) {
 	})
 	age := again.granted - t.read().roundTrip - t.born
 	if age > usualLifetime+stopWithin { // too late to show that locks last under 8 s
-		t.end(fmt.Errorf("%w yet: a call was held up while it tried how long a lock lasts, so it will try again", ErrLocker), 0)
+		t.end(fmt.Errorf("%w yet: a call was held up while it tried how long a lock lasts, so it will try again", ErrLocker), 0, again)
 		return
 	}
 	t.end(fmt.Errorf("%w: it granted a key again within %v, while it was held, and locks must last for 8s; "+
-		"with gocron-redis-lock, raise WithExpiry; %s", ErrLocker, age.Round(100*time.Millisecond), gormAdvice), verdictStands)
+		"with gocron-redis-lock, raise WithExpiry; %s", ErrLocker, age.Round(100*time.Millisecond), gormAdvice), verdictStands, again)
 }
