@@ -22,7 +22,9 @@ func newAlarm(e *Engine) alarm {
 	case e.Clocks.Timeline != nil:
 		return newSimulatedAlarm(e)
 	case e.Clocks.System:
-		return &systemAlarm{timerAlarm: newTimerAlarm(e), rang: -leastGap}
+		a := &systemAlarm{timerAlarm: newTimerAlarm(e), rang: -leastGap}
+		a.nudge.Ring = a.ring
+		return a
 	}
 	return newTimerAlarm(e)
 }
@@ -84,6 +86,9 @@ func (a *timerAlarm) closeLocked() {
 // thread costs as much as many runs, so a dense load is served in batches.
 const leastGap = 450 * time.Microsecond
 
+// backupDelay is how long after the nudge the ordinary timer rings, if that is still needed.
+const backupDelay = 100 * time.Microsecond
+
 // systemAlarm is a timerAlarm that is tuned to the operating system's clock.
 type systemAlarm struct {
 	*timerAlarm
@@ -96,10 +101,11 @@ func (a *systemAlarm) setLocked(next time.Duration, _ uint64) {
 		return
 	}
 	wait := a.at - a.engine.Clocks.Steady()
-	a.engine.startTimer(&a.timer, wait, a.ring)
-	if a.at >= next { // else it only rings to look at the wall clock, which need not be punctual
-		a.nudge.Set(wait)
+	forEntry := a.at >= next // else it only rings to look at the wall clock, which need not be punctual
+	if forEntry && a.nudge.Set(wait) {
+		wait += backupDelay
 	}
+	a.engine.startTimer(&a.timer, wait, a.ring)
 }
 
 func (a *systemAlarm) ring() {
@@ -107,7 +113,10 @@ func (a *systemAlarm) ring() {
 	e.mu.Lock()
 	defer e.unlock()
 	e.readClockLocked()
-	a.at, a.rang = never, e.now
+	if e.now >= a.at { // else the other of its two timers has rung already
+		a.at, a.rang = never, e.now
+		a.timer.Stop()
+	}
 }
 
 func (a *systemAlarm) closeLocked() {

@@ -28,6 +28,7 @@ func newSystemEngine() *Engine {
 	e.root = e.newGroup(GroupConfig{Driver: calling{}})
 	e.groups = map[*Group]bool{e.root: true}
 	e.alarm = newAlarm(e)
+	e.alarm.(*systemAlarm).nudge.Ring = nil // a timerfd does not follow the bubble's time
 	e.SetWorkers(0)
 	return e
 }

@@ -7,35 +7,51 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Timer wakes the runtime. Nobody reads its descriptor, and the runtime's timers
-// fire with or without it, so errors here cost only precision. The zero value is ready.
+// Timer calls Ring when its time has come, and perhaps at other times too. A runtime
+// whose processors are all busy seldom polls, so back it up with an ordinary timer.
+// From its first use until Close it has a goroutine.
 type Timer struct {
+	Ring func() // with nil, the timer does nothing
+
 	file *os.File
 	fd   int
 }
 
-// worthNudging is the longest wait of which a millisecond is a part that matters.
+// worthNudging is the longest wait in which a millisecond still matters.
 const worthNudging = 30 * time.Second
 
-// Set wakes the runtime after d, in place of any earlier setting.
-func (n *Timer) Set(d time.Duration) {
-	if d <= 0 || d > worthNudging {
-		return
+// Set has Ring called after d, in place of any earlier setting. It reports whether it will be.
+func (n *Timer) Set(d time.Duration) bool {
+	if n.Ring == nil || d <= 0 || d > worthNudging {
+		return false
 	}
 	if n.file == nil {
 		fd, err := unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_NONBLOCK|unix.TFD_CLOEXEC)
 		if err != nil {
-			return
+			return false
 		}
 		n.file, n.fd = os.NewFile(uintptr(fd), "timerfd"), fd // NewFile registers it with the poller
+		go listen(n.file, n.Ring)
 	}
-	_ = unix.TimerfdSettime(n.fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(d))}, nil)
+	return unix.TimerfdSettime(n.fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(d))}, nil) == nil
 }
 
-// Close releases the descriptor.
+// listen calls ring each time that the poller reports the file, until that is closed.
+// The file need not be read, because setting a timerfd clears it.
+func listen(file *os.File, ring func()) {
+	if conn, err := file.SyscallConn(); err == nil {
+		_ = conn.Read(func(uintptr) (done bool) {
+			ring()
+			return false
+		})
+	}
+}
+
+// Close releases the descriptor and the goroutine. It does not wait for that, as a
+// call of Ring may be waiting for a lock that the caller holds.
 func (n *Timer) Close() {
-	if n.file != nil {
-		_ = n.file.Close()
+	if file := n.file; file != nil {
 		n.file = nil
+		go func() { _ = file.Close() }()
 	}
 }

@@ -5,10 +5,10 @@ package nudge
 import "time"
 
 // Timer does nothing on this system.
-type Timer struct{}
+type Timer struct{ Ring func() }
 
-// Set does nothing.
-func (*Timer) Set(time.Duration) {}
+// Set reports that Ring will not be called.
+func (*Timer) Set(time.Duration) bool { return false }
 
 // Close does nothing.
 func (*Timer) Close() {}
