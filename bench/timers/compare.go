@@ -16,9 +16,10 @@ import (
 )
 
 var (
-	rounds = flag.Int("rounds", 5, "alternating runs of which the comparison takes the median")
-	only   = flag.String("only", "", "compare only the rows that match this expression")
-	noJava = flag.Bool("nojava", false, "leave out the JDK")
+	rounds    = flag.Int("rounds", 5, "alternating runs of which the comparison takes the median")
+	only      = flag.String("only", "", "compare only the rows that match this expression")
+	onlyLoads = flag.Bool("loads", false, "leave out the facade's helpers")
+	noJava    = flag.Bool("nojava", false, "leave out the JDK")
 )
 
 //go:embed Stpe.java
@@ -92,12 +93,18 @@ type results map[setup]map[string][]map[string]float64 // by variant, then round
 
 func compare() {
 	wanted := regexp.MustCompile(*only)
-	compareHelpers(wanted)
+	dir := must(os.MkdirTemp("", "timers"))
+	defer os.RemoveAll(dir)
+	if *releaseDir != "" {
+		buildRelease(dir)
+	}
+	if !*onlyLoads {
+		compareHelpers(wanted)
+	}
 	if *onlyHelpers {
 		return
 	}
-	dir := must(os.MkdirTemp("", "timers"))
-	defer os.RemoveAll(dir)
+	measured := results{} // tables share what they have in common
 	if !*noJava {
 		check(os.WriteFile(filepath.Join(dir, "Stpe.java"), javaSource, 0o600))
 		must(exec.Command("javac", filepath.Join(dir, "Stpe.java")).Output())
@@ -105,20 +112,20 @@ func compare() {
 	for _, t := range tables {
 		t.rows = slices.DeleteFunc(t.rows, func(r row) bool { return !wanted.MatchString(r.title) })
 		t.peers = slices.DeleteFunc(t.peers, func(peer string) bool { return *noJava && peer == "jdk" })
+		if *releaseDir != "" {
+			t.peers = append(t.peers, releasePrefix+t.ours[len(t.ours)-1])
+		}
 		if len(t.rows) > 0 {
-			t.print(dir)
+			t.print(measured, dir)
 		}
 	}
 }
 
-func (t table) print(javaDir string) {
+func (t table) print(measured results, javaDir string) {
 	names := slices.Concat(t.ours, t.peers)
 	fmt.Printf("\n| | %s |\n|---|%s\n", strings.Join(names, " | "), strings.Repeat("--:|", len(names)))
-	measured := results{}
 	for _, r := range t.rows {
-		if measured[r.setup] == nil {
-			measured[r.setup] = r.measure(names, javaDir)
-		}
+		measured.measure(r.setup, names, javaDir)
 		cells := []string{r.title}
 		for _, name := range t.ours {
 			cells = append(cells, format(measured.median(r, name)))
@@ -145,12 +152,19 @@ func variants(name string) []string {
 	return []string{name}
 }
 
-func (s setup) measure(names []string, javaDir string) map[string][]map[string]float64 {
-	byVariant := map[string][]map[string]float64{}
+// measure takes the rounds that it does not have yet, alternating between the names.
+func (all results) measure(s setup, names []string, javaDir string) {
+	if all[s] == nil {
+		all[s] = map[string][]map[string]float64{}
+	}
+	byVariant := all[s]
 	for range *rounds {
 		for _, name := range names {
 			for _, variant := range variants(name) {
-				command := exec.Command(must(os.Executable()), "-impl", name, "-load", s.load, "-n", strconv.Itoa(s.n))
+				if len(byVariant[variant]) == *rounds {
+					continue
+				}
+				command := measurement(name, "-load", s.load, "-n", strconv.Itoa(s.n))
 				if name == "jdk" {
 					command = exec.Command("java", "-Xms1g", "-Xmx4g", variant, "-cp", javaDir, "Stpe", s.load, strconv.Itoa(s.n))
 				}
@@ -158,7 +172,6 @@ func (s setup) measure(names []string, javaDir string) map[string][]map[string]f
 			}
 		}
 	}
-	return byVariant
 }
 
 func parse(line []byte, name string) map[string]float64 {

@@ -4,12 +4,11 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/exec"
 	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -103,27 +102,36 @@ func helperRows() (rows []helperRow) {
 
 func compareHelpers(wanted *regexp.Regexp) {
 	rows := slices.DeleteFunc(helperRows(), func(row helperRow) bool { return !wanted.MatchString(row.title) })
+	names, columns := []string{"facade", "stdlib"}, []string{"ns", "timer", "ours/timer", "bytes", "timer", "ours/timer"}
+	if *releaseDir != "" {
+		names, columns = append(names, releasePrefix+"facade"), append(columns, "release ns", "ours/release", "release bytes")
+	}
 	if len(rows) > 0 {
-		fmt.Printf("\n| %d pending | ns | timer | ours/timer | bytes | timer | ours/timer |\n|---|--:|--:|--:|--:|--:|--:|\n", *pending)
+		fmt.Printf("\n| %d pending | %s |\n|---|%s\n", *pending, strings.Join(columns, " | "), strings.Repeat("--:|", len(columns)))
 	}
 	for _, row := range rows {
-		var ours, timer []cost
+		costs := make([][]cost, len(names))
 		for range *rounds {
-			ours, timer = append(ours, row.spawn("facade")), append(timer, row.spawn("stdlib"))
+			for i, name := range names {
+				costs[i] = append(costs[i], row.spawn(name))
+			}
 		}
-		a, b := medianCost(ours), medianCost(timer)
+		ours, timer := medianCost(costs[0]), medianCost(costs[1])
 		memory := ""
-		if b.bytes >= 8 {
-			memory = fmt.Sprintf("%.2f", a.bytes/b.bytes)
+		if timer.bytes >= 8 {
+			memory = fmt.Sprintf("%.2f", ours.bytes/timer.bytes)
 		}
-		fmt.Printf("| %s | %.0f | %.0f | %.2f | %.0f | %.0f | %s |\n", row.title, a.ns, b.ns, a.ns/b.ns, a.bytes, b.bytes, memory)
+		fmt.Printf("| %s | %.0f | %.0f | %.2f | %.0f | %.0f | %s |", row.title, ours.ns, timer.ns, ours.ns/timer.ns, ours.bytes, timer.bytes, memory)
+		if *releaseDir != "" {
+			release := medianCost(costs[2])
+			fmt.Printf(" %.0f | %.2f | %.0f |", release.ns, ours.ns/release.ns, release.bytes)
+		}
+		fmt.Println()
 	}
 }
 
 func (row helperRow) spawn(name string) cost {
-	command := exec.Command(must(os.Executable()), "-impl", name, "-row", row.title, "-n", strconv.Itoa(*pending))
-	command.Stderr = os.Stderr
-	figures := parse(must(command.Output()), name)
+	figures := parse(must(measurement(name, "-row", row.title, "-n", strconv.Itoa(*pending)).Output()), name)
 	return cost{figures["nsPerOp"], figures["bytesPerTask"]}
 }
 
