@@ -81,11 +81,11 @@ func (s *Schedule) catchUpWithPause(t *task, first engine.Plan) {
 
 // redefine makes the task follow the draft. It returns false if the task takes no new work.
 func (t *task) redefine(d *draft) (accepted bool, err error) {
+	e := t.edit()
+	defer e.unlock()
 	if t.entry.Closed() != nil {
 		return false, nil
 	}
-	e := t.edit()
-	defer e.unlock()
 	if d.body == nil {
 		if e.limitReached() {
 			return false, ErrEnded

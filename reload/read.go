@@ -35,7 +35,7 @@ var (
 // Files are the contents of a directory's files, by slash-separated path within it.
 type Files = map[string][]byte
 
-// A snapshot is what one look found. A single file has the name "".
+// A snapshot is the content, or the error, that one poll found. A watched file has the name "".
 type snapshot struct {
 	files Files
 	err   error
@@ -81,7 +81,7 @@ func (s source) read() snapshot {
 	return snapshot{r.files, err}
 }
 
-// A reading is a snapshot in the making.
+// A reading collects the files of a snapshot, and counts them against the limits.
 type reading struct {
 	source
 	files   Files

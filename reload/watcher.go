@@ -23,7 +23,8 @@ var ErrUnsettled = errors.New("keeps changing, and is never the same for the set
 
 const mostUnsettled = 10
 
-// watchers numbers the tasks' names, lest one watcher of a file replace another.
+// watchers numbers the tasks' names. Two watchers of one file would otherwise have the
+// same name, and the second would replace the first.
 var watchers atomic.Int64
 
 // Content is what a decoder takes: the bytes of a file, or the [Files] of a directory.
@@ -42,10 +43,12 @@ type Watcher[T any] struct {
 	err       error
 
 	// Only polls use the rest, and they never overlap.
-	seen, judged, published fingerprint
-	samePolls               int64 // since seen was first seen
-	unsettled               int   // changes since anything settled
-	filled                  map[string]bool
+	seen      fingerprint     // of what the latest poll found
+	judged    fingerprint     // of the latest content that settled, good or bad
+	published fingerprint     // of the content that the value came from
+	samePolls int64           // how many further polls have found what seen is of
+	unsettled int             // changes in a row that did not last for the settle time
+	filled    map[string]bool // the files that were not blank in the published content
 }
 
 // Watch loads path and returns any error in that. It then looks at path again
@@ -151,7 +154,7 @@ func (w *Watcher[T]) poll(ctx context.Context) error {
 	return w.notify(ctx)
 }
 
-// publish makes the snapshot, which is the one last seen, the value.
+// publish decodes what the latest poll found, and makes that the value.
 func (w *Watcher[T]) publish(ctx context.Context, found snapshot) error {
 	if found.err != nil {
 		return found.err
@@ -170,6 +173,7 @@ func (w *Watcher[T]) publish(ctx context.Context, found snapshot) error {
 	})(ctx)
 }
 
+// report makes err what Err returns, and returns it with the path added.
 func (w *Watcher[T]) report(err error) error {
 	if err != nil {
 		err = fmt.Errorf("reload %s (the last good value stays): %w", w.source.path, err)

@@ -14,12 +14,13 @@ type When struct {
 	Wall bool
 }
 
-// Anchor ties the two clocks together between steps. It never changes, so neither
-// does a time that was worked out from it.
+// Anchor is one reading of both clocks, by which times on one are converted to the
+// other. It is replaced only when the wall clock steps. So a steady time always
+// converts to the same wall time, which a fresh reading each time would not give.
 type Anchor struct {
-	Wall   time.Time     // what the wall clock read,
-	Steady time.Duration // when the steady one read this
-	Skew   time.Duration // how far the wall clock is ahead
+	Wall   time.Time     // what the wall clock read
+	Steady time.Duration // what the steady clock read at that moment
+	Skew   time.Duration // a wall [When] minus the steady one for the same moment
 
 	date time.Time // Wall with no monotonic part, so that comparisons see steps
 }

@@ -14,15 +14,15 @@ import (
 	"github.com/punctual/punctual/internal/timemath"
 )
 
-// Pair is the two clocks of one source, with what is known of its nature.
+// Pair is the steady clock and the wall clock of one source, and what kind of source that is.
 type Pair struct {
 	Source    clockwork.Clock
 	Steady    func() time.Duration // reads the steady clock
-	Timeline  *simtime.Timeline    // behind a fakeclock, which tells of its jumps
+	Timeline  *simtime.Timeline    // nil unless the source is a fakeclock
 	System    bool                 // the source is the operating system's
-	Tolerance time.Duration        // how far the two may drift apart; zero if they never step unannounced
+	Tolerance time.Duration        // drift beyond this counts as a step; zero if the source needs no watching for steps
 
-	// Anchor is how the two stood when the pair's owner last looked.
+	// Anchor is the one in force. The pair's owner replaces it when it sees a step.
 	Anchor atomic.Pointer[Anchor]
 
 	epoch time.Time // the wall time at which Steady was zero
@@ -33,17 +33,19 @@ func New(source clockwork.Clock) *Pair {
 	epoch := source.Now()
 	p := &Pair{Source: source, epoch: epoch, Timeline: simtime.Of(source)}
 	p.Steady = func() time.Duration { return source.Since(epoch) }
-	_, fake := source.(*clockwork.FakeClock)  // keeps the monotonic part of the time that it started from
-	ticks := !fake && epoch != epoch.Round(0) // != is what sees a monotonic part
+	// Round(0) strips a monotonic reading, and only != notices that. clockwork's fake
+	// keeps the reading of the time that it started from, but that means nothing.
+	_, fake := source.(*clockwork.FakeClock)
+	monotonic := !fake && epoch != epoch.Round(0)
 	switch {
 	case p.Timeline != nil:
 		p.Steady = p.Timeline.Elapsed
 		wall, steady := p.Read()
 		p.epoch = wall.Add(-steady)
-	case ticks && deadline.IsSystem(source):
+	case monotonic && deadline.IsSystem(source):
 		p.Steady = func() time.Duration { return time.Since(epoch) }
 		p.System, p.Tolerance = true, time.Millisecond
-	case ticks:
+	case monotonic:
 		p.Tolerance = time.Millisecond
 	}
 	p.Anchor.Store(p.NewAnchor(p.epoch, 0))
@@ -56,7 +58,7 @@ func (p *Pair) Read() (wall time.Time, steady time.Duration) {
 		wall = p.Source.Now()
 		return wall, wall.Sub(p.epoch)
 	}
-	for {
+	for { // until the fake clock has not moved between the two readings
 		steady, wall = p.Steady(), p.Source.Now()
 		if steady == p.Steady() {
 			return wall, steady

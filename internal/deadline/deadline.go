@@ -37,6 +37,7 @@ func After(parent context.Context, clock clockwork.Clock, d time.Duration) (cont
 	}
 }
 
+// timed makes Err report a timeout on an injected clock as DeadlineExceeded, not as Canceled.
 type timed struct{ context.Context }
 
 func (c *timed) Err() error {

@@ -13,11 +13,11 @@ import (
 // and its timer only when somebody asks for them. The zero value is ready.
 type Lazy struct{ state atomic.Pointer[state] }
 
-// state is what a Lazy has once it is used.
+// state is allocated when a Lazy is first asked for its channel or given a timeout.
 type state struct {
 	mu       sync.Mutex
 	at       time.Time // its deadline, if that is on the system clock
-	canceled bool      // also if it had timed out by then
+	canceled bool      // Cancel has been called, whether or not it had timed out by then
 	ctx      context.Context
 	cancel   context.CancelFunc
 }
@@ -30,6 +30,7 @@ var alreadyCanceled = func() *state {
 	return s
 }()
 
+// use returns the state, allocating it if need be.
 func (l *Lazy) use() *state {
 	if l.state.Load() == nil {
 		l.state.CompareAndSwap(nil, new(state))
@@ -44,6 +45,7 @@ func (s *state) context() context.Context {
 	return s.ctx
 }
 
+// makeLocked makes the real context, unless there is one.
 func (s *state) makeLocked() {
 	switch {
 	case s.ctx != nil:
@@ -54,8 +56,9 @@ func (s *state) makeLocked() {
 	}
 }
 
-// peek returns the real context, or an empty one if nothing has happened yet.
-func (l *Lazy) peek() context.Context {
+// current returns the real context. A Lazy with no state can only answer as Background
+// does, so that stands in for it.
+func (l *Lazy) current() context.Context {
 	if s := l.state.Load(); s != nil {
 		return s.context()
 	}
@@ -80,11 +83,11 @@ func (l *Lazy) Deadline() (time.Time, bool) {
 func (l *Lazy) Done() <-chan struct{} { return l.use().context().Done() }
 
 // Err is part of context.Context.
-func (l *Lazy) Err() error { return l.peek().Err() }
+func (l *Lazy) Err() error { return l.current().Err() }
 
 // Value is part of context.Context. Passing keys on to the real context lets
 // derived contexts attach to it with no goroutine.
-func (l *Lazy) Value(key any) any { return l.peek().Value(key) }
+func (l *Lazy) Value(key any) any { return l.current().Value(key) }
 
 // SetTimeout ends the context after d, as [After] does. Call it at most once,
 // before handing the context to the code that it limits.
@@ -115,7 +118,7 @@ func (l *Lazy) Cancel() bool {
 	s := l.state.Load()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ctx == nil && time.Until(s.at) > 0 { // too late for a timer to matter
+	if s.ctx == nil && time.Until(s.at) > 0 { // nobody has looked, and it has not timed out: make no real context
 		s.ctx, s.cancel = alreadyCanceled.ctx, alreadyCanceled.cancel
 	} else if !s.canceled {
 		s.makeLocked()

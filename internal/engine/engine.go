@@ -70,7 +70,7 @@ type Engine struct {
 	idle, summoned int           // those among them that rest, and that are on their way
 	aside          int           // those that have left their place in the pool; see Worker.StepAside
 	returning      []*Worker     // those among them that wait for a place again, first come first
-	arriving       atomic.Int32  // workers whose call has returned, and that wait for mu
+	arriving       atomic.Int32  // workers that wait for mu in lockAsWorker
 	rest           sync.Cond     // where idle workers wait
 	claimedAt      time.Duration // when a worker last took an entry
 	completed      uint64

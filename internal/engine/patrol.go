@@ -89,8 +89,9 @@ func (e *Engine) logStuckLocked(stuck []*Worker) {
 		slog.String("task", name), slog.Time("due", first.Call.Planned()), slog.Int("runs", runs), slog.Int("stuck", total))
 }
 
-// stallsAtLocked returns when work that is due at a time has waited too long for
-// a worker. A fixed pool is meant to be full at times, and an elastic one never.
+// stallsAtLocked returns when work that is due at a time will have waited too long for a
+// worker. A fixed pool gets a minute, as it is meant to be full at times. An elastic one
+// should never be, and gets a second.
 func (e *Engine) stallsAtLocked(due time.Duration) time.Duration {
 	patience := patrolGap
 	if e.core == e.limit {

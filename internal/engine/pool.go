@@ -59,8 +59,8 @@ func (e *Engine) work() {
 	for e.workers-e.aside <= e.limit {
 		switch entry := e.pullDueLocked(); {
 		case entry != nil && e.arriving.Load() > 0 && e.idle < e.core:
-			// Tasks are so quick that workers queue for the lock. The one that is waiting
-			// will take this entry, and summon help again if more is due.
+			// Tasks are so quick that workers queue for the lock. This one makes way. The
+			// one that is waiting will see what is due, and summon help again.
 			e.restLocked()
 		case entry != nil:
 			e.claimLocked(w, entry)
@@ -76,6 +76,18 @@ func (e *Engine) work() {
 			e.restLocked()
 		}
 	}
+}
+
+// lockAsWorker takes Engine.mu for a worker that has an entry, and reports whether it had
+// to wait. If so, another worker may have left due work to it, so it must follow up.
+func (e *Engine) lockAsWorker() (waited bool) {
+	if e.mu.TryLock() {
+		return false
+	}
+	e.arriving.Add(1)
+	e.mu.Lock()
+	e.arriving.Add(-1)
+	return true
 }
 
 // restLocked waits until the worker is summoned.

@@ -28,7 +28,7 @@ const (
 
 // wheel is a hierarchical timing wheel. It has no lock and reads no clock.
 type wheel struct {
-	cursor time.Duration // never past the start of an occupied slot
+	cursor time.Duration // the time from which slots are counted; never past the start of an occupied one
 	levels [levels]*level
 }
 
@@ -113,7 +113,7 @@ func (w *wheel) file(e *Entry, due, notBefore time.Duration) bool {
 	return true
 }
 
-// wake returns when the bucket of an entry that was just filed needs attention.
+// wake returns when the bucket of an entry that was just filed must be opened.
 func (w *wheel) wake(e *Entry) time.Duration {
 	return wakeFor(int(e.place-1)/slots, e.due, w.bucket(e.place).Len())
 }

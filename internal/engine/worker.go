@@ -66,7 +66,9 @@ func (w *Worker) Plan(plan Plan) (accepted bool) {
 // to call, which is nil if Cancel or a shutdown came first and has prevented that.
 func (w *Worker) Begin(plan Plan) (body Task, accepted bool) {
 	e, entry := w.engine, w.Entry()
-	e.mu.Lock()
+	if e.lockAsWorker() {
+		e.followUpLocked()
+	}
 	defer e.mu.Unlock()
 	if entry.hasEnded() {
 		return nil, false
@@ -109,11 +111,7 @@ func (e *Engine) claimLocked(w *Worker, entry *Entry) {
 func (e *Engine) runLocked(w *Worker) {
 	defer func() { // also after a Goexit
 		w.Call.Cancel()
-		if !e.mu.TryLock() {
-			e.arriving.Add(1)
-			e.mu.Lock()
-			e.arriving.Add(-1)
-		}
+		e.lockAsWorker()
 		e.finishLocked(w)
 	}()
 	e.unlock()

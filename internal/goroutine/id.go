@@ -1,5 +1,5 @@
-// Package goroutine tells goroutines apart, for the two places that must know
-// whether their caller is a task and are given no context.
+// Package goroutine tells goroutines apart. Shutdown, the Block policy and a fake clock
+// must know whether a task is calling them, and may be given no context that says so.
 package goroutine
 
 import (

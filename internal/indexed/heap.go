@@ -2,7 +2,7 @@
 // one of them can be taken out or moved.
 package indexed
 
-// Heap is for package container/heap to work on.
+// Heap is a heap.Interface whose items are told their index each time that they move.
 type Heap[T interface {
 	Before(T) bool
 	MovedTo(index int)

@@ -8,7 +8,7 @@ import (
 	"github.com/punctual/punctual/timeutil"
 )
 
-// Mode is an answer to lateness.
+// Mode says which of several planned times that have passed get a run.
 type Mode uint8
 
 const (
@@ -44,7 +44,7 @@ const MaxCounted = 1 << 20
 func (p Policy) Decide(rule timeutil.Rule, planned, now time.Time) Decision {
 	if p.Mode == RunWithin && now.Sub(planned) > p.Threshold {
 		if p.Threshold >= 0 {
-			now = now.Add(-p.Threshold).Add(-1) // the latest that is too old
+			now = now.Add(-p.Threshold).Add(-1) // the latest time that is too old to run
 		}
 		d := Policy{}.Decide(rule, planned, now)
 		d.Run = false
@@ -55,13 +55,15 @@ func (p Policy) Decide(rule timeutil.Rule, planned, now time.Time) Decision {
 	if p.Mode == RunAll || p.Mode == RunWithin || p.Mode == RunLatest && !d.behind(now) {
 		return d
 	}
+	// Three ways to catch up with now, quickest first: the rule counts its own times, its
+	// times are evenly spaced, or they are visited one by one.
 	if counter, ok := rule.(Counter); ok && d.behind(now) {
 		d.Missed = counter.CountPassed(planned, now)
 		d.moveTo(rule, latest(rule, planned, now))
 	}
 	if period := Period(rule); period > 0 && d.behind(now) {
 		steps := now.Sub(planned) / period
-		// A user's rule may have a Period that means something else.
+		// A user's rule may have a method Period that means something else, so check the result.
 		if last := planned.Add(steps * period); rule.Next(last.Add(-period)).Equal(last) {
 			d.moveTo(rule, last)
 			d.Missed = int(min(steps, math.MaxInt/2))
@@ -95,6 +97,7 @@ func Period(rule timeutil.Rule) time.Duration {
 	return 0
 }
 
+// behind reports whether the next time has passed too.
 func (d *Decision) behind(now time.Time) bool {
 	return !d.Next.IsZero() && d.Next.After(d.Planned) && !d.Next.After(now)
 }
@@ -103,7 +106,8 @@ func (d *Decision) moveTo(rule timeutil.Rule, planned time.Time) {
 	d.Planned, d.Next = planned, rule.Next(planned)
 }
 
-// latest bisects for the rule's last time up to now. There is one after low.
+// latest finds the rule's last time up to now by bisection. The rule must have a time
+// between low and now.
 func latest(rule timeutil.Rule, low, now time.Time) time.Time {
 	for high := now; high.Sub(low) > 1; {
 		middle := low.Add(high.Sub(low) / 2)

@@ -15,12 +15,14 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jonboulle/clockwork"
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/clocks"
+	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/simtime"
 )
 
@@ -57,11 +59,11 @@ type Config struct {
 type Peers struct {
 	Config
 	clocks *clocks.Pair // all times of locks are on its steady clock
+	owed   atomic.Int64 // locks that no run needs, and that are still to be unlocked
 
 	mu        sync.Mutex
 	trial     *trial           // the latest
 	turns     map[string]*turn // of the fixed delays that rest here, by name
-	owed      int              // locks that no run needs, and that are still to be unlocked
 	nextCheck time.Duration    // when a refusal is next suspected of being an outage
 	nextWarn  time.Duration    // when a late claim is next logged
 }
@@ -95,8 +97,13 @@ func (p *Peers) Close(ctx context.Context) {
 			turn.lease.releaseAfter(turn.restsUntil - p.elapsed())
 		}
 	}))
-	p.awaitUnlocks(ctx, trial) // while the trial goes on, as it may yet show that locks expire
+	// The trial goes on during the first wait, as it may yet show that locks expire. The
+	// second is for the trial's own keys.
+	clean := p.awaitUnlocks(ctx, trial)
 	_ = p.wait(ctx, time.Hour, p.inBackground(func() { trial.end(errAbandoned, 0) }))
+	if !clean || !p.awaitUnlocks(ctx, trial) {
+		guard.Warn(p.Logger, "shutdown leaves locks behind; unless the locker expires them, delete them once this process has exited")
+	}
 }
 
 // inBackground calls work on another goroutine, which a fake clock knows of. The

@@ -44,11 +44,15 @@ type findings struct {
 	lifetime  time.Duration // a lock lasts at least this long; zero until the locker has passed
 	expiresBy time.Duration // a lock is gone by this age; Never if that has not been seen
 	roundTrip time.Duration // how long Lock took when it last granted a free key
+	renews    bool          // locks renew themselves, and so end with their process
 	waits     bool          // Lock waits for a held key, as far as is known
 
 	fault   error         // why the locker cannot be used
 	retryAt time.Duration // when a fault is worth another trial
 }
+
+// locksMayStay reports whether a lock that is never unlocked may stay taken for ever.
+func (f findings) locksMayStay() bool { return !f.renews && f.expiresBy == timemath.Never }
 
 // patience returns how long to give a call of Lock. For a locker that waits it is d, but
 // enough to grant a free key. For one that answers as soon as it can it is zero: no limit.
@@ -76,8 +80,20 @@ type trial struct {
 func (p *Peers) startTrial() *trial {
 	t := &trial{peers: p, decided: make(chan struct{}), findings: findings{expiresBy: timemath.Never, waits: true}}
 	t.ctx, t.cancel = context.WithCancel(context.Background())
-	p.inBackground(t.begin)
+	t.after(0, t.begin)
 	return t
+}
+
+// after takes a step of the trial after d, unless the trial is over by then. The keys
+// that the step holds count as owed, so that Close does not leave one behind.
+func (t *trial) after(d time.Duration, step func()) {
+	t.peers.Clock.AfterFunc(d, func() {
+		t.peers.owed.Add(+1)
+		defer t.peers.owed.Add(-1)
+		if t.ctx.Err() == nil {
+			step()
+		}
+	})
 }
 
 func (p *Peers) latestTrial() *trial {
@@ -196,7 +212,7 @@ func (t *trial) begin() {
 // accept passes a locker whose locks renew themselves, and so need no trying.
 func (t *trial) accept(lock Lock) {
 	t.note(func() {
-		t.lifetime = longestLifetime
+		t.lifetime, t.renews = longestLifetime, true
 		if _, ok := lock.(lingering); ok {
 			t.lifetime, t.waits = timemath.Never, false
 		}
@@ -228,7 +244,7 @@ func (t *trial) checkAt(ages []time.Duration) {
 		t.end(nil, 0)
 		return
 	}
-	t.peers.Clock.AfterFunc(t.born+ages[0]-t.peers.elapsed(), func() {
+	t.after(t.born+ages[0]-t.peers.elapsed(), func() {
 		age := t.peers.elapsed() - t.born
 		t.challenge()
 		if t.checkAnswers() && t.note(func() { t.lifetime = min(age, longestLifetime) }) {

@@ -77,12 +77,12 @@ func TestAFailedUnlockIsToldAndTriedAgain(t *testing.T) {
 }
 
 func TestACleanShutdownLeavesNoRowThatIsNeverSwept(t *testing.T) {
-	for _, upFor := range []time.Duration{0, 3 * sec, 11 * sec, 5*time.Minute + sec} {
+	for _, upFor := range []time.Duration{0, 3 * ms, 3 * sec, 11 * sec, 5*time.Minute + sec} {
 		inBubble(t, fmt.Sprint(upFor), func(t *testing.T) {
 			table := newGorm(0, 0, 250*ms)
 			f := newFleet(t, table, 0)
 			f.every(10*sec, 0)
-			time.Sleep(upFor + 100*ms)
+			time.Sleep(upFor)
 			require.NoError(t, f.replicas[0].Shutdown(t.Context()))
 			assert.Empty(t, table.running())
 			f.stopAfter(0)

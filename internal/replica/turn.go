@@ -22,7 +22,8 @@ type turn struct {
 	expiry     clockwork.Timer
 }
 
-// takeTurn returns the lease that has rested here, or else asks for a new one.
+// takeTurn returns the lease that this replica has kept since its last run of the task.
+// If it has none, it asks the locker for one.
 func (p *Peers) takeTurn(ctx context.Context, trial *trial, name string) (*lease, error) {
 	p.mu.Lock()
 	kept := p.turns[name]
@@ -35,11 +36,12 @@ func (p *Peers) takeTurn(ctx context.Context, trial *trial, name string) (*lease
 		}
 		kept.lease.release()
 	}
-	// Losing it harms no run, which has a lease of its own.
+	// Nothing need happen if the turn is lost: the run has its own lease on the name.
 	return trial.lease(ctx, name+turnSuffix, func() {})
 }
 
-// keepTurn holds on to the lease while the task rests.
+// keepTurn holds on to the lease until the task's next run. If that does not come, say
+// because the task was paused, it releases the lease so that another replica can take over.
 func (p *Peers) keepTurn(name string, lease *lease, rest time.Duration) {
 	kept := &turn{lease: lease, restsUntil: p.elapsed() + rest}
 	p.mu.Lock()

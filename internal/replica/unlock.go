@@ -10,7 +10,6 @@ import (
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/deadline"
 	"github.com/punctual/punctual/internal/guard"
-	"github.com/punctual/punctual/internal/timemath"
 )
 
 const (
@@ -19,6 +18,8 @@ const (
 	lastUnlockPause  = 4 * time.Second
 	// closeWithin is the longest that Close waits for locks. The last claim is unlocked by then.
 	closeWithin = longestLifetime + 2*MaxClockSkew
+	// closePoll is how often Close looks whether it must wait on.
+	closePoll = 20 * time.Millisecond
 )
 
 // unlock gives the lock back. If that fails, it goes on trying in the background,
@@ -33,7 +34,7 @@ func (h *held) unlock() {
 
 // unlockAfter is unlock after d. Until it has succeeded, the lock counts as owed.
 func (h *held) unlockAfter(d time.Duration) {
-	h.peers.owe(+1)
+	h.peers.owed.Add(+1)
 	h.peers.Clock.AfterFunc(d, func() { h.keepUnlocking(firstUnlockPause) })
 }
 
@@ -44,7 +45,7 @@ func (h *held) keepUnlocking(pause time.Duration) {
 	h, err := h.tryToFree()
 	if err == nil {
 		h.end()
-		p.owe(-1)
+		p.owed.Add(-1)
 		return
 	}
 	p.Clock.AfterFunc(pause, func() { h.keepUnlocking(min(2*pause, lastUnlockPause)) })
@@ -96,26 +97,18 @@ func (h *held) call(method func(context.Context) error) error {
 	return guard.Call(ctx, method)
 }
 
-// owe changes the count of locks that are still to be unlocked, and returns it.
-func (p *Peers) owe(change int) int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.owed += change
-	return p.owed
-}
-
 // awaitUnlocks keeps the process from exiting while it has locks that would then stay
 // for ever. A claim cannot be unlocked early, as a slower replica may still ask for it.
-func (p *Peers) awaitUnlocks(ctx context.Context, trial *trial) {
+// It returns false if it gave up.
+func (p *Peers) awaitUnlocks(ctx context.Context, trial *trial) bool {
 	if _, fake := p.Clock.(interface{ Advance(time.Duration) }); fake {
-		return // its time does not pass while the caller waits
+		return true // its time does not pass while the caller waits
 	}
 	giveUp := p.elapsed() + closeWithin
-	for p.owe(0) > 0 && trial.read().expiresBy == timemath.Never {
-		if p.wait(ctx, firstUnlockPause, nil) != nil || p.elapsed() > giveUp {
-			guard.Warn(p.Logger, "shutdown leaves locks behind; unless the locker expires them, delete them once this process has exited",
-				slog.Int("locks", p.owe(0)))
-			return
+	for p.owed.Load() > 0 && trial.read().locksMayStay() {
+		if p.wait(ctx, closePoll, nil) != nil || p.elapsed() > giveUp {
+			return false
 		}
 	}
+	return true
 }

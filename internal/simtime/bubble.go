@@ -14,7 +14,7 @@ import (
 // which makes time.Sleep and context.WithTimeout in a task follow it too.
 type bubble struct {
 	passing time.Time     // when the bubble's time began to pass; zero while it stands
-	halt    chan struct{} // closed to stop it passing
+	halt    chan struct{} // closed when somebody uses the timeline, which must stop time from passing
 }
 
 // AdvanceInBubble is Advance for a caller in a bubble. settle is synctest.Wait,

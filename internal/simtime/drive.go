@@ -10,7 +10,7 @@ import (
 	"github.com/punctual/punctual/internal/timemath"
 )
 
-// Real time, not simulated.
+// These are in real time, not simulated time.
 const (
 	// StartAfter is how long due work waits for an Advance before it starts anyway.
 	StartAfter = 20 * time.Millisecond
@@ -21,7 +21,7 @@ const (
 // StuckAfter is how long, in real time, Advance waits for one callback.
 var StuckAfter = 5 * time.Second
 
-// Turn is one goroutine's stint at firing events.
+// Turn stands for a goroutine that fires events, and so runs their callbacks.
 type Turn struct {
 	timeline  *Timeline
 	goroutine goroutine.ID
@@ -65,12 +65,15 @@ func (t *Timeline) Advance(d time.Duration) {
 	}
 }
 
-// takeTimeAndUnlock sleeps for d, and has time move that far if need be.
+// takeTimeAndUnlock is Advance from inside a callback. The callback sleeps for d, and
+// time moves that far even if the outer Advance would have stopped sooner.
 func (t *Timeline) takeTimeAndUnlock(turn *Turn, d time.Duration) {
 	t.target = max(t.target, timemath.Add(t.elapsed, d))
 	t.sleepAndUnlock(turn, d, Signal{}, Signal{})
 }
 
+// mustHaveMoved panics if a callback is awake and no event has fired since the count was
+// firedBefore. Otherwise it returns the present count.
 func (t *Timeline) mustHaveMoved(firedBefore uint64) uint64 {
 	t.lock()
 	if t.fired != firedBefore || len(t.awake) == 0 {
@@ -81,7 +84,7 @@ func (t *Timeline) mustHaveMoved(firedBefore uint64) uint64 {
 	for _, turn := range t.awake {
 		stuck = append(stuck, turn.busyWith)
 	}
-	t.target, t.driver, t.settled = t.elapsed, nil, nil // usable again if the panic is recovered
+	t.target, t.driver, t.settled = t.elapsed, nil, nil // so that the clock still works if the panic is recovered
 	t.mu.Unlock()
 	panic(fmt.Sprintf("fakeclock: %v has not returned after %v of real time; "+
 		"run the test inside synctest.Test (package testing/synctest), where a task may wait on anything; "+
@@ -112,7 +115,7 @@ func (t *Timeline) callerLocked() *Turn {
 func (t *Timeline) kickLocked() {
 	switch {
 	case t.driver != nil || t.bubble != nil:
-	case t.nextLocked() != nil:
+	case t.moveToNextLocked() != nil:
 		t.driver = &Turn{timeline: t}
 		go t.drive(t.driver)
 		t.watchLocked()
@@ -122,12 +125,12 @@ func (t *Timeline) kickLocked() {
 	}
 }
 
-// nextLocked returns the event to fire, moving time to it if need be.
-func (t *Timeline) nextLocked() *Event {
+// moveToNextLocked moves time as far as the first event, if it may, and returns that event if it is due.
+func (t *Timeline) moveToNextLocked() *Event {
 	if t.firstLocked() > t.elapsed {
 		t.wakeReleasedLocked()
 	}
-	// Time stands still while a callback that was left behind is awake.
+	// Time stands still while any callback other than the driver's is awake.
 	if len(t.awake) == 0 || len(t.awake) == 1 && t.driver != nil {
 		t.elapsed = max(t.elapsed, min(t.firstLocked(), t.target))
 	}
@@ -144,10 +147,11 @@ func (t *Timeline) firstLocked() time.Duration {
 	return t.events[0].at
 }
 
+// drive fires events until none is due, or another goroutine has become the driver.
 func (t *Timeline) drive(turn *Turn) {
 	t.takeTurn(turn, func(turn *Turn) {
 		for t.driver == turn && t.bubble == nil {
-			event := t.nextLocked()
+			event := t.moveToNextLocked()
 			if event == nil {
 				return
 			}
@@ -169,7 +173,7 @@ func (t *Timeline) takeTurn(turn *Turn, work func(*Turn)) {
 	work(turn)
 }
 
-// fireLocked lets go of the lock during a callback.
+// fireLocked wakes the event's sleeper or calls its callback. It lets go of the lock during a callback.
 func (t *Timeline) fireLocked(event *Event, turn *Turn) {
 	t.fired++
 	event.setLocked(timemath.Never, 0)
@@ -190,8 +194,8 @@ func (t *Timeline) leaveLocked(turn *Turn) {
 	t.kickLocked()
 }
 
-// watchLocked keeps things moving when no Advance is there to do it: due work
-// starts, and a callback that blocks is left behind.
+// watchLocked sets a real timer for when no Advance is under way. When it fires, work
+// that is due starts. If the driver is blocked in a callback, a new driver takes over.
 func (t *Timeline) watchLocked() {
 	if t.watching || t.settled != nil || t.bubble != nil {
 		return

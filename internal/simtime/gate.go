@@ -22,7 +22,7 @@ func (t *Timeline) BeforeAdvance(wait func()) (remove func()) {
 	}
 }
 
-// passGatesLocked lets go of the lock while it waits.
+// passGatesLocked calls each function that was given to BeforeAdvance. It lets go of the lock meanwhile.
 func (t *Timeline) passGatesLocked() {
 	if len(t.gates) == 0 {
 		return

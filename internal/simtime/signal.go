@@ -10,7 +10,7 @@ type Signal struct {
 	Announced bool
 }
 
-// watch is the callbacks that sleep on one channel.
+// watch is the set of callbacks that sleep until one channel closes.
 type watch struct {
 	c        <-chan struct{}
 	sleepers map[*sleeper]bool

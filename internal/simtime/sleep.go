@@ -46,7 +46,8 @@ func (t *Timeline) sleepAndUnlock(turn *Turn, d time.Duration, done, canceled Si
 		t.mu.Unlock()
 		return
 	}
-	// The driver would find it too, at the same point in the order, but there may be none.
+	// A callback must not go on by itself, as only one may be awake. So it has its wake-up
+	// queued as an event, makes sure that there is a driver, and waits to be resumed.
 	t.announceLocked(done.C)
 	t.announceLocked(canceled.C)
 	t.kickLocked()
@@ -54,6 +55,7 @@ func (t *Timeline) sleepAndUnlock(turn *Turn, d time.Duration, done, canceled Si
 	<-s.resumed
 }
 
+// resumeLocked wakes a sleeper. If that is a callback, its goroutine becomes the driver.
 func (t *Timeline) resumeLocked(s *sleeper) {
 	for _, w := range s.watches {
 		if delete(w.sleepers, s); len(w.sleepers) == 0 && t.watches[w.c] == w {

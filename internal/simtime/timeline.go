@@ -24,17 +24,18 @@ type Timeline struct {
 	observers map[*Event]func() // told of jumps
 	gates     map[*gate]bool
 	watches   map[<-chan struct{}]*watch
-	suspects  []*watch // whose channels may have closed
+	suspects  []*watch // watches whose channels may have closed, to check before time moves
 
 	driver   *Turn                  // who may fire the next event
-	awake    map[goroutine.ID]*Turn // the driver, and callbacks that were left behind
-	fired    uint64                 // tells progress from a stall
+	awake    map[goroutine.ID]*Turn // the driver, and callbacks that blocked for so long that it went on without them
+	fired    uint64                 // counts events, so that a watcher can tell whether any has fired since it last looked
 	settled  chan struct{}          // non-nil while an Advance waits
 	bubble   *bubble                // non-nil while an Advance waits inside a synctest bubble
-	watching bool                   // a look at unattended work is under way
+	watching bool                   // watchLocked's timer is set
 }
 
-// Link lets a clock carry a timeline without exporting it: embed it.
+// Link lets a clock carry a timeline without exporting it. The clock embeds a Link,
+// and [Of] gets the timeline back.
 type Link struct{ timeline *Timeline }
 
 func (l Link) linked() *Timeline { return l.timeline }

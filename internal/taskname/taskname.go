@@ -28,8 +28,9 @@ type alias struct {
 	code    uintptr
 }
 
-// A func value is opaque, so an alias is asked for its original by calling it
-// with a question in place of a context.
+// question is how code finds the original of an alias. Nothing can be read from a func
+// value, so code calls the alias with a question in place of a context. The alias then
+// fills in the answer, and does not run its task.
 type question struct {
 	context.Context
 	answer uintptr
@@ -43,8 +44,10 @@ func (a alias) run(ctx context.Context) error {
 	return a.wrapper(ctx)
 }
 
+// aliasCode is the code address that all aliases have.
 var aliasCode = reflect.ValueOf(alias{}.run).Pointer()
 
+// code returns the address of a function's code, or of its original's if it is an alias.
 func code(function any) uintptr {
 	pointer := reflect.ValueOf(function).Pointer()
 	if t, ok := function.(task); ok && pointer == aliasCode {

@@ -66,7 +66,7 @@ func (t *timer) Stop() bool             { return t.set(timemath.Never, 0) }
 
 func (t *timer) Reset(d time.Duration) bool { return t.set(d, 0) }
 
-// set leaves no stale tick behind, as in package time.
+// set has the timer fire after d. As in package time, a tick that was not received is dropped.
 func (t *timer) set(d, period time.Duration) (wasActive bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

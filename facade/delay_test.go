@@ -76,7 +76,7 @@ func TestADateFollowsTheWallClockWhetherOrNotItIsLookedAt(t *testing.T) {
 	}
 }
 
-// An option that changes nothing has the task allocated from the start.
+// An option that changes nothing gives the task another definition, but no other behavior.
 func TestABareDelayIsLikeOneWithOptions(t *testing.T) {
 	type side struct {
 		*fixture
