@@ -10,7 +10,8 @@ import (
 // plan says when the task next needs a worker. It is worked out from the task's
 // state alone, and is the only way in which the engine learns of that state.
 func (v *view) plan() engine.Plan {
-	plan := engine.Plan{Repeats: v.kind.repeats(), Dated: v.onWall}
+	// Jitter stops at EndAt, so with both, even a steady time depends on the wall clock.
+	plan := engine.Plan{Repeats: v.kind.repeats(), Dated: v.onWall || v.jitter > 0 && !v.end.IsZero()}
 	var known bool
 	plan.When, known = v.soonest()
 	if plan.Wall && len(v.retries()) > 0 {

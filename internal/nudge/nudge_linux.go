@@ -36,22 +36,21 @@ func (n *Timer) Set(d time.Duration) bool {
 	return unix.TimerfdSettime(n.fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(d))}, nil) == nil
 }
 
-// listen calls ring each time that the poller reports the file, until that is closed.
-// The file need not be read, because setting a timerfd clears it.
+// listen calls ring each time that the timer expires, until its file is closed.
 func listen(file *os.File, ring func()) {
-	if conn, err := file.SyscallConn(); err == nil {
-		_ = conn.Read(func(uintptr) (done bool) {
-			ring()
-			return false
-		})
+	var expirations [8]byte
+	for {
+		if _, err := file.Read(expirations[:]); err != nil {
+			return
+		}
+		ring()
 	}
 }
 
-// Close releases the descriptor and the goroutine. It does not wait for that, as a
-// call of Ring may be waiting for a lock that the caller holds.
+// Close releases the descriptor, which ends the goroutine.
 func (n *Timer) Close() {
-	if file := n.file; file != nil {
+	if n.file != nil {
+		_ = n.file.Close()
 		n.file = nil
-		go func() { _ = file.Close() }()
 	}
 }

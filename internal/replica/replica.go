@@ -75,6 +75,8 @@ func New(config Config) *Peers {
 	}
 	p := &Peers{Config: config, clocks: clocks.New(config.Clock), turns: map[string]*turn{}}
 	if p.Locker != nil {
+		p.mu.Lock() // the trial is under way before it is stored
+		defer p.mu.Unlock()
 		p.trial = p.startTrial()
 	}
 	return p
