@@ -23,7 +23,7 @@ linters:
             - pkg: github.com/punctual/punctual/jobs/console
             - pkg: github.com/punctual/punctual/jobs/center
         jobs-internal:
-          files: ["${base-path}/jobs/internal/{ledger,node,storage,trigger}/*.go", "!$test"]
+          files: ["${base-path}/jobs/internal/{book,catalog,claim,flows,ledger,lines,node,rate,requests,settle,storage,trigger}/*.go", "!$test"]
           deny:
             - pkg: github.com/punctual/punctual/jobs$
             - pkg: github.com/punctual/punctual/jobs/sqlstore

@@ -1,32 +1,35 @@
 package errorhandling
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"time"
 )
 
-// MaxBackoff is where the wait between attempts stops growing. A longer
-// FirstBackoff is kept as it is.
+// MaxBackoff is where the wait between attempts stops growing by default. A
+// longer FirstBackoff is kept as it is.
 const MaxBackoff = 10 * time.Minute
 
 // Retry says how often a failed run is tried. The zero value never retries.
 type Retry struct {
 	Attempts     int           // counts the first
 	FirstBackoff time.Duration // the least wait before the second attempt
+	MaxBackoff   time.Duration // where the wait stops growing; zero means the constant MaxBackoff
 }
 
 // Backoff returns how long to wait after the given attempt, counted from 1,
 // ended with err, or false if no attempt follows. The wait doubles each time up
-// to [MaxBackoff], and up to a fifth is added at random so that tasks which
+// to its limit, and up to a fifth is added at random so that tasks which
 // failed together do not retry together.
 func (r Retry) Backoff(attempt int, err error) (time.Duration, bool) {
 	if err == nil || attempt >= r.Attempts || IsPermanent(err) {
 		return 0, false
 	}
 	wait := max(r.FirstBackoff, 0)
-	for ; attempt > 1 && 0 < wait && wait < MaxBackoff; attempt-- {
-		wait = min(2*wait, MaxBackoff)
+	limit := cmp.Or(r.MaxBackoff, MaxBackoff)
+	for ; attempt > 1 && 0 < wait && wait < limit; attempt-- {
+		wait += min(wait, limit-wait)
 	}
 	return max(wait, wait+rand.N(wait/5+1)), true // max undoes an overflow
 }

@@ -15,6 +15,10 @@ type Run struct {
 	Named   bool      // whether Task is a name that the user gave
 	Planned time.Time // when the run was due
 	Attempt int       // counts from 1; 0 in Skipped and Missed events
+
+	// TraceParent names the span that asked for a durable run, if the scheduler has
+	// jobs.WithTraceParent. It is in the form of the W3C header of that name.
+	TraceParent string
 }
 
 // Event is something that happened to a task or a durable job.

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 
+	"github.com/punctual/punctual/jobs/internal/catalog"
 	"github.com/punctual/punctual/jobs/internal/check"
 )
 
@@ -10,36 +11,36 @@ import (
 // runs are canceled, running ones finish, and their history stays. It fails with
 // [ErrConflict] for a child of a job that remains.
 func (s *Scheduler) Delete(ctx context.Context, names ...string) error {
-	return s.book.Delete(ctx, names...)
+	return catalog.Delete(ctx, s.book(), names)
 }
 
 // Pause stops the jobs' triggers, holds their requests, and skips their runs as
 // children. Runs that are open go on, and [Scheduler.RunNow] still works.
 func (s *Scheduler) Pause(ctx context.Context, names ...string) error {
-	return s.book.SetPaused(ctx, names, true)
+	return catalog.SetPaused(ctx, s.book(), names, true)
 }
 
 // Resume undoes Pause. Repeating triggers go on from now, and their times during
 // the pause are recorded as skipped; a one-off time that has passed counts as
 // missed. A job stays held while its group is paused.
 func (s *Scheduler) Resume(ctx context.Context, names ...string) error {
-	return s.book.SetPaused(ctx, names, false)
+	return catalog.SetPaused(ctx, s.book(), names, false)
 }
 
 // PauseGroup pauses every job that is or comes to be in the group.
 func (s *Scheduler) PauseGroup(ctx context.Context, group string) error {
-	return s.book.SetGroupPaused(ctx, check.Lookup(group), true)
+	return catalog.SetGroupPaused(ctx, s.book(), group, true)
 }
 
 // ResumeGroup undoes PauseGroup. Jobs that were paused by name stay paused.
 func (s *Scheduler) ResumeGroup(ctx context.Context, group string) error {
-	return s.book.SetGroupPaused(ctx, check.Lookup(group), false)
+	return catalog.SetGroupPaused(ctx, s.book(), group, false)
 }
 
 // RunNow queues a run, even of a paused job, for any node that has its handler.
 // The overlap policy applies. The job's own times are not affected.
 func (s *Scheduler) RunNow(ctx context.Context, name string) (Run, error) {
-	return s.runNow(ctx, name, nil)
+	return s.book().RunNow(ctx, name, nil)
 }
 
 // RunNowWith is RunNow with other parameters.
@@ -47,7 +48,7 @@ func (s *Scheduler) RunNowWith(ctx context.Context, name, params string) (Run, e
 	if fault := check.Text("params", params, MaxParams); fault != nil {
 		return Run{}, fault
 	}
-	return s.runNow(ctx, name, &params)
+	return s.book().RunNow(ctx, name, &params)
 }
 
 // Cancel ends a waiting run at once. For a running one it cancels the handler's
@@ -55,13 +56,16 @@ func (s *Scheduler) RunNowWith(ctx context.Context, name, params string) (Run, e
 // returned an error, or on a remote worker, whatever it returns. No retry follows.
 // It fails with [ErrEnded] if it is too late.
 func (s *Scheduler) Cancel(ctx context.Context, runID int64) error {
-	return s.book.Cancel(ctx, runID)
+	return s.book().Cancel(ctx, runID)
 }
 
-func (s *Scheduler) runNow(ctx context.Context, name string, params *string) (Run, error) {
-	row, err := s.book.RunNow(ctx, name, params)
-	if err != nil {
-		return Run{}, err
+// CancelAll is [Scheduler.Cancel] for every open run that matches, whatever the query's
+// After and Limit. It returns how many it has canceled, also after an error. Requests
+// that have yet to start have no run: withdraw those, or pause the job.
+func (s *Scheduler) CancelAll(ctx context.Context, query RunQuery) (int, error) {
+	filter, fault := query.filter()
+	if fault != nil {
+		return 0, fault
 	}
-	return publicRun(row), nil
+	return s.book().CancelAll(ctx, filter)
 }

@@ -13,7 +13,7 @@ var (
 	ErrConflict  = check.ErrConflict  // changed by someone else, already there, or still in use
 	ErrEnded     = check.ErrEnded     // the run or attempt has its outcome, or has passed to another node
 	ErrQueueFull = check.ErrQueueFull // the job has MaxQueued runs or MaxRequests requests waiting
-	ErrOverlap   = check.ErrOverlap   // why a run was skipped; the same as facade.ErrOverlap
+	ErrOverlap   = facade.ErrOverlap  // why a run was skipped; the same as facade.ErrOverlap
 	ErrPaused    = facade.ErrPaused   // likewise
 	ErrCanceled  = check.ErrCanceled  // a handler's [context.Cause] after Cancel or ReplaceOverlap
 	ErrLeaseLost = check.ErrLeaseLost // a handler's [context.Cause] when another node may take its run
@@ -21,16 +21,18 @@ var (
 
 // Limits, past which a call is refused. A message is cut short instead.
 const (
-	MaxName        = check.MaxName       // 200 bytes in the name of a job, group, handler, app or calendar
-	MaxDescription = 2000                // bytes
-	MaxParams      = check.MaxParams     // 64 KiB
-	MaxMessage     = check.MaxMessage    // 16 KiB
-	MaxTriggers    = check.MaxTriggers   // 1,000 of one job
-	MaxChildren    = 1000                // of one job
-	MaxExclusions  = check.MaxExclusions // 10,000 entries of one calendar
-	MaxAttempts    = 1000
-	MaxChannels    = 20 // of one job
-	MaxConcurrency = 1_000_000
+	MaxName        = check.MaxName        // 200 bytes in the name of a job, group, handler, app or calendar
+	MaxDescription = check.MaxDescription // 2,000 bytes
+	MaxParams      = check.MaxParams      // 64 KiB
+	MaxMessage     = check.MaxMessage     // 16 KiB
+	MaxTriggers    = check.MaxTriggers    // 1,000 of one job
+	MaxChildren    = check.MaxChildren    // 1,000 of one job
+	MaxExclusions  = check.MaxExclusions  // 10,000 entries of one calendar
+	MaxAttempts    = check.MaxAttempts    // 1,000 of one run
+	MaxChannels    = check.MaxChannels    // 20 of one job
+	MaxConcurrency = check.MaxConcurrency // a million, for a job or a tenant
+	MaxRateStarts  = check.MaxRateStarts  // a million in the window of a Rate
+	MaxTenant      = check.MaxTenant      // 200 bytes in the tenant of a request
 	MaxShards      = 1000
 	MaxQueued      = check.MaxQueued   // 10,000 runs of one job that have yet to start
 	MaxKey         = check.MaxKey      // 500 bytes in the key of a request
@@ -40,10 +42,8 @@ const (
 	DefaultPage    = check.DefaultPage // 50: what a limit of zero means
 )
 
-// FieldError says which value was refused, and why. It is an [ErrInvalid], and
-// unwraps to the error behind the problem, such as cron.ErrAmbiguous.
-//
-//	Job     string // the job's name, if the value is part of one
-//	Field   string // as in JSON: "handler", "triggers[1].cron"
-//	Problem string
+// FieldError says which value was refused, and why. Its Field names the value as in
+// JSON, such as "triggers[1].cron", its Problem is the reason, and its Job names the job
+// that the value is part of, if any. It is an [ErrInvalid], and unwraps to the error
+// behind the problem, such as cron.ErrAmbiguous.
 type FieldError = check.FieldError

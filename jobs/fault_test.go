@@ -19,7 +19,7 @@ import (
 // A flakyStore loses one write in five before its commit, and the reply to
 // another after it, as a dropped connection does.
 type flakyStore struct {
-	jobs.Store
+	storage.DB
 	healed atomic.Bool
 	mu     sync.Mutex
 	random *rand.Rand
@@ -30,9 +30,9 @@ func (s *flakyStore) Write(ctx context.Context, write func(storage.Tx) error) er
 	fate := s.random.IntN(5)
 	s.mu.Unlock()
 	if s.healed.Load() || fate > 1 {
-		return s.Store.Write(ctx, write)
+		return s.DB.Write(ctx, write)
 	}
-	_ = s.Store.Write(ctx, func(tx storage.Tx) error {
+	_ = s.DB.Write(ctx, func(tx storage.Tx) error {
 		if err := write(tx); err != nil || fate == 0 {
 			return errBoom
 		}
@@ -50,8 +50,8 @@ func TestDroppedConnectionsLoseAndRepeatNothing(t *testing.T) {
 		calls, active := map[string]int{}, map[string]bool{}
 		var stores []*flakyStore
 		for seed := range uint64(2) {
-			store := &flakyStore{Store: r.store, random: rand.New(rand.NewPCG(seed, 1))}
-			s := jobs.NewScheduler(store, quiet, jobs.WithWorkers(4))
+			store := &flakyStore{DB: storage.Of(r.store), random: rand.New(rand.NewPCG(seed, 1))}
+			s := jobs.NewScheduler(storage.HandleOf(store), quiet, jobs.WithWorkers(4))
 			s.Handle("count", func(_ context.Context, run jobs.Run) error {
 				mu.Lock()
 				assert.False(t, active[run.Job], "overlap")

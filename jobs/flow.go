@@ -8,21 +8,11 @@ import (
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/trigger"
 )
 
 // MaxBackfill is how many times one backfill may take in.
 const MaxBackfill = check.MaxQueued
-
-// Rerun queues an ended run again, with its planned time and parameters. A child
-// stays in its flow, so its success lets a join run that was skipped for it; a
-// root starts a new flow. It fails with [ErrConflict] for a run that is open.
-func (s *Scheduler) Rerun(ctx context.Context, runID int64) (Run, error) {
-	row, err := s.book.Rerun(ctx, runID)
-	if err != nil {
-		return Run{}, err
-	}
-	return publicRun(row), nil
-}
 
 // Backfill queues a run for each time of the job's triggers in a range that has
 // passed, both bounds included, and returns how many that is. It queues all or
@@ -33,16 +23,27 @@ func (s *Scheduler) Backfill(ctx context.Context, job string, from, to time.Time
 	if err != nil || len(times) == 0 {
 		return 0, err
 	}
-	if err := s.book.Backfill(ctx, job, times); err != nil {
-		return 0, err
-	}
-	return len(times), nil
+	return s.book().Backfill(ctx, job, times)
 }
 
 // PreviewBackfill is the dry run of [Scheduler.Backfill]: it lists the times, in
 // the job's zone, and stores nothing.
 func (s *Scheduler) PreviewBackfill(ctx context.Context, job string, from, to time.Time) ([]time.Time, error) {
-	return s.book.BackfillTimes(ctx, job, from, to)
+	return read(ctx, s, func(r storage.Reader) ([]time.Time, error) {
+		j, err := ledger.ReadJob(r, job)
+		if err != nil {
+			return nil, err
+		}
+		if j.Broken != nil {
+			return nil, j.Broken
+		}
+		times, fault := trigger.Past(j.Plans, j.Cursors, from, to, s.book().NowIn(r))
+		if fault != nil {
+			fault.Job = j.Spec.Name
+			return nil, fault
+		}
+		return each.Map(times, func(at time.Time) time.Time { return at.In(j.Zone()) }), nil
+	})
 }
 
 // Flow lists the runs of the flow that a run is in: its root and all that

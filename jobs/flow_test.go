@@ -92,7 +92,7 @@ func TestSkippedJoinRunsAfterARerun(t *testing.T) {
 		r.expect("report", "0s skipped")
 		mend()
 		mended := r.rerun(again.ID)
-		assert.Equal(t, []any{jobs.ByRerun, again.ID, root.ID, root.ID, "eu", root.Planned},
+		assert.Equal(t, []any{jobs.ByRerun, again.ID, root.ID, root.ID, "changed since", root.Planned},
 			[]any{mended.Cause, mended.RerunOf, mended.Parent, mended.Flow, mended.Params, mended.Planned})
 		r.expect("report", "0s skipped", "0s succeeded from 1h")
 		r.expect("mail", "0s skipped", "0s succeeded from 1h")

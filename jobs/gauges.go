@@ -6,12 +6,12 @@ import (
 	"github.com/punctual/punctual/internal/gauge"
 )
 
-// gaugeSource lets a metrics.Collector watch a scheduler.
-type gaugeSource = gauge.Source
-
 func (s *Scheduler) readGauges(ctx context.Context, report gauge.Report) {
-	report(gauge.NodeRuns, float64(s.host.Held()))
-	report(gauge.NodeRunLimit, float64(s.host.Workers))
+	report(gauge.NodeRuns, float64(s.host().Held()))
+	report(gauge.NodeRunLimit, float64(s.host().Workers))
+	for work, seconds := range s.host().RateWaits() {
+		report(gauge.RateWait, seconds, work.Handler, work.App)
+	}
 	s.readBacklogGauges(ctx, report)
 	if counts, err := s.Counts(ctx, nil); err == nil {
 		report(gauge.WaitingRequests, float64(counts.Requests))
@@ -35,7 +35,7 @@ func (s *Scheduler) readBacklogGauges(ctx context.Context, report gauge.Report) 
 	for _, app := range apps {
 		backlogs = append(backlogs, Backlog{App: app})
 	}
-	for _, handler := range s.host.UserHandlers() {
+	for _, handler := range s.host().UserHandlers() {
 		backlogs = append(backlogs, Backlog{Handler: handler})
 	}
 	for _, b := range backlogs { // of two values for one series, the greater counts

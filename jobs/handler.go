@@ -23,14 +23,7 @@ func (s *Scheduler) Handle(name string, handler Handler) {
 	if fault := cmp.Or(check.Name("name", name), check.Needs(handler == nil, "handler", "a function")); fault != nil {
 		panic("jobs: Handle: " + fault.Error())
 	}
-	s.host.Register(name, func(ctx context.Context, a *node.Attempt) error { return handler(ctx, handlerRun(a)) })
-}
-
-// handlerRun is the run as its handler sees it.
-func handlerRun(a *node.Attempt) Run {
-	run := publicRun(a.Run)
-	run.Planned = run.Planned.In(a.Definition.ZoneOf(a.Run))
-	return run
+	s.host().Register(name, func(ctx context.Context, a *node.Attempt) error { return handler(ctx, a.ForHandler()) })
 }
 
 // SetMessage sets the message that is recorded if the handler that was given ctx
@@ -39,5 +32,5 @@ func SetMessage(ctx context.Context, message string) { node.SetMessage(ctx, mess
 
 // Postpone is what a handler returns to be called again after d, as when a
 // service has asked for a pause. The run waits in the store, as [Retrying], and
-// uses up no attempt. Listeners hear Finished, and the error handler nothing.
+// uses up no attempt. Listeners hear Postponed, and the error handler nothing.
 func Postpone(d time.Duration) error { return postpone.By(d) }

@@ -6,7 +6,7 @@ import (
 )
 
 // Ping reports whether the store can be written, without which no job runs.
-func (s *Scheduler) Ping(ctx context.Context) error { return s.book.Store.CheckWritable(ctx) }
+func (s *Scheduler) Ping(ctx context.Context) error { return s.book().Store.CheckWritable(ctx) }
 
 // StoreHealth is what keeps a store from working well, if anything does.
 type StoreHealth struct {
@@ -19,7 +19,7 @@ type StoreHealth struct {
 
 // StoreHealth fails if the store cannot even be read.
 func (s *Scheduler) StoreHealth(ctx context.Context) (StoreHealth, error) {
-	blocker, err := s.book.Store.Blocker(ctx)
+	blocker, err := s.book().Store.Blocker(ctx)
 	if err != nil {
 		return StoreHealth{}, err
 	}

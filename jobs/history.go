@@ -17,10 +17,36 @@ import (
 type RunQuery struct {
 	Job      string
 	Apps     []string // as in [JobQuery]
+	Tenant   string
 	States   []State
 	From, To time.Time // From <= Planned < To
-	After    string    // the Next of the page before
-	Limit    int
+
+	EndedFrom, EndedTo time.Time // EndedFrom <= Ended < EndedTo, which no open run matches
+	NotRerun           bool      // leaves out the runs that have been rerun
+
+	After string // the Next of the page before
+	Limit int
+}
+
+// filter leaves out the paging.
+func (q RunQuery) filter() (storage.RunFilter, *FieldError) {
+	asked := each.Map(q.States, check.Keyword)
+	for _, state := range asked {
+		if !slices.Contains(States(), state) {
+			return storage.RunFilter{}, check.Invalid("state", "is %.40q; it must be one of %q", state, States())
+		}
+	}
+	return storage.RunFilter{
+		States:    slices.DeleteFunc(States(), func(state State) bool { return len(asked) > 0 && !slices.Contains(asked, state) }),
+		Job:       check.Lookup(q.Job),
+		Apps:      check.Lookups(q.Apps),
+		Tenant:    check.Lookup(q.Tenant),
+		From:      q.From,
+		To:        q.To,
+		EndedFrom: q.EndedFrom,
+		EndedTo:   q.EndedTo,
+		NotRerun:  q.NotRerun,
+	}, nil
 }
 
 // RunPage is a page of runs, the latest planned time first.
@@ -33,14 +59,12 @@ const pageMark = "%d_%d" // a run's planned time and ID
 
 // Runs returns a page of runs, open and ended.
 func (s *Scheduler) Runs(ctx context.Context, query RunQuery) (RunPage, error) {
-	states, limit := each.Map(query.States, check.Keyword), check.PageSize(query.Limit)
-	for _, state := range states {
-		if !slices.Contains(States(), state) {
-			return RunPage{}, check.Invalid("state", "is %.40q; it must be one of %q", state, States())
-		}
+	filter, fault := query.filter()
+	if fault != nil {
+		return RunPage{}, fault
 	}
-	filter := runFilter(states)
-	filter.Job, filter.Apps, filter.From, filter.To, filter.Limit = check.Lookup(query.Job), check.Lookups(query.Apps), query.From, query.To, limit+1
+	limit := check.PageSize(query.Limit)
+	filter.Limit = limit + 1
 	if query.After != "" {
 		var planned, id int64
 		if _, err := fmt.Sscanf(query.After, pageMark, &planned, &id); err != nil {
@@ -58,23 +82,18 @@ func (s *Scheduler) Runs(ctx context.Context, query RunQuery) (RunPage, error) {
 	})
 }
 
-// runFilter selects the given states, or all if there are none.
-func runFilter(states []State) (filter storage.RunFilter) {
-	for _, state := range States() {
-		switch {
-		case len(states) > 0 && !slices.Contains(states, state):
-		case state.Open():
-			filter.OpenStates = append(filter.OpenStates, string(state))
-		default:
-			filter.EndedStates = append(filter.EndedStates, string(state))
-		}
+// CountRuns says how many runs a query selects, whatever its After and Limit.
+func (s *Scheduler) CountRuns(ctx context.Context, query RunQuery) (int, error) {
+	filter, fault := query.filter()
+	if fault != nil {
+		return 0, fault
 	}
-	return filter
+	return read(ctx, s, func(r storage.Reader) (int, error) { return r.CountRuns(filter), nil })
 }
 
 func readRuns(r storage.Reader, keys []storage.RunKey) []Run {
 	ids := each.Map(keys, func(key storage.RunKey) int64 { return key.ID })
-	return each.Map(inOrder(ids, r.Runs(ids), func(row *storage.Run) int64 { return row.ID }), publicRun)
+	return each.Map(inOrder(ids, r.Runs(ids), func(row *storage.Run) int64 { return row.ID }), (*storage.Run).Public)
 }
 
 // RecentRuns gives the latest n runs of each job, the latest first.
@@ -83,8 +102,7 @@ func (s *Scheduler) RecentRuns(ctx context.Context, names []string, n int) (map[
 		return nil, fault
 	}
 	return read(ctx, s, func(r storage.Reader) (map[string][]Run, error) {
-		filter := runFilter(nil)
-		filter.Limit = check.PageSize(n)
+		filter := storage.RunFilter{States: States(), Limit: check.PageSize(n)}
 		var keys []storage.RunKey
 		for _, filter.Job = range slices.Compact(slices.Sorted(slices.Values(check.Lookups(names)))) {
 			if filter.Job != "" {
@@ -106,7 +124,7 @@ func (s *Scheduler) GetRun(ctx context.Context, id int64) (Run, error) {
 		if err != nil {
 			return Run{}, err
 		}
-		return publicRun(row), nil
+		return row.Public(), nil
 	})
 }
 
@@ -118,13 +136,13 @@ func (s *Scheduler) Attempts(ctx context.Context, runID int64) ([]Attempt, error
 			return nil, err
 		}
 		ended := r.Attempts(runID)
-		if len(ended) == 0 && run.Attempt > 0 && !State(run.State).Open() {
-			ended = append(ended, &storage.Attempt{
+		if len(ended) == 0 && run.Attempt > 0 && !run.State.Open() {
+			ended = append(ended, &Attempt{
 				ID: run.ID, Number: 1, Node: run.Node, Worker: run.Worker,
 				State: run.State, Message: run.Message, Started: run.Started, Ended: run.Ended,
 			})
 		}
-		attempts := each.Map(append(ended, ledger.UnderWay(run)...), func(a *storage.Attempt) Attempt { return publicAttempt(run, a) })
+		attempts := append(each.Map(ended, func(a *Attempt) Attempt { return run.Describe(*a) }), ledger.UnderWay(run)...)
 		// One that ended between the two reads is there twice, and first as ended.
 		slices.SortStableFunc(attempts, func(a, b Attempt) int { return cmp.Compare(a.ID, b.ID) })
 		return slices.CompactFunc(attempts, func(a, b Attempt) bool { return a.ID == b.ID }), nil

@@ -5,13 +5,34 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/punctual/punctual/jobs/internal/catalog"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/trigger"
 )
+
+// JobInfo is a stored job with its present state.
+type JobInfo struct {
+	Job
+	ID          int32     `json:"id"` // positive, and stable until the job is deleted
+	Created     time.Time `json:"created"`
+	Updated     time.Time `json:"updated"`
+	Next        time.Time `json:"next,omitzero"` // zero if paused or if no trigger has a time left
+	GroupPaused bool      `json:"groupPaused,omitempty"`
+	Running     int       `json:"running"`              // runs that have started and not ended, less requests between attempts: the slots in use
+	Queued      int       `json:"queued"`               // runs that have yet to start
+	Requests    int       `json:"requests"`             // requests that have yet to start
+	NextRequest time.Time `json:"nextRequest,omitzero"` // when the first of them is due, unless its key is in use
+	Failures    int       `json:"failures"`             // failed runs since the last success for the same or a later planned time
+	LastFailure time.Time `json:"lastFailure,omitzero"` // when the last of those ended
+	FailedRun   int64     `json:"failedRun,omitempty"`  // and which run that was
+
+	EndedTriggers []int `json:"endedTriggers,omitempty"` // the indexes of the triggers that have no time left
+}
 
 // Get returns a job, or [ErrNotFound].
 func (s *Scheduler) Get(ctx context.Context, name string) (JobInfo, error) {
@@ -20,7 +41,7 @@ func (s *Scheduler) Get(ctx context.Context, name string) (JobInfo, error) {
 		if err != nil {
 			return JobInfo{}, err
 		}
-		infos, err := describeJobs(rows, r.Schedules(ledger.JobIDs(rows)))
+		infos, err := describeJobs(r, rows, r.Schedules(storage.JobIDs(rows)))
 		if len(infos) == 0 {
 			return JobInfo{}, cmp.Or(err, check.NoSuchJob(name))
 		}
@@ -57,7 +78,7 @@ func (s *Scheduler) List(ctx context.Context, query JobQuery) (JobPage, error) {
 		if len(rows) > limit {
 			rows, page.Next = rows[:limit], rows[limit-1].Name
 		}
-		page.Jobs, err = describeJobs(rows, r.Schedules(ledger.JobIDs(rows)))
+		page.Jobs, err = describeJobs(r, rows, r.Schedules(storage.JobIDs(rows)))
 		return page, err
 	})
 }
@@ -73,7 +94,7 @@ func (s *Scheduler) Count(ctx context.Context, query JobQuery) (int, error) {
 // but not one that is another's child. It returns the names of those deleted,
 // also after an error.
 func (s *Scheduler) DeleteEnded(ctx context.Context, query JobQuery) ([]string, error) {
-	return s.book.DeleteEnded(ctx, query.filter())
+	return catalog.DeleteEnded(ctx, s.book(), query.filter())
 }
 
 // filter leaves out the paging.
@@ -83,7 +104,7 @@ func (q JobQuery) filter() storage.JobFilter {
 		Paused: q.Paused, Failing: q.Failing, Ended: q.Ended,
 	}
 	if q.Calendar != "" {
-		filter.Ref = ledger.CalendarRef(check.Lookup(q.Calendar))
+		filter.Ref = catalog.CalendarRef(check.Lookup(q.Calendar))
 	}
 	return filter
 }
@@ -106,7 +127,7 @@ func (s *Scheduler) Upcoming(ctx context.Context, apps []string, limit int) ([]J
 // describeSchedules keeps the order of the schedules.
 func describeSchedules(r storage.Reader, schedules []*storage.Schedule) ([]JobInfo, error) {
 	ids := each.Map(schedules, func(s *storage.Schedule) int64 { return s.JobID })
-	return describeJobs(inOrder(ids, r.Jobs(ids), func(row *storage.Job) int64 { return row.ID }), schedules)
+	return describeJobs(r, inOrder(ids, r.Jobs(ids), func(row *storage.Job) int64 { return row.ID }), schedules)
 }
 
 // inOrder returns the rows that have the given IDs, in their order.
@@ -124,18 +145,25 @@ func indexed[R any](rows []*R, id func(*R) int64) map[int64]*R {
 }
 
 // describeJobs keeps the order of the rows, and leaves out any just deleted.
-func describeJobs(rows []*storage.Job, schedules []*storage.Schedule) ([]JobInfo, error) {
+func describeJobs(r storage.Reader, rows []*storage.Job, schedules []*storage.Schedule) ([]JobInfo, error) {
 	infos, byID := []JobInfo{}, indexed(schedules, func(s *storage.Schedule) int64 { return s.JobID })
+	var withRequests []int64
+	for _, s := range schedules {
+		if s.Requests > 0 {
+			withRequests = append(withRequests, s.JobID)
+		}
+	}
+	firstRequests := r.FirstRequests(withRequests)
 	for _, row := range rows {
-		job, err := decodeJob(row)
+		job, err := ledger.Decode(row)
 		if err != nil {
 			return nil, err
 		}
 		if s := byID[row.ID]; s != nil && !row.Deleted {
 			infos = append(infos, JobInfo{
-				Job: job, ID: ledger.ShortID(row.ID), Created: row.Created, Updated: row.Updated, GroupPaused: row.GroupPaused,
+				Job: job, ID: storage.ShortID(row.ID), Created: row.Created, Updated: row.Updated, GroupPaused: row.GroupPaused,
 				Next: s.NextAt, Running: s.Running + s.Serving, Queued: s.Queued, Failures: s.Failures, LastFailure: s.FailedAt,
-				Requests: s.Requests, NextRequest: ledger.FirstRequest(s), EndedTriggers: endedTriggers(job.Triggers, s),
+				Requests: s.Requests, NextRequest: firstRequests[row.ID], FailedRun: s.FailedRun, EndedTriggers: endedTriggers(job.Triggers, s),
 			})
 		}
 	}
@@ -143,11 +171,11 @@ func describeJobs(rows []*storage.Job, schedules []*storage.Schedule) ([]JobInfo
 }
 
 func endedTriggers(triggers []Trigger, s *storage.Schedule) (indexes []int) {
-	for i, c := range trigger.DecodeCursors(s.Cursors, len(triggers)) {
+	for i, c := range trigger.DecodeCursors(s.CursorText, len(triggers)) {
 		if !c.Spent() {
 			continue
 		}
-		if p, fault := trigger.NewPlan(triggers[i].spec()); fault == nil && !p.Off() {
+		if p, fault := trigger.NewPlan(triggers[i]); fault == nil && !p.Off() {
 			indexes = append(indexes, i)
 		}
 	}
@@ -179,9 +207,6 @@ type Counts struct {
 func (s *Scheduler) Counts(ctx context.Context, apps []string) (Counts, error) {
 	return read(ctx, s, func(r storage.Reader) (Counts, error) {
 		c := r.Counts(check.Lookups(apps))
-		return Counts{
-			Jobs: c.Jobs, Paused: c.Paused, Failing: c.Failing, Requests: c.Requests, Stuck: c.Stuck,
-			Running: c.OpenRuns[string(Running)] + c.OpenRuns[string(Retrying)], Queued: c.OpenRuns[string(Queued)],
-		}, nil
+		return Counts{Jobs: c.Jobs, Paused: c.Paused, Failing: c.Failing, Running: c.Running, Queued: c.Queued, Requests: c.Requests, Stuck: c.Stuck}, nil
 	})
 }

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
@@ -81,6 +82,14 @@ func WithMiddleware(middleware ...facade.Middleware) Option {
 			c.book.Use(each)
 		}
 	}
+}
+
+// WithTraceParent links the span of each attempt to the span that enqueued its request,
+// or that asked for its run. traceParent names the span in a context: pass
+// metrics.TraceParent. Its text is stored with the work, and middleware and Go workers
+// get it as the run's TraceParent.
+func WithTraceParent(traceParent func(context.Context) string) Option {
+	return func(c *config) { c.book.TraceOf = traceParent }
 }
 
 // WithNodeName sets the name under which runs are recorded. It need not be

@@ -12,6 +12,7 @@ import (
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/internal/remote"
+	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
 // placeWith has the claim decide about remote runs, and counts those that are sent.
@@ -57,8 +58,8 @@ func TestWaitForAWorkerEndsWithAWorkerOrAnotherApp(t *testing.T) {
 
 func TestUnconfirmedClaimSendsItsRunOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
-		store := &muteStore{Store: r.store}
-		r.store = store
+		store := &muteStore{DB: storage.Of(r.store)}
+		r.store = storage.HandleOf(store)
 		r.restart()
 		var placed atomic.Int32
 		sent := r.placeWith(func(remote.Offer) remote.Placement {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/trigger"
@@ -18,15 +17,6 @@ type Preview struct {
 	Times       []time.Time `json:"times"`       // in the trigger's zone; for a fixed delay, as if runs took no time
 }
 
-// Describe puts the trigger in plain English, without a store. A fault is a *[FieldError].
-func (t Trigger) Describe() (string, error) {
-	p, fault := trigger.NewPlan(t.tidy().spec())
-	if fault != nil {
-		return "", fault
-	}
-	return p.Describe(), nil
-}
-
 // Preview checks a trigger and gives its next n times. A fault is a *[FieldError].
 func (s *Scheduler) Preview(ctx context.Context, t Trigger, n int) (Preview, error) {
 	return s.PreviewIn(ctx, "", t, n)
@@ -36,10 +26,11 @@ func (s *Scheduler) Preview(ctx context.Context, t Trigger, n int) (Preview, err
 // job has it already, its interval and its limit go on from where they are, and
 // it may have no time left.
 func (s *Scheduler) PreviewIn(ctx context.Context, job string, t Trigger, n int) (Preview, error) {
-	p, fault := trigger.NewPlan(t.tidy().spec())
-	if fault != nil {
-		return Preview{}, fault
+	description, err := t.Describe()
+	if err != nil {
+		return Preview{}, err
 	}
+	p, _ := trigger.NewPlan(t.Tidy()) // Describe has found no fault
 	return read(ctx, s, func(r storage.Reader) (Preview, error) {
 		if fault := ledger.NewCalendars(r).Attach(&p); fault != nil {
 			return Preview{}, fault
@@ -52,7 +43,7 @@ func (s *Scheduler) PreviewIn(ctx context.Context, job string, t Trigger, n int)
 		if !kept && c.Next.IsZero() && p.NeedsATime() {
 			return Preview{}, p.NeverFires(now)
 		}
-		preview := Preview{Description: p.Describe(), Times: []time.Time{}}
+		preview := Preview{Description: description, Times: []time.Time{}}
 		for len(preview.Times) < min(n, MaxPage) && !c.Next.IsZero() {
 			at := c.Next
 			preview.Times = append(preview.Times, at.In(p.Location))
@@ -70,20 +61,17 @@ func keptCursor(r storage.Reader, name string, p *trigger.Plan, now time.Time) (
 	if name == "" {
 		return trigger.Cursor{}, false
 	}
-	rows := r.JobsByName([]string{check.Lookup(name)})
-	schedules := r.Schedules(ledger.JobIDs(rows))
-	infos, _ := describeJobs(rows, schedules) // a job that cannot be read keeps nothing
-	if len(infos) == 0 {
+	j, err := ledger.ReadJob(r, name)
+	if err != nil { // there is no such job yet
 		return trigger.Cursor{}, false
 	}
-	triggers := infos[0].Triggers
-	i := slices.IndexFunc(triggers, func(t Trigger) bool { return t.spec().Timing() == p.Timing() })
+	i := slices.IndexFunc(j.Plans, func(old trigger.Plan) bool { return trigger.Identity(old.Trigger) == trigger.Identity(p.Trigger) })
 	if i < 0 {
 		return trigger.Cursor{}, false
 	}
-	c := trigger.DecodeCursors(schedules[0].Cursors, len(triggers))[i]
+	c := j.Cursors[i]
 	if c.Awaiting.IsZero() {
-		p.Seek(&c, when.Latest(now, schedules[0].Latest))
+		p.Seek(&c, when.Latest(now, j.Latest))
 	} else {
 		p.Delay(&c, now)
 	}

@@ -3,9 +3,7 @@ package jobs
 import (
 	"context"
 
-	"github.com/punctual/punctual/jobs/internal/each"
-	"github.com/punctual/punctual/jobs/internal/ledger"
-	"github.com/punctual/punctual/jobs/internal/trigger"
+	"github.com/punctual/punctual/jobs/internal/catalog"
 )
 
 // Put creates or replaces jobs: all of them or, after any refusal, none. Faults
@@ -36,25 +34,6 @@ type Scope struct {
 	Group string
 }
 
-// Change is what [Scheduler.Apply] did to one job or one calendar.
-type Change struct {
-	Job      string `json:"job,omitempty"`
-	Calendar string `json:"calendar,omitempty"`
-	Action   Action `json:"action"`
-	Version  int64  `json:"version,omitempty"` // of a job that was put
-}
-
-// Action is a kind of [Change].
-type Action string
-
-// The kinds of change.
-const (
-	Created   Action = "created"
-	Updated   Action = "updated"
-	Unchanged Action = "unchanged"
-	Deleted   Action = "deleted"
-)
-
 // Apply is Put with options, and says what became of each job, in their order,
 // then of those that it pruned, and then of each calendar.
 func (s *Scheduler) Apply(ctx context.Context, options PutOptions, jobs ...Job) ([]Change, error) {
@@ -64,17 +43,11 @@ func (s *Scheduler) Apply(ctx context.Context, options PutOptions, jobs ...Job) 
 // ApplyFunc is Apply for more jobs than you care to hold in memory. It calls job
 // for each index below count, more than once, and must get the same job each time.
 func (s *Scheduler) ApplyFunc(ctx context.Context, options PutOptions, count int, job func(i int) Job) ([]Change, error) {
-	p := &ledger.Put{DryRun: options.DryRun, CreateOnly: options.CreateOnly}
+	p := &catalog.Put{DryRun: options.DryRun, CreateOnly: options.CreateOnly}
 	p.PruneWithin(options.Prune.Apps, options.Prune.Group)
 	for _, calendar := range options.Calendars {
-		p.AddCalendar(trigger.Calendar(calendar))
+		p.AddCalendar(calendar)
 	}
-	p.SetJobs(count, func(i int) string { return job(i).Name }, func(i int) (*ledger.Definition, *FieldError) { return define(job(i)) })
-	changes, err := s.book.Put(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	return each.Map(changes, func(c ledger.Change) Change {
-		return Change{Job: c.Job, Calendar: c.Calendar, Action: Action(c.Action), Version: c.Version}
-	}), nil
+	p.SetJobs(count, job)
+	return p.Commit(ctx, s.book())
 }

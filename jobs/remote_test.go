@@ -183,12 +183,12 @@ func TestLostShardStartsAgainUnlessCanceled(t *testing.T) {
 
 // A muteStore commits its next write but reports an error, once it is armed.
 type muteStore struct {
-	jobs.Store
+	storage.DB
 	armed atomic.Bool
 }
 
 func (s *muteStore) Write(ctx context.Context, write func(storage.Tx) error) error {
-	if err := s.Store.Write(ctx, write); err != nil || !s.armed.Swap(false) {
+	if err := s.DB.Write(ctx, write); err != nil || !s.armed.Swap(false) {
 		return err
 	}
 	return errBoom
@@ -196,8 +196,8 @@ func (s *muteStore) Write(ctx context.Context, write func(storage.Tx) error) err
 
 func TestUnconfirmedHandOffLosesNoRun(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
-		store := &muteStore{Store: r.store}
-		r.store = store
+		store := &muteStore{DB: storage.Of(r.store)}
+		r.store = storage.HandleOf(store)
 		r.restart()
 		remote.For(r.Scheduler).Handle(func(ctx context.Context, d *remote.Dispatch) error {
 			store.armed.Store(d.Run.Attempt == 1)

@@ -128,7 +128,7 @@ func TestConcurrency(t *testing.T) {
 		assert.Equal(t, []int{100, 2, 2}, []int{r.get("default").Running, r.get("two").Running, r.get("mixed").Running})
 		backlogs, err := r.Backlogs(ctx)
 		require.NoError(t, err)
-		assert.Equal(t, []jobs.Backlog{{Handler: "sleep", Due: 53, Oldest: start}}, backlogs)
+		assert.Equal(t, []jobs.Backlog{{Handler: "sleep", Due: 54, Oldest: start}}, backlogs)
 		r.clock.Advance(time.Hour)
 		r.expect("two", "0s succeeded", "0s succeeded", "0s succeeded from 1m", "0s succeeded from 1m", "0s succeeded from 2m")
 		r.expect("mixed", "0s succeeded", "0s succeeded", "0s succeeded from 1m")

@@ -48,7 +48,7 @@ type rig struct {
 	t      *testing.T
 	target string
 	store  jobs.Store
-	app    *sql.DB // see begin
+	app    *sql.DB // the application's own connections
 	clock  *fakeclock.Clock
 	stop   func()
 
@@ -64,7 +64,9 @@ func onBoth(t *testing.T, test func(t *testing.T, r *rig)) {
 }
 
 func newRig(t *testing.T, target string) *rig {
-	r := &rig{t: t, target: target, store: openStore(t, target), clock: fakeclock.New(start), stop: func() {}}
+	store := openStore(t, target)
+	r := &rig{t: t, target: target, store: store, app: store.OpenDB(), clock: fakeclock.New(start), stop: func() {}}
+	t.Cleanup(func() { assert.NoError(t, r.app.Close()) })
 	r.restart()
 	return r
 }

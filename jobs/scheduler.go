@@ -4,28 +4,22 @@ import (
 	"context"
 	"time"
 
-	"github.com/punctual/punctual/internal/gauge"
-	"github.com/punctual/punctual/jobs/internal/inside"
-	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/node"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
 // Store is a database from sqlstore.Open.
-type Store interface{ storage.DB }
+type Store interface{ storage.Holder }
 
 // Scheduler manages the jobs of a store and, during [Scheduler.Run], is a node
 // that runs them. Its other methods work with or without Run, from any goroutine
 // and from inside a handler.
-type Scheduler struct {
-	backDoor
-	gaugeSource
-	book *ledger.Book
-	host *node.Host
-}
+type Scheduler node.Scheduler
 
-// backDoor lets in the center, the console and their like.
-type backDoor = inside.Door[Run, Attempt]
+func (s *Scheduler) host() *node.Host { return (*node.Scheduler)(s).Host() }
+
+func (s *Scheduler) book() *book.Book { return s.host().Book }
 
 // NewScheduler returns a scheduler on store. It starts nothing.
 func NewScheduler(store Store, opts ...Option) *Scheduler {
@@ -33,12 +27,9 @@ func NewScheduler(store Store, opts ...Option) *Scheduler {
 		panic("jobs: NewScheduler with a nil store")
 	}
 	c := newConfig(opts)
-	c.book.Store, c.book.Decode = store, decodeSpec
-	b := ledger.NewBook(c.book)
-	h := node.NewHost(b, c.host)
-	in := inside.Parts[Run, Attempt]{Host: h, Run: publicRun, HandlerRun: handlerRun, Attempt: publicAttempt}
-	s := &Scheduler{backDoor: inside.NewDoor(in), book: b, host: h}
-	s.gaugeSource = gauge.NewSource(s.readGauges)
+	c.book.Store = storage.Of(store)
+	s := new(Scheduler)
+	*s = Scheduler(node.NewScheduler(node.NewHost(book.New(c.book), c.host), s.readGauges))
 	return s
 }
 
@@ -46,24 +37,24 @@ func NewScheduler(store Store, opts ...Option) *Scheduler {
 // waits for its handlers, whose contexts stay intact, stores their outcomes and
 // returns nil. It fails if it cannot reach the store at first; later trouble is
 // logged and outlasted. A scheduler runs once.
-func (s *Scheduler) Run(ctx context.Context) error { return s.host.Run(ctx) }
+func (s *Scheduler) Run(ctx context.Context) error { return s.host().Run(ctx) }
 
 // WaitStarted returns once Run has started, or with the error that kept it from
 // starting.
-func (s *Scheduler) WaitStarted(ctx context.Context) error { return s.host.WaitStarted(ctx) }
+func (s *Scheduler) WaitStarted(ctx context.Context) error { return s.host().WaitStarted(ctx) }
 
 // Now is the time on the scheduler's clock. During Run on PostgreSQL, it is
 // corrected to the database's.
-func (s *Scheduler) Now() time.Time { return s.host.Now() }
+func (s *Scheduler) Now() time.Time { return s.host().Now() }
 
 // OnEnd adds a hook that hears of each run whose end this scheduler has stored,
 // in whatever state: [Failed] is the final failure. It is called after the
 // commit, for different runs at the same time, and not at all if the process
 // dies in between.
 func (s *Scheduler) OnEnd(hook func(Run)) {
-	s.book.OnEnd(func(row *storage.Run) { hook(publicRun(row)) })
+	s.book().OnEnd(hook)
 }
 
 func read[T any](ctx context.Context, s *Scheduler, query func(storage.Reader) (T, error)) (T, error) {
-	return ledger.Read(ctx, s.book, query)
+	return book.ReadFiled(ctx, s.book(), query)
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs/internal/check"
-	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
@@ -53,7 +52,7 @@ func (s *Scheduler) Stats(ctx context.Context, query StatsQuery) ([]Bucket, erro
 	return read(ctx, s, func(r storage.Reader) ([]Bucket, error) {
 		sums := make([]storage.Rollup, (span+step-1)/step)
 		for _, rollup := range r.Rollups(width, apps, from, to) {
-			ledger.AddRollup(&sums[rollup.Start.Sub(from)/step], rollup)
+			sums[rollup.Start.Sub(from)/step].Add(rollup)
 		}
 		buckets := make([]Bucket, len(sums))
 		for i, sum := range sums {

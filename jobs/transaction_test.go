@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	_ "github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -18,16 +17,6 @@ import (
 
 // begin starts a transaction as the application would, on a connection of its own.
 func (r *rig) begin() *sql.Tx {
-	if r.app == nil {
-		driver, target := "pgx", r.target
-		if !r.store.IsServer() {
-			driver, target = "sqlite", target+"?_pragma=busy_timeout(5000)"
-		}
-		db, err := sql.Open(driver, target)
-		require.NoError(r.t, err)
-		r.app = db
-		r.t.Cleanup(func() { assert.NoError(r.t, db.Close()) })
-	}
 	tx, err := r.app.BeginTx(r.t.Context(), nil)
 	require.NoError(r.t, err)
 	return tx

@@ -20,8 +20,8 @@ func define(name, help string, labels ...string) *Family {
 	return family
 }
 
-func defineCounter(name, help string) *Family {
-	family := define(name, help)
+func defineCounter(name, help string, labels ...string) *Family {
+	family := define(name, help, labels...)
 	family.Counter = true
 	return family
 }
@@ -31,6 +31,7 @@ var (
 	QueueDepth      = define("queue_depth", "Runs and requests that are due and have not started.", "handler", "app")
 	OldestDueAge    = define("oldest_due_age_seconds", "How long the first of those has been due.", "handler", "app")
 	StuckRuns       = define("stuck_runs", "Runs that were told to stop and go on.", "handler", "app")
+	RateWait        = defineCounter("rate_wait_seconds_total", "How long rates have held back the attempts that this node has started.", "handler", "app")
 	WaitingRequests = define("waiting_requests", "Requests that have yet to start, due or not.")
 	FailingJobs     = define("failing_jobs", "Jobs whose latest run failed.")
 	NodeRuns        = define("node_runs", "Runs that this node holds.")

@@ -83,3 +83,10 @@ func (t *Timeline) lock() {
 		close(b.halt)
 	}
 }
+
+// InBubble reports whether the caller is in a synctest bubble, the one place
+// where time.Now has no monotonic reading.
+func InBubble() bool {
+	now := time.Now()
+	return now == now.Round(0) //nolint:staticcheck // Equal would not see the reading
+}

@@ -30,7 +30,6 @@ import (
 	"github.com/punctual/punctual/internal/gauge"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/alert/internal/send"
-	"github.com/punctual/punctual/jobs/internal/inside"
 	"github.com/punctual/punctual/jobs/internal/node"
 	"github.com/punctual/punctual/jobs/internal/repeat"
 )
@@ -75,7 +74,7 @@ const (
 // notices from now on. It starts nothing.
 func New(ctx context.Context, scheduler *jobs.Scheduler, config Config) (*Alerts, error) {
 	a := &Alerts{
-		scheduler: scheduler, host: inside.Of(scheduler).Host, logger: cmp.Or(config.Logger, slog.Default()),
+		scheduler: scheduler, host: (*node.Scheduler)(scheduler).Host(), logger: cmp.Or(config.Logger, slog.Default()),
 		sender: send.NewSender(nil), liveApps: config.LiveApps,
 		consoleURL: strings.TrimRight(strings.TrimSpace(config.ConsoleURL), "/"),
 	}

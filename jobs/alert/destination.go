@@ -6,8 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/alert/internal/outbox"
-	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/requests"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/when"
 )
@@ -104,19 +105,19 @@ func roundKey(channel string) string { return destination{channel: channel}.key(
 // requestRounds enqueues, for each channel, a request for the time at which one
 // of its outboxes is next due. It replaces the channel's waiting request, if any.
 func (c change) requestRounds(names ...string) error {
-	var requests []ledger.Request
+	var rounds []jobs.Request
 	for _, name := range names {
 		var next time.Time
 		for _, box := range c.outboxesOf(name) {
 			next = when.Earliest(next, box.Next())
 		}
-		request := ledger.Request{Job: deliveryJob, Key: roundKey(name), Params: roundKey(name), At: next}
+		request := jobs.Request{Job: deliveryJob, Key: roundKey(name), Params: roundKey(name), At: next}
 		if name == FixedWebhook {
 			request.Job = webhookJob
 		}
 		if !next.IsZero() {
-			requests = append(requests, request)
+			rounds = append(rounds, request)
 		}
 	}
-	return c.ledger.Enqueue(requests...)
+	return requests.Enqueue(c.ledger, rounds...)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs/alert/internal/outbox"
+	"github.com/punctual/punctual/jobs/internal/catalog"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/notice"
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -62,13 +63,12 @@ func (a *Alerts) read(ctx context.Context, read func(*view) error) error {
 
 // update runs apply in a change. If the transaction is retried, apply runs again.
 func (a *Alerts) update(ctx context.Context, apply func(change) error) error {
-	_, err := a.host.Update(ctx, func(l *ledger.Ledger) error {
+	return a.host.Update(ctx, func(l *ledger.Ledger) error {
 		c := change{&view{Reader: l.Tx}, l}
 		lock.put(c, only, true) // the database locks a written row until the commit
 		c.now = a.host.NowIn(l.Tx)
 		return c.finish(apply(c))
 	})
-	return err
 }
 
 func (v *view) finish(err error) error {
@@ -114,7 +114,7 @@ func (t table[T]) delete(c change, key string) { c.ledger.Tx.DeleteRecord(t.name
 // renew stores what alerts need. It is repeated, since some of that expires, and
 // a restored database may lack the rest.
 func (a *Alerts) renew(ctx context.Context) error {
-	if err := a.host.PutSystemJobs(ctx, deliveryJob, webhookJob); err != nil {
+	if err := catalog.PutSystemJobs(ctx, a.host.Book, deliveryJob, webhookJob); err != nil {
 		return err
 	}
 	return a.update(ctx, func(c change) error {

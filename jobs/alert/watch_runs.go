@@ -39,7 +39,7 @@ func (w *runWatch) check(ctx context.Context) error {
 		if len(channels.all(v)) == 0 {
 			return nil
 		}
-		w.eachRunning(v, func(run *storage.Run, job ledger.Spec) {
+		w.eachRunning(v, func(run *storage.Run, job jobs.Job) {
 			if run.Canceling {
 				seen.canceling[run.ID] = when.Earliest(w.last.canceling[run.ID], v.now)
 			}
@@ -63,13 +63,13 @@ func (w *runWatch) check(ctx context.Context) error {
 	return err
 }
 
-func (w *runWatch) eachRunning(v *view, visit func(*storage.Run, ledger.Spec)) {
-	for filter := (storage.OpenFilter{State: string(jobs.Running), Limit: jobs.MaxPage}); ; {
+func (w *runWatch) eachRunning(v *view, visit func(*storage.Run, jobs.Job)) {
+	for filter := (storage.OpenFilter{State: jobs.Running, Limit: jobs.MaxPage}); ; {
 		runs := v.OpenRuns(filter)
-		specs := map[int64]ledger.Spec{}
+		specs := map[int64]jobs.Job{}
 		jobIDs := each.Map(runs, func(run *storage.Run) int64 { return run.JobID })
 		for _, row := range v.Jobs(slices.Compact(slices.Sorted(slices.Values(jobIDs)))) {
-			specs[row.ID], _ = w.host.Decode(row) // the node reports a job that it cannot read
+			specs[row.ID], _ = ledger.Decode(row) // the node reports a job that it cannot read
 		}
 		for _, run := range runs {
 			if !storage.IsSystem(run.Job) {
@@ -83,17 +83,17 @@ func (w *runWatch) eachRunning(v *view, visit func(*storage.Run, ledger.Spec)) {
 	}
 }
 
-func judgeRun(run *storage.Run, job ledger.Spec, cancelingSince, now time.Time) (_ notice.Notice, bad bool) {
+func judgeRun(run *storage.Run, job jobs.Job, cancelingSince, now time.Time) (_ notice.Notice, bad bool) {
 	age := now.Sub(run.AttemptAt)
 	running := "running for " + when.Format(age.Round(time.Second))
 	switch {
 	case run.Unserved: // it waits for a worker, which the alert app.down reports
 	case run.Canceling && (run.Stuck || now.Sub(cancelingSince) > stuckAfter):
-		return job.Notice(notice.Stuck, run, now, running+", and it does not stop when asked to"), true
-	case run.Stuck || job.Timeout > 0 && age > job.Timeout+stuckAfter:
-		return job.Notice(notice.Stuck, run, now, fmt.Sprintf("%s, and its timeout is %s", running, when.Format(job.Timeout))), true
-	case job.ExpectedDuration > 0 && age > job.ExpectedDuration:
-		return job.Notice(notice.Slow, run, now, fmt.Sprintf("%s, and it should take %s", running, when.Format(job.ExpectedDuration))), true
+		return notice.Of(notice.Stuck, &job, run, now, running+", and it does not stop when asked to"), true
+	case run.Stuck || job.Timeout > 0 && age > time.Duration(job.Timeout)+stuckAfter:
+		return notice.Of(notice.Stuck, &job, run, now, fmt.Sprintf("%s, and its timeout is %s", running, job.Timeout)), true
+	case job.ExpectedDuration > 0 && age > time.Duration(job.ExpectedDuration):
+		return notice.Of(notice.Slow, &job, run, now, fmt.Sprintf("%s, and it should take %s", running, job.ExpectedDuration)), true
 	}
 	return notice.Notice{}, false
 }

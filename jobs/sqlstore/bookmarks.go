@@ -21,6 +21,10 @@ const (
 	longestRest    = 30 * time.Second
 )
 
+func restAfterFullSearch(took time.Duration) time.Duration {
+	return min(max(fullSearchRest*took, shortestRest), longestRest)
+}
+
 // bookmarks say where to start the search for each queue's first wake, while a
 // long transaction keeps PostgreSQL from removing old rows. Every past wake is
 // then still in the index, ahead of the live ones.
@@ -78,7 +82,7 @@ func (b *bookmarks) found(wakes []storage.Wake, from time.Time, took time.Durati
 			mark.at = when.Earliest(mark.at, mark.saved)
 		}
 		if from.IsZero() && !b.lastClaim.IsZero() {
-			mark.trusted = now.Add(min(max(fullSearchRest*took, shortestRest), longestRest))
+			mark.trusted = now.Add(restAfterFullSearch(took))
 		}
 	}
 }

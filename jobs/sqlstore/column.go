@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/when"
 )
 
 // A column ties a field of the row type R to SQL. It holds numbers or texts.
@@ -28,7 +28,7 @@ func nanos(t time.Time) int64 {
 	switch {
 	case t.IsZero():
 		return noTime
-	case t.After(storage.MaxTime):
+	case t.After(when.Max):
 		return math.MaxInt64
 	}
 	return max(int64(t.Sub(time.Unix(0, 0))), noTime+1)

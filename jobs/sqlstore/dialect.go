@@ -14,18 +14,24 @@ type dialect struct {
 	elements string // a list of texts as a table, with the column "value"
 	contains string // tests whether a text contains another
 	greatest string
+	// jsonElements is elements for a list that is given as JSON, which any driver can send.
+	jsonElements string
+	// jobID spells the column job_id where a query must use one particular index. That
+	// index has the same expression. PostgreSQL would else pick any that begins with the
+	// column while a table is small, and keep to that plan when it has grown.
+	jobID string
 
 	draw      string // see session.draw
 	lastPlace string // a query for the place of the latest run in history
 
 	// SQLite has one writer at a time, so these are empty for it.
-	lockCatalog                    string
+	lockByName                     string
 	forUpdate, skipLocked, holdRow string
 }
 
 var sqlite = &dialect{
 	schema: strings.NewReplacer(
-		"{id}", "INTEGER PRIMARY KEY", "{key}", "TEXT", "{bytes}", "BLOB", "{hot}", "",
+		"{id}", "INTEGER PRIMARY KEY", "{key}", "TEXT", "{bytes}", "BLOB", "{job}", "job_id", "{hot}", "",
 		"{sqlite}", "", "{postgres}", "--"),
 	createVersions: "CREATE TABLE " + versionTable + ` (
 		id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -35,19 +41,21 @@ var sqlite = &dialect{
 	)`,
 	countTables: "SELECT count(*) FROM sqlite_schema WHERE name = $1",
 
-	in:        "%s IN (SELECT value FROM json_each(%s))",
-	elements:  "json_each(%s) AS list",
-	contains:  "instr(%s, %s) > 0",
-	greatest:  "max",
-	draw:      "UPDATE punctual_sequences SET last = max(last + 1, $3) + $2 - 1 WHERE name = $1 RETURNING last",
-	lastPlace: "SELECT last FROM punctual_sequences WHERE name = 'punctual_places'",
+	in:           "%s IN (SELECT value FROM json_each(%s))",
+	elements:     "json_each(%s) AS list",
+	contains:     "instr(%s, %s) > 0",
+	greatest:     "max",
+	jsonElements: "json_each(%s) AS list",
+	jobID:        "job_id",
+	draw:         "UPDATE punctual_sequences SET last = max(last + 1, $3) + $2 - 1 WHERE name = $1 RETURNING last",
+	lastPlace:    "SELECT last FROM punctual_sequences WHERE name = 'punctual_places'",
 }
 
 const postgresClock = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint * 1000"
 
 var postgres = &dialect{
 	schema: strings.NewReplacer(
-		"{id}", "BIGINT PRIMARY KEY", "{key}", `TEXT COLLATE "C"`, "{bytes}", "BYTEA",
+		"{id}", "BIGINT PRIMARY KEY", "{key}", `TEXT COLLATE "C"`, "{bytes}", "BYTEA", "{job}", "(job_id + 0)",
 		// Truncating takes a lock that would hold up every node.
 		"{hot}", "WITH (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false)",
 		"{sqlite}", "--", "{postgres}", ""),
@@ -59,17 +67,19 @@ var postgres = &dialect{
 	)`,
 	countTables: "SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = $1",
 
-	now:      "SELECT " + postgresClock,
-	in:       "%s = ANY(%s)",
-	elements: "unnest(%s::text[]) AS list(value)",
-	contains: "strpos(%s, %s) > 0",
-	greatest: "greatest",
+	now:          "SELECT " + postgresClock,
+	in:           "%s = ANY(%s)",
+	elements:     "unnest(%s::text[]) AS list(value)",
+	contains:     "strpos(%s, %s) > 0",
+	greatest:     "greatest",
+	jsonElements: "json_array_elements_text(CAST(%s AS TEXT)::json) AS list(value)",
+	jobID:        "job_id + 0",
 
 	draw:      "SELECT punctual_draw($1::text::regclass, $2, $3)",
 	lastPlace: "SELECT last_value FROM punctual_places",
 
-	lockCatalog: "SELECT pg_advisory_xact_lock(hashtext('punctual_catalog'), hashtext(current_schema()))",
-	forUpdate:   " FOR UPDATE",
-	skipLocked:  " FOR UPDATE SKIP LOCKED",
-	holdRow:     " FOR KEY SHARE",
+	lockByName: "SELECT pg_advisory_xact_lock(hashtext($1), hashtext(current_schema()))",
+	forUpdate:  " FOR UPDATE",
+	skipLocked: " FOR UPDATE SKIP LOCKED",
+	holdRow:    " FOR KEY SHARE",
 }

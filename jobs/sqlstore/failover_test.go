@@ -15,6 +15,7 @@ import (
 
 	"github.com/punctual/punctual/internal/pgtest"
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
 // An address is a name or a virtual IP: it leads new connections to one server
@@ -81,7 +82,7 @@ func TestFailover(t *testing.T) {
 	t.Run("a standby is refused, or passed over", func(t *testing.T) {
 		_, err := Open(ctx, at(local(standby.Port)))
 		assert.ErrorContains(t, err, "is a standby")
-		assert.NoError(t, open(t, at(local(standby.Port)+","+local(primary.Port))).CheckWritable(ctx))
+		assert.NoError(t, storage.Of(open(t, at(local(standby.Port)+","+local(primary.Port)))).CheckWritable(ctx))
 	})
 	t.Run("the address leads to a standby for a while", func(t *testing.T) {
 		address.leadTo(standby)

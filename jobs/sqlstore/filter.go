@@ -11,7 +11,6 @@ import (
 // A filter builds a WHERE clause. Values only ever become parameters.
 type filter struct {
 	dialect    *dialect
-	hint       string // follows the table's name
 	conditions []string
 	args       []any
 }
@@ -66,14 +65,6 @@ func (f *filter) apps(column string, apps []string) *filter {
 
 func (f *filter) contains(column, part string) *filter {
 	return f.andIf(part != "", fmt.Sprintf(f.dialect.contains, column, "%s"), part)
-}
-
-// using names the index for SQLite, which has no statistics to choose it by.
-func (f *filter) using(index string) *filter {
-	if f.dialect == sqlite {
-		f.hint = " INDEXED BY " + index
-	}
-	return f
 }
 
 func (f *filter) where() string {

@@ -19,7 +19,7 @@ func (t *session) Members(flows []int64) (members []storage.Member) {
 		" UNION ALL SELECT id, flow_id, job, state FROM %[1]s WHERE flow_id <> 0 AND " + rest
 	query := fmt.Sprintf(inTable, openRunTable.name) + " UNION ALL " + fmt.Sprintf(inTable, endedRunTable.name) + " ORDER BY 1"
 	var m storage.Member
-	dest := []any{intField[int64]{&m.ID}, intField[int64]{&m.Flow}, &m.Job, &m.State}
+	dest := []any{intField[int64]{&m.ID}, intField[int64]{&m.Flow}, &m.Job, (*string)(&m.State)}
 	t.scan(query, f.args, dest, func() { members = append(members, m) })
 	return members
 }

@@ -10,9 +10,9 @@ import (
 // probeRecord is what CheckWritable writes. No user's namespace starts with a tab.
 var probeRecord = storage.Record{Namespace: "\thealth", Key: "probe"}
 
-// CheckWritable serves package jobs. Callers take turns and share a result, so
+// CheckWritable has callers take turns and share a result, so
 // that a flood of health checks cannot crowd out the scheduler's writes.
-func (s *Store) CheckWritable(ctx context.Context) error {
+func (s database) CheckWritable(ctx context.Context) error {
 	asked := time.Now()
 	var lastPassed time.Time // when the latest check that passed began
 	select {
@@ -46,7 +46,7 @@ const blockerQuery = `
 			pid IN (SELECT pid FROM pg_locks JOIN pg_class ON pg_class.oid = relation
 				WHERE granted AND database = datid AND mode NOT IN ('AccessShareLock', 'ShareUpdateExclusiveLock')
 					AND relname IN ('punctual_jobs', 'punctual_schedules', 'punctual_open_runs', 'punctual_runs',
-						'punctual_requests', 'punctual_attempts', 'punctual_rollups', 'punctual_nodes')
+						'punctual_requests', 'punctual_tenants', 'punctual_attempts', 'punctual_rollups', 'punctual_nodes')
 					AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema()))
 		FROM pg_stat_activity
 		WHERE usename IS NOT NULL AND coalesce(query, '') NOT ILIKE 'vacuum%' AND cardinality(pg_blocking_pids(pid)) = 0
@@ -58,8 +58,7 @@ const blockerQuery = `
 	WHERE (locks OR behind >= 200) AND coalesce(began < now() - interval '4 seconds', behind >= CASE WHEN locks THEN 20 ELSE 1000 END)
 	ORDER BY locks DESC, behind DESC NULLS LAST LIMIT 1`
 
-// Blocker serves package jobs.
-func (s *Store) Blocker(ctx context.Context) (blocker storage.Blocker, err error) {
+func (s database) Blocker(ctx context.Context) (blocker storage.Blocker, err error) {
 	if s.dialect != postgres {
 		return blocker, nil
 	}

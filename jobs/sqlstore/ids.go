@@ -18,7 +18,7 @@ type counter struct {
 }
 
 var (
-	// Microseconds since 1970 stay exact in JavaScript until after storage.MaxTime.
+	// Microseconds since 1970 stay exact in JavaScript until after when.Max.
 	runIDs = &counter{name: "punctual_run_ids", epoch: time.Unix(0, 0), tick: time.Microsecond}
 	// Seconds since 2026 fit 32 bits for 68 years.
 	jobIDs = &counter{name: "punctual_job_ids", epoch: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), tick: time.Second}

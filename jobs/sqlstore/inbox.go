@@ -2,77 +2,113 @@ package sqlstore
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/model"
 )
 
-var inboxTable = newTable("punctual_inbox", append([]column[storage.Request]{
-	intColumn("id", func(r *storage.Request) *int64 { return &r.Seq }), // the database draws it
-	textColumn("job", func(r *storage.Request) *string { return &r.Job }),
-}, requestColumns...)...)
+// An inboxRow is the requests or the withdrawals of one call, or a part of them.
+type inboxRow struct {
+	id       int64 // in the order of the commits
+	added    time.Time
+	weight   int // how many requests it counts as
+	trace    string
+	requests string // a list of inboxEntry, as JSON
+}
 
-// rowsPerDeposit keeps the parameters of a statement few, as SQLite's drivers
-// take quadratic time to bind them.
-const rowsPerDeposit = 50
+var inboxTable = newTable("punctual_inbox",
+	intColumn("id", func(r *inboxRow) *int64 { return &r.id }),
+	timeColumn("added_at", func(r *inboxRow) *time.Time { return &r.added }),
+	intColumn("weight", func(r *inboxRow) *int { return &r.weight }),
+	textColumn("trace", func(r *inboxRow) *string { return &r.trace }),
+	textColumn("requests", func(r *inboxRow) *string { return &r.requests }),
+)
 
-// Deposit serves package jobs. It locks no row, so no node waits for the caller's
-// transaction, and it uses nothing of any one driver.
-func (s *Store) Deposit(exec storage.Exec, d storage.Deposit) (bool, error) {
-	if len(d.IfJobs) > rowsPerDeposit {
-		return false, nil
-	}
-	for chunk := range slices.Chunk(d.Requests, rowsPerDeposit) {
-		f := &filter{dialect: s.dialect}
-		query := s.insertIntoInbox(f, chunk, d.Now)
-		if len(d.IfJobs) > 0 {
-			query += " WHERE " + s.haveRoom(f, d.IfJobs, d.IfAtMost)
+// inboxEntry is the stored form of a request in the inbox.
+type inboxEntry struct {
+	Job       string `json:"job"`
+	At        *int64 `json:"at,omitempty"` // nil means the time of adding
+	Key       string `json:"key,omitempty"`
+	KeepFirst bool   `json:"keepFirst,omitempty"`
+	Withdraws bool   `json:"withdraws,omitempty"`
+	Tenant    string `json:"tenant,omitempty"`
+	Params    string `json:"params,omitempty"`
+}
+
+const (
+	// rowWeight is the weight at which a row is full. A transaction takes whole rows.
+	rowWeight = 1000
+	// bytesPerWeight makes large parameters count as several requests.
+	bytesPerWeight = 1024
+)
+
+// packInbox fills one row from the start of a list, and returns the rest of the list.
+func packInbox(requests []*storage.Request) (row inboxRow, hasKeys bool, rest []*storage.Request) {
+	var entries []inboxEntry
+	for _, r := range requests {
+		entry := inboxEntry{Job: r.Job, Key: r.Key, KeepFirst: r.KeepFirst, Withdraws: r.Withdraws, Tenant: r.Tenant, Params: r.Params}
+		if !r.At.IsZero() {
+			entry.At = new(nanos(r.At))
 		}
-		inserted, err := exec(query, f.args...)
-		if err != nil {
-			return false, s.describe(fmt.Errorf("adding requests in the caller's transaction, which must be on this database: %w", err))
+		entries = append(entries, entry)
+		hasKeys = hasKeys || r.Key != ""
+		row.trace = r.Trace // which is the same for all of one call
+		if row.weight += 1 + len(r.Params)/bytesPerWeight; row.weight >= rowWeight {
+			break
 		}
-		if inserted == 0 {
-			return false, nil
+	}
+	text, _ := json.Marshal(entries) // text and numbers cannot fail
+	row.requests = string(text)
+	return row, hasKeys, requests[len(entries):]
+}
+
+func (row *inboxRow) unpack() ([]*storage.Request, error) {
+	var entries []inboxEntry
+	if err := json.Unmarshal([]byte(row.requests), &entries); err != nil {
+		return nil, fmt.Errorf("row %d of the inbox: %w", row.id, err)
+	}
+	return collect(entries, func(e inboxEntry) *storage.Request {
+		r := storage.Request{Trace: row.trace, Withdraws: e.Withdraws}
+		r.Request = model.Request{Job: e.Job, Key: e.Key, KeepFirst: e.KeepFirst, Tenant: e.Tenant, Params: e.Params}
+		if e.At != nil {
+			r.At = time.Unix(0, *e.At).UTC()
 		}
-		d.IfJobs = nil // the first statement has decided for all
+		return r.Stamp(row.added)
+	}), nil
+}
+
+func (t *session) InboxEnd(onlyWithKeys bool) int64 {
+	f := t.filter().and("id >= %s", t.inboxStart()).andIf(onlyWithKeys, "has_keys = 1")
+	return t.number("SELECT id FROM punctual_inbox"+f.where()+" ORDER BY id DESC LIMIT 1", f.args...)
+}
+
+// takeOldest removes the first rows from $1 on, until their weight has reached $2.
+const takeOldest = `DELETE FROM punctual_inbox WHERE id >= $1 AND id <= (
+	SELECT max(id) FROM (
+		SELECT id, sum(weight) OVER (ORDER BY id) - weight AS weight_before
+		FROM (SELECT id, weight FROM punctual_inbox WHERE id >= $1 ORDER BY id LIMIT $2) AS oldest
+	) AS weighed WHERE weight_before < $2
+) RETURNING `
+
+func (t *session) TakeInbox(limit int) (taken []*storage.Request, stoppedAt int64) {
+	// With two takers at once, the later of two deposits could reach its job first.
+	t.lockByName("punctual_inbox")
+	start := t.inboxStart()
+	t.tookInbox = true
+	rows := inboxTable.read(t, takeOldest+inboxTable.names, []any{start, int64(limit)})
+	slices.SortFunc(rows, func(a, b *inboxRow) int { return cmp.Compare(a.id, b.id) })
+	for _, row := range rows {
+		requests, err := row.unpack()
+		t.err = cmp.Or(t.err, err)
+		taken = append(taken, requests...)
+		if limit -= row.weight; limit <= 0 {
+			stoppedAt = row.id
+		}
 	}
-	return true, nil
-}
-
-func (s *Store) insertIntoInbox(f *filter, requests []*storage.Request, now time.Time) string {
-	clock := s.dialect.now
-	if !now.IsZero() {
-		clock = "SELECT CAST(" + f.param(now) + " AS BIGINT)"
-	}
-	rows := collect(requests, func(r *storage.Request) string {
-		return fmt.Sprintf("(%s, CAST(%s AS BIGINT), %s, %s)", f.param(r.Job), f.param(r.Planned), f.param(r.Key), f.param(r.Params))
-	})
-	return fmt.Sprintf(`INSERT INTO %spunctual_inbox (job, planned_at, added_at, request_key, params)
-		SELECT column1, coalesce(nullif(column2, %d), now), now, column3, column4
-		FROM (%s AS now) AS clock, (VALUES %s) AS given`, s.schema, int64(noTime), clock, strings.Join(rows, ", "))
-}
-
-// haveRoom is a condition: the jobs exist, and none has over limit requests.
-func (s *Store) haveRoom(f *filter, jobs []string, limit int) string {
-	names := collect(jobs, func(name string) string { return f.param(name) })
-	return fmt.Sprintf(`(SELECT count(*) FROM %spunctual_jobs AS j WHERE name IN (%s) AND deleted = 0 AND
-		(SELECT requests FROM %[1]spunctual_schedules WHERE job_id = j.id ORDER BY version DESC LIMIT 1) <= %[3]s) = %d`,
-		s.schema, strings.Join(names, ", "), f.param(int64(limit)), len(jobs))
-}
-
-func (t *session) InboxJobs() []string {
-	return t.distinct("job", "punctual_inbox WHERE true", math.MaxInt32)
-}
-
-func (t *session) TakeInbox(job string, limit int) []*storage.Request {
-	f := t.filter().and("job = %s", job)
-	f.conditions = []string{"id IN (SELECT id FROM punctual_inbox" + f.where() + " ORDER BY job, id" + f.limit(limit) + ")"}
-	requests := inboxTable.take(t, f)
-	slices.SortFunc(requests, func(a, b *storage.Request) int { return cmp.Compare(a.Seq, b.Seq) })
-	return requests
+	t.store.noteDeadRows(len(rows))
+	return taken, stoppedAt
 }

@@ -47,10 +47,9 @@ func (t *session) jobFilter(q storage.JobFilter) *filter {
 }
 
 // hasEnded looks past a schedule's counts, which leave out the requests that are
-// between two attempts or still in the inbox.
+// between two attempts.
 const hasEnded = `id IN (SELECT job_id FROM punctual_schedules AS s WHERE triggers_ended = 1 AND requests = 0
-		AND NOT EXISTS (SELECT 1 FROM punctual_open_runs AS r WHERE r.job_id = s.job_id))
-	AND NOT EXISTS (SELECT 1 FROM punctual_inbox WHERE job = name)`
+		AND NOT EXISTS (SELECT 1 FROM punctual_open_runs AS r WHERE r.job_id = s.job_id))`
 
 func (t *session) CountJobs(q storage.JobFilter) int {
 	f := t.jobFilter(q)
@@ -91,12 +90,13 @@ func (t *session) Counts(apps []string) (c storage.Counts) {
 		f.args, []any{&c.Jobs, &c.Paused}, func() {})
 	f = t.filter("failed_at IS NOT NULL").and(notSystem("queue")).apps("app", apps)
 	c.Failing = int(t.number("SELECT count(*) FROM punctual_schedules"+f.where(), f.args...))
-	f = t.filter("request_at IS NOT NULL").and(notSystem("queue")).apps("app", apps)
+	f = t.filter("requests > 0").and(notSystem("queue")).apps("app", apps)
 	c.Requests = int(t.number("SELECT CAST(coalesce(sum(requests), 0) AS BIGINT) FROM punctual_schedules"+f.where(), f.args...))
 	f = t.filter("stuck = 1").apps("app", apps)
 	c.Stuck = int(t.number("SELECT count(*) FROM punctual_open_runs"+f.where(), f.args...))
 	f = t.filter(notSystem("job")).apps("app", apps)
-	c.OpenRuns = t.tally("SELECT state, count(*) FROM punctual_open_runs"+f.where()+" GROUP BY state", f.args...)
+	t.scan("SELECT count(*) FILTER (WHERE state <> 'queued'), count(*) FILTER (WHERE state = 'queued' AND resting = 0) FROM punctual_open_runs"+f.where(),
+		f.args, []any{&c.Running, &c.Queued}, func() {})
 	return c
 }
 
@@ -110,9 +110,12 @@ func (t *session) Upcoming(apps []string, limit int) []*storage.Schedule {
 	return scheduleTable.find(t, f, " ORDER BY next_at"+f.limit(limit))
 }
 
-func (t *session) LockCatalog() {
-	if lock := t.store.dialect.lockCatalog; lock != "" {
-		t.exec(lock)
+func (t *session) LockCatalog() { t.lockByName("punctual_catalog") }
+
+// lockByName keeps out all others who ask for the same name, until the commit.
+func (t *session) lockByName(name string) {
+	if lock := t.store.dialect.lockByName; lock != "" {
+		t.post(lock, name)
 	}
 }
 
@@ -132,7 +135,5 @@ func (t *session) Save(c *storage.Changes) {
 	attemptTable.insert(t, c.BegunAttempts)
 	attemptTable.upsert(t, c.Attempts)
 	t.addRollups(c.Rollups) // last, as every node wants the same rows
-	if t.store.dialect == postgres && !t.store.bookmarks.needed.Load() {
-		t.store.vacuum.count(t.store, max(len(c.Schedules), len(c.ClosedRuns)))
-	}
+	t.store.noteDeadRows(max(len(c.Schedules), len(c.ClosedRuns)))
 }

@@ -59,10 +59,10 @@ func TestTheTimeThatComesWithALockIsAfterTheWait(t *testing.T) {
 	var released, locked time.Time
 	waited := make(chan error, 1)
 	require.NoError(t, store.transact(ctx, store.writer, func(holder *session) error {
-		holder.LockSchedulesNamed([]string{"job"})
+		holder.LockSchedules(nil, "job")
 		go func() {
 			waited <- store.transact(ctx, store.writer, func(waiter *session) error {
-				waiter.LockSchedulesNamed([]string{"job"})
+				waiter.LockSchedules(nil, "job")
 				locked = waiter.Now()
 				assert.True(t, waiter.Now().After(locked))
 				return nil

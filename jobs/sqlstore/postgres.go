@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
 )
 
 const (
@@ -57,6 +58,7 @@ func openPostgres(ctx context.Context, address string) (*Store, error) {
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "punctual"
 	}
+	forApplication := config.Copy()
 	searchPath := takeSearchPath(config)
 	server := newServer(config)
 	pool := func(size int, settings string, writes bool) *sql.DB {
@@ -70,6 +72,7 @@ func openPostgres(ctx context.Context, address string) (*Store, error) {
 		reader:  pool(postgresReaders, readSettings, false),
 		writer:  pool(postgresWriters, writeSettings, true),
 		lease:   pool(postgresLeases, writeSettings, true),
+		openDB:  func() *sql.DB { return stdlib.OpenDB(*forApplication) },
 	}
 	var schema sql.NullString
 	err = s.read(ctx, func(t *session) error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/model"
 )
 
 const (
@@ -19,8 +20,8 @@ const flowHasEnded = `NOT EXISTS (SELECT 1 FROM punctual_open_runs AS member
 	WHERE member.flow_id <> 0 AND member.flow_id = coalesce(nullif(punctual_runs.flow_id, 0), punctual_runs.id))`
 
 func (t *session) Prune(e storage.Expiry) (more bool) {
-	for _, state := range e.EndedStates {
-		expired := t.filter().and("state = %s AND planned_at < %s AND ended_at < %[2]s", state, e.RunsBefore)
+	for _, state := range (storage.RunFilter{States: model.States()}).OnlyStates(false).States {
+		expired := t.filter().and("state = %s AND planned_at < %s AND ended_at < %[2]s", string(state), e.RunsBefore)
 		more = t.pruneRuns(expired, " ORDER BY planned_at") || more
 	}
 	if surplus := t.number(t.store.dialect.lastPlace) - e.KeepRuns; surplus > 0 {
@@ -32,6 +33,7 @@ func (t *session) Prune(e storage.Expiry) (more bool) {
 	for width, earliest := range e.Rollups {
 		more = t.deleteSome("punctual_rollups", "width, app, start_at", t.filter().and("width = %s AND start_at < %s", int64(width), earliest)) || more
 	}
+	more = t.deleteSome("punctual_tenants", "job_id, tenant", t.filter().and("expires_at <= %s", e.Now)) || more
 	return t.deleteSome("punctual_records", "namespace, name", t.filter().and("expires_at <= %s", e.Now)) || more
 }
 
@@ -61,7 +63,7 @@ func (t *session) addHistory(runs []*storage.Run) {
 	}
 	last := t.draw("punctual_places", len(runs), 1)
 	for i, run := range runs {
-		run.Place = last - int64(len(runs)-1-i)
+		run.Serial = last - int64(len(runs)-1-i)
 	}
 	endedRunTable.insert(t, runs)
 }

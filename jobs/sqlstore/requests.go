@@ -1,80 +1,129 @@
 package sqlstore
 
 import (
-	"slices"
+	"fmt"
+	"strings"
 	"time"
 	"unicode"
 
 	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/when"
 )
 
-var requestColumns = []column[storage.Request]{
-	timeColumn("planned_at", func(r *storage.Request) *time.Time { return &r.Planned }),
-	timeColumn("added_at", func(r *storage.Request) *time.Time { return &r.Added }),
-	textColumn("request_key", func(r *storage.Request) *string { return &r.Key }),
-	textColumn("params", func(r *storage.Request) *string { return &r.Params }),
-}
-
-var requestTable = newTable("punctual_requests", append([]column[storage.Request]{
+var requestTable = newTable("punctual_requests",
 	intColumn("job_id", func(r *storage.Request) *int64 { return &r.JobID }),
+	textColumn("tenant", func(r *storage.Request) *string { return &r.Tenant }),
 	timeColumn("due_at", func(r *storage.Request) *time.Time { return &r.DueAt }),
 	intColumn("seq", func(r *storage.Request) *int64 { return &r.Seq }),
-}, requestColumns...)...)
-
-const (
-	hasKey  = "request_key <> ''" // lets a query use the index of keys
-	byPlace = " ORDER BY due_at, seq"
+	timeColumn("planned_at", func(r *storage.Request) *time.Time { return &r.At }),
+	timeColumn("added_at", func(r *storage.Request) *time.Time { return &r.Added }),
+	textColumn("request_key", func(r *storage.Request) *string { return &r.Key }),
+	textColumn("trace", func(r *storage.Request) *string { return &r.Trace }),
+	textColumn("params", func(r *storage.Request) *string { return &r.Params }),
 )
 
-func (t *session) FindRequests(q storage.RequestFilter) []*storage.Request {
-	f := t.filter().and("job_id = %s", q.JobID)
-	if q.KeyPrefix == "" {
-		f.and("(due_at, seq) >= (%s, %s)", q.From.DueAt, q.From.Seq)
-		return requestTable.find(t, f, byPlace+f.limit(q.Limit))
-	}
-	f.and(hasKey+" AND request_key >= %s AND request_key < %s", q.KeyPrefix, q.KeyPrefix+string(unicode.MaxRune)).
-		andIf(q.AfterKey != "", "request_key > %s", q.AfterKey)
-	return requestTable.find(t, f, " ORDER BY request_key"+f.limit(q.Limit))
+const (
+	hasKey = "request_key <> ''" // lets a query use the index of keys
+
+	fromStretchStart  = " WHERE job_id = given.job AND tenant = given.tenant AND (due_at, seq) >= (given.due, given.seq)"
+	requestsOfStretch = fromStretchStart + " ORDER BY due_at, seq LIMIT given.size"
+)
+
+func (t *session) RequestsIn(stretches []storage.Stretch) []*storage.Request {
+	return requestTable.inStretches(t, stretches, requestsOfStretch)
+}
+
+func (t *session) RestingRunsIn(stretches []storage.Stretch) []*storage.Run {
+	return openRunTable.inStretches(t, stretches, t.indexedBy("punctual_open_runs_resting")+
+		" WHERE resting = 1 AND "+t.store.dialect.jobID+" = given.job AND tenant = given.tenant AND (due_at, id) >= (given.due, given.seq)"+
+		" ORDER BY due_at, id LIMIT given.size")
+}
+
+func (t *session) RequestsWithKeys(keys []storage.Name) []*storage.Request {
+	return requestTable.named(t, keys, t.store.dialect.jobID, "request_key", "punctual_requests_key")
+}
+
+func (t *session) OpenRunsWithKeys(keys []storage.Name) []*storage.Run {
+	return openRunTable.named(t, keys, t.store.dialect.jobID, "request_key", "punctual_open_runs_key")
+}
+
+func (t *session) RequestsAhead(jobID int64, horizon time.Time) []*storage.Request {
+	return requestTable.find(t, t.filter("planned_at = added_at").and("job_id = %s AND added_at > %s", jobID, horizon), "")
 }
 
 func (t *session) AddRequests(requests []*storage.Request) { requestTable.insert(t, requests) }
 
-// RemoveRequests takes those of the last time apart. Given a pair as the upper
-// bound, PostgreSQL would read on through all that share that time.
-func (t *session) RemoveRequests(jobID int64, first, last storage.Place) {
-	const remove = "DELETE FROM punctual_requests WHERE job_id = $1 AND "
-	if first.DueAt.Before(last.DueAt) {
-		t.post(remove+"(due_at, seq) >= ($2, $3) AND due_at < $4", jobID, nanos(first.DueAt), first.Seq, nanos(last.DueAt))
-		first.Seq = 0
+func (t *session) RemoveRequests(stretches []storage.Stretch) {
+	switch {
+	case len(stretches) == 0:
+	case t.store.dialect == postgres:
+		t.post("DELETE FROM punctual_requests WHERE ctid = ANY(ARRAY(SELECT address FROM "+stretchesAsRows+
+			", LATERAL (SELECT ctid AS address FROM punctual_requests"+requestsOfStretch+") AS found))", stretchArrays(stretches)...)
+	default:
+		last := "SELECT due_at, seq FROM punctual_requests" + fromStretchStart + " ORDER BY due_at, seq LIMIT 1 OFFSET given.size - 1"
+		remove := t.poster(forOneStretch("DELETE FROM punctual_requests" + fromStretchStart + " AND (due_at, seq) <= (" + last + ")"))
+		for _, s := range stretches {
+			remove(stretchArgs(s))
+		}
 	}
-	t.post(remove+"due_at = $2 AND seq BETWEEN $3 AND $4", jobID, nanos(last.DueAt), first.Seq, last.Seq)
 }
 
-func (t *session) RemoveKeys(jobID int64, keys []string) (removed []*storage.Request) {
-	for chunk := range slices.Chunk(keys, rowsPerStatement) {
-		f := t.filter(hasKey).and("job_id = %s", jobID).in("request_key", chunk).using("punctual_requests_key")
-		removed = append(removed, requestTable.take(t, f)...)
+// queuedReruns is the open runs that are requests and have yet to start, with the
+// columns of requestTable.
+const queuedReruns = `(SELECT job_id, tenant, due_at, id AS seq, planned_at, ready_at AS added_at, request_key, trace,
+	CASE WHEN job_params = 1 THEN '' ELSE params END AS params
+	FROM punctual_open_runs WHERE state = 'queued' AND resting = 1) AS reruns`
+
+// requestSources are where the requests that have yet to start are, each in the order
+// of its due times. Each ends in a condition, to which the job is to be added.
+func (t *session) requestSources() []string {
+	return []string{
+		"punctual_requests WHERE tenant = ''",
+		"punctual_requests" + t.indexedBy("punctual_requests_due") + " WHERE tenant <> ''",
+		queuedReruns + " WHERE true",
 	}
-	return removed
 }
 
-func (t *session) RemoveAhead(jobID int64, horizon time.Time) []*storage.Request {
-	f := t.filter("planned_at = added_at").and("job_id = %s AND due_at > %s AND added_at > %[2]s", jobID, horizon)
-	return requestTable.take(t, f)
+// FindRequests merges one index range of each source.
+func (t *session) FindRequests(q storage.RequestFilter) []*storage.Request {
+	f := t.filter().andIf(q.Tenant != "", "tenant = %s", q.Tenant)
+	sources, order := t.requestSources(), " ORDER BY due_at, seq"
+	if q.KeyPrefix != "" {
+		sources = []string{"punctual_requests" + t.indexedBy("punctual_requests_key") + " WHERE true", queuedReruns + " WHERE true"}
+		order = " ORDER BY request_key, seq"
+		first := max(q.KeyPrefix, q.FromKey)
+		f.and(hasKey+" AND "+f.dialect.jobID+" = %s", q.JobID).
+			and("request_key >= %s AND request_key < %s", first, q.KeyPrefix+string(unicode.MaxRune)).
+			and("(request_key > %s OR seq >= %s)", first, q.From.Seq)
+	} else {
+		f.and("job_id = %s AND (due_at, seq) >= (%s, %s)", q.JobID, q.From.DueAt, q.From.Seq)
+		if q.Tenant != "" {
+			sources = []string{"punctual_requests WHERE true", queuedReruns + " WHERE true"}
+		}
+	}
+	conditions, limit := strings.Join(f.conditions, " AND "), f.limit(q.Limit)
+	var parts []string
+	for i, source := range sources {
+		parts = append(parts, fmt.Sprintf("SELECT * FROM (SELECT %s FROM %s AND %s%s%s) AS part%d", requestTable.names, source, conditions, order, limit, i))
+	}
+	return requestTable.read(t, strings.Join(parts, " UNION ALL ")+order+limit, f.args)
 }
 
-func (t *session) Backlogs(now time.Time, limit int) (backlogs []storage.Backlog) {
-	var b storage.Backlog
-	read := func(query string, args ...any) {
-		dest := []any{&b.Queue, &b.App, intField[int]{&b.Due}, timeField{&b.Oldest}, intField[int]{&b.Stuck}}
-		t.scan(query, args, dest, func() { backlogs = append(backlogs, b) })
+func (t *session) FirstRequests(jobIDs []int64) map[int64]time.Time {
+	first := map[int64]time.Time{}
+	if len(jobIDs) == 0 {
+		return first
 	}
-	read(`SELECT queue, app, CAST(sum(`+t.store.dialect.greatest+`(queued, 1)) AS BIGINT), min(wake_at), 0 FROM punctual_schedules
-		WHERE wake_at IS NOT NULL AND wake_at <= $1 AND (request_at IS NULL OR request_at > $1) GROUP BY queue, app`, nanos(now))
-	read(`SELECT s.queue, s.app, (SELECT count(*) FROM (SELECT 1 FROM punctual_requests AS r
-			WHERE r.job_id = s.job_id AND r.due_at >= s.request_at AND r.due_at <= $1 LIMIT $2) AS due), s.request_at, 0
-		FROM punctual_schedules AS s JOIN punctual_jobs AS j ON j.id = s.job_id
-		WHERE s.request_at IS NOT NULL AND s.request_at <= $1 AND NOT `+isPaused, nanos(now), limit)
-	read("SELECT handler, app, 0, NULL, count(*) FROM punctual_open_runs WHERE stuck = 1 GROUP BY handler, app")
-	return backlogs
+	f := t.filter().in("id", jobIDs)
+	parts := collect(t.requestSources(), func(source string) string {
+		return "SELECT id, (SELECT due_at FROM " + source + " AND job_id = job.id ORDER BY due_at LIMIT 1) FROM punctual_jobs AS job" + f.where()
+	})
+	var id int64
+	var due time.Time
+	t.scan(strings.Join(parts, " UNION ALL "), f.args, []any{intField[int64]{&id}, timeField{&due}}, func() {
+		if !due.Equal(storage.Parked) {
+			first[id] = when.Earliest(first[id], due)
+		}
+	})
+	return first
 }

@@ -99,7 +99,7 @@ func (n *node) awaitRenewal() {
 }
 
 func drawIDs(t *testing.T, s *Store, n int) (runs, jobs []int64) {
-	assert.NoError(t, s.Write(ctx, func(tx storage.Tx) error {
+	assert.NoError(t, storage.Of(s).Write(ctx, func(tx storage.Tx) error {
 		runs, jobs = tx.NewRunIDs(n), tx.NewJobIDs(n)
 		return nil
 	}))

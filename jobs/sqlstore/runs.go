@@ -2,29 +2,26 @@ package sqlstore
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/model"
 )
 
 func (t *session) OpenRuns(q storage.OpenFilter) []*storage.Run {
 	f := t.filter().andIf(q.JobID != 0, "job_id = %s", q.JobID).
-		andIf(q.State != "", "state = %s", q.State).
-		andIf(q.JobID != 0 && q.State != "", "resting = %s", flag(q.Resting)).
+		andIf(q.State != "", "state = %s", string(q.State)).
+		andIf(q.JobID != 0 && q.State != "", "resting = 0").
 		andIf(q.App != "", "app = %s", q.App).
 		andIf(q.Children, "flow_id <> 0").
 		andIf(q.Canceling, "canceling = 1").
 		andIf(!q.AttemptBefore.IsZero(), "attempt_at < %s", q.AttemptBefore).
 		andIf(!q.DueFrom.IsZero(), "due_at >= %s", q.DueFrom).
+		andIf(!q.WaitingSince.IsZero(), "state <> 'running' AND coalesce(attempt_at, started_at, ready_at) > %s", q.WaitingSince).
 		andIf(q.AfterID != 0, "id > %s", q.AfterID)
 	if q.IDs != nil {
 		f.in("id", q.IDs)
-	}
-	if q.Keys != nil {
-		return openRunTable.find(t, f.and(hasKey).in("request_key", q.Keys).using("punctual_open_runs_key"), "")
 	}
 	if q.UnservedIn != nil {
 		f.and("unserved = 1").in("app", q.UnservedIn)
@@ -37,7 +34,11 @@ func (t *session) OpenRuns(q storage.OpenFilter) []*storage.Run {
 	if q.JobID != 0 {
 		order = " ORDER BY state, resting, due_at, id"
 	}
-	return openRunTable.find(t, f, order+f.limit(q.Limit))
+	suffix := order + f.limit(q.Limit)
+	if q.Lock {
+		suffix += t.store.dialect.forUpdate
+	}
+	return openRunTable.find(t, f, suffix)
 }
 
 func (t *session) JobsOfOpenRuns(runIDs []int64) []int64 {
@@ -59,64 +60,7 @@ func (t *session) Runs(ids []int64) []*storage.Run {
 	return append(runs, endedRunTable.get(t, rest, "")...)
 }
 
-const latestFirst = " ORDER BY planned_at DESC, id DESC"
-
-// appsPerQuery keeps a union below SQLite's limit of 500 parts.
-const appsPerQuery = 50
-
-// FindRuns merges one index range per state and app, so that its cost does not
-// depend on how rare the matches are.
-func (t *session) FindRuns(q storage.RunFilter) []storage.RunKey {
-	if q.Job != "" || q.Apps == nil {
-		return t.findRuns(q)
-	}
-	var keys []storage.RunKey
-	for q.Apps = range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(q.Apps))), appsPerQuery) {
-		keys = append(keys, t.findRuns(q)...)
-	}
-	slices.SortFunc(keys, func(a, b storage.RunKey) int {
-		return cmp.Or(b.Planned.Compare(a.Planned), cmp.Compare(b.ID, a.ID))
-	})
-	return keys[:min(len(keys), q.Limit)]
-}
-
-func (t *session) findRuns(q storage.RunFilter) (keys []storage.RunKey) {
-	f := t.filter().andIf(!q.From.IsZero(), "planned_at >= %s", q.From).andIf(!q.To.IsZero(), "planned_at < %s", q.To)
-	if q.After != nil {
-		f.and("(planned_at, id) < (%s, %s)", q.After.Planned, q.After.ID)
-	}
-	inTime, limit := slices.Clip(f.conditions), f.limit(q.Limit)
-	var parts []string
-	addPart := func(table string) {
-		parts = append(parts, fmt.Sprintf("SELECT * FROM (SELECT planned_at, id FROM %s%s%s%s) AS part%d",
-			table, f.where(), latestFirst, limit, len(parts)))
-		f.conditions = inTime
-	}
-	f.conditions = inTime
-	if len(q.OpenStates) > 0 {
-		f.in("state", q.OpenStates).and(notSystem("job")).apps("app", q.Apps).
-			andIf(q.Job != "", "job_id = (SELECT id FROM punctual_jobs WHERE name = %s)", q.Job)
-		addPart(openRunTable.name)
-	}
-	for _, state := range q.EndedStates {
-		if q.Job != "" || q.Apps == nil {
-			// The || keeps the planner from the app's index.
-			f.and("state = %s", state).andIf(q.Job != "", "job = %s", q.Job).apps("app || ''", q.Apps)
-			addPart(endedRunTable.name)
-			continue
-		}
-		for _, app := range q.Apps {
-			f.and("state = %s AND app = %s", state, app).andIf(app != "", "app <> ''")
-			addPart(endedRunTable.name)
-		}
-	}
-	var key storage.RunKey
-	t.scan(strings.Join(parts, " UNION ALL ")+latestFirst+limit, f.args,
-		[]any{timeField{&key.Planned}, intField[int64]{&key.ID}}, func() { keys = append(keys, key) })
-	return keys
-}
-
-func (t *session) Attempts(runID int64) []*storage.Attempt {
+func (t *session) Attempts(runID int64) []*model.Attempt {
 	return attemptTable.find(t, t.filter().and("run_id = %s AND state <> ''", runID), " ORDER BY id")
 }
 

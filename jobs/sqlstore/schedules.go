@@ -10,27 +10,28 @@ import (
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
-func (t *session) Schedules(jobIDs []int64) []*storage.Schedule { return t.schedulesByID(jobIDs, "") }
-
-func (t *session) LockSchedules(jobIDs []int64) []*storage.Schedule {
-	return t.schedulesByID(jobIDs, t.store.dialect.forUpdate)
+func (t *session) Schedules(jobIDs []int64) []*storage.Schedule {
+	return t.schedulesOf(jobIDs, nil, "")
 }
 
-func (t *session) schedulesByID(jobIDs []int64, lock string) []*storage.Schedule {
-	if len(jobIDs) == 0 {
+func (t *session) LockSchedules(jobIDs []int64, names ...string) []*storage.Schedule {
+	return t.schedulesOf(jobIDs, names, t.store.dialect.forUpdate)
+}
+
+// schedulesOf reads the schedules of the jobs that have one of the IDs or names. It
+// locks in one order, so that two transactions cannot deadlock.
+func (t *session) schedulesOf(jobIDs []int64, names []string, lock string) []*storage.Schedule {
+	f := t.filter()
+	if len(jobIDs) > 0 {
+		f.in("id", slices.Compact(slices.Sorted(slices.Values(jobIDs))))
+	}
+	if len(names) > 0 {
+		f.in("name", slices.Compact(slices.Sorted(slices.Values(names))))
+	}
+	if len(f.conditions) == 0 {
 		return nil
 	}
-	return t.schedulesOf(t.filter().in("id", slices.Compact(slices.Sorted(slices.Values(jobIDs)))), lock)
-}
-
-func (t *session) LockSchedulesNamed(jobs []string) []*storage.Schedule {
-	return t.schedulesOf(t.filter().in("name", jobs), t.store.dialect.forUpdate)
-}
-
-// schedulesOf reads the schedules of the jobs that pass f. It locks in one order,
-// so that two transactions cannot deadlock.
-func (t *session) schedulesOf(f *filter, lock string) []*storage.Schedule {
-	jobs := "SELECT id FROM punctual_jobs" + f.where()
+	jobs := strings.Join(collect(f.conditions, func(condition string) string { return "SELECT id FROM punctual_jobs WHERE " + condition }), " UNION ")
 	if t.store.dialect == sqlite {
 		f.conditions = []string{"job_id IN (" + jobs + ")"}
 		return scheduleTable.find(t, f, " ORDER BY job_id")
@@ -64,11 +65,13 @@ func (t *session) updateSchedules(schedules []*storage.Schedule) {
 
 func (t *session) JobsAhead(horizon time.Time, waiting bool) []int64 {
 	ahead := "latest > $1 OR busy_at > $1 OR queued_at > $1" +
-		" OR wake_at > $1 AND (request_at <= $1 OR resume_at <= $1)" +
+		" OR failed_for > $1 OR wake_at > $1 AND (request_at <= $1 OR resume_at <= $1 OR starts <> '')" +
 		` OR request_at > $1 AND EXISTS (SELECT 1 FROM punctual_requests AS r
-			WHERE r.job_id = punctual_schedules.job_id AND due_at = request_at AND seq = request_head AND added_at > $1)`
+			WHERE r.job_id = punctual_schedules.job_id AND tenant = '' AND due_at = request_at AND seq = request_head AND added_at > $1)` +
+		` OR tenants_at > $1 AND (SELECT due_at <= $1 OR added_at > $1 FROM punctual_requests AS r
+			WHERE r.job_id = punctual_schedules.job_id AND tenant <> '' ORDER BY due_at, seq LIMIT 1)`
 	if waiting {
-		ahead += " OR next_at > $1 OR retry_at > $1 OR request_at IS NOT NULL"
+		ahead += " OR next_at > $1 OR retry_at > $1 OR request_seq > 0"
 	}
 	return t.numbers("SELECT job_id FROM punctual_schedules WHERE "+ahead+
 		" UNION SELECT id FROM punctual_jobs WHERE updated_at > $1 ORDER BY 1", nanos(horizon))

@@ -17,6 +17,7 @@ type session struct {
 	ctx        context.Context
 	err        error
 	committing bool
+	tookInbox  bool
 
 	// One of these is set, except in a Read of SQLite, which needs no transaction.
 	pipe *pipeline // on PostgreSQL

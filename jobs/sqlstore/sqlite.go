@@ -45,6 +45,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 		writer: pool(1, courtesyPause, "cache_size(-16384)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)"),
 	}
 	s.lease = s.writer
+	s.openDB = func() *sql.DB { return pool(sqliteReaders, busyTimeout) }
 	setup := pool(1, busyTimeout)
 	defer setup.Close()
 	if err := whileBusy(func() error { _, err := setup.ExecContext(ctx, "PRAGMA journal_mode = WAL"); return err }); err != nil {

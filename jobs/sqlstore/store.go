@@ -22,9 +22,10 @@ import (
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
-// Store is an open database. It is safe for concurrent use. Applications call
-// only Close and Locker; the other methods serve package jobs.
+// Store is an open database. It is safe for concurrent use.
 type Store struct {
+	handle // through which package jobs reaches the database
+
 	dialect  *dialect
 	name     string // for messages: holds no password
 	identity string
@@ -41,6 +42,8 @@ type Store struct {
 	clockOffset           atomic.Int64 // the database's clock less this machine's, as last seen
 	addedJobs             atomic.Bool
 	bookmarks             bookmarks
+	inboxBookmark         inboxBookmark
+	openDB                func() *sql.DB
 	checkpoints           checkpointer
 	probes                chan time.Time // holds one value, which is the turn to check the health
 }
@@ -65,6 +68,7 @@ func Open(ctx context.Context, target string) (*Store, error) {
 		}
 		return nil, err
 	}
+	s.handle = storage.HandleOf(database{s})
 	s.probes = make(chan time.Time, 1)
 	s.probes <- time.Time{}
 	return s, nil
@@ -79,14 +83,25 @@ func (s *Store) Close() error {
 	return errors.Join(s.reader.Close(), s.lease.Close(), s.writer.Close())
 }
 
-// IsServer reports whether the database is PostgreSQL.
-func (s *Store) IsServer() bool { return s.dialect == postgres }
+// OpenDB opens connections to the store's database for the application's own tables,
+// and for the transactions that it gives to a scheduler. The caller closes them.
+//
+// For a SQLite file, use this and no other driver: two copies of SQLite in one process
+// do not see each other's locks, and corrupt the file. Its transactions wait their turn
+// to write, for up to a minute.
+func (s *Store) OpenDB() *sql.DB { return s.openDB() }
 
-// Identity is the same for stores on the same tables.
-func (s *Store) Identity() string { return s.identity }
+// handle is embedded under this name so that users cannot reach it.
+type handle = storage.Handle
 
-// Read serves package jobs.
-func (s *Store) Read(ctx context.Context, read func(storage.Reader) error) error {
+// database is a store as package jobs sees it.
+type database struct{ *Store }
+
+func (s database) IsServer() bool { return s.dialect == postgres }
+
+func (s database) Identity() string { return s.identity }
+
+func (s database) Read(ctx context.Context, read func(storage.Reader) error) error {
 	return s.read(ctx, func(t *session) error { return read(t) })
 }
 
@@ -99,16 +114,14 @@ func (s *Store) read(ctx context.Context, read func(*session) error) error {
 	})
 }
 
-// Write serves package jobs.
-func (s *Store) Write(ctx context.Context, write func(storage.Tx) error) error {
+func (s database) Write(ctx context.Context, write func(storage.Tx) error) error {
 	if s.dialect == sqlite {
 		defer s.checkpoints.plan(s.reader)
 	}
 	return s.transact(ctx, s.writer, func(t *session) error { return write(t) })
 }
 
-// WriteLease serves package jobs.
-func (s *Store) WriteLease(ctx context.Context, write func(storage.Tx) error) error {
+func (s database) WriteLease(ctx context.Context, write func(storage.Tx) error) error {
 	return s.transact(ctx, s.lease, func(t *session) error { return write(t) })
 }
 

@@ -134,7 +134,7 @@ func TestStalledTransactionLosesItsLocks(t *testing.T) {
 	store := open(t, pgtest.URL(t))
 	s := jobs.NewScheduler(store)
 	require.NoError(t, s.Put(ctx, jobs.Job{Name: "job", Handler: "h"}))
-	err := store.Write(ctx, func(tx storage.Tx) error {
+	err := storage.Of(store).Write(ctx, func(tx storage.Tx) error {
 		require.Len(t, tx.LockSchedules([]int64{tx.JobsByName([]string{"job"})[0].ID}), 1)
 		_, err := s.RunNow(ctx, "job") // needs the same lock
 		assert.NoError(t, err)
@@ -151,16 +151,16 @@ func TestBusyWriterLetsAnotherProcessIn(t *testing.T) {
 	for range 3 {
 		writers.Go(func() {
 			for writing.Err() == nil {
-				assert.NoError(t, busy.Write(ctx, func(storage.Tx) error { time.Sleep(50 * time.Millisecond); return nil }))
+				assert.NoError(t, storage.Of(busy).Write(ctx, func(storage.Tx) error { time.Sleep(50 * time.Millisecond); return nil }))
 			}
 		})
 	}
 	defer writers.Wait()
 	defer stop()
 	for range 5 {
-		require.NoError(t, busy.Write(ctx, func(storage.Tx) error { return nil })) // the others are now under way
+		require.NoError(t, storage.Of(busy).Write(ctx, func(storage.Tx) error { return nil })) // the others are now under way
 		lease, cancel := context.WithTimeout(ctx, jobs.DefaultLease)
-		assert.NoError(t, other.WriteLease(lease, func(storage.Tx) error { return nil }))
+		assert.NoError(t, storage.Of(other).WriteLease(lease, func(storage.Tx) error { return nil }))
 		cancel()
 	}
 }

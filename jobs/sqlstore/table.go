@@ -11,8 +11,10 @@ import (
 // which has no round trips to save, one prepared statement per row.
 type table[R any] struct {
 	name             string
-	columns          []column[R]
-	names            string // of the columns
+	columns          []column[R] // that are written
+	readColumns      []column[R]
+	names            string   // of readColumns
+	complete         func(*R) // nil unless some fields follow from others
 	inserts, updates writing
 	onConflict       string // makes an insert replace a row of the same key
 }
@@ -23,7 +25,7 @@ type writing struct{ row, arrays string }
 func (w writing) and(suffix string) writing { return writing{w.row + suffix, w.arrays + suffix} }
 
 func newTable[R any](name string, columns ...column[R]) *table[R] {
-	var names, params, arrays, elements, setParams, setElements []string
+	var names, params, arrays, elements, setParams []string
 	for i, c := range columns {
 		param, kind := fmt.Sprintf("$%d", i+1), "bigint"
 		if c.text != nil {
@@ -36,14 +38,13 @@ func newTable[R any](name string, columns ...column[R]) *table[R] {
 		}
 		names, params = append(names, c.name), append(params, param)
 		arrays, elements = append(arrays, "unnest("+array+") AS "+c.name), append(elements, element)
-		setParams, setElements = append(setParams, c.name+" = "+param), append(setElements, c.name+" = excluded."+c.name)
+		setParams = append(setParams, c.name+" = "+param)
 	}
-	list := func(items []string) string { return strings.Join(items, ", ") }
 	insertArrays := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM (SELECT %s) AS u", name, list(names), list(elements), list(arrays))
-	onConflict := fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", names[0], list(setElements[1:]))
+	onConflict := replaceOnConflict(columns, 1)
 	return &table[R]{
 		name: name, columns: columns, onConflict: onConflict,
-		names: list(names),
+		names: list(names), readColumns: columns,
 		inserts: writing{
 			row:    fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", name, list(names), list(params)),
 			arrays: insertArrays,
@@ -56,21 +57,44 @@ func newTable[R any](name string, columns ...column[R]) *table[R] {
 	}
 }
 
-// find returns the rows that pass f. The suffix orders, limits or locks them.
-func (tb *table[R]) find(t *session, f *filter, suffix string) []*R {
-	return tb.read(t, "SELECT "+tb.names+" FROM "+tb.name+f.hint+f.where()+suffix, f.args)
+func list(items []string) string { return strings.Join(items, ", ") }
+
+// replaceOnConflict makes an insert replace the row that has the same values in the
+// first so many columns.
+func replaceOnConflict[R any](columns []column[R], keys int) string {
+	key := collect(columns[:keys], func(c column[R]) string { return c.name })
+	rest := collect(columns[keys:], func(c column[R]) string { return c.name + " = excluded." + c.name })
+	return fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", list(key), list(rest))
 }
 
-// take deletes the rows that pass f, and returns them in no order.
-func (tb *table[R]) take(t *session, f *filter) []*R {
-	return tb.read(t, "DELETE FROM "+tb.name+f.hint+f.where()+" RETURNING "+tb.names, f.args)
+// alsoReading adds a column that others write.
+func (tb *table[R]) alsoReading(c column[R]) *table[R] {
+	tb.readColumns = append(slices.Clip(tb.readColumns), c)
+	tb.names += ", " + c.name
+	return tb
+}
+
+// completing has each row that is read passed to complete.
+func (tb *table[R]) completing(complete func(*R)) *table[R] {
+	tb.complete = complete
+	return tb
+}
+
+// find returns the rows that pass f. The suffix orders, limits or locks them.
+func (tb *table[R]) find(t *session, f *filter, suffix string) []*R {
+	return tb.read(t, "SELECT "+tb.names+" FROM "+tb.name+f.where()+suffix, f.args)
 }
 
 // read scans any columns that follow the table's own into extra.
 func (tb *table[R]) read(t *session, query string, args []any, extra ...any) (rows []*R) {
 	var row R
-	dest := collect(tb.columns, func(c column[R]) any { return c.dest(&row) })
+	dest := collect(tb.readColumns, func(c column[R]) any { return c.dest(&row) })
 	t.scan(query, args, append(dest, extra...), func() { rows = append(rows, new(row)) })
+	if tb.complete != nil {
+		for _, row := range rows {
+			tb.complete(row)
+		}
+	}
 	return rows
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/internal/pgtest"
+	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
 func TestLookalikesAreRefusedByName(t *testing.T) {
@@ -76,5 +77,5 @@ func TestKeywordsReachPostgreSQL(t *testing.T) {
 	c, err := pgx.ParseConfig(url)
 	require.NoError(t, err)
 	store := open(t, fmt.Sprintf("host=%s port=%d user=%s password=%s database=%s", c.Host, c.Port, c.User, c.Password, c.Database))
-	assert.Equal(t, open(t, url).Identity(), store.Identity())
+	assert.Equal(t, storage.Of(open(t, url)).Identity(), storage.Of(store).Identity())
 }

@@ -23,6 +23,14 @@ type vacuum struct {
 	done   sync.WaitGroup
 }
 
+// noteDeadRows counts rows that a transaction has replaced or deleted. While a long
+// transaction is in the way, a vacuum could not remove them.
+func (s *Store) noteDeadRows(rows int) {
+	if s.dialect == postgres && !s.bookmarks.needed.Load() {
+		s.vacuum.count(s, rows)
+	}
+}
+
 func (v *vacuum) count(s *Store, rows int) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -35,7 +43,7 @@ func (v *vacuum) count(s *Store, rows int) {
 		defer stop()
 		began := time.Now()
 		// If it fails, autovacuum will do it.
-		_, _ = s.reader.ExecContext(ctx, fmt.Sprintf("VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) %spunctual_schedules, %[1]spunctual_open_runs, %[1]spunctual_inbox", s.schema))
+		_, _ = s.reader.ExecContext(ctx, fmt.Sprintf("VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) %spunctual_schedules, %[1]spunctual_open_runs, %[1]spunctual_inbox, %[1]spunctual_tenants", s.schema))
 		select {
 		case <-ctx.Done():
 		case <-time.After(vacuumRest * time.Since(began)):

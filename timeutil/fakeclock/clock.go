@@ -49,18 +49,11 @@ func (c *Clock) Advance(d time.Duration) {
 	if d < 0 {
 		panic("fakeclock: Advance(" + d.String() + "): only Jump goes back")
 	}
-	if inBubble() {
+	if simtime.InBubble() {
 		simtime.Of(c).AdvanceInBubble(d, synctest.Wait)
 	} else {
 		simtime.Of(c).Advance(d)
 	}
-}
-
-// inBubble reports whether the caller is in a synctest bubble, the one place
-// where time.Now has no monotonic reading.
-func inBubble() bool {
-	now := time.Now()
-	return now == now.Round(0) //nolint:staticcheck // Equal would not see the reading
 }
 
 // Jump moves only the wall clock, either way, as a clock step or a suspend

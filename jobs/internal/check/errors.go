@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/timeutil"
 )
 
@@ -18,7 +17,6 @@ var (
 	ErrConflict  = errors.New("conflict")
 	ErrEnded     = errors.New("already ended")
 	ErrQueueFull = errors.New("queue is full")
-	ErrOverlap   = event.ErrOverlap
 	ErrCanceled  = errors.New("run canceled")
 	ErrLeaseLost = errors.New("node lost its lease")
 )

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/when"
 )
 
@@ -21,6 +20,14 @@ const (
 	MaxPage       = 1000
 	DefaultPage   = 50
 	MaxParams     = 64 << 10
+
+	MaxDescription = 2000
+	MaxChildren    = 1000
+	MaxAttempts    = 1000
+	MaxChannels    = 20
+	MaxConcurrency = 1_000_000
+	MaxRateStarts  = 1_000_000
+	MaxTenant      = 200
 )
 
 // The range of every period, timeout and wait.
@@ -42,10 +49,10 @@ func Duration(field string, d time.Duration) *FieldError {
 
 // Time allows the zero time, and any that can be stored.
 func Time(field string, t time.Time) *FieldError {
-	if t.IsZero() || t.Unix() >= 0 && t.Before(storage.MaxTime) {
+	if t.IsZero() || t.Unix() >= 0 && t.Before(when.Max) {
 		return nil
 	}
-	return Invalid(field, "is in the year %d; it must be from 1970 to %d", t.Year(), storage.MaxTime.Year()-1)
+	return Invalid(field, "is in the year %d; it must be from 1970 to %d", t.Year(), when.Max.Year()-1)
 }
 
 // Count allows 0 to limit.

@@ -2,24 +2,26 @@ package ledger
 
 import (
 	"cmp"
-	"math"
-	"strings"
+	"encoding/json"
+	"fmt"
 	"time"
 
+	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/human"
+	"github.com/punctual/punctual/internal/missed"
 	"github.com/punctual/punctual/jobs/internal/check"
-	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/trigger"
+	"github.com/punctual/punctual/jobs/model"
 )
 
-// A Definition is a stored job, parsed. Definitions are shared, so whoever
-// wants to change one copies it first (see entry.edit).
+// A Definition is a stored job, parsed. Transactions share definitions, so whoever
+// wants to change one first calls [Job.Edit].
 type Definition struct {
-	row    storage.Job
-	Spec   Spec
-	plans  []trigger.Plan
-	broken error // why this node cannot work out the times; plans is then empty
+	Row    storage.Job
+	Spec   model.Job
+	Plans  []trigger.Plan // one for each trigger
+	Broken error          // why this node cannot work out the times; Plans is then empty
 }
 
 // A definitionKey names one revision of one job.
@@ -28,73 +30,93 @@ type definitionKey struct{ jobID, revision int64 }
 // RemoteQueue holds the jobs that have an App. No handler has this name.
 const RemoteQueue = " remote"
 
-// NewDefinition checks the triggers of a job that is about to be stored.
-func NewDefinition(spec Spec, row storage.Job) (*Definition, *check.FieldError) {
-	d := &Definition{Spec: spec, row: row}
-	if fault := d.parseTriggers(); fault != nil {
-		return nil, fault
+// Decode reads the job in a row.
+func Decode(row *storage.Job) (job model.Job, err error) {
+	if err = json.Unmarshal([]byte(row.Spec), &job); err != nil {
+		err = fmt.Errorf("stored job %q: %w", row.Name, err)
 	}
-	refs := each.Map(spec.Children, childRef)
-	for _, t := range spec.Triggers {
-		if t.Calendar != "" {
-			refs = append(refs, CalendarRef(t.Calendar))
-		}
-	}
-	d.row.Refs = strings.Join(refs, "")
-	return d, nil
+	job.Name, job.Paused, job.Version = row.Name, row.Paused, row.Version
+	return job, err
 }
 
-// No name holds a line break, so a reference cannot be part of another.
-func childRef(name string) string { return storage.ChildRef + name + "\n" }
-
-// CalendarRef is how storage.Job.Refs names a calendar.
-func CalendarRef(name string) string { return "\ncalendar " + name + "\n" }
-
-func (b *Book) loadDefinition(row *storage.Job, calendars *calendars) *Definition {
-	d := &Definition{row: *row}
-	d.Spec, d.broken = b.Decode(row)
-	if d.broken == nil {
-		if fault := cmp.Or(d.parseTriggers(), d.attach(calendars)); fault != nil {
-			d.plans, d.broken = nil, fault
+// LoadDefinition parses a stored job.
+func LoadDefinition(row *storage.Job, calendars *Calendars) *Definition {
+	d := &Definition{Row: *row}
+	if d.Spec, d.Broken = Decode(row); d.Broken == nil {
+		if fault := cmp.Or(d.ParseTriggers(), d.Attach(calendars)); fault != nil {
+			d.Plans, d.Broken = nil, fault
 		}
 	}
 	return d
 }
 
-func (d *Definition) parseTriggers() *check.FieldError {
-	for i, t := range d.Spec.Triggers[:min(len(d.Spec.Triggers), check.MaxTriggers)] {
+// ParseTriggers fills in Plans.
+func (d *Definition) ParseTriggers() *check.FieldError {
+	for i, t := range d.Spec.Triggers {
 		p, fault := trigger.NewPlan(t)
 		if fault != nil {
 			return check.InTrigger(i, fault)
 		}
-		d.plans = append(d.plans, p)
+		d.Plans = append(d.Plans, p)
 	}
 	return nil
 }
 
-func (d *Definition) attach(calendars *calendars) *check.FieldError {
-	for i := range d.plans {
-		if fault := calendars.Attach(&d.plans[i]); fault != nil {
+// Attach gives each plan the calendar that it names.
+func (d *Definition) Attach(calendars *Calendars) *check.FieldError {
+	for i := range d.Plans {
+		if fault := calendars.Attach(&d.Plans[i]); fault != nil {
 			return check.InTrigger(i, fault)
 		}
 	}
 	return nil
 }
 
-func (d *Definition) queue() string {
+// QueueName says which nodes can run the job.
+func (d *Definition) QueueName() string {
 	if d.Spec.App != "" {
 		return RemoteQueue
 	}
 	return d.Spec.Handler
 }
 
-func (d *Definition) paused() bool { return d.row.Paused || d.row.GroupPaused }
+// IsPaused reports whether the job is paused, by itself or with its group.
+func (d *Definition) IsPaused() bool { return d.Row.Paused || d.Row.GroupPaused }
+
+// HasRate reports whether the times at which attempts start are counted.
+func (d *Definition) HasRate() bool { return d.Spec.Rate.Starts+d.Spec.TenantRate.Starts > 0 }
+
+// Overlap is the job's overlap policy, with the default filled in.
+func (d *Definition) Overlap() model.OverlapPolicy { return cmp.Or(d.Spec.Overlap, model.WaitOverlap) }
+
+// Retry is how the job's failed runs are tried again.
+func (d *Definition) Retry() errorhandling.Retry {
+	first, longest := cmp.Or(time.Duration(d.Spec.Backoff), model.DefaultBackoff), time.Duration(d.Spec.MaxBackoff)
+	if longest > 0 {
+		first = min(first, longest)
+	}
+	return errorhandling.Retry{Attempts: d.Spec.Attempts, FirstBackoff: first, MaxBackoff: longest}
+}
+
+// MissedPolicy is what becomes of the job's planned times that have passed.
+func (d *Definition) MissedPolicy() missed.Policy {
+	threshold := time.Duration(d.Spec.MissedThreshold)
+	switch {
+	case d.Spec.Missed == model.SkipMissed:
+		return missed.Policy{Mode: missed.Skip, Threshold: cmp.Or(threshold, model.DefaultMissedThreshold)}
+	case d.Spec.Missed == model.RunAllMissed && threshold != 0:
+		return missed.Policy{Mode: missed.RunWithin, Threshold: threshold}
+	case d.Spec.Missed == model.RunAllMissed:
+		return missed.Policy{Mode: missed.RunAll}
+	}
+	return missed.Policy{}
+}
 
 // Zone is that of the first trigger to name one.
 func (d *Definition) Zone() *time.Location {
-	for i := range d.plans {
-		if d.plans[i].Location != time.UTC {
-			return d.plans[i].Location
+	for i := range d.Plans {
+		if d.Plans[i].Location != time.UTC {
+			return d.Plans[i].Location
 		}
 	}
 	return time.UTC
@@ -109,12 +131,4 @@ func (d *Definition) ZoneOf(run *storage.Run) *time.Location {
 		}
 	}
 	return d.Zone()
-}
-
-// ShortID wraps round, so that a store never runs out of them.
-func ShortID(jobID int64) int32 { return int32((jobID-1)%math.MaxInt32 + 1) }
-
-// JobIDs keeps the order of the rows.
-func JobIDs(rows []*storage.Job) []int64 {
-	return each.Map(rows, func(row *storage.Job) int64 { return row.ID })
 }

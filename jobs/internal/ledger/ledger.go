@@ -1,223 +1,97 @@
 package ledger
 
 import (
-	"context"
-	"errors"
-	"math/rand/v2"
-	"slices"
 	"time"
 
-	"github.com/punctual/punctual/jobs/internal/check"
-	"github.com/punctual/punctual/jobs/internal/notice"
+	"github.com/punctual/punctual/jobs/internal/lines"
 	"github.com/punctual/punctual/jobs/internal/storage"
-	"github.com/punctual/punctual/jobs/internal/trigger"
 )
 
-// A Ledger is one transaction's view of some jobs and their open runs. Every
-// change of state is made here, in memory, and then written in one go: that is
-// what lets a transaction serve hundreds of runs.
+// BatchSize is how many runs are enough for one transaction.
+const BatchSize = 1000
+
+// A Ledger is the changes of one transaction.
 type Ledger struct {
-	book      *Book
-	Tx        storage.Tx
-	Now       time.Time
-	isPart    bool // see newPart
-	ahead     bool // whether Now is yet to come
-	calendars calendars
+	*Shared
+	Tx  storage.Tx
+	Now time.Time // zero until ReadClock
+
+	Jobs  *JobSet
+	Runs  *RunSet
+	Lines *lines.Set
+
+	Pending Pending // what is still to be done before the commit
+	News    News    // what is to be told after it
+
+	// TimesLeft is how many more planned times the transaction may work out one by
+	// one. It keeps the cost of a catch-up from growing with the gap.
+	TimesLeft int
+
 	lastQuery time.Time // in real time
-	steps     int       // what is left of maxSteps
-
-	jobs     map[int64]*entry
-	named    map[string]*entry // those that were locked by name
-	inbox    map[string]bool   // see inInbox
-	crowded  []int64           // deleted jobs that still have requests
-	runs     map[int64]*Run
-	Entries  []*entry       // in the order of locking
-	unsummed []*storage.Run // the ended runs that are yet to be rolled up
-	touched  []*Run         // in the order of loading or making
-	attempts []*storage.Attempt
-	begun    []*storage.Attempt // those that have drawn an ID
-	ended    []*Run             // whose flows have yet to go on
-	unlinked []string           // see unlink
-	unjoined []string           // the jobs that were joins until now
-	alerts   []notice.Notice
-	family   family
-	ids      []int64 // drawn, and not yet used
-	idBlock  int
-
-	runsOfAttempts map[int64]int64 // of those that the steps name
-
-	// What is to happen after the commit.
-	Started  []*Run
-	canceled []int64
-	notices  []func()
-	wakes    map[string]time.Time // by queue
 }
 
-// An entry is a locked job.
-type entry struct {
-	storage.Schedule
-	*Definition
-	requestWork
-	cursors       []trigger.Cursor
-	stored        storage.Schedule
-	lanes         lanes
-	isNew, edited bool
+const timesPerTransaction = 200_000
+
+// Pending is the work that a ledger's changes leave for other packages.
+type Pending struct {
+	Arrivals  []*storage.Request // accepted, and yet to be filed by package requests
+	FreedKeys []storage.Name     // of ended runs behind which something may be parked
+	Ended     []*Run             // whose flows have yet to go on
+	Unlinked  []string           // the children that an edit has taken from a parent
+	Unjoined  []string           // the jobs that were joins until an edit
+
+	BeforeCommit func() error // if set, the very last step
 }
 
-// A Run is a run that was open when the ledger met it, or that it made.
-type Run struct {
-	*storage.Run
-	Entry   *entry
-	shards  []shard
-	isNew   bool
-	changed bool
+// Open returns the ledger of a transaction.
+func (s *Shared) Open(tx storage.Tx) *Ledger {
+	l := &Ledger{Shared: s, Tx: tx, Lines: lines.NewSet(tx), TimesLeft: timesPerTransaction}
+	l.Jobs = newJobSet(l)
+	l.Runs = newRunSet(l)
+	return l
 }
 
-func (b *Book) newLedger(tx storage.Tx) *Ledger {
-	return &Ledger{
-		book: b, Tx: tx, steps: maxSteps, calendars: calendars{reader: tx}, family: family{reader: tx, decode: b.Decode},
-		jobs: map[int64]*entry{}, runs: map[int64]*Run{}, wakes: map[string]time.Time{},
-	}
-}
+// ReadClock sets Now. It goes after the locks, since those may take time to get.
+func (l *Ledger) ReadClock() { l.Now, l.lastQuery = l.NowIn(l.Tx), time.Now() }
 
-// Update runs change in a transaction and, once that is committed, tells
-// whoever should know. change may be called more than once.
-func (b *Book) Update(ctx context.Context, change func(*Ledger) error) (*Ledger, error) {
-	var l *Ledger
-	err := b.Store.Write(ctx, func(tx storage.Tx) error {
-		l = b.newLedger(tx)
-		if err := change(l); err != nil {
-			return err
-		}
-		l.fileAllRequests() // which can cancel a run that has children
-		l.advanceFlowsNow()
-		l.save()
-		l.reviewJoins()
-		return l.awaitNow()
-	})
-	if err != nil {
-		return nil, err
-	}
-	b.Announce(l.news())
-	return l, nil
-}
-
-// editCatalog is Update for changes to jobs, calendars and groups.
-func (b *Book) editCatalog(ctx context.Context, change func(*Ledger) error) error {
-	for {
-		var crowded []int64
-		_, err := b.Update(ctx, func(l *Ledger) error {
-			l.Tx.LockCatalog()
-			l.readClock()
-			err := change(l)
-			if err == nil && len(l.crowded) > 0 {
-				crowded, err = l.crowded, errCrowded
-			}
-			return err
-		})
-		if errors.Is(err, errDryRun) {
-			return nil
-		}
-		if !errors.Is(err, errCrowded) {
-			return err
-		}
-		for _, jobID := range crowded {
-			if err := b.dropAllRequests(ctx, jobID); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-var (
-	errDryRun  = errors.New("dry run")
-	errCrowded = errors.New("the change is sound, but first some jobs' requests must go")
-)
-
-func (l *Ledger) readClock() { l.Now, l.lastQuery = l.book.NowIn(l.Tx), time.Now() }
-
-// keepAlive goes between steps of long work, so that the database does not take
-// this node for frozen.
-func (l *Ledger) keepAlive() {
+// KeepAlive goes between the steps of long work. PostgreSQL ends a transaction that
+// sends nothing for some seconds, since its node may be frozen.
+func (l *Ledger) KeepAlive() {
 	if time.Since(l.lastQuery) > time.Second/2 {
 		l.Tx.Now()
 		l.lastQuery = time.Now()
 	}
 }
 
-func (l *Ledger) lock(jobIDs []int64) []*entry { return l.admit(l.Tx.LockSchedules(jobIDs)) }
-
-// maxCachedSpec keeps jobs with large parameters out of the cache, which counts
-// entries and not bytes.
-const maxCachedSpec = 2048
-
-// admit adds locked schedules to the ledger, with their definitions.
-func (l *Ledger) admit(schedules []*storage.Schedule) []*entry {
-	entries := make([]*entry, len(schedules))
-	var unknown []int64
-	for i, schedule := range schedules {
-		j := &entry{Schedule: *schedule, stored: *schedule}
-		if j.Definition, _ = l.book.definitions.Get(definitionKey{j.JobID, j.Revision}); j.Definition == nil {
-			unknown = append(unknown, j.JobID)
-		}
-		entries[i], l.jobs[j.JobID] = j, j
+// Save writes all that has changed. The ledger must not be changed afterwards.
+func (l *Ledger) Save() {
+	l.Lines.Save(l.Now)
+	var changes storage.Changes
+	for _, j := range l.Jobs.All {
+		j.planWake(l.Now)
+		j.addTo(&changes)
+		l.News.noteWake(j, l.Now)
+		l.KeepAlive()
 	}
-	for _, row := range l.Tx.Jobs(unknown) {
-		j := l.jobs[row.ID]
-		j.Definition = l.book.loadDefinition(row, &l.calendars)
-		if j.broken == nil && len(row.Spec) <= maxCachedSpec && !l.isPart {
-			l.book.definitions.Add(definitionKey{j.JobID, j.Revision}, j.Definition)
-		}
-		l.keepAlive()
-	}
-	for _, j := range entries {
-		if j.Definition == nil { // only after an error
-			j.Definition = &Definition{broken: check.NoSuchJob("")}
-		}
-		j.cursors = trigger.DecodeCursors(j.Cursors, len(j.plans))
-	}
-	l.Entries = append(l.Entries, entries...)
-	return entries
+	l.Runs.addTo(&changes)
+	changes.Rollups = rollUp(l.Runs.history, l.Now)
+	l.Tx.Save(&changes)
 }
 
-// edit makes the entry's definition its own to change.
-func (j *entry) edit() {
-	if !j.edited {
-		j.Definition = new(*j.Definition)
-		j.plans = slices.Clone(j.plans)
-		j.edited = true
-		j.Revision = rand.Int64() // a count could come again after a restore
-	}
+// NewPart opens a ledger for some other jobs of the same transaction. It can be
+// saved and dropped early, so that a large change needs little memory.
+func (l *Ledger) NewPart() *Ledger {
+	part := l.Open(l.Tx)
+	part.Now, part.lastQuery = l.Now, l.lastQuery
+	part.Jobs.Calendars = l.Jobs.Calendars
+	part.Jobs.seesEdits = true
+	return part
 }
 
-// load returns the matching open runs of locked jobs, as the ledger now has them.
-func (l *Ledger) load(filter storage.OpenFilter) (runs []*Run) {
-	for _, row := range l.Tx.OpenRuns(filter) {
-		r := l.runs[row.ID]
-		if r == nil {
-			if l.jobs[row.JobID] == nil {
-				continue
-			}
-			r = &Run{Run: row, Entry: l.jobs[row.JobID], shards: decodeShards(row)}
-			l.runs[row.ID], l.touched = r, append(l.touched, r)
-		}
-		if filter.State == "" || filter.State == r.State {
-			runs = append(runs, r)
-		}
-	}
-	return runs
+// SavePart saves a part, and takes over what it leaves to be done.
+func (l *Ledger) SavePart(part *Ledger) {
+	part.Save()
+	l.Pending.Unlinked = append(l.Pending.Unlinked, part.Pending.Unlinked...)
+	l.Pending.Unjoined = append(l.Pending.Unjoined, part.Pending.Unjoined...)
+	l.News.add(part.News)
 }
-
-// newRun makes a run that has no state yet.
-func (l *Ledger) newRun(j *entry, cause Cause, planned time.Time) *Run {
-	r := &Run{Entry: j, isNew: true, Run: &storage.Run{
-		ID: l.newID(), JobID: j.JobID, Job: j.Spec.Name, App: j.Spec.App, Handler: j.Spec.Handler, Params: j.Spec.Params,
-		Cause: string(cause), Planned: planned, DueAt: planned, Count: 1,
-	}}
-	l.touched = append(l.touched, r)
-	return r
-}
-
-func (r *Run) is(state State) bool { return r.State == string(state) }
-
-func (r *Run) set(state State) { r.State, r.changed = string(state), true }

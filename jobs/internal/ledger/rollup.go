@@ -4,19 +4,8 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/model"
 )
-
-// AddRollup adds r to sum.
-func AddRollup(sum, r *storage.Rollup) {
-	sum.Succeeded += r.Succeeded
-	sum.Failed += r.Failed
-	sum.Canceled += r.Canceled
-	sum.Skipped += r.Skipped
-	sum.Missed += r.Missed
-	sum.Started += r.Started
-	sum.LatenessSum += r.LatenessSum
-	sum.LatenessMax = max(sum.LatenessMax, r.LatenessMax)
-}
 
 // maxLateness keeps sums from overflowing when one-off times are long past.
 const maxLateness = 24 * time.Hour
@@ -30,7 +19,7 @@ func rollUp(runs []*storage.Run, now time.Time) (rollups []*storage.Rollup) {
 			if byApp[app] == nil {
 				byApp[app] = &storage.Rollup{App: app}
 			}
-			AddRollup(byApp[app], &one)
+			byApp[app].Add(&one)
 		}
 	}
 	for _, sum := range byApp {
@@ -43,20 +32,20 @@ func rollUp(runs []*storage.Run, now time.Time) (rollups []*storage.Rollup) {
 }
 
 func rollupOf(run *storage.Run) (r storage.Rollup) {
-	switch count := int64(max(run.Count, 1)); State(run.State) {
-	case Succeeded:
+	switch count := int64(max(run.Count, 1)); run.State {
+	case model.Succeeded:
 		r.Succeeded = count
-	case Failed:
+	case model.Failed:
 		r.Failed = count
-	case Canceled:
+	case model.Canceled:
 		r.Canceled = count
-	case Skipped:
+	case model.Skipped:
 		r.Skipped = count
 	default:
 		r.Missed = count
 	}
 	if !run.Started.IsZero() {
-		lateness := min(max(run.Started.Sub(run.FirstDue()), 0), maxLateness).Microseconds()
+		lateness := min(max(run.Started.Sub(run.Due), 0), maxLateness).Microseconds()
 		r.Started, r.LatenessSum, r.LatenessMax = 1, lateness, lateness
 	}
 	return r

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
@@ -31,7 +32,7 @@ func (n *node) claimTime(ctx context.Context, at, now time.Time) time.Time {
 	r := n.rush.Load()
 	if r == nil || !r.at.Equal(at) {
 		// After an error, which the poll logs, the claim simply begins on time.
-		count, _ := ledger.Read(ctx, n.host.Book, func(r storage.Reader) (int, error) {
+		count, _ := book.Read(ctx, n.host.Book, func(r storage.Reader) (int, error) {
 			return r.CountWakes(n.host.queues(), at, ledger.BatchSize), nil
 		})
 		r = &rush{at: at, begin: at.Add(-time.Duration(count) * leadPerJob)}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"container/list"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,10 @@ import (
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/postpone"
+	"github.com/punctual/punctual/jobs/internal/settle"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/when"
+	"github.com/punctual/punctual/jobs/model"
 )
 
 // An Attempt is a claimed run in the hands of this node.
@@ -27,17 +30,19 @@ type Attempt struct {
 	cohort     cohort
 	message    atomic.Pointer[string]
 	HandedOff  atomic.Bool
+	mayCommit  atomic.Bool // its handler has called SucceedIn
 
 	// Guarded by the node's mutex.
 	cause    error // why it is to stop
 	cancel   context.CancelCauseFunc
 	done     bool
+	running  *list.Element    // its place in node.running, or nil
 	watchdog *executor.Future // reports it as stuck, at stuckAt
 	stuckAt  time.Time
 
 	// Set before it is among the finished.
 	started time.Time
-	outcome ledger.Outcome
+	outcome settle.Outcome
 }
 
 type attemptKey struct{}
@@ -54,15 +59,17 @@ func (a *Attempt) id() int64 { return a.Run.AttemptID() }
 const maxSkewWait = 2 * time.Second
 
 func (n *node) launch(runs []*ledger.Run) {
-	attempts := each.Map(runs, func(r *ledger.Run) *Attempt { return &Attempt{node: n, Run: r.Run, Definition: r.Entry.Definition} })
+	attempts := each.Map(runs, func(r *ledger.Run) *Attempt { return &Attempt{node: n, Run: r.Run, Definition: r.LockedJob.Definition} })
 	n.mu.Lock()
 	for _, a := range attempts {
 		n.held[a.id()] = a
 		a.cohort = cohortOf(a.Run, runs[0].Run)
 		a.HandedOff.Store(a.Placed())
 		delete(n.unconfirmed, a.id())
+		n.noteRunningLocked(a)
 	}
 	n.mu.Unlock()
+	n.host.rateWaits.add(runs)
 	n.handlers.Add(len(attempts))
 	now := n.host.Clock.Now()
 	for _, a := range attempts {
@@ -80,18 +87,19 @@ func (a *Attempt) execute(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, attemptKey{}, a))
 	defer cancel(nil)
 	if cause := a.begin(cancel); cause != nil {
-		a.outcome = ledger.Outcome{State: ledger.Interrupted, Message: cause.Error(), Unstarted: true}
+		a.outcome = settle.Outcome{State: model.Interrupted, Message: cause.Error(), Unstarted: true}
 		n.finish(a)
 		return nil
 	}
-	local, timeout := a.Run.App == "", a.Definition.Spec.Timeout
+	local, timeout := a.Run.App == "", time.Duration(a.Definition.Spec.Timeout)
 	if local && timeout > 0 {
 		var release context.CancelFunc
 		ctx, release = deadline.After(ctx, h.Clock, timeout)
 		defer release()
 	}
 	a.started = when.Latest(n.storeTime(), a.Run.AttemptAt)
-	started := ledger.StartEvent(ledger.EventRun(a.Run), a.started, a.started.Sub(a.Run.DueAt))
+	n.noteStart(a)
+	started := ledger.StartEvent(a.Run, a.started)
 	guard.Try(ctx, func(ctx context.Context) error {
 		if local && !a.isSystem() {
 			h.Emit(started)
@@ -99,15 +107,16 @@ func (a *Attempt) execute(ctx context.Context) error {
 		return a.call(ctx)
 	}, func(err error) {
 		defer n.finish(a)
-		a.outcome = ledger.Outcome{State: ledger.Failed, Ended: when.Latest(n.storeTime(), a.started)} // should the error's own methods panic
+		a.outcome = settle.Outcome{State: model.Failed, Ended: when.Latest(n.storeTime(), a.started)} // should the error's own methods panic
+		if err != nil && a.hasCommitted() {
+			err = nil
+		}
 		a.judge(ctx, err)
 		if local && !a.isSystem() {
-			if a.outcome.Postpone > 0 {
-				err = nil // the handler did what it meant to
-			}
-			h.Emit(ledger.EndEvent(started, a.outcome.Ended, a.outcome.Ended.Sub(a.started), err))
-			if a.outcome.State == ledger.Failed && err != nil {
-				h.Report(a.Run.ID, started.Run, err)
+			postponed := a.outcome.Postpone > 0
+			h.Emit(ledger.EndEvent(started, a.outcome.Ended, err, postponed))
+			if a.outcome.State == model.Failed && !postponed {
+				h.Report(started.Run, err)
 			}
 		}
 	})
@@ -125,7 +134,7 @@ func (a *Attempt) begin(cancel context.CancelCauseFunc) error {
 	a.node.mu.Lock()
 	defer a.node.mu.Unlock()
 	a.cancel = cancel
-	if timeout := a.Definition.Spec.Timeout; timeout > 0 && a.Run.App == "" {
+	if timeout := time.Duration(a.Definition.Spec.Timeout); timeout > 0 && a.Run.App == "" {
 		a.watchLocked(timeout)
 	}
 	return a.cause
@@ -151,7 +160,7 @@ func (a *Attempt) isSystem() bool { return storage.IsSystem(a.Run.Job) }
 func (a *Attempt) judge(ctx context.Context, err error) {
 	o := &a.outcome
 	if err == nil {
-		o.State = ledger.Succeeded
+		o.State = model.Succeeded
 		if a.message.Load() != nil {
 			o.Message = *a.message.Load()
 		}
@@ -167,12 +176,12 @@ func (a *Attempt) judge(ctx context.Context, err error) {
 	}
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, check.ErrCanceled):
-		o.State = ledger.Canceled
+		o.State = model.Canceled
 	case errors.Is(cause, check.ErrLeaseLost), errors.Is(cause, executor.ErrShutdown):
-		o.State, message = ledger.Interrupted, fmt.Sprintf("interrupted on node %s: %v", a.Run.Node, cause)
+		o.State, message = model.Interrupted, fmt.Sprintf("interrupted on node %s: %v", a.Run.Node, cause)
 		o.Unstarted = a.Run.App != ""
 	case errors.Is(cause, context.DeadlineExceeded):
-		message = fmt.Sprintf("timed out after %v: %s", when.Format(a.Definition.Spec.Timeout), message)
+		message = fmt.Sprintf("timed out after %v: %s", a.Definition.Spec.Timeout, message)
 	}
 	o.Err, o.Message, o.Permanent = err, check.Clip(message, check.MaxMessage), errorhandling.IsPermanent(err)
 }
@@ -218,4 +227,11 @@ func SetMessage(ctx context.Context, message string) {
 	if a := attemptOf(ctx); a != nil {
 		a.message.Store(new(check.Clip(message, check.MaxMessage)))
 	}
+}
+
+// ForHandler is the run as its handler sees it.
+func (a *Attempt) ForHandler() model.Run {
+	run := a.Run.Public()
+	run.Planned = run.Planned.In(a.Definition.ZoneOf(a.Run))
+	return run
 }

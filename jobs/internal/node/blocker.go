@@ -15,7 +15,7 @@ const (
 func (n *node) watchBlockers(ctx context.Context) {
 	var warned time.Time
 	var blocked bool
-	ticker := time.NewTicker(blockerInterval)
+	ticker := time.NewTicker(n.host.paced(blockerInterval))
 	defer ticker.Stop()
 	for {
 		select {

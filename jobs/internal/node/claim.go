@@ -7,7 +7,9 @@ import (
 	"maps"
 	"time"
 
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/claim"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -27,20 +29,21 @@ const (
 // claim starts one batch of what is due, and plans the next claim. After an
 // error, the poll does that.
 func (n *node) claim() {
-	ctx, cancel := context.WithTimeout(context.Background(), ledger.WriteTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), book.WriteTimeout)
 	defer cancel()
 	if n.unsure.Load() && !n.adopt(ctx) {
 		return
 	}
-	var c *ledger.Claim
-	err := n.withRoom(0, func(owner string, room int) (*ledger.Claim, error) {
+	var c *claim.Claim
+	err := n.withRoom(0, func(owner string, room int) (*claim.Claim, error) {
 		if room == 0 {
 			return nil, nil
 		}
 		rush := n.takeRush()
-		_, err := n.host.Update(ctx, func(l *ledger.Ledger) error {
-			c = &ledger.Claim{Ledger: l, Owner: owner, Room: room, Rush: rush}
-			err := c.TakeDue(n.host.queues())
+		err := n.host.Update(ctx, func(l *ledger.Ledger) error {
+			c = n.newClaim(l, owner, room)
+			c.Rush = rush
+			err := c.TakeDue()
 			n.place(c)
 			return err
 		})
@@ -60,16 +63,21 @@ func (n *node) claim() {
 	switch {
 	case c.Room <= 0:
 		n.claims.now()
-	case len(c.Entries) == 0:
+	case len(c.Jobs.All) == 0:
 		n.lookAhead(ctx, contendedPause)
 	default:
 		n.lookAhead(ctx, 0)
 	}
 }
 
+func (n *node) newClaim(l *ledger.Ledger, owner string, room int) *claim.Claim {
+	isIntact := func(r storage.Reader) bool { return n.isIntact(r, owner) }
+	return &claim.Claim{Ledger: l, Owner: owner, Queues: n.host.queues(), Room: room, IsIntact: isIntact}
+}
+
 // withRoom calls a transaction that may claim up to room runs, and starts those.
 // The transaction also stores the given number of outcomes.
-func (n *node) withRoom(storing int, transact func(owner string, room int) (*ledger.Claim, error)) error {
+func (n *node) withRoom(storing int, transact func(owner string, room int) (*claim.Claim, error)) error {
 	n.claiming.RLock()
 	defer n.claiming.RUnlock()
 	owner, valid := n.lease.current()
@@ -125,15 +133,13 @@ func (n *node) adopt(ctx context.Context) bool {
 	n.mu.Lock()
 	held, placed := maps.Clone(n.held), maps.Clone(n.unconfirmed)
 	n.mu.Unlock()
-	l, err := n.host.Update(ctx, func(l *ledger.Ledger) error {
-		c := &ledger.Claim{Ledger: l, Owner: owner}
-		err := c.Adopt(func(row *storage.Run) bool {
-			a := held[row.AttemptID()]
-			return a != nil && a.Run.AttemptAt.Equal(row.AttemptAt)
-		})
-		if err == nil {
-			c.AdoptPlaced(placed)
-		}
+	isHeld := func(row *storage.Run) bool {
+		a := held[row.AttemptID()]
+		return a != nil && a.Run.AttemptAt.Equal(row.AttemptAt)
+	}
+	var found []*ledger.Run
+	err := n.host.Update(ctx, func(l *ledger.Ledger) (err error) {
+		found, err = claim.Adopt(l, owner, isHeld, placed)
 		return err
 	})
 	if err == nil {
@@ -141,7 +147,7 @@ func (n *node) adopt(ctx context.Context) bool {
 		clear(n.unconfirmed)
 		n.mu.Unlock()
 		n.unsure.Store(false)
-		n.launch(l.Started)
+		n.launch(found)
 	} else if !errors.Is(err, check.ErrLeaseLost) {
 		n.note("claim runs", err)
 	}
@@ -150,7 +156,7 @@ func (n *node) adopt(ctx context.Context) bool {
 
 // lookAhead plans a claim for when the first job is due, or after pause if one is.
 func (n *node) lookAhead(ctx context.Context, pause time.Duration) {
-	wakes, err := ledger.Read(ctx, n.host.Book, func(r storage.Reader) ([]storage.Wake, error) { return r.Wakes(n.host.queues()), nil })
+	wakes, err := book.Read(ctx, n.host.Book, func(r storage.Reader) ([]storage.Wake, error) { return r.Wakes(n.host.queues()), nil })
 	n.note("read the store", err)
 	if len(wakes) == 0 {
 		return
@@ -165,7 +171,7 @@ func (n *node) lookAhead(ctx context.Context, pause time.Duration) {
 // watch looks for what other processes have changed, and takes up whatever an
 // error has left undone.
 func (n *node) watch(ctx context.Context) {
-	ticker := time.NewTicker(pollInterval)
+	ticker := time.NewTicker(n.host.paced(pollInterval))
 	defer ticker.Stop()
 	for {
 		select {
@@ -183,7 +189,7 @@ func (n *node) poll(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, n.host.Lease)
 	defer cancel()
 	n.mu.Lock()
-	holding, unstored := len(n.held) > 0, len(n.finished) > 0
+	holding, unstored := len(n.held) > 0, len(n.finished)+len(n.starts) > 0
 	n.mu.Unlock()
 	if unstored {
 		n.results.now()
@@ -197,7 +203,7 @@ func (n *node) poll(ctx context.Context) {
 	}
 	if holding {
 		// An error here is also that of lookAhead or of the lease, which log it.
-		canceled, _ := ledger.Read(ctx, n.host.Book, func(r storage.Reader) ([]*storage.Run, error) {
+		canceled, _ := book.Read(ctx, n.host.Book, func(r storage.Reader) ([]*storage.Run, error) {
 			return r.OpenRuns(storage.OpenFilter{Canceling: true, Owner: new(n.lease.holder())}), nil
 		})
 		n.cancelAttempts(each.Map(canceled, (*storage.Run).AttemptID))

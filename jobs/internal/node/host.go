@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/book"
 )
 
 // Config is how a node works. The options of package jobs explain the fields.
@@ -26,7 +26,7 @@ type Handler = func(ctx context.Context, a *Attempt) error
 
 // A Host holds a scheduler's handlers and, during Run, its node.
 type Host struct {
-	*ledger.Book
+	*book.Book
 	Config
 
 	node         atomic.Pointer[node] // during Run
@@ -36,13 +36,16 @@ type Host struct {
 	started      chan struct{}
 	startErr     error // set before started is closed
 
+	rateWaits rateWaits
+
 	mu       sync.Mutex // guards handlers
 	handlers map[string]Handler
 }
 
 // NewHost starts nothing.
-func NewHost(b *ledger.Book, config Config) *Host {
+func NewHost(b *book.Book, config Config) *Host {
 	h := &Host{Book: b, Config: config, handlers: map[string]Handler{}, started: make(chan struct{})}
+	h.Lease = h.paced(h.Lease)
 	b.Announce = h.announce
 	h.releaseClock = h.holdFakeClock()
 	return h

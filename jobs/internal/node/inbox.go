@@ -5,20 +5,21 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/internal/simtime"
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 )
 
-// emptyInbox files the requests that callers' transactions have committed. After
-// an error, the poll has it tried again.
+// emptyInbox files a batch of the requests that the application's transactions have
+// committed, and starts what it can of them. After an error, the poll has it tried again.
 func (n *node) emptyInbox() (found bool) {
-	ctx, cancel := context.WithTimeout(context.Background(), ledger.WriteTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), book.WriteTimeout)
 	defer cancel()
-	steps, err := n.host.InboxSteps(ctx)
-	for i := 0; i < len(steps) && err == nil; i++ {
-		err = n.commit(steps[i:i+1], 0)
+	end, err := n.host.InboxEnd(ctx)
+	if end != 0 {
+		err = n.commit([]book.Step{{Inbox: book.InboxBatch, Apply: func(*ledger.Ledger) {}}}, 0)
 	}
 	n.note("take in requests", err)
-	return len(steps) > 0 && err == nil
+	return end != 0 && err == nil
 }
 
 func (n *node) takeArrivals() {

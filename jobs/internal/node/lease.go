@@ -9,10 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/settle"
 	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/model"
 )
 
 // A lease is a node's claim to be alive. With the default of five seconds, it is
@@ -23,6 +26,7 @@ type lease struct {
 	id       string    // a node that was declared dead joins again under a new one
 	lapses   time.Time // on this machine's clock; zero if it cannot
 	watchdog *time.Timer
+	lostID   string // an ID under which the store has lost a claim, and that must not be used again
 
 	// Only renew uses these.
 	renewed, seen time.Time // when it last did, on this machine's clock and the database's
@@ -32,7 +36,7 @@ type lease struct {
 func (l *lease) current() (id string, valid bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.id, l.lapses.IsZero() || time.Now().Before(l.lapses)
+	return l.id, l.id != l.lostID && (l.lapses.IsZero() || time.Now().Before(l.lapses))
 }
 
 func (l *lease) holder() string {
@@ -49,7 +53,7 @@ func (l *lease) stopWatchdog() {
 }
 
 func (n *node) keepLease(ctx context.Context) {
-	interval, timeout := n.host.Lease/5, ledger.WriteTimeout
+	interval, timeout := n.host.Lease/5, book.WriteTimeout
 	if n.host.Store.IsServer() {
 		timeout = 2 * interval // leaves time to try a new connection
 	}
@@ -90,7 +94,7 @@ func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 			ID: oldID, Name: n.host.NodeName, Queues: strings.Join(n.host.queues(), "\n"),
 			Started: now, Seen: now, Expires: now.Add(length), Draining: n.draining(),
 		}
-		if forgotten.anyReopened(tx, oldID) || !tx.RenewNode(&row, l.seen) {
+		if forgotten.anyReopened(tx, oldID) || !n.isIntact(tx, oldID) || !tx.RenewNode(&row, l.seen) {
 			row.ID = rand.Text()[:16]
 			tx.AddNode(&row)
 		}
@@ -158,11 +162,11 @@ func (n *node) recoverDead(ctx context.Context) {
 			return
 		case <-n.recoveries:
 		}
-		nodes, err := ledger.Read(ctx, n.host.Book, func(r storage.Reader) ([]*storage.Node, error) { return r.Nodes(), nil })
+		nodes, err := book.Read(ctx, n.host.Book, func(r storage.Reader) ([]*storage.Node, error) { return r.Nodes(), nil })
 		for _, other := range nodes {
 			if other.Dead && err == nil {
 				n.log(slog.LevelWarn, "jobs: recovering the runs of a dead node", "dead", other.Name)
-				err = n.release(ctx, other.ID, ledger.Outcome{State: ledger.Interrupted, Message: "node " + other.Name + " stopped answering"})
+				err = n.release(ctx, other.ID, settle.Outcome{State: model.Interrupted, Message: "node " + other.Name + " stopped answering"})
 			}
 		}
 		n.note("recover runs", err)
@@ -170,11 +174,11 @@ func (n *node) recoverDead(ctx context.Context) {
 }
 
 // release settles the runs of a node that will claim no more, and then forgets it.
-func (n *node) release(ctx context.Context, id string, o ledger.Outcome) error {
-	ctx, cancel := context.WithTimeout(ctx, ledger.WriteTimeout)
+func (n *node) release(ctx context.Context, id string, o settle.Outcome) error {
+	ctx, cancel := context.WithTimeout(ctx, book.WriteTimeout)
 	defer cancel()
 	for {
-		rows, err := ledger.Read(ctx, n.host.Book, func(r storage.Reader) ([]*storage.Run, error) {
+		rows, err := book.Read(ctx, n.host.Book, func(r storage.Reader) ([]*storage.Run, error) {
 			return r.OpenRuns(storage.OpenFilter{Owner: &id, Limit: ledger.BatchSize}), nil
 		})
 		if err != nil {
@@ -183,8 +187,8 @@ func (n *node) release(ctx context.Context, id string, o ledger.Outcome) error {
 		if len(rows) == 0 {
 			return n.host.Store.Write(ctx, func(tx storage.Tx) error { tx.DeleteNode(id); return nil })
 		}
-		err = n.host.Commit(each.Map(rows, func(row *storage.Run) ledger.Step {
-			return ledger.Step{RunID: row.ID, Apply: func(l *ledger.Ledger) { l.Abandon(row.ID, id, o) }}
+		err = n.host.Commit(each.Map(rows, func(row *storage.Run) book.Step {
+			return book.Step{RunID: row.ID, Apply: func(l *ledger.Ledger) { settle.Abandon(l, row.ID, id, o) }}
 		}))
 		if err != nil {
 			return err

@@ -59,7 +59,7 @@ func (h *Host) announce(news ledger.News) {
 			}
 		}
 	}
-	for _, notice := range news.Notices {
+	for _, notice := range news.Calls {
 		h.deliver(notice)
 	}
 }

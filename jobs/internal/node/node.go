@@ -1,6 +1,7 @@
 package node
 
 import (
+	"container/list"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,10 @@ import (
 	"github.com/punctual/punctual/internal/deadline"
 	"github.com/punctual/punctual/internal/engine"
 	"github.com/punctual/punctual/internal/guard"
-	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/book"
+	"github.com/punctual/punctual/jobs/internal/settle"
 	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/model"
 )
 
 // A node is a Scheduler during Run. Claiming, running, storing outcomes and
@@ -51,6 +54,8 @@ type node struct {
 	unconfirmed map[int64]*storage.Run // by attempt ID: see rememberPlaced
 	forgotten   witnesses              // that no renewal has checked yet
 	finished    []*Attempt             // whose outcomes are yet to be stored
+	starts      []book.Step            // that store when attempts began: see noteStart
+	running     list.List              // of *Attempt: see isIntact
 	reserved    int                    // room that claims under way may fill
 	starved     bool                   // a claim found no room
 	troubles    map[string]bool        // the activities that failed when last tried
@@ -58,7 +63,7 @@ type node struct {
 
 func startNode(h *Host, ended <-chan struct{}) (*node, error) {
 	n := &node{host: h, ended: ended, held: map[int64]*Attempt{}, unconfirmed: map[int64]*storage.Run{}, forgotten: witnesses{}, troubles: map[string]bool{}, recoveries: make(chan struct{}, 1)}
-	if err := n.renew(context.Background(), ledger.WriteTimeout); err != nil {
+	if err := n.renew(context.Background(), book.WriteTimeout); err != nil {
 		return nil, fmt.Errorf("jobs: cannot start: %w", err)
 	}
 	n.workers = executor.New(executor.WithClock(h.Clock), executor.WithLogger(h.Logger))
@@ -197,7 +202,7 @@ func (n *node) resign() error {
 	err := n.host.Store.Write(ctx, func(tx storage.Tx) error { tx.HoldNode(id, true); return nil })
 	if err == nil {
 		// All that can be left are runs from a claim that seemed to fail.
-		err = n.release(ctx, id, ledger.Outcome{State: ledger.Interrupted, Message: "node " + n.host.NodeName + " stopped", Unstarted: true})
+		err = n.release(ctx, id, settle.Outcome{State: model.Interrupted, Message: "node " + n.host.NodeName + " stopped", Unstarted: true})
 	}
 	if err != nil {
 		return fmt.Errorf("jobs: stopped, but could not give up the lease: %w", err)

@@ -1,17 +1,18 @@
 package node
 
 import (
+	"github.com/punctual/punctual/jobs/internal/claim"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 )
 
 // A Placer returns what decides where the remote runs of one claim go. That works
 // inside the claim's transaction, which may yet fail.
-type Placer = func() func(*ledger.Run) ledger.Placement
+type Placer = func() func(*ledger.Run) claim.Placement
 
 // PlaceWith sets the host's placer. With none, the handler hands off every run.
 func (h *Host) PlaceWith(placer Placer) { h.placer.Store(&placer) }
 
-func (n *node) place(c *ledger.Claim) {
+func (n *node) place(c *claim.Claim) {
 	if placer := n.host.placer.Load(); placer != nil {
 		c.Place((*placer)())
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
@@ -35,14 +35,14 @@ func (c *ageClock) read(now time.Time) time.Time {
 // prune deletes one batch of what has expired, and plans the next. With the last,
 // it looks for jobs that no node takes.
 func (n *node) prune() {
-	ctx, cancel := context.WithTimeout(context.Background(), ledger.WriteTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), book.WriteTimeout)
 	defer cancel()
 	h := n.host
 	var more bool
 	err := h.Store.Write(ctx, func(tx storage.Tx) error {
 		now := n.ages.read(h.NowIn(tx))
 		more = tx.Prune(storage.Expiry{
-			Now: now, EndedStates: ledger.EveryState().EndedStates, RunsBefore: now.Add(-h.Retention), KeepRuns: int64(h.RetainedRuns),
+			Now: now, RunsBefore: now.Add(-h.Retention), KeepRuns: int64(h.RetainedRuns),
 			Rollups: map[time.Duration]time.Time{time.Minute: now.Add(-minuteRollupRetention), time.Hour: now.Add(-hourRollupRetention)},
 		})
 		return nil

@@ -3,16 +3,21 @@ package node
 import (
 	"slices"
 
+	"github.com/punctual/punctual/jobs/internal/book"
+	"github.com/punctual/punctual/jobs/internal/claim"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/settle"
+	"github.com/punctual/punctual/jobs/model"
 )
 
 func (n *node) finish(a *Attempt) {
 	defer n.handlers.Done()
-	nothingToStore := a.HandedOff.Load() && a.outcome.State == ledger.Succeeded
+	nothingToStore := a.HandedOff.Load() && a.outcome.State == model.Succeeded
 	n.mu.Lock()
 	a.done = true
 	a.unwatchLocked()
+	n.noteDoneLocked(a)
 	if !nothingToStore {
 		n.finished = append(n.finished, a)
 	}
@@ -48,39 +53,62 @@ func (n *node) offerRoom() {
 	}
 }
 
-// storeResults stores the outcomes that wait, or keeps them for another try.
+// noteStart has the time stored at which an attempt really began, if a rate counts it.
+func (n *node) noteStart(a *Attempt) {
+	if !a.Definition.HasRate() || a.started.Equal(a.Run.AttemptAt) {
+		return
+	}
+	step := book.Step{RunID: a.Run.ID, JobID: a.Run.JobID, Apply: func(l *ledger.Ledger) { settle.Began(l, a.Run, a.started) }}
+	n.mu.Lock()
+	n.starts = append(n.starts, step)
+	first := len(n.starts) == 1
+	n.mu.Unlock()
+	if first {
+		n.results.now()
+	}
+}
+
+// storeResults stores the starts and the outcomes that wait, or keeps them for another try.
 func (n *node) storeResults() error {
 	n.storing.Lock()
 	defer n.storing.Unlock()
 	for {
 		n.mu.Lock()
+		starts := slices.Clone(n.starts)
 		batch := slices.Clone(n.finished[:min(len(n.finished), ledger.BatchSize)])
 		n.mu.Unlock()
-		if len(batch) == 0 {
+		if len(starts)+len(batch) == 0 {
 			return nil
 		}
-		steps := each.Map(batch, func(a *Attempt) ledger.Step { return ledger.Step{RunID: a.Run.ID, JobID: a.Run.JobID, Apply: a.settle} })
-		err := n.commit(steps, len(batch))
+		err := n.commit(append(starts, each.Map(batch, (*Attempt).outcomeStep)...), len(batch))
 		n.note("store outcomes", err)
 		if err != nil {
 			return err
 		}
 		n.mu.Lock()
+		n.starts = slices.Delete(n.starts, 0, len(starts))
 		n.finished = slices.Delete(n.finished, 0, len(batch))
 		n.mu.Unlock()
 		n.forget(batch...)
 	}
 }
 
-func (a *Attempt) settle(l *ledger.Ledger) { l.Finish(a.Run, a.started, a.outcome, a.HandedOff.Load()) }
+func (a *Attempt) outcomeStep() book.Step {
+	step := book.Step{RunID: a.Run.ID, JobID: a.Run.JobID}
+	step.Apply = func(l *ledger.Ledger) { settle.Finish(l, a.Run, a.started, a.outcome, a.HandedOff.Load()) }
+	if a.Run.IsRequest {
+		step.Inbox = book.InboxKeys // so that the same transaction may fill its slot again
+	}
+	return step
+}
 
 // commit applies steps, of which some store outcomes, and starts the requests
 // that they let in.
-func (n *node) commit(steps []ledger.Step, outcomes int) error {
-	return n.withRoom(outcomes, func(owner string, room int) (c *ledger.Claim, err error) {
+func (n *node) commit(steps []book.Step, outcomes int) error {
+	return n.withRoom(outcomes, func(owner string, room int) (c *claim.Claim, err error) {
 		err = n.host.CommitThen(steps, func(l *ledger.Ledger) {
-			c = &ledger.Claim{Ledger: l, Owner: owner, Room: room}
-			c.Refill(n.host.queues())
+			c = n.newClaim(l, owner, room)
+			c.Refill()
 			n.place(c)
 		})
 		return c, err

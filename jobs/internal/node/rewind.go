@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/internal/simtime"
-	"github.com/punctual/punctual/jobs/internal/trigger"
+	"github.com/punctual/punctual/jobs/internal/when"
 )
 
 // A rewinder has jobs planned again when the clock has been put back by much.
@@ -39,7 +39,7 @@ func (r *rewinder) noteStep() {
 }
 
 func (r *rewinder) poll(now time.Time) {
-	if r.lastSeen.Sub(now) > trigger.Correction {
+	if r.lastSeen.Sub(now) > when.Correction {
 		r.noteStep()
 	} else if r.failed.Swap(false) {
 		r.alarm.now()

@@ -36,3 +36,16 @@ func (h *Host) holdFakeClock() (release func()) {
 		}
 	})
 }
+
+// bubbleSlowdown makes the poll come every ten minutes, and a renewal about every hour.
+const bubbleSlowdown = 3000
+
+// paced returns the interval for something that the node does by real time. A synctest
+// bubble has no real time: there the fake clock moves all timers, and an idle simulated
+// hour would take thousands of queries. A bubble has no other process to look out for either.
+func (h *Host) paced(interval time.Duration) time.Duration {
+	if h.Simulated && simtime.InBubble() {
+		return min(interval, time.Minute) * bubbleSlowdown
+	}
+	return interval
+}

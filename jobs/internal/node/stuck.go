@@ -5,7 +5,9 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/settle"
 )
 
 // stuckAfter is how long a handler may go on after its context has ended.
@@ -34,7 +36,7 @@ func (a *Attempt) reportStuck(ctx context.Context) error {
 	n := a.node
 	n.log(slog.LevelWarn, "jobs: a handler ignores the end of its context; its run is stuck until it returns",
 		"job", a.Run.Job, "run", a.Run.ID, "attempt", a.Run.Attempt)
-	mark := ledger.Step{RunID: a.Run.ID, Apply: func(l *ledger.Ledger) { l.MarkStuck(a.Run) }}
+	mark := book.Step{RunID: a.Run.ID, Apply: func(l *ledger.Ledger) { settle.MarkStuck(l, a.Run) }}
 	n.note("mark a run as stuck", n.host.Submit(context.WithoutCancel(ctx), mark))
 	return nil
 }

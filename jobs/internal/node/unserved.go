@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
@@ -13,7 +14,7 @@ import (
 // warnOfUnserved names the handlers that jobs wait for and no node has, once
 // each. Such a job is no fault during a deploy, but may as well be misspelled.
 func (n *node) warnOfUnserved(ctx context.Context) {
-	queues, err := ledger.Read(ctx, n.host.Book, func(r storage.Reader) ([]string, error) {
+	queues, err := book.Read(ctx, n.host.Book, func(r storage.Reader) ([]string, error) {
 		served := n.host.queues()
 		for _, other := range LiveNodes(r) {
 			served = append(served, QueuesOf(other)...)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/model"
 )
 
 // The events.
@@ -37,6 +38,21 @@ type Notice struct {
 	Detail   string    `json:"detail,omitempty"`
 	// Misrouted says why one of the channels that were named does not get it.
 	Misrouted string `json:"misrouted,omitempty"`
+}
+
+// Of describes something that happened to a run of a job.
+func Of(event string, job *model.Job, r *storage.Run, at time.Time, detail string) Notice {
+	return Notice{
+		Event:    event,
+		At:       at,
+		Job:      r.Job,
+		App:      job.App,
+		Owner:    job.Owner,
+		Channels: job.Channels,
+		RunID:    r.ID,
+		Attempt:  r.Attempt,
+		Detail:   Detail(detail),
+	}
 }
 
 // Detail makes a notice's Detail of a run's message.

@@ -6,14 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/when"
-)
-
-// The range of a postponement. Package check has the same limits for a job's
-// durations, but a worker that imported it would link the whole scheduler.
-const (
-	shortest = time.Millisecond
-	longest  = 100 * 365 * 24 * time.Hour
 )
 
 type request time.Duration
@@ -21,7 +15,7 @@ type request time.Duration
 func (r request) Error() string { return "postponed by " + when.Format(time.Duration(r)) }
 
 // By returns the error. It brings d into the range of a millisecond to 100 years.
-func By(d time.Duration) error { return request(min(max(d, shortest), longest)) }
+func By(d time.Duration) error { return request(min(max(d, check.MinPeriod), check.MaxDuration)) }
 
 // Wait returns how long err asks to wait, if it wraps an error from [By].
 func Wait(err error) (time.Duration, bool) {

@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
-	"github.com/punctual/punctual/jobs/internal/inside"
-	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/node"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
@@ -45,7 +44,9 @@ type Query struct {
 }
 
 // In returns the records of one namespace.
-func In(s *jobs.Scheduler, namespace string) Table { return Table{inside.Of(s).Host, namespace} }
+func In(s *jobs.Scheduler, namespace string) Table {
+	return Table{(*node.Scheduler)(s).Host(), namespace}
+}
 
 // Get fails with ErrNotFound if the record is absent or has expired.
 func (t Table) Get(ctx context.Context, key string) (Record, error) {
@@ -74,7 +75,7 @@ func (t Table) find(ctx context.Context, filter storage.RecordFilter) ([]Record,
 		return nil, fault
 	}
 	filter.Namespace, filter.Now = t.namespace, t.host.Now()
-	return ledger.Read(ctx, t.host.Book, func(r storage.Reader) ([]Record, error) {
+	return book.Read(ctx, t.host.Book, func(r storage.Reader) ([]Record, error) {
 		return each.Map(r.Records(filter), func(r *storage.Record) Record { return Record{r.Key, r.Value, r.Version, r.Expires} }), nil
 	})
 }

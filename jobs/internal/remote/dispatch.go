@@ -8,23 +8,24 @@ import (
 	"slices"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/check"
-	"github.com/punctual/punctual/jobs/internal/inside"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/node"
+	"github.com/punctual/punctual/jobs/internal/settle"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
 // Gateway is a scheduler as the center sees it.
 type Gateway struct {
-	*inside.Parts[jobs.Run, jobs.Attempt]
+	Host *node.Host
 }
 
 // For returns the gateway to a scheduler.
-func For(s *jobs.Scheduler) *Gateway { return &Gateway{inside.Of(s)} }
+func For(s *jobs.Scheduler) *Gateway { return &Gateway{(*node.Scheduler)(s).Host()} }
 
 // submit commits steps, in as many transactions as they need.
-func (g *Gateway) submit(ctx context.Context, steps []ledger.Step) error {
+func (g *Gateway) submit(ctx context.Context, steps []book.Step) error {
 	for chunk := range slices.Chunk(steps, ledger.BatchSize) {
 		if err := g.Host.Submit(ctx, chunk...); err != nil {
 			return err
@@ -42,21 +43,21 @@ func (g *Gateway) submit(ctx context.Context, steps []ledger.Step) error {
 func (g *Gateway) Handle(handler func(ctx context.Context, d *Dispatch) error) {
 	g.Host.Register(ledger.RemoteQueue, func(ctx context.Context, a *node.Attempt) error {
 		spec := &a.Definition.Spec
-		job := Job{Routing: routingOf(a.Run, spec), Block: jobs.Block(spec.Block), Timeout: jobs.Duration(spec.Timeout)}
-		d := &Dispatch{Run: g.HandlerRun(a), Job: job, JobID: ledger.ShortID(a.Run.JobID), attempt: a, gateway: g}
+		job := Job{Routing: routingOf(a.Run, spec), Block: spec.Block, Timeout: spec.Timeout}
+		d := &Dispatch{Run: a.ForHandler(), Job: job, TraceParent: a.Run.Trace, JobID: storage.ShortID(a.Run.JobID), attempt: a, gateway: g}
 		if a.Placed() {
-			d.Placed = &g.heldOf(a.Run, ledger.UnderWay(a.Run))[0]
+			d.Placed = &heldOf(a.Run, ledger.UnderWay(a.Run))[0]
 		}
 		return handler(ctx, d)
 	})
 }
 
 // routingOf lets no request be turned away because others of its job are running.
-func routingOf(run *storage.Run, spec *ledger.Spec) jobs.Routing {
-	if run.Cause == string(jobs.ByRequest) && spec.Routing == string(jobs.RouteBusyover) {
+func routingOf(run *storage.Run, spec *jobs.Job) jobs.Routing {
+	if run.IsRequest && spec.Routing == jobs.RouteBusyover {
 		return jobs.RouteRound
 	}
-	return jobs.Routing(spec.Routing)
+	return spec.Routing
 }
 
 // Job is what sending a run depends on.
@@ -71,6 +72,8 @@ type Dispatch struct {
 	Run   jobs.Run // Run.Params, not Job.Params, are the ones to send
 	Job   Job
 	JobID int32
+	// TraceParent names the span that asked for the run, if tracing is on.
+	TraceParent string
 	// Placed is set if the claim has handed the attempt off: see [Gateway.PlaceWith].
 	Placed *Held
 	// NeedsLane, if the handler sets it, makes the hand-off give a request a number
@@ -114,10 +117,13 @@ func (d *Dispatch) handOff(ctx context.Context, workers []string, split bool) ([
 	a := d.attempt
 	var attempts []Held
 	var refused error
-	err := d.gateway.Host.Submit(ctx, ledger.Step{RunID: a.Run.ID, JobID: a.Run.JobID, Apply: func(l *ledger.Ledger) {
-		run, open, err := l.HandOff(a.Run, workers, split, d.NeedsLane)
-		attempts = d.gateway.heldOf(run, open)
-		refused = err
+	err := d.gateway.Host.Submit(ctx, book.Step{RunID: a.Run.ID, JobID: a.Run.JobID, Apply: func(l *ledger.Ledger) {
+		var run *ledger.Run
+		attempts = nil
+		run, refused = settle.HandOffClaimed(l, a.Run, settle.Destination{Workers: workers, Split: split, NeedsLane: d.NeedsLane})
+		if refused == nil {
+			attempts = heldOf(run.Run, run.UnderWay())
+		}
 	}})
 	if err != nil {
 		return nil, err

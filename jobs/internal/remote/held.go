@@ -5,9 +5,11 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/settle"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
@@ -21,9 +23,9 @@ type Held struct {
 }
 
 // heldOf lists the attempts or shards of a run that have yet to end.
-func (g *Gateway) heldOf(run *storage.Run, open []*storage.Attempt) []Held {
-	return each.Map(open, func(a *storage.Attempt) Held {
-		return Held{Attempt: g.Attempt(run, a), Lane: run.Lane, note: run.Message, stuck: run.Stuck}
+func heldOf(run *storage.Run, open []jobs.Attempt) []Held {
+	return each.Map(open, func(a jobs.Attempt) Held {
+		return Held{Attempt: a, Lane: run.Lane, note: run.Message, stuck: run.Stuck}
 	})
 }
 
@@ -37,15 +39,15 @@ type HandedOffQuery struct {
 
 // HandedOff lists all matching attempts that workers hold, oldest run first.
 func (g *Gateway) HandedOff(ctx context.Context, query HandedOffQuery) ([]Held, error) {
-	return ledger.Read(ctx, g.Host.Book, func(r storage.Reader) (attempts []Held, _ error) {
+	return book.Read(ctx, g.Host.Book, func(r storage.Reader) (attempts []Held, _ error) {
 		filter := storage.OpenFilter{
-			State: string(jobs.Running), Owner: new(""), App: check.Lookup(query.App),
+			State: jobs.Running, Owner: new(""), App: check.Lookup(query.App),
 			Canceling: query.Canceling, AttemptBefore: query.Before, Limit: ledger.BatchSize,
 		}
 		for {
 			rows := r.OpenRuns(filter)
 			for _, row := range rows {
-				for _, a := range g.heldOf(row, ledger.UnderWay(row)) {
+				for _, a := range heldOf(row, ledger.UnderWay(row)) {
 					if query.Worker == "" || a.Worker == query.Worker {
 						attempts = append(attempts, a)
 					}
@@ -66,7 +68,7 @@ func (g *Gateway) Reassign(ctx context.Context, a jobs.Attempt, worker string) e
 		return fault
 	}
 	var found bool
-	err := g.Host.Submit(ctx, ledger.Step{AttemptID: a.ID, Apply: func(l *ledger.Ledger) { found = l.Reassign(a.ID, a.Started, worker) }})
+	err := g.Host.Submit(ctx, book.Step{AttemptID: a.ID, Apply: func(l *ledger.Ledger) { found = settle.Reassign(l, a.ID, a.Started, worker) }})
 	if err == nil && !found {
 		return check.Refuse(check.ErrEnded, "attempt %d is not open", a.ID)
 	}
@@ -92,7 +94,7 @@ func (h Held) Differs(r Remark) bool {
 
 // Remark stores remarks, for the attempts that are still open.
 func (g *Gateway) Remark(ctx context.Context, remarks ...Remark) error {
-	return g.submit(ctx, each.Map(remarks, func(r Remark) ledger.Step {
-		return ledger.Step{AttemptID: r.Attempt.ID, Apply: func(l *ledger.Ledger) { l.Remark(r.Attempt.ID, r.Attempt.Started, r.Note, r.Stuck) }}
+	return g.submit(ctx, each.Map(remarks, func(r Remark) book.Step {
+		return book.Step{AttemptID: r.Attempt.ID, Apply: func(l *ledger.Ledger) { settle.Remark(l, r.Attempt.ID, r.Attempt.Started, r.Note, r.Stuck) }}
 	}))
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/book"
+	"github.com/punctual/punctual/jobs/internal/claim"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/settle"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
@@ -19,7 +22,7 @@ type Offer struct {
 }
 
 // Placement answers an Offer.
-type Placement = ledger.Placement
+type Placement = claim.Placement
 
 // PlaceWith has runs handed off, or set to wait for a worker, by the transaction
 // that claims them. placer is called once for each. What it returns must not
@@ -29,7 +32,7 @@ func (g *Gateway) PlaceWith(placer func() func(Offer) Placement) {
 		place, mayHandOff := placer(), !g.Host.Wraps()
 		return func(r *ledger.Run) Placement {
 			return place(Offer{
-				App: r.App, JobID: ledger.ShortID(r.JobID), Routing: routingOf(r.Run, &r.Entry.Spec),
+				App: r.App, JobID: storage.ShortID(r.JobID), Routing: routingOf(r.Run, &r.LockedJob.Spec),
 				MayHandOff: mayHandOff, WaitIsOver: r.Unserved,
 			})
 		}
@@ -39,14 +42,14 @@ func (g *Gateway) PlaceWith(placer func() func(Offer) Placement) {
 // Resume lets the runs go on that wait for a worker of one of apps.
 func (g *Gateway) Resume(ctx context.Context, apps []string) error {
 	for len(apps) > 0 {
-		rows, err := ledger.Read(ctx, g.Host.Book, func(r storage.Reader) ([]*storage.Run, error) {
+		rows, err := book.Read(ctx, g.Host.Book, func(r storage.Reader) ([]*storage.Run, error) {
 			return r.OpenRuns(storage.OpenFilter{UnservedIn: apps, Limit: ledger.BatchSize}), nil
 		})
 		if err != nil || len(rows) == 0 {
 			return err
 		}
-		err = g.submit(ctx, each.Map(rows, func(row *storage.Run) ledger.Step {
-			return ledger.Step{RunID: row.ID, Apply: func(l *ledger.Ledger) { l.Resume(row.ID) }}
+		err = g.submit(ctx, each.Map(rows, func(row *storage.Run) book.Step {
+			return book.Step{RunID: row.ID, Apply: func(l *ledger.Ledger) { settle.EndWait(l, l.Runs.Open(row.ID)) }}
 		}))
 		if err != nil || len(rows) < ledger.BatchSize {
 			return err

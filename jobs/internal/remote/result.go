@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/settle"
 )
 
 // Result is the outcome of an attempt that was handed off.
@@ -34,13 +36,13 @@ type Result struct {
 // Complete stores results, on any node, and reports for each whether it counted:
 // unknown, foreign and repeated ones do not. Concurrent calls share a transaction.
 func (g *Gateway) Complete(ctx context.Context, results ...Result) ([]bool, error) {
-	counted, steps := make([]bool, len(results)), make([]ledger.Step, len(results))
+	counted, steps := make([]bool, len(results)), make([]book.Step, len(results))
 	for i, result := range results {
 		if !slices.Contains([]jobs.State{jobs.Succeeded, jobs.Failed, jobs.Canceled, jobs.Skipped, jobs.Interrupted}, result.State) {
 			return nil, check.Invalid(fmt.Sprintf("results[%d].state", i), "%.40q is not an outcome", result.State)
 		}
 		result.Message = check.Clip(result.Message, check.MaxMessage)
-		steps[i] = ledger.Step{AttemptID: result.AttemptID, Apply: func(l *ledger.Ledger) { counted[i] = l.Complete(result.AttemptID, result.Sent, result.judge) }}
+		steps[i] = book.Step{AttemptID: result.AttemptID, Apply: func(l *ledger.Ledger) { counted[i] = settle.Complete(l, result.AttemptID, result.Sent, result.judge) }}
 	}
 	if err := g.submit(ctx, steps); err != nil {
 		return nil, err
@@ -48,16 +50,16 @@ func (g *Gateway) Complete(ctx context.Context, results ...Result) ([]bool, erro
 	return counted, nil
 }
 
-func (result Result) judge(r *ledger.Run, worker string) (o ledger.Outcome, counts bool) {
+func (result Result) judge(r *ledger.Run, worker string) (o settle.Outcome, counts bool) {
 	if result.Permit != nil && !result.Permit(r.App) || result.Worker != "" && result.Worker != worker {
 		return o, false
 	}
-	o = ledger.Outcome{
-		State: ledger.State(result.State), Message: result.Message,
+	o = settle.Outcome{
+		State: result.State, Message: result.Message,
 		Permanent: result.Permanent, Unstarted: result.Unstarted, Postpone: result.Postpone,
 	}
 	if result.State == jobs.Interrupted && result.InDoubt {
-		o.State, o.Permanent = ledger.Failed, o.Permanent || r.Entry.Spec.AtMostOnce
+		o.State, o.Permanent = jobs.Failed, o.Permanent || r.LockedJob.Spec.AtMostOnce
 	}
 	return o, true
 }

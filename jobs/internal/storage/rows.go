@@ -2,12 +2,12 @@ package storage
 
 import (
 	"cmp"
+	"math"
 	"time"
-)
 
-// MaxTime is later than any time that is stored. Times are kept as nanoseconds
-// since 1970, which run out in 2262.
-var MaxTime = time.Date(2250, 1, 1, 0, 0, 0, 0, time.UTC)
+	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/model"
+)
 
 // Job is the part of a job that running it does not change.
 type Job struct {
@@ -34,59 +34,79 @@ type Schedule struct {
 	WakeAt        time.Time // when a node next has something to do
 	Priority      int
 	NextAt        time.Time // the next planned time
-	Cursors       string    // how far each trigger has come
+	CursorText    string    // how far each trigger has come
 	TriggersEnded bool      // it has some, and none has a time left
 	Latest        time.Time // no planned time that has been dealt with is later
+	Starts        string    // for the job's rate: see package rate
 
-	Running   int       // runs that have started and not ended
-	Queued    int       // runs that have yet to start
+	// These are of the runs that are not requests.
+	Running   int       // that have started and not ended
+	Queued    int       // that have yet to start
 	QueuedAt  time.Time // no queued run is due earlier
-	RetryAt   time.Time // no retry is due earlier
+	RetryAt   time.Time // no retry that holds a slot is due earlier
 	BusySince time.Time // when the latest run started
 	Replacing bool      // new runs wait for the running ones: they were canceled to make way, or a backfill is under way
 
-	Requests    int       // that have yet to start
-	RequestAt   time.Time // with RequestHead, the place of the first of them
-	RequestHead int64
-	RequestSeq  int64     // the last that a request was given
-	Serving     int       // requests that hold a slot; they do not count as Running
-	ResumeAt    time.Time // no resting request is due earlier
+	Requests  int       // the sum over the job's lines
+	Serving   int       // likewise
+	LastSeq   int64     // the last Place.Seq that was given out
+	Line      Line      // of the empty tenant
+	TenantsAt time.Time // no other line has an earlier turn
 
-	Failures int
-	FailedAt time.Time
+	Failures  int       // since the last success that cleared them
+	FailedFor time.Time // the latest planned time among those failures
+	FailedAt  time.Time // when the last of them ended
+	FailedRun int64     // and which run that was
 }
 
-// Run is a run, open or ended.
+// Run is a run, open or ended, with what only the scheduler needs of it.
 type Run struct {
-	ID, JobID                       int64
-	Job, App, Handler, Params       string
-	Cause, State, Message           string
-	Node, Worker                    string
-	Planned, Started, Ended         time.Time
-	Attempt, Shards, Count, Retries int
-	LastID                          int   // how many attempt IDs it has used, less one
-	Place                           int64 // counts the ended runs; the store sets it
-
-	Parent, RerunOf int64
-	Flow            int64     // the ID of its flow's root; 0 for a root
-	Ready           time.Time // when it could first start; zero means Planned
-	RootZone        string    // empty for a root
-	Key             string    // of the request that it came from
+	model.Run
+	JobID        int64
+	IsRequest    bool   // it came from a request, or repeats a run that did
+	HasJobParams bool   // Params were the job's, and not its own
+	RootZone     string // empty for a root
+	LaterIDs     int    // how many attempt IDs it has drawn beside its own ID
+	Serial       int64  // counts the ended runs; the store sets it
 
 	// Only open runs keep these.
-	Resting       bool      // a request between two attempts, which holds no slot
-	Stuck         bool      // its handler ignores the end of its context
-	Lane          int       // tells apart the runs of one job that a worker must not queue behind each other
-	Unserved      bool      // waits for a worker
-	LaterID       int64     // of the present attempt, unless that is the first
-	Backfill      bool      // it or its root is part of a backfill
 	Owner         string    // the ID of the node that holds it; empty if waiting or handed off
-	DueAt         time.Time // of the present or next attempt
+	LaterID       int64     // of the present attempt, unless that is the first
+	AttemptDue    time.Time // when the present or next attempt is due
 	AttemptAt     time.Time // when the present attempt started
-	Canceling     bool
+	Retries       int
 	Interruptions int
-	Parts         string // the shards that have yet to succeed, as JSON
+	Backfill      bool   // it or its root is part of a backfill
+	Lane          int    // tells apart the runs of one job that a worker must not queue behind each other
+	ShardText     string // the shards that have yet to succeed, as JSON
+	Trace         string // names the span that asked for it
+	Resting       bool   // a request that waits in its line, and holds no slot
+	Followed      bool   // something may be parked until it has ended
+	Superseded    string // if set, why no attempt follows the present one
+	Committed     bool   // its handler has committed its success; only CommitRun sets this
 }
+
+// Public returns the run as users see it.
+func (r *Run) Public() model.Run {
+	run := r.Run
+	if run.State == model.Retrying {
+		run.RetryAt = r.AttemptDue
+	}
+	return run
+}
+
+// Describe returns a stored attempt of the run with the facts that it shares with the run.
+func (r *Run) Describe(a model.Attempt) model.Attempt {
+	a.RunID = r.ID
+	a.JobID, a.Job, a.App = ShortID(r.JobID), r.Job, r.App
+	a.Shards = max(r.Shards, 1)
+	a.Canceling = r.Canceling && a.State == model.Running
+	return a
+}
+
+// ShortID is a job's ID as users and workers see it. It wraps round, so that a store
+// never runs out of them.
+func ShortID(jobID int64) int32 { return int32((jobID-1)%math.MaxInt32 + 1) }
 
 // AttemptID is the ID of an open run's present attempt.
 func (r *Run) AttemptID() int64 { return cmp.Or(r.LaterID, r.ID) }
@@ -94,21 +114,11 @@ func (r *Run) AttemptID() int64 { return cmp.Or(r.LaterID, r.ID) }
 // Root is the ID of the run's flow.
 func (r *Run) Root() int64 { return cmp.Or(r.Flow, r.ID) }
 
-// FirstDue is when the run could first start, which lateness counts from.
-func (r *Run) FirstDue() time.Time { return cmp.Or(r.Ready, r.Planned) }
-
 // Member is a run of a flow.
 type Member struct {
-	ID, Flow   int64
-	Job, State string
-}
-
-// Attempt is an ended attempt of a run that is more than that one attempt.
-type Attempt struct {
-	ID, RunID                    int64
-	Number, Shard                int
-	Node, Worker, State, Message string
-	Started, Ended               time.Time
+	ID, Flow int64
+	Job      string
+	State    model.State
 }
 
 // AllApps is the App of a Rollup over all jobs. No app has this name.
@@ -139,4 +149,21 @@ type Record struct {
 	Value          []byte
 	Version        int64
 	Expires        time.Time
+}
+
+// Add adds the figures of other to r.
+func (r *Rollup) Add(other *Rollup) {
+	r.Succeeded += other.Succeeded
+	r.Failed += other.Failed
+	r.Canceled += other.Canceled
+	r.Skipped += other.Skipped
+	r.Missed += other.Missed
+	r.Started += other.Started
+	r.LatenessSum += other.LatenessSum
+	r.LatenessMax = max(r.LatenessMax, other.LatenessMax)
+}
+
+// JobIDs returns the IDs of the rows, in their order.
+func JobIDs(rows []*Job) []int64 {
+	return each.Map(rows, func(row *Job) int64 { return row.ID })
 }

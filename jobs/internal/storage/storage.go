@@ -8,11 +8,15 @@ package storage
 import (
 	"context"
 	"time"
+
+	"github.com/punctual/punctual/jobs/model"
 )
 
 // DB is an open database. Each method returns the first error of the database,
 // else that of its function.
 type DB interface {
+	CallerTx
+
 	// Read calls read, perhaps more than once. Each query sees the latest commits.
 	Read(ctx context.Context, read func(Reader) error) error
 	// Write commits what write does, or nothing. It may call write more than
@@ -20,9 +24,6 @@ type DB interface {
 	Write(ctx context.Context, write func(Tx) error) error
 	// WriteLease is Write on a connection that other work cannot use up.
 	WriteLease(ctx context.Context, write func(Tx) error) error
-	// Deposit adds requests to the inbox, in a transaction of the caller's.
-	// If it cannot tell that the condition holds, it adds none and reports false.
-	Deposit(Exec, Deposit) (bool, error)
 	// IsServer reports whether the database is across a network, and has a clock
 	// of its own.
 	IsServer() bool
@@ -61,10 +62,11 @@ type Reader interface {
 	CountWakes(queues []string, at time.Time, limit int) int // of those at that very time
 
 	OpenRuns(OpenFilter) []*Run
-	FindRuns(RunFilter) []RunKey                // open or ended, the latest first
+	FindRuns(RunFilter) []RunKey // open or ended
+	CountRuns(RunFilter) int
 	Runs(ids []int64) []*Run                    // open or ended, in no order
 	Members(flows []int64) []Member             // open or ended, with the roots, by ID
-	Attempts(runID int64) []*Attempt            // those that have ended
+	Attempts(runID int64) []*model.Attempt      // those that have ended
 	RunsOfAttempts(ids []int64) map[int64]int64 // may lack a run's first attempt
 	Rollups(width time.Duration, apps []string, from, to time.Time) []*Rollup
 
@@ -81,7 +83,8 @@ type Tx interface {
 	// LockCatalog keeps out all others who would add, change or delete a job, a
 	// calendar or a group's pause. It comes before any other lock.
 	LockCatalog()
-	LockSchedules(jobIDs []int64) []*Schedule
+	// LockSchedules locks the jobs that have one of the IDs or names, in the order of their IDs.
+	LockSchedules(jobIDs []int64, names ...string) []*Schedule
 	// LockDue locks a queue's due schedules from its first wake on, passing over locked ones.
 	LockDue(first Wake, now time.Time, limit int) []*Schedule
 	JobsOfOpenRuns(runIDs []int64) []int64
@@ -89,6 +92,8 @@ type Tx interface {
 	NewJobIDs(n int) []int64
 	NewRunIDs(n int) []int64
 	Save(*Changes)
+	// LinkReruns stores in each ended run that one of reruns repeats which run that is.
+	LinkReruns(reruns []*Run)
 
 	AddNode(*Node)
 	// RenewNode reports false if the node has been declared dead, or if its last
@@ -119,78 +124,17 @@ type Changes struct {
 	NewOpenRuns, OpenRuns   []*Run
 	ClosedRuns              []int64 // no longer open
 	EndedRuns               []*Run
-	BegunAttempts           []*Attempt // only ID and RunID
-	Attempts                []*Attempt
+	BegunAttempts           []*model.Attempt // only ID and RunID
+	Attempts                []*model.Attempt
 	Rollups                 []*Rollup // added to the stored sums
-}
-
-// ChildRef begins each child in Job.Refs, where children come before all else.
-const ChildRef = "\nchild "
-
-// JobFilter selects jobs that are not deleted. Zero fields select all.
-type JobFilter struct {
-	Search  string // words that are each part of Job.Search
-	Ref     string // part of Job.Refs
-	Group   string
-	Apps    []string // nil means all
-	Paused  *bool
-	Failing bool
-	Ended   bool // its triggers have ended, and it has no open run or request
-	After   string
-	Limit   int
-}
-
-// OpenFilter selects open runs: with JobID and State by due time, else by ID.
-// Zero fields select all.
-type OpenFilter struct {
-	IDs           []int64
-	JobID         int64
-	State         string
-	Resting       bool // counts only with JobID and State
-	Keys          []string
-	Owner         *string
-	App           string
-	Canceling     bool
-	Children      bool     // only those that are in a flow and not its root
-	UnservedIn    []string // those that wait for a worker of these apps, in no order
-	AttemptBefore time.Time
-	DueFrom       time.Time // spares PostgreSQL the index entries of runs that have left
-	AfterID       int64
-	Limit         int
-}
-
-// RunFilter selects runs that are in one of OpenStates or EndedStates.
-type RunFilter struct {
-	OpenStates, EndedStates []string
-	Job                     string
-	Apps                    []string // nil means all
-	From, To                time.Time
-	After                   *RunKey
-	Limit                   int
-}
-
-// RunKey is a run's place in history.
-type RunKey struct {
-	Planned time.Time
-	ID      int64
-}
-
-// RecordFilter selects the records of a namespace that have not expired at Now.
-type RecordFilter struct {
-	Namespace          string
-	Key, Prefix, After string
-	Reverse            bool
-	Now                time.Time
-	Limit              int
 }
 
 // Expiry says what Prune deletes.
 type Expiry struct {
-	Now         time.Time
-	EndedStates []string
-	RunsBefore  time.Time
-	KeepRuns    int64
-	Rollups     map[time.Duration]time.Time // by width, the earliest to keep
+	Now        time.Time
+	RunsBefore time.Time
+	KeepRuns   int64
+	Rollups    map[time.Duration]time.Time // by width, the earliest to keep
 }
 
 // Blocker keeps PostgreSQL from removing the old versions of rows.
@@ -210,5 +154,5 @@ type Wake struct {
 // Counts are totals over jobs.
 type Counts struct {
 	Jobs, Paused, Failing, Requests, Stuck int
-	OpenRuns                               map[string]int // by state
+	Running, Queued                        int // open runs; the first counts those between attempts too
 }

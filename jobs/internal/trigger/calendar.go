@@ -9,24 +9,16 @@ import (
 
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/model"
 	"github.com/punctual/punctual/timeutil"
 	"github.com/punctual/punctual/timeutil/cron"
 )
 
-// Calendar is jobs.Calendar, field for field, and its stored form.
-type Calendar struct {
-	Name      string   `json:"name,omitempty"`
-	Dates     []string `json:"dates,omitempty"`
-	Weekdays  []string `json:"weekdays,omitempty"`
-	MonthDays []int    `json:"monthDays,omitempty"`
-	Hours     []string `json:"hours,omitempty"`
-	Cron      []string `json:"cron,omitempty"`
-}
-
 // maxCalendarRules bounds Hours and Cron, since each is tried in turn.
 const maxCalendarRules = 50
 
-func (c *Calendar) Parse() (exclusions []timeutil.Calendar, fault *check.FieldError) {
+// ParseCalendar checks a calendar, and returns the times that it leaves out.
+func ParseCalendar(c model.Calendar) (exclusions []timeutil.Calendar, fault *check.FieldError) {
 	fault = cmp.Or(
 		check.Name("name", c.Name),
 		check.Count("dates", len(c.Dates), check.MaxExclusions),

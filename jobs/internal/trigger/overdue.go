@@ -117,16 +117,24 @@ func (o *Overdue) calculate(h head, until time.Time) int {
 	const day = 24 * time.Hour
 	p := h.plan
 	until = when.Earliest(until, p.EndAt)
-	if p.period > 0 {
-		return 1 + int(min(until.Sub(h.at)/p.period, maxCount))
+	if p.Period > 0 {
+		return 1 + int(min(until.Sub(h.at)/p.Period, maxCount))
 	}
 	days := int(until.Sub(h.at) / day)
 	if allowed := max(*o.Steps, freeDays); days > allowed {
 		days, until, o.Short = allowed, h.at.Add(time.Duration(allowed)*day), true
 	}
 	*o.Steps -= days
-	return 1 + p.expression.Count(h.at.In(p.Location), until)
+	return 1 + p.Expression.Count(h.at.In(p.Location), until)
 }
 
 // maxCount leaves room to add to a count, on 32 bits too.
 const maxCount = math.MaxInt / 2
+
+// Note is the end of the message of a record whose count is only a lower bound.
+func (o *Overdue) Note() string {
+	if o.Short {
+		return "; there were too many times to count them all"
+	}
+	return ""
+}

@@ -47,8 +47,8 @@ func (p *Plan) since(c Cursor, from time.Time) timeutil.Rule {
 	if !p.Repeats() {
 		return remaining{first: p.allowed(p.At)}
 	}
-	if p.period > 0 && p.StartAt.IsZero() && c.anchor.After(from) {
-		c.anchor = from.Add(c.anchor.Sub(from) % p.period)
+	if p.Period > 0 && p.StartAt.IsZero() && c.anchor.After(from) {
+		c.anchor = from.Add(c.anchor.Sub(from) % p.Period)
 	}
 	return p.rule(&c)
 }

@@ -1,3 +1,5 @@
+// Package trigger works out the times of a stored trigger. A [Plan] is the trigger,
+// parsed, and a [Cursor] is how far it has come. Nothing here reads a clock or a store.
 package trigger
 
 import (
@@ -6,97 +8,75 @@ import (
 	"time"
 	_ "time/tzdata" // a zone that one node accepts must work on all
 
-	"github.com/punctual/punctual/internal/human"
 	"github.com/punctual/punctual/jobs/internal/check"
-	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/timing"
 	"github.com/punctual/punctual/jobs/internal/when"
+	"github.com/punctual/punctual/jobs/model"
 	"github.com/punctual/punctual/timeutil"
-	"github.com/punctual/punctual/timeutil/cron"
 )
 
 // A Plan is a trigger, parsed.
 type Plan struct {
-	Spec
-	Location   *time.Location
-	expression *cron.Expression // nil unless the times come from cron fields
-	period     time.Duration    // of Every, or of cron's "@every"
-	Exclusions []timeutil.Calendar
+	model.Trigger
+	timing.Timing
+	Exclusions []timeutil.Calendar // of the calendar that it names
 }
 
-func NewPlan(t Spec) (Plan, *check.FieldError) {
-	p := Plan{Spec: t, period: t.Every}
-	fault := t.check()
-	if fault == nil {
-		p.Location, fault = loadZone(t.Zone)
-	}
-	if fault == nil && t.Cron != "" {
-		fault = p.parseCron()
-	}
-	return p, fault
+// NewPlan parses a trigger that has been stored, and so was checked before.
+func NewPlan(t model.Trigger) (Plan, *check.FieldError) {
+	parsed, fault := timing.Parse(t.Cron, t.Dialect, t.Zone, time.Duration(t.Every))
+	return Plan{Trigger: t, Timing: parsed}, fault
 }
 
-func (p *Plan) parseCron() *check.FieldError {
-	dialect, err := cron.ParseDialect(p.Dialect)
-	if err != nil {
-		return check.Invalid("dialect", "%w", err)
-	}
-	expression, err := cron.Parse(p.Cron, cron.WithDialect(dialect))
-	if ambiguous, ok := errors.AsType[*cron.AmbiguousError](err); ok {
-		const advice = `set the trigger's dialect to "spring" or "quartz", or name the weekdays, as in MON`
-		return check.Invalid("cron", "%w", check.Refuse(err, "%s; %s", ambiguous.Meanings(), advice))
-	}
-	if err != nil {
-		return check.Invalid("cron", "%w", err)
-	}
-	if named := expression.Location(); named != nil {
-		if named == time.Local {
-			return check.Invalid("cron", localZone)
-		}
-		if p.Zone != "" && named.String() != p.Location.String() {
-			return check.Invalid("zone", "is %s, but the expression names %s", p.Zone, named)
-		}
-		p.Location = named
-	}
-	p.period = expression.Period()
-	if p.period == 0 {
-		p.expression = expression
-	}
-	return check.Duration("cron", p.period)
+// Check returns the first fault of a trigger that can be told without a store.
+func Check(t model.Trigger) *check.FieldError {
+	_, err := t.Describe()
+	fault, _ := errors.AsType[*check.FieldError](err)
+	return fault
 }
 
-const localZone = "the zone Local differs from node to node: give an IANA name, such as Europe/Berlin"
+// Identity is the part of a trigger that an edit must leave alone for the trigger
+// to keep its cursor.
+func Identity(t model.Trigger) model.Trigger {
+	t.EndAt, t.Limit, t.Priority, t.Calendar, t.Ended = time.Time{}, 0, 0, "", false
+	return t
+}
 
-func loadZone(name string) (*time.Location, *check.FieldError) {
-	if name == "" {
-		return time.UTC, nil
+// NeverFires is the fault of a new trigger that has no time left.
+func (p *Plan) NeverFires(now time.Time) *check.FieldError {
+	if when.HasCome(p.EndAt, now) {
+		return check.Invalid("endAt", "has passed, so the trigger would never fire")
 	}
-	zone, err := human.Zone(name)
-	if err != nil {
-		return nil, check.Invalid("zone", "%w", err)
+	field := "at"
+	switch {
+	case p.Cron != "":
+		field = "cron"
+	case p.Every != 0:
+		field = "every"
+	case p.FixedDelay != 0:
+		field = "fixedDelay"
 	}
-	if zone == time.Local {
-		return nil, check.Invalid("zone", localZone)
-	}
-	return zone, nil
+	description, _ := p.Describe() // it has been checked
+	return check.Invalid(field, "never fires: there is no time left that is %s", description)
 }
 
 // Off reports whether the trigger is switched off with the expression "-".
-func (p *Plan) Off() bool { return p.expression != nil && p.expression.Off() }
+func (p *Plan) Off() bool { return p.Expression != nil && p.Expression.Off() }
 
 // Repeats reports whether the trigger has times of its own after the first.
-func (p *Plan) Repeats() bool { return p.expression != nil || p.period > 0 }
+func (p *Plan) Repeats() bool { return p.Expression != nil || p.Period > 0 }
 
 // startGrace is how long ago StartAt may be and still mean "from now on".
 const startGrace = time.Minute
 
 // Begin returns the cursor of a new trigger. A repeating one has no time up to floor.
 func (p *Plan) Begin(now, floor time.Time) Cursor {
-	c := Cursor{anchor: cmp.Or(p.At, p.StartAt, now.Add(p.period+p.FixedDelay))}
+	c := Cursor{anchor: cmp.Or(p.At, p.StartAt, now.Add(p.Period+time.Duration(p.FixedDelay)))}
 	after := now
 	if when.HasCome(p.StartAt, now) && now.Sub(p.StartAt) <= startGrace {
 		after = p.StartAt.Add(-1)
 	}
-	if p.period == 0 && p.Repeats() {
+	if p.Period == 0 && p.Repeats() {
 		c.anchor = time.Time{}
 	}
 	if p.FixedDelay != 0 {
@@ -127,7 +107,7 @@ func (p *Plan) Seek(c *Cursor, after time.Time) {
 		c.Next = p.allowed(c.anchor)
 	}
 	c.Next = c.Next.UTC()
-	if !c.Next.Before(storage.MaxTime) {
+	if !c.Next.Before(when.Max) {
 		c.Next = time.Time{}
 	}
 }
@@ -135,11 +115,11 @@ func (p *Plan) Seek(c *Cursor, after time.Time) {
 // rule gives the times of a repeating trigger. It ignores the errors of
 // arguments that check has passed.
 func (p *Plan) rule(c *Cursor) timeutil.Rule {
-	var rule timeutil.Rule = p.expression
-	if p.period > 0 {
-		rule, _ = timeutil.Every(p.period, c.anchor)
+	var rule timeutil.Rule = p.Expression
+	if p.Period > 0 {
+		rule, _ = timeutil.Every(p.Period, c.anchor)
 	}
-	if !p.EndAt.IsZero() || p.period == 0 && !p.StartAt.IsZero() {
+	if !p.EndAt.IsZero() || p.Period == 0 && !p.StartAt.IsZero() {
 		rule, _ = timeutil.Between(rule, p.StartAt, p.EndAt)
 	}
 	rule, _ = timeutil.Except(rule, p.Exclusions...)
@@ -184,7 +164,7 @@ func (p *Plan) Pass(c *Cursor, planned, now time.Time, ran bool) {
 
 // Delay starts the wait of a fixed delay.
 func (p *Plan) Delay(c *Cursor, now time.Time) {
-	c.Awaiting, c.anchor = time.Time{}, now.Add(p.FixedDelay)
+	c.Awaiting, c.anchor = time.Time{}, now.Add(time.Duration(p.FixedDelay))
 	p.Seek(c, now)
 }
 

@@ -1,17 +1,17 @@
 package trigger
 
-import "time"
+import (
+	"time"
 
-// Correction is how far the clock must go back to count as having been wrong.
-// After a shorter step, triggers wait for it, so that no time comes twice.
-const Correction = 3 * time.Hour
+	"github.com/punctual/punctual/jobs/internal/when"
+)
 
 // Rewind plans a trigger again if its cursor was set by a clock that was too far
 // ahead, and reports whether it was. It gets no time up to floor.
 func (p *Plan) Rewind(c *Cursor, now, floor time.Time) bool {
 	fresh := *c
-	wait := p.period + p.FixedDelay
-	if wait > 0 && c.anchor.After(now.Add(wait+Correction)) && c.anchor.After(p.StartAt) {
+	wait := p.Period + time.Duration(p.FixedDelay)
+	if wait > 0 && c.anchor.After(now.Add(wait+when.Correction)) && c.anchor.After(p.StartAt) {
 		fresh.anchor = now.Add(wait)
 		if p.StartAt.After(fresh.anchor) {
 			fresh.anchor = p.StartAt

@@ -36,3 +36,11 @@ func Format(d time.Duration) string {
 	}
 	return text
 }
+
+// Max is later than any time that is stored. Times are kept as nanoseconds since
+// 1970, which run out in 2262.
+var Max = time.Date(2250, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Correction is how far the clock must go back to count as having been wrong.
+// After a shorter step, triggers wait for it, so that no time comes twice.
+const Correction = 3 * time.Hour

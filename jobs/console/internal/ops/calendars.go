@@ -57,7 +57,7 @@ func (a Actor) CreateCalendar(ctx context.Context, calendar jobs.Calendar) error
 // LeftOut returns a function that says whether a calendar leaves out the whole
 // of a day, which is given by its midnight in UTC.
 func LeftOut(calendar jobs.Calendar) func(day time.Time) bool {
-	exclusions, _ := new(trigger.Calendar(calendar)).Parse() // it was checked when it was stored
+	exclusions, _ := trigger.ParseCalendar(calendar) // it was checked when it was stored
 	return func(day time.Time) bool {
 		// Rules may cover a day between them, so go round until none moves the time on.
 		at, end := day, day.AddDate(0, 0, 1)

@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/check"
-	"github.com/punctual/punctual/jobs/internal/inside"
-	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
@@ -31,7 +30,7 @@ func (a Actor) lookBeforePut(ctx context.Context, count int, at func(int) jobs.J
 		before.only = &stored.Job
 	}
 	for names := range slices.Chunk(slices.Collect(maps.Keys(before.pausing)), jobs.MaxPage) {
-		rows, err := ledger.Read(ctx, inside.Of(a.scheduler).Host.Book, func(r storage.Reader) ([]*storage.Job, error) {
+		rows, err := book.Read(ctx, a.book(), func(r storage.Reader) ([]*storage.Job, error) {
 			return r.JobsByName(names), nil
 		})
 		if err != nil {

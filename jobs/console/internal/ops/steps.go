@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/punctual/punctual/jobs"
-	"github.com/punctual/punctual/jobs/internal/inside"
+	"github.com/punctual/punctual/jobs/internal/book"
+	"github.com/punctual/punctual/jobs/internal/catalog"
+	"github.com/punctual/punctual/jobs/internal/node"
 )
 
 // A picture with more than this is of no use, and slow to find.
@@ -31,7 +33,7 @@ type Step struct {
 
 // StepsOfJob gives the flows that a job is part of, with each job's latest run.
 func (a Actor) StepsOfJob(ctx context.Context, job jobs.JobInfo) (Steps, error) {
-	ancestors, more, err := inside.Of(a.scheduler).Host.Ancestors(ctx, job.Name, maxAncestors)
+	ancestors, more, err := catalog.Ancestors(ctx, a.book(), job.Name, maxAncestors)
 	if err != nil || len(ancestors)+len(job.Children) == 0 {
 		return Steps{}, err
 	}
@@ -90,7 +92,7 @@ func (a Actor) StepsOfRun(ctx context.Context, run jobs.Run) (Steps, error) {
 }
 
 func (a Actor) stepsFrom(ctx context.Context, names []string) (Steps, error) {
-	specs, more, err := inside.Of(a.scheduler).Host.Descendants(ctx, names, maxSteps)
+	specs, more, err := catalog.Descendants(ctx, a.book(), names, maxSteps)
 	steps := Steps{More: more}
 	for _, spec := range specs {
 		if a.User.Sees(spec.App) {
@@ -148,3 +150,6 @@ func (s Steps) Failed() (runs []jobs.Run) {
 	}
 	return runs
 }
+
+// book gives the reads of stored jobs that package jobs does not offer.
+func (a Actor) book() *book.Book { return (*node.Scheduler)(a.scheduler).Host().Book }

@@ -1,0 +1,92 @@
+package book
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/requests"
+)
+
+// Submit commits steps along with those of other callers. After an error they
+// may yet be applied, so the caller must not read what they write.
+func (b *Book) Submit(ctx context.Context, steps ...Step) error {
+	return b.steps.submit(ctx, b.Commit, steps...)
+}
+
+// attempt commits one step that can refuse, and returns what it gives. apply takes the
+// place of the step's Apply, and must change nothing if it returns an error.
+func attempt[T any](ctx context.Context, b *Book, step Step, apply func(*ledger.Ledger) (T, error)) (T, error) {
+	var result, zero T
+	var refusal error
+	step.Apply = func(l *ledger.Ledger) { result, refusal = apply(l) }
+	batcher := &b.steps
+	if step.Inbox == WholeInbox {
+		batcher = &b.arrivals
+	}
+	if err := batcher.submit(ctx, b.Commit, step); err != nil {
+		return zero, err
+	}
+	return result, refusal
+}
+
+// A batcher lets the callers who arrive during one transaction share the next.
+type batcher struct {
+	mu      sync.Mutex
+	waiting []*submission
+	busy    bool
+}
+
+type submission struct {
+	ctx   context.Context
+	steps []Step
+	done  chan error
+}
+
+func (b *batcher) submit(ctx context.Context, commit func([]Step) error, steps ...Step) error {
+	s := &submission{ctx, steps, make(chan error, 1)}
+	b.mu.Lock()
+	b.waiting = append(b.waiting, s)
+	if !b.busy {
+		b.busy = true
+		go b.serve(commit)
+	}
+	b.mu.Unlock()
+	select {
+	case err := <-s.done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (b *batcher) serve(commit func([]Step) error) {
+	for {
+		served, steps := b.take()
+		if len(served) == 0 {
+			return
+		}
+		err := commit(steps)
+		for _, s := range served {
+			s.done <- err
+		}
+	}
+}
+
+// take returns enough for one transaction. It drops the submissions whose callers have left.
+func (b *batcher) take() (served []*submission, steps []Step) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	taken, added := 0, 0
+	for ; taken < len(b.waiting) && len(steps) < ledger.BatchSize && added < requests.BatchSize; taken++ {
+		if s := b.waiting[taken]; s.ctx.Err() == nil {
+			served, steps = append(served, s), append(steps, s.steps...)
+			for _, step := range s.steps {
+				added += step.requests
+			}
+		}
+	}
+	b.waiting, b.busy = slices.Delete(b.waiting, 0, taken), len(served) > 0
+	return served, steps
+}

@@ -1,0 +1,127 @@
+package book
+
+import (
+	"context"
+	"errors"
+
+	"github.com/punctual/punctual/jobs/internal/flows"
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/requests"
+	"github.com/punctual/punctual/jobs/internal/storage"
+)
+
+// A Step is a change that can share a transaction with others. Its fields say what
+// must be in the ledger for it. Apply may be called more than once, and finds those
+// things unless the run has ended or the job is gone.
+type Step struct {
+	RunID     int64
+	AttemptID int64 // names a run in place of RunID
+	JobID     int64 // beside RunID, it spares looking up the run's job
+	JobNames  []string
+	Inbox     InboxNeed
+	Apply     func(*ledger.Ledger)
+
+	requests int // how many it adds
+}
+
+// InboxNeed is how much of the inbox is filed before a step.
+type InboxNeed int
+
+// Each takes in the ones before it.
+const (
+	NoInbox    InboxNeed = iota
+	InboxKeys            // one batch, if some deposit has a key
+	InboxBatch           // one batch
+	WholeInbox           // all that has been committed, in earlier transactions if need be
+)
+
+// needs is the sum of what some steps need.
+type needs struct {
+	jobIDs   []int64
+	jobNames []string
+	runs     []int64 // whose jobs are among jobIDs
+	bareRuns []int64 // whose jobs must be looked up
+	attempts []int64
+	inbox    InboxNeed
+}
+
+func needsOf(steps []Step) (n needs) {
+	for _, step := range steps {
+		n.jobNames = append(n.jobNames, step.JobNames...)
+		n.inbox = max(n.inbox, step.Inbox)
+		if step.JobID != 0 {
+			n.jobIDs = append(n.jobIDs, step.JobID)
+		}
+		switch {
+		case step.RunID != 0 && step.JobID != 0:
+			n.runs = append(n.runs, step.RunID)
+		case step.RunID != 0:
+			n.bareRuns = append(n.bareRuns, step.RunID)
+		case step.AttemptID != 0:
+			n.attempts = append(n.attempts, step.AttemptID)
+		}
+	}
+	return n
+}
+
+// prepare brings into the ledger what the steps need, and files a batch of the inbox.
+func (n *needs) prepare(l *ledger.Ledger) (intake requests.Intake) {
+	if n.inbox != NoInbox {
+		intake = requests.TakeInbox(l, n.inbox == InboxKeys)
+	}
+	bareRuns := append(l.Runs.FindAttempts(n.attempts), n.bareRuns...)
+	l.Jobs.Lock(append(l.Tx.JobsOfOpenRuns(bareRuns), n.jobIDs...), append(intake.Jobs(), n.jobNames...)...)
+	l.ReadClock()
+	if runs := append(bareRuns, n.runs...); len(runs) > 0 {
+		l.Runs.Load(storage.OpenFilter{IDs: runs, Lock: true})
+	}
+	intake.File(l)
+	return intake
+}
+
+var errMoreLocks = errors.New("the transaction must start again with more jobs locked")
+
+// Commit applies steps in one transaction.
+func (b *Book) Commit(steps []Step) error { return b.CommitThen(steps, func(*ledger.Ledger) {}) }
+
+// CommitThen is [Book.Commit] that may go on to start requests. It calls then last in the
+// transaction, but only if it knows that the inbox holds nothing with a key.
+func (b *Book) CommitThen(steps []Step, then func(*ledger.Ledger)) error {
+	needs := needsOf(steps)
+	for {
+		var mustFileUpTo int64
+		ctx, cancel := context.WithTimeout(context.Background(), WriteTimeout)
+		err := b.Update(ctx, func(l *ledger.Ledger) error {
+			mustFileUpTo = 0
+			intake := needs.prepare(l)
+			if needs.inbox == WholeInbox && !intake.IsWhole() {
+				mustFileUpTo = intake.End
+				return nil
+			}
+			for _, step := range steps {
+				step.Apply(l)
+			}
+			requests.File(l)
+			// Locking the children only now could deadlock, so the transaction starts again with them.
+			err := flows.Advance(l, func(unlocked []int64) error {
+				needs.jobIDs = append(needs.jobIDs, unlocked...)
+				return errMoreLocks
+			})
+			if err == nil && needs.inbox != NoInbox && (intake.IsWhole() || l.Tx.InboxEnd(true) == 0) {
+				then(l)
+			}
+			return err
+		})
+		cancel()
+		switch {
+		case errors.Is(err, errMoreLocks):
+		case err != nil || mustFileUpTo == 0:
+			return err
+		default:
+			if err := b.fileInboxUpTo(context.Background(), mustFileUpTo, WriteTimeout); err != nil {
+				return err
+			}
+			needs.inbox = NoInbox
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package claim
+
+import (
+	"time"
+
+	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/when"
+	"github.com/punctual/punctual/jobs/model"
+)
+
+// brokenPause is how long a job is left alone that this node cannot read.
+const brokenPause = 10 * time.Second
+
+// startOrdinary starts a job's due runs that are not requests: its retries, its
+// queued runs and the times of its triggers.
+func (c *Claim) startOrdinary(j *ledger.Job) {
+	if j.Broken != nil {
+		j.WakeAt = c.Now.Add(brokenPause)
+		c.TellFailure(facade.Run{Task: j.Spec.Name, Planned: j.NextAt}, j.Broken)
+		return
+	}
+	if when.HasCome(j.RetryAt, c.Now) {
+		j.RetryAt = c.takeWaiting(j, model.Retrying, j.RetryAt, c.roomFor(j), func(r *ledger.Run) bool {
+			c.start(r)
+			return true
+		})
+	}
+	if next, _ := j.NextTime(); when.HasCome(next, c.Now) && next.Before(j.QueuedAt) {
+		c.fireTriggers(j)
+	}
+	if j.Queued > 0 && when.HasCome(j.QueuedAt, c.Now) && !j.HoldsBackRuns() {
+		limit := c.roomFor(j)
+		if j.Overlap() == model.WaitOverlap || j.Overlap() == model.ReplaceOverlap {
+			limit = min(limit, 1)
+		}
+		j.QueuedAt = c.takeWaiting(j, model.Queued, j.QueuedAt, limit, c.startQueued)
+	}
+	c.fireTriggers(j)
+}
+
+// takeWaiting offers take up to limit due runs in a state, of which none is due before
+// from. It returns when the first of the rest is due.
+func (c *Claim) takeWaiting(j *ledger.Job, state model.State, from time.Time, limit int, take func(*ledger.Run) bool) time.Time {
+	if limit <= 0 {
+		return from
+	}
+	for i, r := range c.Runs.Load(storage.OpenFilter{JobID: j.JobID, State: state, DueFrom: from, Limit: limit + 1}) {
+		if i == limit || r.AttemptDue.After(c.Now) || !take(r) {
+			return r.AttemptDue
+		}
+	}
+	return time.Time{}
+}
+
+// startQueued starts or skips a queued run, and reports false if it must wait.
+func (c *Claim) startQueued(r *ledger.Run) bool {
+	j := r.LockedJob
+	if r.Backfill && j.Running > 0 {
+		j.Replacing = true // it waits: to skip or replace would undo the backfill
+	}
+	if !c.makeWay(j) {
+		return false
+	}
+	if skipsNewRuns(j) {
+		c.Room--
+		c.Skip(r, facade.ErrOverlap)
+	} else {
+		c.start(r)
+	}
+	return true
+}
+
+func skipsNewRuns(j *ledger.Job) bool { return j.Running > 0 && j.Overlap() == model.SkipOverlap }
+
+// makeWay applies the overlap policy, and reports whether a new run can be
+// started or skipped now.
+func (c *Claim) makeWay(j *ledger.Job) bool {
+	if j.Running > 0 && j.Overlap() == model.ReplaceOverlap && !j.Replacing {
+		if len(c.Started) > 0 && c.Started[len(c.Started)-1].LockedJob == j {
+			return false // a run cannot be canceled before it is stored
+		}
+		for _, state := range []model.State{model.Running, model.Retrying} {
+			for _, r := range c.Runs.Load(storage.OpenFilter{JobID: j.JobID, State: state}) {
+				if !r.IsRequest {
+					c.Cancel(r, "replaced by a newer run")
+				}
+			}
+		}
+		j.Replacing = j.Running > 0
+	}
+	return !j.HoldsBackRuns()
+}

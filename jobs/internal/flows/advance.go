@@ -1,0 +1,82 @@
+// Package flows starts what follows from the end of a run: its children, and the joins
+// that have waited for it.
+package flows
+
+import (
+	"slices"
+
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/each"
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/model"
+)
+
+// Advance does what follows from the runs that have ended in a ledger. A child or a join
+// that is skipped has ended too, so this goes in rounds.
+//
+// Whoever decides on a join holds its lock, so of two parents that end at once, the
+// second sees the first. lock is given the jobs that are needed and not locked yet.
+func Advance(l *ledger.Ledger, lock func(jobIDs []int64) error) error {
+	if len(l.Pending.Ended) == 0 {
+		return nil
+	}
+	family := newFamily(l.Tx)
+	for len(l.Pending.Ended) > 0 && l.Tx.Err() == nil {
+		ended := l.Pending.Ended
+		l.Pending.Ended = nil
+		family.loadChildren(ended)
+		affected := each.Map(ended, family.affectedBy)
+		if unlocked := family.unlocked(l, slices.Concat(affected...)); len(unlocked) > 0 {
+			if err := lock(unlocked); err != nil {
+				return err
+			}
+		}
+		joins := newRound(l, family)
+		for i, r := range ended {
+			for _, name := range affected[i] {
+				switch child := l.Jobs.Named(name); {
+				case child == nil:
+				case child.Spec.Join:
+					joins.add(r, child)
+				case r.State == model.Succeeded:
+					startChild(l, child, r, r.ID)
+				}
+			}
+		}
+		joins.decide()
+	}
+	return nil
+}
+
+// AdvanceNow is [Advance] that takes the locks it needs as it goes. Locking out of
+// order can deadlock, and the store then starts the transaction again. So it is for
+// the few runs with children that end other than by an outcome.
+func AdvanceNow(l *ledger.Ledger) {
+	_ = Advance(l, func(jobIDs []int64) error { // which returns no error
+		l.Jobs.Lock(jobIDs)
+		return nil
+	})
+}
+
+// newChild makes a run of j in the same flow as kin.
+func newChild(l *ledger.Ledger, j *ledger.Job, kin *ledger.Run, parentID int64) *ledger.Run {
+	r := l.Runs.New(j, model.ByParent, kin.Planned)
+	r.Parent, r.Flow, r.Backfill = parentID, kin.Root(), kin.Backfill
+	r.RootZone = kin.LockedJob.ZoneOf(kin.Run).String()
+	r.Trace = kin.Trace
+	return r
+}
+
+// startChild queues a run of j in the flow of kin, or records why it is skipped.
+func startChild(l *ledger.Ledger, j *ledger.Job, kin *ledger.Run, parentID int64) *ledger.Run {
+	r := newChild(l, j, kin, parentID)
+	switch {
+	case j.IsPaused():
+		l.Skip(r, ledger.ErrPaused)
+	case j.Queued >= check.MaxQueued:
+		l.Skip(r, check.ErrQueueFull)
+	default:
+		l.Queue(r)
+	}
+	return r
+}

@@ -1,0 +1,88 @@
+package ledger
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/punctual/punctual/facade"
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/when"
+	"github.com/punctual/punctual/jobs/model"
+)
+
+// JobDeleted is the message of a run that ends because its job is gone.
+const JobDeleted = "the job was deleted"
+
+// ErrPaused is why the runs of a paused job are skipped.
+var ErrPaused = check.Refuse(facade.ErrPaused, "the job was paused")
+
+// End gives a run its final state.
+func (l *Ledger) End(r *Run, state model.State, message string) {
+	j := r.LockedJob
+	l.become(r, state, false)
+	r.Stuck, r.Unserved, r.Canceling = false, false, false
+	r.Message = check.Clip(message, check.MaxMessage)
+	r.Ended = when.Latest(cmp.Or(r.Ended, l.Now), r.Started)
+
+	if r.Followed {
+		l.Pending.FreedKeys = append(l.Pending.FreedKeys, storage.Name{JobID: j.JobID, Text: r.Key})
+	}
+	// A time that was missed or skipped has started no flow.
+	if len(j.Spec.Children) > 0 && !j.Row.Deleted && (r.Flow != 0 || r.Attempt > 0) {
+		l.Pending.Ended = append(l.Pending.Ended, r)
+	}
+	j.startFixedDelays(r)
+	cleared := j.countOutcome(r)
+	if !storage.IsSystem(r.Job) {
+		l.Runs.alerts = append(l.Runs.alerts, alertsFor(r, cleared, l.Now)...)
+		l.tellEnd(r)
+	}
+}
+
+// startFixedDelays lets the triggers go on that have waited for the run to end.
+func (j *Job) startFixedDelays(r *Run) {
+	for i := range j.Cursors {
+		if c := &j.Cursors[i]; r.Cause == model.ByTrigger && r.Attempt > 0 && c.Awaiting.Equal(r.Planned) {
+			j.Plans[i].Delay(c, r.Ended)
+		}
+	}
+}
+
+// countOutcome keeps the job's failures, and returns how many the run has cleared.
+// A success says nothing of the work for a later time, so it clears no such failure.
+func (j *Job) countOutcome(r *Run) (cleared int) {
+	switch {
+	case r.State == model.Failed:
+		j.Failures++
+		j.FailedFor = when.Latest(j.FailedFor, r.Planned)
+		j.FailedAt, j.FailedRun = r.Ended, r.ID
+	case r.State == model.Succeeded && !r.Planned.Before(j.FailedFor):
+		cleared = j.Failures
+		j.ClearFailures()
+	}
+	return cleared
+}
+
+// ClearFailures makes the job count as not failing.
+func (j *Job) ClearFailures() {
+	j.Failures, j.FailedRun = 0, 0
+	j.FailedFor, j.FailedAt = time.Time{}, time.Time{}
+}
+
+// Skip ends a run that has not started.
+func (l *Ledger) Skip(r *Run, reason error) {
+	l.End(r, model.Skipped, reason.Error())
+	l.TellEvent(r, facade.Skipped, reason)
+}
+
+// Cancel ends a waiting run, and asks a running one to stop.
+func (l *Ledger) Cancel(r *Run, reason string) {
+	switch {
+	case r.IsWaiting():
+		l.End(r, model.Canceled, reason)
+	case r.State == model.Running && !r.Canceling:
+		r.Canceling, r.Message, r.isChanged = true, reason, true
+		l.News.Canceled = append(l.News.Canceled, r.AttemptID())
+	}
+}

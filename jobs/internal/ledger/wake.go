@@ -1,0 +1,68 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/trigger"
+	"github.com/punctual/punctual/jobs/internal/when"
+)
+
+// planWake works out when a node next has something to do for the job, and brings
+// the rest of its schedule up to date.
+func (j *Job) planWake(now time.Time) {
+	if j.Broken == nil {
+		j.Queue, j.App = j.QueueName(), j.Spec.App
+		j.CursorText = trigger.EncodeCursors(j.Cursors)
+		j.NextAt, j.Priority = j.NextTime()
+		j.TriggersEnded = j.triggersHaveEnded()
+	} else if j.WakeAt.After(j.stored.WakeAt) && !j.stored.WakeAt.IsZero() {
+		return // a claim has put it off, since this node cannot read it
+	}
+	if j.Running == 0 {
+		j.Replacing = false
+	}
+	if j.Running+j.Serving == 0 {
+		j.RetryAt = time.Time{}
+	}
+	if j.Queued == 0 {
+		j.QueuedAt = time.Time{}
+	}
+
+	j.WakeAt = when.Earliest(j.RetryAt, j.requestWake(now))
+	if !j.HoldsBackRuns() {
+		j.WakeAt = when.Earliest(j.WakeAt, j.QueuedAt)
+		if !j.IsCatchingUp(j.NextAt) {
+			j.WakeAt = when.Earliest(j.WakeAt, j.NextAt)
+		}
+	}
+	if j.Spec.Rate.Starts > 0 || j.Starts != "" {
+		j.Starts = j.Window(now).Text(now)
+		if !j.WakeAt.IsZero() {
+			j.WakeAt = when.Latest(j.WakeAt, j.Window(now).OpensAt())
+		}
+	}
+}
+
+// requestWake is when a node can next start a request. A job with a backlog goes
+// behind the other jobs each time that it is served, so that it holds up none of them.
+func (j *Job) requestWake(now time.Time) time.Time {
+	next := when.Earliest(j.Line.Turn.DueAt, j.TenantsAt)
+	switch {
+	case next.IsZero() || j.IsPaused() || j.FreeSlots() == 0:
+		return time.Time{}
+	case !j.WasServed && when.HasCome(j.stored.WakeAt, now) && when.HasCome(next, now):
+		return j.stored.WakeAt
+	}
+	return when.Latest(next, now)
+}
+
+// triggersHaveEnded is false for a job with no triggers, or with one that is
+// only switched off.
+func (j *Job) triggersHaveEnded() bool {
+	for i, c := range j.Cursors {
+		if !c.Spent() || j.Plans[i].Off() {
+			return false
+		}
+	}
+	return len(j.Cursors) > 0
+}

@@ -1,0 +1,79 @@
+package lines
+
+import (
+	"slices"
+	"time"
+
+	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/when"
+	"github.com/punctual/punctual/jobs/model"
+)
+
+// A Queue is those of one job's lines that a transaction has read.
+type Queue struct {
+	schedule *storage.Schedule
+	job      *model.Job
+
+	lines      []*Line // in the order of reading
+	byTenant   map[string]*Line
+	addedByKey map[string]*storage.Request // the requests with keys that are not stored yet
+
+	firstUnread storage.Place // no line that has not been read has an earlier turn; zero if none has one
+	turnsAreOld bool          // the stored turns were planned with other limits, or by a wrong clock
+}
+
+func newQueue(schedule *storage.Schedule, job *model.Job) *Queue {
+	q := &Queue{
+		schedule:    schedule,
+		job:         job,
+		byTenant:    map[string]*Line{},
+		addedByKey:  map[string]*storage.Request{},
+		firstUnread: storage.Place{DueAt: schedule.TenantsAt},
+	}
+	q.adopt(&schedule.Line)
+	return q
+}
+
+// adopt takes in a line as it is stored, unless the queue has it already.
+func (q *Queue) adopt(row *storage.Line) {
+	if q.byTenant[row.Tenant] == nil {
+		line := &Line{Line: row, queue: q, stored: *row}
+		q.byTenant[row.Tenant] = line
+		q.lines = append(q.lines, line)
+	}
+}
+
+// newPlace returns a place behind all that were given out for the same time.
+func (q *Queue) newPlace(at time.Time) storage.Place {
+	q.schedule.LastSeq++
+	return storage.Place{DueAt: at, Seq: q.schedule.LastSeq}
+}
+
+// Replan has the turns of all lines, read or not, planned again for the job as given.
+func (q *Queue) Replan(job *model.Job) {
+	q.job = job
+	q.turnsAreOld = true
+	for _, line := range q.lines {
+		line.window = nil
+	}
+}
+
+// MayBeDue reports whether some line may be able to start something at now.
+func (q *Queue) MayBeDue(now time.Time) bool {
+	return when.HasCome(q.firstUnread.DueAt, now) ||
+		slices.ContainsFunc(q.lines, func(line *Line) bool { return when.HasCome(line.readyAt(now), now) })
+}
+
+// Due returns the lines that can start something at now, in the order of their turns.
+// It stops before a line that has not been read, so that none goes out of turn.
+func (q *Queue) Due(now time.Time) (due []*Line) {
+	for _, line := range q.lines {
+		line.planTurn(now)
+		isBehindUnread := !q.firstUnread.DueAt.IsZero() && line.Turn.Compare(q.firstUnread) >= 0
+		if when.HasCome(line.Turn.DueAt, now) && !isBehindUnread {
+			due = append(due, line)
+		}
+	}
+	slices.SortFunc(due, func(a, b *Line) int { return a.Turn.Compare(b.Turn) })
+	return due
+}

@@ -1,0 +1,39 @@
+package node
+
+import (
+	"context"
+
+	"github.com/punctual/punctual/jobs/internal/book"
+	"github.com/punctual/punctual/jobs/internal/check"
+	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/model"
+)
+
+// SucceedIn makes the commit of a transaction of the application's also the success of
+// the run whose handler was given ctx.
+func (h *Host) SucceedIn(ctx context.Context, exec storage.Exec) error {
+	a := attemptOf(ctx)
+	if a == nil || a.Run.App != "" {
+		return check.Invalid("ctx", "must be the context that a handler was given, or come from it")
+	}
+	a.mayCommit.Store(true)
+	isPresent, err := h.Store.CommitRun(exec, a.Run)
+	if err == nil && !isPresent {
+		return check.Refuse(check.ErrEnded, "run %d has succeeded already, or is no longer this attempt's: roll the transaction back", a.Run.ID)
+	}
+	return err
+}
+
+// hasCommitted reports whether the handler has committed its run's success, so that
+// listeners hear of no failure. The ledger finds that out for itself, so if the store
+// cannot be read now, only the event is wrong.
+func (a *Attempt) hasCommitted() bool {
+	if !a.mayCommit.Load() {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), a.node.host.Lease)
+	defer cancel()
+	run, err := book.Read(ctx, a.node.host.Book, func(r storage.Reader) (*storage.Run, error) { return ledger.StoredRun(r, a.Run.ID) })
+	return err == nil && run.Attempt == a.Run.Attempt && (run.Committed || run.State == model.Succeeded)
+}

@@ -1,0 +1,16 @@
+package storage
+
+// A Handle carries a [DB] from sqlstore to jobs through the hands of the user, who
+// can call nothing on it.
+type Handle struct{ db DB }
+
+// HandleOf returns the handle of db.
+func HandleOf(db DB) Handle { return Handle{db} }
+
+func (h Handle) database() DB { return h.db }
+
+// A Holder is a [Handle], or embeds one.
+type Holder interface{ database() DB }
+
+// Of returns the database that h holds.
+func Of(h Holder) DB { return h.database() }
