@@ -88,9 +88,10 @@ const (
 	RouteBusyover        = model.RouteBusyover
 	RouteBroadcast       = model.RouteBroadcast
 
-	BlockSerial  = model.BlockSerial
-	BlockDiscard = model.BlockDiscard
-	BlockCover   = model.BlockCover
+	BlockSerial   = model.BlockSerial
+	BlockDiscard  = model.BlockDiscard
+	BlockCover    = model.BlockCover
+	BlockParallel = model.BlockParallel
 )
 
 // The values of an [Action].

@@ -4,6 +4,7 @@ package main
 
 import (
 	"database/sql"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/internal/pgtest"
+	"github.com/punctual/punctual/jobs"
 )
 
 func TestImportFromALiveXXLJob(t *testing.T) {
@@ -121,4 +123,20 @@ func TestACrontabReplaced(t *testing.T) {
 	m.write("empty", "# nothing\n")
 	assert.Contains(t, m.refuses("import", "crontab", "empty", "--out", "none"), "found no job")
 	assert.NoDirExists(t, filepath.Join(m.dir, "none"))
+}
+
+func TestAnImportedJobStartsBesideItsLastRun(t *testing.T) {
+	m := newMachine(t)
+	// Each run lasts until both have started.
+	m.write("crontab", "HOME="+m.dir+"\n@yearly echo >> started; until [ $(wc -l < started) = 2 ]; do sleep 0.05; done\n")
+	assert.Contains(t, m.does("import", "crontab", "crontab", "--out", "cron", "--app", "ops", "--zone", "UTC"), "overlap: wait")
+	m.serve("--worker", "cron/worker.yaml")
+	m.does("jobs", "apply", "cron/jobs.yaml")
+	var runs [2]jobs.Run
+	for i := range runs {
+		require.NoError(t, json.Unmarshal([]byte(m.ask("POST", "/jobs/ops-echo/run", "")), &runs[i]))
+	}
+	for _, run := range runs {
+		assert.Equal(t, jobs.Succeeded, m.ended(run).State)
+	}
 }

@@ -104,7 +104,7 @@ func unsent(message string) remote.Result {
 // next returns the worker to try after those that refused, or nil.
 func (c *Center) next(ctx context.Context, d *remote.Dispatch, a remote.Held, tried []*worker) *worker {
 	workers := c.live(d.Run.App, tried)
-	if d.Run.Cause == jobs.ByRequest && a.Lane == 0 {
+	if d.IsRequest && a.Lane == 0 {
 		workers = slices.DeleteFunc(slices.Clone(workers), func(w *worker) bool { return !w.takesBatches() })
 	}
 	if len(workers) == 0 || len(tried) >= maxOffers {
@@ -146,7 +146,7 @@ func jobIDAt(w *worker, a remote.Held) int32 {
 }
 
 func runRequest(d *remote.Dispatch, a remote.Held, w *worker) wire.RunRequest {
-	concurrent := d.Run.Cause == jobs.ByRequest
+	concurrent := d.IsRequest || d.Job.Block == jobs.BlockParallel
 	block := wire.BlockSerial
 	switch {
 	case concurrent:

@@ -112,4 +112,6 @@ const (
 	BlockSerial  Block = "serial"  // queues it
 	BlockDiscard Block = "discard" // refuses it
 	BlockCover   Block = "cover"   // kills the earlier run
+	// BlockParallel starts it beside the earlier run. A Java executor cannot, and queues it.
+	BlockParallel Block = "parallel"
 )

@@ -42,7 +42,7 @@ func checkJob(j *model.Job) *check.FieldError {
 		check.OneOf("missed", j.Missed, model.RunLatestMissed, model.RunAllMissed, model.SkipMissed),
 		check.OneOf("overlap", j.Overlap, model.WaitOverlap, model.SkipOverlap, model.AllowOverlap, model.ReplaceOverlap),
 		check.OneOf("routing", j.Routing, model.Routings()...),
-		check.OneOf("block", j.Block, model.BlockSerial, model.BlockDiscard, model.BlockCover),
+		check.OneOf("block", j.Block, model.BlockSerial, model.BlockDiscard, model.BlockCover, model.BlockParallel),
 		check.Duration("missedThreshold", time.Duration(j.MissedThreshold)),
 		check.Duration("timeout", time.Duration(j.Timeout)),
 		check.Duration("backoff", time.Duration(j.Backoff)),

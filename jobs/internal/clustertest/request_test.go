@@ -31,8 +31,9 @@ func killWhileServing(t *testing.T, target string) {
 	for i := range requests {
 		requests[i] = jobs.Request{Job: "serve", Key: fmt.Sprint(i), Params: "20ms"}
 	}
-	requests[0].Params = "1h" // so that the kill surely interrupts one
-	require.NoError(t, c.Enqueue(ctx, requests...))
+	// The kill surely interrupts two. One of them is replaced meanwhile, and the other starts again.
+	requests[0].Params = "2h"
+	require.NoError(t, c.Enqueue(ctx, append([]jobs.Request{{Job: "serve", Key: "long", Params: "1h"}}, requests...)...))
 	c.start("victim", shortLease)
 	c.awaitLine("start serve")
 	c.signal("victim", syscall.SIGKILL)
@@ -58,7 +59,12 @@ func killWhileServing(t *testing.T, target string) {
 
 	attempts, err := c.Attempts(ctx, long.ID)
 	require.NoError(t, err)
-	freed, keys := attempts[len(attempts)-1].Ended, map[string]jobs.Run{}
+	canceled, err := c.Runs(ctx, jobs.RunQuery{States: []jobs.State{jobs.Canceled}})
+	require.NoError(t, err)
+	i := slices.IndexFunc(canceled.Runs, func(run jobs.Run) bool { return run.Key == "0" })
+	require.GreaterOrEqual(t, i, 0)
+	assert.Equal(t, 1, canceled.Runs[i].Attempt, "no attempt follows that of a replaced request")
+	freed, keys := canceled.Runs[i].Ended, map[string]jobs.Run{}
 	for _, run := range page.Runs {
 		keys[run.Key] = run
 		more, err := c.Attempts(ctx, run.ID)

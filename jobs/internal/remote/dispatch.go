@@ -44,7 +44,7 @@ func (g *Gateway) Handle(handler func(ctx context.Context, d *Dispatch) error) {
 	g.Host.Register(ledger.RemoteQueue, func(ctx context.Context, a *node.Attempt) error {
 		spec := &a.Definition.Spec
 		job := Job{Routing: routingOf(a.Run, spec), Block: spec.Block, Timeout: spec.Timeout}
-		d := &Dispatch{Run: a.ForHandler(), Job: job, TraceParent: a.Run.Trace, JobID: storage.ShortID(a.Run.JobID), attempt: a, gateway: g}
+		d := &Dispatch{Run: a.ForHandler(), Job: job, IsRequest: a.Run.IsRequest, TraceParent: a.Run.Trace, JobID: storage.ShortID(a.Run.JobID), attempt: a, gateway: g}
 		if a.Placed() {
 			d.Placed = &heldOf(a.Run, ledger.UnderWay(a.Run))[0]
 		}
@@ -72,6 +72,8 @@ type Dispatch struct {
 	Run   jobs.Run // Run.Params, not Job.Params, are the ones to send
 	Job   Job
 	JobID int32
+	// IsRequest is also true for a rerun of a request.
+	IsRequest bool
 	// TraceParent names the span that asked for the run, if tracing is on.
 	TraceParent string
 	// Placed is set if the claim has handed the attempt off: see [Gateway.PlaceWith].

@@ -770,7 +770,7 @@ components:
         expectedDuration: {$ref: "#/components/schemas/Duration"}
         app: {type: string, description: "If set, that app's workers run the job."}
         routing: {type: string, enum: [round, first, last, random, consistent-hash, least-frequently-used, least-recently-used, failover, busyover, broadcast], description: Which worker gets a run. The default is round.}
-        block: {type: string, enum: [serial, discard, cover], description: What a worker does with a run of a job that it is running. The default is serial.}
+        block: {type: string, enum: [serial, discard, cover, parallel], description: What a worker does with a run of a job that it is running. The default is serial.}
         paused: {type: boolean, description: "If true, putting the job pauses it. Putting never resumes."}
         version: {type: integer, format: int64, description: "If given, the answer is 409 unless this is the stored version."}
         id: {type: integer, format: int32, readOnly: true}

@@ -18,7 +18,8 @@ var fixedChoices = map[string][]option{
 	"block": options(
 		"", "Queue the new run",
 		string(jobs.BlockDiscard), "Refuse the new run",
-		string(jobs.BlockCover), "Kill the old run"),
+		string(jobs.BlockCover), "Kill the old run",
+		string(jobs.BlockParallel), "Run both (not on Java)"),
 	"routing": options(
 		"", "Each in turn",
 		string(jobs.RouteFirst), "The first",

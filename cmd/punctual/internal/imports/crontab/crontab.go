@@ -72,7 +72,7 @@ func Import(files []File, options Options) (Result, error) {
 	return m.Result, nil
 }
 
-const overlapNote = `a time that comes while the job's last run goes on is recorded as skipped, where cron started a second run; with "overlap: wait", it runs when that one ends`
+const overlapNote = `as under cron, a job starts even while its last run goes on; if it must not, give it "overlap: wait"`
 
 // addFile adds a file's jobs. Prefix names the file in the notes on its lines.
 func (m *importer) addFile(s source, prefix string) error {
@@ -174,8 +174,10 @@ func (m *importer) addJob(s source, e entry, handler workerfile.Handler, note im
 		Missed:          jobs.SkipMissed,
 		MissedThreshold: jobs.Duration(time.Minute),
 		AtMostOnce:      true,
-		Overlap:         jobs.SkipOverlap,
-		Channels:        m.channels(e, note),
+		// Cron starts a command on time even if its last run goes on.
+		Overlap:  jobs.AllowOverlap,
+		Block:    jobs.BlockParallel,
+		Channels: m.channels(e, note),
 	}
 	if trigger, err := m.trigger(s, e, note); err != nil {
 		note("job %s has no trigger, and runs only by hand: %v", job.Name, err)

@@ -57,7 +57,7 @@ MAILTO=""
 		assert.Equal(t, jobs.Job{
 			Name: "ops-dump", Description: "Nightly dump of the shop", App: "ops", Handler: "dump",
 			Triggers: []jobs.Trigger{jobs.Cron("30 2 * * *").In("UTC")},
-			Missed:   jobs.SkipMissed, MissedThreshold: jobs.Duration(time.Minute), AtMostOnce: true, Overlap: jobs.SkipOverlap,
+			Missed:   jobs.SkipMissed, MissedThreshold: jobs.Duration(time.Minute), AtMostOnce: true, Overlap: jobs.AllowOverlap, Block: jobs.BlockParallel,
 		}, result.Jobs[0])
 		assert.Equal(t, []jobs.Trigger{jobs.Cron("@weekly").In("Asia/Tokyo")}, result.Jobs[1].Triggers)
 		assert.Empty(t, result.Jobs[1].Description)
