@@ -3,6 +3,7 @@ package nudge
 import (
 	"os"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -37,12 +38,17 @@ func (n *Timer) Set(d time.Duration) bool {
 }
 
 // listen calls ring each time that the timer expires, until its file is closed.
+//
+// It does not use file.Read. An ordinary system call wakes the runtime's monitor
+// thread, which costs several times as much as a run.
 func listen(file *os.File, ring func()) {
-	var expirations [8]byte
-	for {
-		if _, err := file.Read(expirations[:]); err != nil {
-			return
-		}
+	var expirations uint64
+	expired := func(fd uintptr) bool {
+		_, _, errno := unix.RawSyscall(unix.SYS_READ, fd, uintptr(unsafe.Pointer(&expirations)), unsafe.Sizeof(expirations))
+		return errno == 0
+	}
+	conn, err := file.SyscallConn()
+	for err == nil && conn.Read(expired) == nil {
 		ring()
 	}
 }
