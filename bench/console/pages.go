@@ -8,6 +8,8 @@ type page struct {
 	operator   bool
 }
 
+var yesterday = time.Now().AddDate(0, 0, -1).Format(time.DateOnly)
+
 var pages = []page{
 	{"overview, last hour", "/", false},
 	{"overview, last day", "/?period=day", false},
@@ -27,6 +29,7 @@ var pages = []page{
 	{"one job, the last step of a flow", "/jobs/job-000012", false},
 	{"requests", "/jobs/job-000007/requests", false},
 	{"requests, a search by key", "/jobs/job-000007/requests?search=order-99", false},
+	{"requests of one tenant", "/jobs/job-000007/requests?tenant=tenant-3", false},
 	{"calendars", "/calendars", false},
 	{"one calendar, of every tenth job", "/calendars/holidays", false},
 	{"one calendar, for three apps that do not use it", "/calendars/holidays", true},
@@ -34,8 +37,15 @@ var pages = []page{
 	{"job form", "/jobs/job-000003/edit", false},
 	{"runs", "/runs", false},
 	{"runs of three apps", "/runs", true},
-	{"runs that failed, before yesterday", "/runs?state=failed&to=" + time.Now().AddDate(0, 0, -1).Format(time.DateOnly), false},
+	{"runs that failed, until yesterday", "/runs?state=failed&to=" + yesterday, false},
 	{"runs of one job", "/runs?job=job-000003", false},
+	{"runs of one job, by part of its name", "/runs?job=B-000003", false},
+	{"runs that failed, by when they ended", "/runs?state=failed&time=ended&from=" + yesterday, false},
+	{"runs that ended before any did", "/runs?time=ended&to=2001-01-01", false},
+	{"runs that failed and were not rerun", "/runs?state=failed&notRerun=true", false},
+	{"runs of one tenant", "/runs?tenant=tenant-3", false},
+	{"runs of a tenant that has none", "/runs?tenant=nobody", false},
+	{"the question before a rerun of all that failed", "/matching/rerun?state=failed", false},
 	{"one run, in a flow", "/runs/4", false},
 	{"workers", "/workers", false},
 	{"one app", "/apps/app-3", false},

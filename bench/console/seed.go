@@ -9,11 +9,15 @@ import (
 	"github.com/punctual/punctual/jobs"
 )
 
-const apps = 20
+const (
+	apps    = 20
+	tenants = 1000
+)
 
 // seed puts yearly jobs, and writes their history in SQL, which is quicker than
 // living through it. Every job has ten runs. Those of the first page have a
 // thousand more, in every state, and every app has been busy in every minute.
+// A tenth of the jobs run for tenants, and a quarter of the runs have been rerun.
 func seed(s *jobs.Scheduler, driver, target string) error {
 	if err := seedJobs(s); err != nil {
 		return err
@@ -53,13 +57,13 @@ func seedJobs(s *jobs.Scheduler) error {
 	return nil
 }
 
-// seedRequests gives them all to job 7, where they wait for tomorrow.
+// seedRequests gives them all to job 7, where they wait for tomorrow, shared among its tenants.
 func seedRequests(s *jobs.Scheduler) error {
 	tomorrow, batch := time.Now().AddDate(0, 0, 1), make([]jobs.Request, *stored/10)
 	for n := range 100 {
 		for i := range batch {
 			key := fmt.Sprintf("order-%02d%05d", n, i)
-			batch[i] = jobs.Request{Job: jobName(7), Key: key, Params: key, At: tomorrow.Add(time.Duration(n) * time.Minute)}
+			batch[i] = jobs.Request{Job: jobName(7), Key: key, Tenant: fmt.Sprint("tenant-", i%tenants), Params: key, At: tomorrow.Add(time.Duration(n) * time.Minute)}
 		}
 		if err := s.Enqueue(ctx, batch...); err != nil {
 			return err
@@ -76,8 +80,9 @@ func history() []string {
 	}
 	runs := func(count int, id, state, planned, where string) string {
 		return counting(count) + fmt.Sprintf(`INSERT INTO punctual_runs
-			(id, job_id, job, app, state, planned_at, started_at, ended_at, attempt, shards, last_id, place, times, cause, handler, node, worker, message, params)
-			SELECT %s, id, name, app, %s, %s, %[3]s, %[3]s + 1000000, 1, 0, 0, %[1]s, 1, 'trigger', 'report', 'node', '', '12 rows', ''
+			(id, job_id, job, app, state, planned_at, started_at, ended_at, attempt, shards, last_id, place, times, cause, handler, node, worker, message, params, tenant, rerun_as)
+			SELECT %s, id, name, app, %s, %s, %[3]s, %[3]s + 1000000, 1, 0, 0, %[1]s, 1, 'trigger', 'report', 'node', '', '12 rows', '',
+				CASE WHEN number %% 10 = 3 THEN 'tenant-' || (number %% 1000) ELSE '' END, CASE WHEN i %% 4 = 0 THEN 1 ELSE 0 END
 			FROM n CROSS JOIN (SELECT id, name, app, CAST(substr(name, 5) AS BIGINT) AS number FROM punctual_jobs) AS numbered
 			WHERE %[4]s`, id, state, planned, where)
 	}
@@ -96,7 +101,7 @@ func history() []string {
 	}
 	return []string{
 		fmt.Sprintf("UPDATE punctual_jobs SET created_at = %d", now-30*24*hour),
-		fmt.Sprintf(`UPDATE punctual_schedules SET failures = 1, failed_at = %d + job_id
+		fmt.Sprintf(`UPDATE punctual_schedules SET failures = 1, failed_at = %d + job_id, failed_run = 5
 			WHERE job_id IN (SELECT id FROM punctual_jobs WHERE name LIKE '%%04')`, now),
 		runs(10, fmt.Sprintf("1 + number + i * %d", *stored), "CASE WHEN number % 100 = 4 THEN 'failed' ELSE 'succeeded' END",
 			fmt.Sprintf("%d + (i - 10) * %d + number * 1000", now, 12*hour), "true"),

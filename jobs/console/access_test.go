@@ -28,7 +28,7 @@ func leastRole(route console.Route) console.Role {
 		return console.Viewer
 	case slices.Contains([]string{"users", "new-user", "apps", "new-app", "channels", "new-channel", "audit"}, section):
 		return console.Admin
-	case route.Method != http.MethodGet || strings.HasPrefix(section, "new-") || slices.Contains([]string{"edit", "backfill"}, path.Base(route.Path)):
+	case route.Method != http.MethodGet || strings.HasPrefix(section, "new-") || section == "matching" || slices.Contains([]string{"edit", "backfill"}, path.Base(route.Path)):
 		return console.Operator
 	}
 	return console.Viewer

@@ -40,8 +40,8 @@ func TestBrowserRefreshesWhateverTheUserDoesAndSaysWhenItCannot(t *testing.T) {
 	// The figure leads to the runs that it counts.
 	b.put(jobs.Job{Name: "long ago", Handler: "local", Missed: jobs.SkipMissed, Triggers: []jobs.Trigger{jobs.At(time.Now().Add(-3 * time.Hour))}})
 	b.load(http.StatusOK, chromedp.Evaluate[chromedp.Void](`document.querySelector(".figures .failed a").click()`))
-	b.fill("state", "Any")
-	b.until(`!location.search.includes("state=")`)
+	b.fill("state", "Any", "time", "Planned")
+	b.until(`!/state=|time=/.test(location.search)`)
 	b.until(`document.querySelectorAll("tbody tr").length === 2`)
 
 	// A colleague elsewhere gets the same runs from the link.

@@ -146,6 +146,7 @@ func TestBrowserSavesAnUntouchedFormAsItWas(t *testing.T) {
 		Missed: jobs.SkipMissed, MissedThreshold: jobs.Duration(time.Minute), Overlap: jobs.WaitOverlap, Timeout: jobs.Duration(1500 * time.Millisecond),
 		Attempts: 3, Backoff: jobs.Duration(time.Hour), AtMostOnce: true, Children: []string{"a, b"},
 		Routing: jobs.RouteBroadcast, Block: jobs.BlockCover, Paused: true,
+		Rate: jobs.Rate{Starts: 5, Per: 90 * time.Second}, TenantRate: jobs.Rate{Starts: 1, Per: time.Hour}, TenantConcurrency: 2, MaxBackoff: jobs.Duration(2 * time.Hour),
 		Concurrency: 7, Join: true, Owner: "Sam Lee", Channels: []string{"ops", "sam@example.com"}, ExpectedDuration: jobs.Duration(90 * time.Second),
 		Triggers: []jobs.Trigger{
 			{Cron: "0 0 9 ? * 2", Dialect: "quartz", Zone: "Asia/Kolkata", Limit: 4, Priority: -2, Calendar: "holidays", EndAt: secondHalfPastOne},
@@ -223,7 +224,7 @@ func TestBrowserShowsEveryPageOnAPhoneAndADesk(t *testing.T) {
 	)
 	b.startWorker("billing")
 	run := b.runUntil(long, jobs.Failed)
-	require.NoError(t, b.Enqueue(t.Context(), jobs.Request{Job: long, Key: long, Params: long, At: time.Now().Add(time.Hour)}))
+	require.NoError(t, b.Enqueue(t.Context(), jobs.Request{Job: long, Key: long, Tenant: long, Params: long, At: time.Now().Add(time.Hour)}))
 	b.addFailingChannel(long)
 	b.open("/jobs/stranded")
 	b.sees("main", "has no live worker")

@@ -1,12 +1,9 @@
 package console_test
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -32,13 +29,7 @@ func (r *rig) runsOf(job string) []jobs.Run {
 
 func TestBrowserRerunsAFlowFromItsFailedStep(t *testing.T) {
 	b := signedInBrowser(t, console.Operator)
-	var mended atomic.Bool
-	b.Handle("flaky", func(context.Context, jobs.Run) error {
-		if mended.Load() {
-			return nil
-		}
-		return errors.New("no rates")
-	})
+	mended := b.handleFlaky()
 	b.put(
 		jobs.Job{Name: "extract", Handler: "local", Children: []string{"orders", "rates", "report"}},
 		jobs.Job{Name: "orders", Handler: "local", Children: []string{"report"}},

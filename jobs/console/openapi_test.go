@@ -65,6 +65,7 @@ func TestOpenAPIListsTheFieldsThatThereAre(t *testing.T) {
 		"FieldError": jobs.FieldError{}, "App": center.App{}, "Worker": center.Worker{}, "Log": center.LogPage{},
 		"Channel": alert.ChannelInfo{}, "Delivery": alert.Delivery{},
 		"User": userWithPassword{}, "AuditEntry": ops.AuditEntry{}, "Request": jobs.Request{}, "Backfill": api.Backfill{},
+		"Waiting": jobs.Waiting{}, "TenantLoad": jobs.TenantLoad{},
 	} {
 		var fields []string
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {
@@ -122,6 +123,7 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 	call(done, "PUT /calendars/holidays", `{"dates":["12-25"],"weekdays":["sunday"],"monthDays":[31],"hours":["22:00-23:00"]}`)
 	call(ok, "POST /preview?count=2", `{"cron":"0 2 * * *","zone":"Asia/Shanghai","calendar":"holidays"}`).has("02:00:00+08:00")
 	call(ok, "PUT /jobs/nightly?createOnly=true", `{"app":"billing","group":"money","handler":"echo","params":"eu","timeout":"1m","attempts":2,
+		"rate":"100/s","tenantRate":"500/15m","tenantConcurrency":2,"maxBackoff":"1h",
 		"overlap":"skip","missed":"skip","block":"cover","triggers":[{"cron":"0 0 2 1 1 ?","dialect":"quartz"},{"every":"999h"}]}`).has(`"created"`)
 	call(ok, "POST /jobs", `{"jobs":[{"name":"slow","app":"billing","handler":"step"}]}`).has(`"created"`)
 	call(done, "POST /jobs/nightly/pause", "")
@@ -140,13 +142,19 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 	call(http.StatusConflict, "POST"+at+"/cancel", "")
 	assert.Equal(t, "us", decoded[jobs.Run](call(ok, "POST"+at+"/rerun", "")).Params)
 	call(ok, "GET"+at+"/flow", "").has(`"did us"`)
-	call(done, "POST /jobs/nightly/requests", `{"requests":[{"key":"user-1","params":"x","at":"2100-01-01T00:00:00Z"}]}`)
-	call(ok, "GET /jobs/nightly/requests?key=user", "").has(`"user-1"`)
+	call(done, "POST /jobs/nightly/requests", `{"requests":[{"key":"user-1","params":"x","tenant":"acme","keepFirst":true,"at":"2100-01-01T00:00:00Z"}]}`)
+	call(ok, "GET /jobs/nightly/requests?key=user&tenant=acme", "").has(`"user-1"`)
+	call(ok, "GET /jobs/nightly/waiting", "").has(`"tenant":"acme","requests":1`)
+	call(ok, "GET /runs?job=nightly&endedFrom=2020-01-01T00:00:00Z&endedTo=2100-01-01T00:00:00Z", "").has(`"rerunAs"`)
+	assert.NotContains(t, call(ok, "GET /runs?notRerun=true", "").body, `"rerunAs"`)
+	call(ok, "GET /runs?tenant=acme", "").has(`"runs":[]`)
 	call(ok, "POST /jobs/nightly/withdraw", `{"keys":["user-1","absent"]}`).has(`"withdrawn":1`)
 	call(ok, "POST /jobs/nightly/backfill?dryRun=true", `{"from":"2020-01-01T00:00:00Z","to":"2020-01-02T00:00:00Z"}`).has(`"2020-01-01T02:00:00Z"`)
 	slow := r.runUntil("slow", jobs.Running)
 	call(done, fmt.Sprintf("POST /runs/%d/cancel", slow.ID), "")
 	r.await(slow.ID, jobs.Canceled)
+	call(ok, "POST /batch/rerun?job=slow&state=canceled", "").has(`"count":1`)
+	call(ok, "POST /batch/cancel?job=slow", "").has(`"count":1`)
 
 	call(done, "PUT /apps/search", `{"addresses":[]}`)
 	call(ok, "POST /apps/search/token", "")
@@ -182,7 +190,7 @@ func TestEveryCallGoesAsOpenAPISays(t *testing.T) {
 	assert.Equal(t, []string{
 		"saved calendar", "created job", "created job", "paused job", "paused group", "resumed job", "resumed group", "ran job", "reran run",
 		"enqueued requests", "withdrew requests",
-		"canceled run", "saved app", "rotated token",
+		"canceled run", "reran runs", "canceled runs", "saved app", "rotated token",
 		"saved channel", "tested channel", "set app's channels", "deleted channel", "created user", "paused jobs", "resumed jobs", "deleted job",
 		"deleted user", "deleted app", "deleted job", "deleted calendar",
 	}, actions, "every change is on record, and nothing else")

@@ -56,8 +56,8 @@ func billingJobs(now time.Time) []jobs.Job {
 			Triggers:    []jobs.Trigger{{Cron: "0 9 * * *", Zone: "Europe/Berlin", Calendar: "bank-holidays"}},
 		},
 		{
-			Name: reminderJob, App: "billing", Handler: "remind", Concurrency: reminderSlots,
-			Description: "Has no schedule: requests wait for their time, and then for one of three slots.",
+			Name: reminderJob, App: "billing", Handler: "remind", Concurrency: reminderSlots, TenantRate: jobs.Rate{Starts: 20, Per: time.Minute},
+			Description: "Has no schedule: requests wait for their time, and then for one of three slots. Each shop is a tenant.",
 		},
 		{Name: "每日对账", App: "billing", Handler: "process", Description: "核对前一天的订单与流水。", Triggers: []jobs.Trigger{jobs.Cron("0 30 2 * * ?").In("Asia/Shanghai")}},
 	}

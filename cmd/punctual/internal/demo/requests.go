@@ -17,8 +17,14 @@ const (
 	overdueCustomers = 18
 )
 
+// shops are the tenants of the reminders. One is listed twice, to give it the most.
+var shops = []string{"book-shop", "bike-shop", "book-shop", "tea-shop"}
+
 func reminder(kind string, customer int, at time.Time) jobs.Request {
-	return jobs.Request{Job: reminderJob, Key: fmt.Sprintf("%s-%d", kind, customer), Params: fmt.Sprintf(`{"customer": %d}`, customer), At: at}
+	return jobs.Request{
+		Job: reminderJob, Key: fmt.Sprintf("%s-%d", kind, customer), Params: fmt.Sprintf(`{"customer": %d}`, customer), At: at,
+		Tenant: shops[customer%len(shops)],
+	}
 }
 
 // laterReminders wait for their time, over the next days.

@@ -81,20 +81,14 @@ func New(s *jobs.Scheduler) *Accounts {
 	return &Accounts{scheduler: s, users: records.In(s, "console.users"), sessions: records.In(s, "console.sessions")}
 }
 
-// Get returns one user, or [jobs.ErrNotFound].
-func (a *Accounts) Get(ctx context.Context, name string) (User, error) {
-	s, err := a.load(ctx, name)
-	return s.User, err
-}
-
 // Stamps let a form notice the changes to a user that it cannot show.
 type Stamps struct {
 	Identity string // differs for a later user of the same name
 	Password string // differs after each new password, and tells nothing about it
 }
 
-// GetStamped is Get, with the user's stamps.
-func (a *Accounts) GetStamped(ctx context.Context, name string) (User, Stamps, error) {
+// Get returns one user with the user's stamps, or [jobs.ErrNotFound].
+func (a *Accounts) Get(ctx context.Context, name string) (User, Stamps, error) {
 	s, err := a.load(ctx, name)
 	return s.User, Stamps{s.Identity, fmt.Sprintf("%.8x", sha256.Sum256(s.Password.Salt))}, err
 }

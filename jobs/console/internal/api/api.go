@@ -41,6 +41,7 @@ func Routes(site *web.Site) []web.Route {
 		jobRoutes,
 		controlRoutes,
 		runRoutes,
+		matchingRoutes,
 		requestRoutes,
 		flowRoutes,
 		calendarRoutes,
@@ -127,12 +128,12 @@ func (q *request) checkParams(params []string) error {
 // query returns the parameters of an API call. One with no value, as in ?dryRun, is true.
 func (q *request) query() *web.Form {
 	f := web.NewForm(q.R.URL.Query())
-	for _, flag := range []string{"dryRun", "createOnly", "failing", "paused", "ended", "all"} {
+	for _, flag := range []string{"dryRun", "createOnly", "failing", "paused", "ended", "all", "notRerun"} {
 		if f.Has(flag) && f.Text(flag) == "" {
 			f.Set(flag, "true")
 		}
 	}
-	for _, name := range []string{"from", "to"} {
+	for _, name := range []string{"from", "to", "endedFrom", "endedTo"} {
 		f.Set(name, lostPlus.ReplaceAllString(f.Get(name), "$1+$2"))
 	}
 	return f

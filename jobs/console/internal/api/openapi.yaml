@@ -131,6 +131,7 @@ paths:
       x-role: viewer
       parameters:
         - {name: key, in: query, schema: {type: string}, description: "Only keys that start with this, in the order of the keys."}
+        - $ref: "#/components/parameters/tenant"
         - $ref: "#/components/parameters/after"
         - $ref: "#/components/parameters/limit"
       responses:
@@ -160,6 +161,18 @@ paths:
                 requests: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Request"}}
       responses:
         "204": {description: They are stored.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /jobs/{name}/waiting:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getWaiting
+      summary: Say how much of the job's work is due and has not started, and why
+      x-role: viewer
+      responses:
+        "200":
+          description: The counts, and the busiest tenants.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Waiting"}}}
         default: {$ref: "#/components/responses/Error"}
 
   /jobs/{name}/withdraw:
@@ -249,6 +262,34 @@ paths:
   /batch/delete:
     post: {operationId: deleteJobs, summary: "Delete many jobs, as /batch/pause", x-role: operator, parameters: *selection, requestBody: *names, responses: *selected}
 
+  /batch/rerun:
+    post:
+      operationId: rerunRuns
+      summary: Rerun every ended run that matches and has not been rerun
+      description: |
+        It passes over a run that /runs/{id}/rerun would refuse, so a dry run may count more.
+        If it stops partway, as when a job's queue is full, the error says how many it has rerun, and a second call goes on with the rest.
+      x-role: operator
+      parameters: &matchingRuns
+        - $ref: "#/components/parameters/job"
+        - $ref: "#/components/parameters/app"
+        - $ref: "#/components/parameters/tenant"
+        - $ref: "#/components/parameters/state"
+        - $ref: "#/components/parameters/plannedFrom"
+        - $ref: "#/components/parameters/plannedTo"
+        - $ref: "#/components/parameters/endedFrom"
+        - $ref: "#/components/parameters/endedTo"
+        - {name: all, in: query, schema: {type: boolean}, description: Needed if there is no filter.}
+        - {name: dryRun, in: query, schema: {type: boolean}, description: "Count the runs, and change nothing."}
+      responses: &counted
+        "200":
+          description: How many runs that was, or would be.
+          content: {application/json: {schema: {type: object, required: [count], properties: {count: {type: integer}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /batch/cancel:
+    post: {operationId: cancelRuns, summary: Cancel every open run that matches, x-role: operator, parameters: *matchingRuns, responses: *counted}
+
   /preview:
     post:
       operationId: previewTrigger
@@ -326,11 +367,15 @@ paths:
       summary: List runs, the latest planned time first
       x-role: viewer
       parameters:
-        - {name: job, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/job"
         - $ref: "#/components/parameters/app"
-        - {name: state, in: query, schema: {type: array, items: {$ref: "#/components/schemas/State"}}}
-        - {name: from, in: query, schema: {type: string, format: date-time}, description: Planned at or after this time.}
-        - {name: to, in: query, schema: {type: string, format: date-time}, description: Planned before this time.}
+        - $ref: "#/components/parameters/tenant"
+        - $ref: "#/components/parameters/state"
+        - $ref: "#/components/parameters/plannedFrom"
+        - $ref: "#/components/parameters/plannedTo"
+        - $ref: "#/components/parameters/endedFrom"
+        - $ref: "#/components/parameters/endedTo"
+        - {name: notRerun, in: query, schema: {type: boolean}, description: Leave out the runs that have been rerun.}
         - $ref: "#/components/parameters/after"
         - $ref: "#/components/parameters/limit"
       responses:
@@ -392,8 +437,11 @@ paths:
     parameters: [{$ref: "#/components/parameters/id"}]
     post:
       operationId: rerun
-      summary: Queue an ended run again, with its planned time and parameters
-      description: A child stays in its flow, which goes on from there. Answers 409 while the run is open.
+      summary: Queue an ended run again, or end a retrying run's backoff
+      description: |
+        The rerun has the same planned time, and the job's present parameters unless the run had its own. A child stays in its flow, which goes on from there.
+        For a retrying run, the next attempt is due now, and the reply is that same run.
+        Answers 409 for any other open run, for one that has been rerun, and for a skipped join whose parents have not all succeeded.
       x-role: operator
       responses: *run
 
@@ -668,7 +716,7 @@ paths:
       parameters:
         - {name: user, in: query, schema: {type: string}, description: "The whole name, in any case."}
         - {name: job, in: query, schema: {type: string}, description: "Only what was done to the job of this name, alone or with others."}
-        - {name: search, in: query, schema: {type: string}, description: "Words that are each part of the action, subject, detail or address, in any case."}
+        - {name: search, in: query, schema: {type: string}, description: "Words that are each part of the user, action, subject, detail or address, in any case."}
         - {name: from, in: query, schema: {type: string, format: date-time}, description: At or after this time.}
         - {name: to, in: query, schema: {type: string, format: date-time}, description: Before this time.}
         - $ref: "#/components/parameters/after"
@@ -722,6 +770,13 @@ components:
     paused: {name: paused, in: query, schema: {type: boolean}, description: By itself or with its group.}
     failing: {name: failing, in: query, schema: {type: boolean}, description: Only jobs whose last outcome was a failure.}
     ended: {name: ended, in: query, schema: {type: boolean}, description: "Only jobs whose triggers have no time left, and that have no open run or request."}
+    job: {name: job, in: query, schema: {type: string}, description: The job's whole name.}
+    tenant: {name: tenant, in: query, schema: {type: string}}
+    state: {name: state, in: query, schema: {type: array, items: {$ref: "#/components/schemas/State"}}}
+    plannedFrom: {name: from, in: query, schema: {type: string, format: date-time}, description: Planned at or after this time.}
+    plannedTo: {name: to, in: query, schema: {type: string, format: date-time}, description: Planned before this time.}
+    endedFrom: {name: endedFrom, in: query, schema: {type: string, format: date-time}, description: Ended at or after this time.}
+    endedTo: {name: endedTo, in: query, schema: {type: string, format: date-time}, description: Ended before this time.}
     after: {name: after, in: query, schema: {type: string}, description: The `next` of the page before.}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 0, default: 50}, description: A page never has more than 1000.}
     dryRun: {name: dryRun, in: query, schema: {type: boolean}, description: "Check and report, but store nothing."}
@@ -744,6 +799,7 @@ components:
 
   schemas:
     Duration: {type: string, example: 1h30m, description: "A number and a unit, repeated: ms, s, m, h, d or w."}
+    Rate: {type: string, example: 500/15m, description: "At most so many attempts start in any such stretch of time, in the whole cluster."}
 
     Job:
       type: object
@@ -761,10 +817,14 @@ components:
         timeout: {$ref: "#/components/schemas/Duration"}
         attempts: {type: integer, description: "How often a failing run is tried, counting the first."}
         backoff: {$ref: "#/components/schemas/Duration"}
+        maxBackoff: {$ref: "#/components/schemas/Duration"}
         atMostOnce: {type: boolean, description: A run whose node dies fails instead of starting again.}
         children: {type: array, items: {type: string}, description: Jobs that start when a run succeeds.}
         join: {type: boolean, description: "As a child, run once per flow, when all its parents in that flow have succeeded."}
         concurrency: {type: integer, description: "Runs at once in the whole cluster. Zero means 100 for requests, and no limit for other runs."}
+        rate: {$ref: "#/components/schemas/Rate"}
+        tenantConcurrency: {type: integer, description: "As concurrency, for each tenant's requests. Zero means no limit of its own."}
+        tenantRate: {$ref: "#/components/schemas/Rate"}
         owner: {type: string, description: Who answers for the job.}
         channels: {type: array, items: {type: string}, description: "Where its alerts go: names of channels, or e-mail addresses."}
         expectedDuration: {$ref: "#/components/schemas/Duration"}
@@ -781,6 +841,7 @@ components:
         running: {type: integer, readOnly: true}
         queued: {type: integer, readOnly: true}
         failures: {type: integer, readOnly: true, description: Failed runs since the last success.}
+        failedRun: {type: integer, format: int64, readOnly: true, description: The failed run that ended last.}
         lastFailure: {type: string, format: date-time, readOnly: true}
         requests: {type: integer, readOnly: true, description: Requests that have yet to start.}
         nextRequest: {type: string, format: date-time, readOnly: true}
@@ -860,7 +921,9 @@ components:
         due: {type: string, format: date-time, description: "When it could first start, which lateness counts from."}
         parent: {type: integer, format: int64, description: The run whose end started it.}
         flow: {type: integer, format: int64, description: The root that it descends from; absent for a root.}
-        rerunOf: {type: integer, format: int64}
+        rerunOf: {type: integer, format: int64, description: The run that this one repeats.}
+        rerunAs: {type: integer, format: int64, description: The run that repeats this one.}
+        tenant: {type: string, description: Of the request that it came from.}
         key: {type: string, description: Of the request that it came from.}
         stuck: {type: boolean, description: Its handler ignores the end of its context.}
         unserved: {type: boolean, description: It waits for a worker of its app.}
@@ -873,6 +936,29 @@ components:
         params: {type: string, description: The default is the job's own.}
         at: {type: string, format: date-time, description: The default is now.}
         key: {type: string, description: "Replaces a waiting request with the same key. Two with one key never run at once."}
+        keepFirst: {type: boolean, description: "If a request with this key waits, keep that one and drop this."}
+        tenant: {type: string, description: Whose work it is. A job's tenants take turns for its slots and its rate.}
+
+    Waiting:
+      type: object
+      required: [due, holds, tenants]
+      properties:
+        due: {type: integer, description: "Runs, retries and requests that are due and have not started."}
+        atLeast: {type: boolean, description: There are too many requests to count them all.}
+        oldest: {type: string, format: date-time, description: When the first of them was due.}
+        holds:
+          type: object
+          description: "Splits due by what holds it back: pause, rate, slots, overlap, key or worker."
+          additionalProperties: {type: integer}
+        tenants: {type: array, items: {$ref: "#/components/schemas/TenantLoad"}, description: "The ten with the most requests, due or not."}
+
+    TenantLoad:
+      type: object
+      required: [tenant, requests, running]
+      properties:
+        tenant: {type: string}
+        requests: {type: integer, description: That have yet to start.}
+        running: {type: integer}
 
     Backfill:
       type: object

@@ -9,8 +9,11 @@ import (
 	"github.com/punctual/punctual/jobs/console/internal/web"
 )
 
+// runFilters are the parameters that select runs.
+const runFilters = "job&app&tenant&state&from&to&endedFrom&endedTo"
+
 var runRoutes = []route{
-	{"GET /runs?job&app&state&from&to&after&limit", account.Viewer, listRuns},
+	{"GET /runs?" + runFilters + "&notRerun&after&limit", account.Viewer, listRuns},
 	{"GET /runs/{id}", account.Viewer, getRun},
 	{"GET /runs/{id}/attempts", account.Viewer, listAttempts},
 	{"POST /runs/{id}/cancel", account.Operator, cancelRun},

@@ -7,7 +7,7 @@ import (
 	"github.com/punctual/punctual/jobs"
 )
 
-// Rerun queues an ended run again, with its planned time and parameters.
+// Rerun queues an ended run again. For a run that waits out a backoff, it starts the next attempt now.
 func (a Actor) Rerun(ctx context.Context, id int64) (jobs.Run, error) {
 	old, err := a.Run(ctx, id)
 	if err != nil {
@@ -18,7 +18,11 @@ func (a Actor) Rerun(ctx context.Context, id int64) (jobs.Run, error) {
 		return jobs.Run{}, err
 	}
 	run, err := a.scheduler.Rerun(ctx, id)
-	if err == nil {
+	switch {
+	case err != nil:
+	case run.ID == id:
+		a.recordJob(ctx, "retried run now", old.Job, fmt.Sprintf("run %d", id))
+	default:
 		a.recordJob(ctx, "reran run", old.Job, fmt.Sprintf("run %d, as run %d", id, run.ID))
 	}
 	return run, err

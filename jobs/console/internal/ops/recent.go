@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/punctual/punctual/jobs"
@@ -44,19 +45,19 @@ func IsRunOf(run jobs.Run, job jobs.JobInfo) bool {
 	return began.IsZero() || !began.Before(job.Created)
 }
 
-// lastFailed looks further back if all the recent runs were skipped or missed.
+// lastFailed returns the failure that ended last, if the job is failing and the user can still see that run.
 func (a Actor) lastFailed(ctx context.Context, job jobs.JobInfo, recent []jobs.Run) (*jobs.Run, error) {
 	if job.Failures == 0 {
 		return nil, nil
 	}
-	if i := slices.IndexFunc(recent, func(run jobs.Run) bool { return run.State == jobs.Failed }); i >= 0 {
+	if i := slices.IndexFunc(recent, func(run jobs.Run) bool { return run.ID == job.FailedRun }); i >= 0 {
 		return &recent[i], nil
 	}
-	page, err := a.ListRuns(ctx, jobs.RunQuery{Job: job.Name, States: []jobs.State{jobs.Failed}, Limit: 1})
-	if len(page.Runs) == 0 {
-		return nil, err
+	run, err := a.Run(ctx, job.FailedRun)
+	if errors.Is(err, jobs.ErrNotFound) {
+		return nil, nil
 	}
-	return &page.Runs[0], nil
+	return &run, err
 }
 
 func (j JobWithRuns) Status() string { return Status(j.JobInfo) }

@@ -15,6 +15,14 @@ func (a Actor) Requests(ctx context.Context, query jobs.RequestQuery) (jobs.Requ
 	return a.scheduler.Requests(ctx, query)
 }
 
+// Waiting says how much of a job's work is due and has not started, and why.
+func (a Actor) Waiting(ctx context.Context, name string) (jobs.Waiting, error) {
+	if _, err := a.visibleJob(ctx, name); err != nil {
+		return jobs.Waiting{}, err
+	}
+	return a.scheduler.Waiting(ctx, name)
+}
+
 // WaitingRequest returns the job's request that waits under a key, or nil.
 func (a Actor) WaitingRequest(ctx context.Context, name, key string) (*jobs.Request, error) {
 	if key == "" {

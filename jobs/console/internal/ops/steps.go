@@ -119,22 +119,18 @@ func (s Steps) unlessAlone() Steps {
 // telling picks, of one job's runs in a flow, the one to show: an open one, else
 // a failure that has not been run again, else the last.
 func telling(runs []jobs.Run) *jobs.Run {
-	rerun := map[int64]bool{}
-	for i, run := range runs {
-		if run.State.Open() {
-			return &runs[i]
-		}
-		rerun[run.RerunOf] = true
-	}
-	for i, run := range runs {
-		if hasFailed(run) && !rerun[run.ID] {
+	for _, tells := range []func(jobs.Run) bool{func(run jobs.Run) bool { return run.State.Open() }, stopsTheFlow} {
+		if i := slices.IndexFunc(runs, tells); i >= 0 {
 			return &runs[i]
 		}
 	}
 	return &runs[len(runs)-1]
 }
 
-func hasFailed(run jobs.Run) bool { return run.State == jobs.Failed || run.State == jobs.Canceled }
+// stopsTheFlow reports whether a run did not succeed, and nobody has rerun it yet.
+func stopsTheFlow(run jobs.Run) bool {
+	return (run.State == jobs.Failed || run.State == jobs.Canceled) && run.RerunAs == 0
+}
 
 // Open reports whether any step is under way.
 func (s Steps) Open() bool {
@@ -144,7 +140,7 @@ func (s Steps) Open() bool {
 // Failed lists the runs at which the flow has stopped, and can go on from.
 func (s Steps) Failed() (runs []jobs.Run) {
 	for _, step := range s.List {
-		if step.Run != nil && hasFailed(*step.Run) && !step.Gone {
+		if step.Run != nil && stopsTheFlow(*step.Run) && !step.Gone {
 			runs = append(runs, *step.Run)
 		}
 	}

@@ -64,5 +64,5 @@ func (a Actor) Users(ctx context.Context) ([]account.User, error) { return a.acc
 
 // GetUser returns one of the console's own users, with the stamps that a form needs to edit it.
 func (a Actor) GetUser(ctx context.Context, name string) (account.User, account.Stamps, error) {
-	return a.accounts.GetStamped(ctx, name)
+	return a.accounts.Get(ctx, name)
 }

@@ -26,6 +26,9 @@ const (
 	pauseLookBack = 200
 )
 
+// shownUnderWay is how many of the runs in progress a job's page names.
+const shownUnderWay = 3
+
 type jobList struct {
 	Filter                 *form
 	Statuses, Apps, Groups []option
@@ -110,6 +113,8 @@ func (q *request) countJobs(query jobs.JobQuery, page jobs.JobPage) (int, error)
 
 type jobDetail struct {
 	ops.JobWithRuns
+	UnderWay                jobs.RunPage // the first few that are running or between two attempts
+	Waiting                 waiting
 	Latest                  []jobs.Run
 	Other                   *form            // for a run with other parameters
 	Changes                 []ops.AuditEntry // the latest first
@@ -134,6 +139,13 @@ func (q *request) jobDetail() (jobDetail, error) {
 	}
 	data.Changes = changes.Entries[:min(len(changes.Entries), shownChanges)]
 	data.PausedBy, data.GroupPausedBy = changes.LastPause(), changes.LastGroupPause()
+	underWay := jobs.RunQuery{Job: job.Name, States: []jobs.State{jobs.Running, jobs.Retrying}, Limit: shownUnderWay}
+	if data.UnderWay, err = q.ListRuns(q.Ctx, underWay); err != nil {
+		return jobDetail{}, err
+	}
+	if data.Waiting.Waiting, err = q.Waiting(q.Ctx, job.Name); err != nil {
+		return jobDetail{}, err
+	}
 	steps, err := q.StepsOfJob(q.Ctx, job)
 	data.Picture = drawFlow(steps, job.Name, false)
 	return data, err

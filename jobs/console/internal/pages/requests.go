@@ -22,6 +22,7 @@ type requestList struct {
 	Page        jobs.RequestPage
 	Slots       int
 	Stranded    string
+	Waiting     waiting
 	Filter, New *form
 }
 
@@ -36,8 +37,8 @@ func (q *request) requestList(typed *form) (requestList, error) {
 		Filter: newForm(q.R.URL.Query()), New: typed,
 	}
 	q.today(typed) // so that the form names its zone
-	if data.Filter.Err() == nil {
-		data.Page, err = q.Requests(q.Ctx, jobs.RequestQuery{Job: job.Name, Key: data.Filter.Text("search"), After: data.Filter.Get("after")})
+	if data.Waiting.Waiting, err = q.Waiting(q.Ctx, job.Name); err == nil && data.Filter.Err() == nil {
+		data.Page, err = q.Requests(q.Ctx, jobs.RequestQuery{Job: job.Name, Key: data.Filter.Text("search"), Tenant: data.Filter.Text("tenant"), After: data.Filter.Get("after")})
 	}
 	return data, err
 }
@@ -55,33 +56,46 @@ func requestsPage(q *request) error {
 
 func submitRequest(q *request) error {
 	f := newForm(q.R.PostForm)
-	asked := jobs.Request{Key: f.Text("key"), Params: f.area("params"), At: f.Span("at", q.today(f)).Start}
-	err := f.Err()
-	var replaced *jobs.Request
+	notice, err := q.enqueue(f)
 	if err == nil {
-		replaced, err = q.WaitingRequest(q.Ctx, q.Name(), asked.Key)
-	}
-	if err == nil {
-		err = q.Enqueue(q.Ctx, q.Name(), asked)
-	}
-	if err == nil {
-		when := "now"
-		if !asked.At.IsZero() {
-			when = q.frame().Clock(asked.At)
-		}
-		if replaced != nil {
-			q.remark = fmt.Sprintf("It replaces the one with the same key that waited for %s.", q.frame().Clock(replaced.At))
-		}
-		return q.finish(nil, q.url("jobs", q.Name(), "requests"), fmt.Sprintf("Enqueued a request for %s.", when))
+		return q.finish(nil, q.url("jobs", q.Name(), "requests"), notice)
 	}
 	if refused, ok := errors.AsType[*jobs.FieldError](err); ok {
-		refused.Field = strings.TrimPrefix(refused.Field, "requests[0].")
+		refused.Field = strings.NewReplacer("requests[0].tenant", "forTenant", "requests[0].", "").Replace(refused.Field)
 	}
 	data, loadErr := q.requestList(f)
 	if loadErr != nil {
 		return loadErr
 	}
 	return q.showAgain("requests", data, f, err)
+}
+
+// enqueue stores the request in a form, and says what became of it and of any that waited under its key.
+// The form's tenant is called forTenant, since the page also has a filter called tenant.
+func (q *request) enqueue(f *form) (notice string, _ error) {
+	asked := jobs.Request{
+		Key: f.Text("key"), Tenant: f.Text("forTenant"), KeepFirst: f.Checked("keepFirst", "true"),
+		Params: f.area("params"), At: f.Span("at", q.today(f)).Start,
+	}
+	if err := f.Err(); err != nil {
+		return "", err
+	}
+	earlier, err := q.WaitingRequest(q.Ctx, q.Name(), asked.Key)
+	if err != nil {
+		return "", err
+	}
+	clock := q.frame().Clock
+	notice = "Enqueued a request for now."
+	if !asked.At.IsZero() {
+		notice = fmt.Sprintf("Enqueued a request for %s.", clock(asked.At))
+	}
+	switch {
+	case earlier != nil && asked.KeepFirst:
+		notice = fmt.Sprintf("Nothing was enqueued: a request with this key waits for %s, and stays.", clock(earlier.At))
+	case earlier != nil:
+		notice += fmt.Sprintf(" It replaces the one with the same key that waited for %s.", clock(earlier.At))
+	}
+	return notice, q.Enqueue(q.Ctx, q.Name(), asked)
 }
 
 func submitWithdraw(q *request) error {

@@ -35,6 +35,7 @@ func Routes(site *web.Site) (all []web.Route) {
 		requestRoutes,
 		backfillRoutes,
 		runRoutes,
+		matchingRoutes,
 		calendarRoutes,
 		calendarEditorRoutes,
 		workerRoutes,

@@ -24,16 +24,21 @@ const offeredJobs = 20
 
 type runList struct {
 	jobs.RunPage
-	Filter       *form
-	States, Apps []option
-	Filtered     bool
-	JobsMeant    []string // by what was typed for the job, unless that is a whole name
+	Filter                  *form
+	States, Apps, Times     []option
+	ByEnd                   bool // the range is of when runs ended, and not of their planned times
+	Filtered                bool
+	MayBeOpen, MayHaveEnded bool     // what the filters can select, and so whether to offer a cancel or a rerun of all
+	JobsMeant               []string // by what was typed for the job, unless that is a whole name
 }
 
 // runQuery reads the filters of the list of runs. Part of a job's name will do if
 // only one job has it. meant lists the jobs that such a part fits.
 func (q *request) runQuery(f *form) (query jobs.RunQuery, meant []string, err error) {
 	query = f.RunQuery(f.TypedRange(q.today(f)))
+	if f.Get("time") == "ended" {
+		query.From, query.To, query.EndedFrom, query.EndedTo = time.Time{}, time.Time{}, query.From, query.To
+	}
 	if query.Job == "" || f.Err() != nil {
 		return query, nil, nil
 	}
@@ -61,11 +66,16 @@ func runsPage(q *request) error {
 		Filter:    f,
 		States:    options("", "Any", "running,retrying", "In progress"),
 		Apps:      optionsOf("All apps", apps),
-		Filtered:  query.Job != "" || query.Apps != nil || query.States != nil || !query.From.IsZero() || !query.To.IsZero(),
+		Filtered:  ops.FiltersRuns(query) || query.NotRerun,
+		Times:     options("", "Planned", "ended", "Ended"),
+		ByEnd:     f.Get("time") == "ended",
 		JobsMeant: meant,
 	}
 	for _, state := range jobs.States() {
 		data.States = append(data.States, option{string(state), capital(string(state))})
+		if query.States == nil || slices.Contains(query.States, state) {
+			data.MayBeOpen, data.MayHaveEnded = data.MayBeOpen || state.Open(), data.MayHaveEnded || !state.Open()
+		}
 	}
 	if f.Err() != nil {
 		return q.show("runs", data)
@@ -85,6 +95,8 @@ type runDetail struct {
 	Attempts  []jobs.Attempt
 	JobExists bool
 	Stranded  string        // why nothing can start the run now, if so
+	Waiting   waiting       // why it has not started, if it is queued
+	Rerun     *jobs.Run     // that repeats it, if any
 	Log       *jobs.Attempt // whose log is shown, if any has one
 	Picture   *picture      // of its flow, if it is in one
 }
@@ -105,6 +117,16 @@ func runPage(q *request) error {
 	data.JobExists = err == nil && ops.IsRunOf(run, job)
 	if data.JobExists && (run.State == jobs.Queued || run.Unserved) {
 		data.Stranded = q.StrandedCheck(q.Ctx)(job.Job)
+	}
+	if data.JobExists && run.State == jobs.Queued && data.Stranded == "" {
+		if data.Waiting.Waiting, err = q.Waiting(q.Ctx, job.Name); err != nil {
+			return err
+		}
+	}
+	if run.RerunAs != 0 {
+		if rerun, err := q.Run(q.Ctx, run.RerunAs); err == nil { // it may be of an app that the user does not see
+			data.Rerun = &rerun
+		}
 	}
 	if attempt, ok := ops.LogAttempt(data.Attempts, web.Scalar[int64](newForm(q.R.Form).Form, "attempt")); ok && q.HasCenter() {
 		data.Log = &attempt
@@ -127,5 +149,9 @@ func submitCancel(q *request) error {
 
 func submitRerun(q *request) error {
 	run, err := q.Rerun(q.Ctx, q.ID)
-	return q.finish(err, q.frame().RunURL(run.ID), "")
+	notice := ""
+	if run.ID == q.ID {
+		notice = "The next attempt is due now."
+	}
+	return q.finish(err, q.frame().RunURL(run.ID), notice)
 }

@@ -162,6 +162,18 @@ func (f *frame) Message(run jobs.Run) string {
 	return rewriteTimes(run.Message, f.Clock)
 }
 
+// Between words a stretch of time whose end is left out. Either time may be zero, for no bound.
+func (f *frame) Between(start, end time.Time) string {
+	var parts []string
+	if !start.IsZero() {
+		parts = append(parts, "from "+f.Clock(start))
+	}
+	if !end.IsZero() {
+		parts = append(parts, "before "+f.Clock(end))
+	}
+	return capital(strings.Join(parts, ", "))
+}
+
 // Took is how long something lasted, or has so far.
 func (f *frame) Took(started, ended time.Time) string {
 	if started.IsZero() {

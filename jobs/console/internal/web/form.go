@@ -58,7 +58,7 @@ func (f *Form) All(field string) (values []string) {
 }
 
 // Scalar reads a field in the same spellings as a file of jobs takes. A blank field is the zero value.
-func Scalar[T bool | int | int64 | jobs.Duration](f *Form, field string) (value T) {
+func Scalar[T bool | int | int64 | jobs.Duration | jobs.Rate](f *Form, field string) (value T) {
 	if err := document.SetScalar(&value, f.Get(field)); err != nil {
 		f.Refuse(field, err.Error())
 	}
@@ -76,8 +76,12 @@ func (f *Form) Natural(field string) int {
 
 // RunQuery reads the filters that the page and the API have for runs.
 func (f *Form) RunQuery(readRange RangeReader) jobs.RunQuery {
-	query := jobs.RunQuery{Job: f.Text("job"), Apps: f.All("app"), After: f.Get("after"), Limit: f.Natural("limit")}
+	query := jobs.RunQuery{
+		Job: f.Text("job"), Apps: f.All("app"), Tenant: f.Text("tenant"), NotRerun: Scalar[bool](f, "notRerun"),
+		After: f.Get("after"), Limit: f.Natural("limit"),
+	}
 	query.From, query.To = readRange("from", "to")
+	query.EndedFrom, query.EndedTo = readRange("endedFrom", "endedTo")
 	for _, name := range strings.FieldsFunc(strings.Join(f.All("state"), ","), func(r rune) bool { return r == ',' || r == ' ' }) {
 		state := jobs.State(strings.ToLower(name))
 		if !slices.Contains(jobs.States(), state) {

@@ -24,7 +24,7 @@ async function restoreDraft(form) {
   if (!kept) return;
   const draft = new URLSearchParams(kept);
   if (form.hasAttribute("data-editor")) await drawAgain(form, draft);
-  else draft.forEach((value, name) => form.elements[name] && (form.elements[name].value = value));
+  else fillIn(form, draft);
   keepDraft(form);
   const secrets = form.querySelector("[type=password]") ? ", without any password or secret URL" : "";
   form.insertAdjacentHTML(
@@ -32,6 +32,13 @@ async function restoreDraft(form) {
     `<p class="notice restored" role="status">This is what you typed here and did not save${secrets}. <button type="button" class="link" data-discard="reload">Discard it</button></p>`,
   );
   if (form.querySelector("[data-preview]")) showPreview(form);
+}
+
+function fillIn(form, draft) {
+  for (const control of form.elements) {
+    if (control.type === "checkbox") control.checked = draft.has(control.name);
+    else if (draft.has(control.name)) control.value = draft.get(control.name);
+  }
 }
 
 // drawAgain has the center draw an editor with a draft in it, merged with what others
