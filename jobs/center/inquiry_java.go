@@ -134,7 +134,9 @@ func (q *inquiry) latestFinished(ctx context.Context, w *worker, job string) (ti
 	const depth = 20
 	page, err := q.scheduler.Runs(ctx, jobs.RunQuery{Job: job, States: []jobs.State{jobs.Succeeded, jobs.Failed}, Limit: depth})
 	for _, run := range page.Runs {
-		if run.Cause == jobs.ByRequest || run.Shards == 0 && run.Worker != w.client.Address {
+		// A request, and so perhaps a rerun, has a thread of its own and can overtake the others.
+		mayOvertake := run.Cause == jobs.ByRequest || run.Cause == jobs.ByRerun
+		if mayOvertake || run.Shards == 0 && run.Worker != w.client.Address {
 			continue
 		}
 		attempts, err := q.scheduler.Attempts(ctx, run.ID)
