@@ -1,9 +1,10 @@
 // Command durable measures durable jobs with default settings and history on,
-// beside real Quartz and River, and prints Markdown tables.
+// beside real Quartz, River and DBOS, and prints Markdown tables.
 //
 //	go run ./durable                          # everything, at 100,000 jobs and 1M runs
 //	go run ./durable -only scale -jobs 1000000 # 1M jobs and 10M runs; takes minutes
 //	go run ./durable -only requests -rows lateness -waiting 10000000
+//	go run ./durable -only shapes -rows keys -columns PostgreSQL -history 0
 //
 // It needs Debian's postgresql and, for Quartz, default-jdk-headless,
 // libquartz2-java, libpostgresql-jdbc-java and libhikaricp-java.
@@ -26,7 +27,7 @@ import (
 )
 
 var (
-	only    = flag.String("only", "burst,quartz,lateness,requests,scale", "the parts to run")
+	only    = flag.String("only", "burst,quartz,lateness,requests,shapes,limits,scale", "the parts to run")
 	stored  = flag.Int("jobs", 100_000, "stored jobs in the scale part, with ten runs each")
 	profile = flag.String("cpuprofile", "", "a file to write a CPU profile to")
 	ctx     = context.Background()
@@ -76,6 +77,12 @@ func measure() (err error) {
 	}
 	if err == nil && wanted("requests") {
 		err = printRequests(databases[0], databases[1])
+	}
+	if err == nil && wanted("shapes") {
+		err = printShapes(databases[0], databases[1])
+	}
+	if err == nil && wanted("limits") {
+		err = printLimits(databases[0], databases[1])
 	}
 	if err == nil && wanted("scale") {
 		err = printScale(databases)

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	rows    = flag.String("rows", "", "in the requests part, only the rows that match this regular expression")
+	rows    = flag.String("rows", "", "in the requests, shapes and limits parts, only the rows that match this regular expression")
 	columns = flag.String("columns", "", "likewise, for the columns")
 	due     = flag.Int("due", 50_000, "requests to run at once")
 	waiting = flag.Int("waiting", 1_000_000, "requests that wait while lateness is measured")
@@ -37,7 +37,7 @@ func trials() []trial {
 		{name: "added a second, in batches, with keys", measure: addInBatches, keyed: true, ourselves: true},
 		{name: "added a second, one caller", measure: addSingly(1, func(q queue, p payload) error { return q.add(p) })},
 		{name: "added a second, 32 callers", measure: addSingly(32, func(q queue, p payload) error { return q.add(p) })},
-		{name: "added a second, each in the caller's transaction", measure: addSingly(1, queue.addInTransaction)},
+		{name: "added a second, each in the caller's transaction", measure: addSingly(1, func(q queue, p payload) error { return q.addInTransaction(p) })},
 		{name: fmt.Sprintf("run a second, %d due", *due), measure: drain},
 		{name: "run a second, with keys", measure: drain, keyed: true, ourselves: true},
 		{name: "run a second, at the default concurrency", measure: drain, byDefault: true, ourselves: true},
@@ -61,10 +61,10 @@ func printRequests(postgres, sqlite database) error {
 			theirs, errs[0] = t.on(postgres, openRiver)
 		}
 		if matches(*columns, postgres.name) {
-			ours, errs[1] = t.on(postgres, t.opener(postgres))
+			ours, errs[1] = t.on(postgres, openPunctual)
 		}
 		if matches(*columns, sqlite.name) {
-			onFile, errs[2] = t.on(sqlite, t.opener(sqlite))
+			onFile, errs[2] = t.on(sqlite, openPunctual)
 		}
 		if err := errors.Join(errs[:]...); err != nil {
 			return err
@@ -78,13 +78,10 @@ func printRequests(postgres, sqlite database) error {
 }
 
 func (t trial) ratio(ours, theirs float64) float64 {
-	switch {
-	case ours == 0 || theirs == 0:
-		return 0
-	case t.lowerWins:
-		return theirs / ours
+	if t.lowerWins {
+		return ratio(theirs, ours)
 	}
-	return ours / theirs
+	return ratio(ours, theirs)
 }
 
 func figure(x float64) string {
@@ -97,26 +94,16 @@ func figure(x float64) string {
 	return fmt.Sprintf("%.0f", x)
 }
 
-func (t trial) opener(d database) func(string) (queue, error) {
-	return func(target string) (queue, error) {
-		concurrency := workersAtOnce
-		if t.byDefault {
-			concurrency = 0
-		}
-		q, err := openPunctual(d.driver, target, concurrency)
-		if err == nil {
-			q.keyed = t.keyed
-		}
-		return q, err
-	}
-}
-
-func (t trial) on(d database, open func(target string) (queue, error)) (float64, error) {
+func (t trial) on(d database, open func(target string, s setup) (queue, error)) (float64, error) {
 	target, err := d.newTarget()
 	if err != nil {
 		return 0, err
 	}
-	q, err := open(target)
+	s := setup{concurrency: workersAtOnce, keyed: t.keyed}
+	if t.byDefault {
+		s.concurrency = 0
+	}
+	q, err := open(target, s)
 	if err != nil {
 		return 0, err
 	}
@@ -171,22 +158,7 @@ func drain(q queue) (rate float64, err error) {
 	if err := addMany(q, *due, time.Time{}); err != nil {
 		return 0, err
 	}
-	var calls atomic.Int64
-	called, began := make(chan struct{}), time.Now()
-	handle := func(time.Time) {
-		if calls.Add(1) == int64(*due) {
-			close(called)
-		}
-	}
-	err = q.work(handle, func() (err error) {
-		<-called
-		for running := true; running && err == nil; time.Sleep(2 * time.Millisecond) {
-			running, err = q.running()
-		}
-		rate = perSecond(*due, began)
-		return err
-	})
-	return rate, err
+	return untilAllSucceed(q, *due, nil)
 }
 
 // latenessWith spreads 250 requests over five seconds, while others wait for tomorrow.
@@ -198,7 +170,7 @@ func latenessWith(others int) func(queue) (float64, error) {
 		}
 		var late []time.Duration
 		calls := make(chan time.Duration, n)
-		err := q.work(func(due time.Time) { calls <- time.Since(due) }, func() error {
+		err := q.work(func(item payload) { calls <- time.Since(item.Due) }, func() error {
 			items, first := make([]payload, n), time.Now().Add(time.Second)
 			for i := range items {
 				items[i].Due = first.Add(time.Duration(i) * gap)
@@ -219,7 +191,7 @@ func latenessWith(others int) func(queue) (float64, error) {
 func latenessOfCommits(q queue) (float64, error) {
 	var late []time.Duration
 	called := make(chan struct{})
-	err := q.work(func(time.Time) { called <- struct{}{} }, func() error {
+	err := q.work(func(payload) { called <- struct{}{} }, func() error {
 		for range 30 {
 			time.Sleep(37 * time.Millisecond) // out of step with any poll
 			began := time.Now()

@@ -63,7 +63,7 @@ func printScale(databases []database) error {
 	for _, q := range queries {
 		rows = append(rows, []string{q.name})
 	}
-	rows = append(rows, []string{"idle node: time in the store, per second"})
+	rows = append(rows, []string{"idle node: its CPU time, per second"})
 	for _, d := range databases {
 		for _, n := range []int{smallJobs, *stored} {
 			column := []string{fmt.Sprintf("%s, %d jobs, %d runs", d.name, n, n*runsPerJob), "--:"}

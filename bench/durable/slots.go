@@ -1,12 +1,10 @@
 package main
 
 import (
-	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // printSlots measures how much of the time a job's slots are in a handler, while
@@ -19,9 +17,8 @@ func printSlots(d database) error {
 		return err
 	}
 	queues := make([]queue, nodes)
-	// Nodes with one address would tell each other of work, as separate processes cannot.
-	for i, host := range [nodes]string{"", "&host=localhost", "&host=LOCALHOST"} {
-		if queues[i], err = openPunctual(d.driver, target+host, slots); err != nil {
+	for i := range queues {
+		if queues[i], err = openPunctual(asAnotherProcess(target, i), setup{concurrency: slots}); err != nil {
 			return err
 		}
 	}
@@ -30,14 +27,8 @@ func printSlots(d database) error {
 	}
 	meter := slotMeter{from: time.Now().Add(warmUp)}
 	meter.to = meter.from.Add(window)
-	var group errgroup.Group
-	for _, q := range queues {
-		group.Go(func() error {
-			err := q.work(func(time.Time) { meter.occupy(handlerTime) }, func() error { time.Sleep(time.Until(meter.to)); return nil })
-			return errors.Join(err, q.close())
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err = workAll(queues, func(payload) { meter.occupy(handlerTime) }, func() error { time.Sleep(time.Until(meter.to)); return nil })
+	if err != nil {
 		return err
 	}
 	fmt.Printf("\nConcurrency %d, %d nodes, handlers of %v: the slots were %.0f%% busy, and at most %d ran at once.\n",
@@ -65,4 +56,13 @@ func (m *slotMeter) occupy(d time.Duration) {
 	defer m.mu.Unlock()
 	m.now--
 	m.busy += max(min(time.Since(m.from), m.to.Sub(m.from))-max(began.Sub(m.from), 0), 0)
+}
+
+// asAnotherProcess spells a PostgreSQL address in one of three ways. Nodes with one
+// address would tell each other of work, as separate processes cannot.
+func asAnotherProcess(target string, i int) string {
+	if !strings.HasPrefix(target, "postgres:") {
+		return target
+	}
+	return target + []string{"", "&host=localhost", "&host=LOCALHOST"}[i]
 }
