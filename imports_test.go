@@ -38,6 +38,14 @@ func TestTheCoreLeavesOutTheHeavyPartsOfTheStandardLibrary(t *testing.T) {
 	}
 }
 
-func TestAWorkerLinksNoDatabaseCode(t *testing.T) {
-	assert.NotContains(t, linkedBy(t, "./jobs/xxl", "{{.ImportPath}}"), "database/sql")
+func TestAWorkerLinksNoDatabaseCodeAndNoScheduler(t *testing.T) {
+	for _, dependency := range linkedBy(t, "./jobs/xxl", "{{.ImportPath}}") {
+		assert.NotRegexp(t, `^database/sql|/punctual/(jobs|facade|internal/engine)$`, dependency)
+	}
+}
+
+func TestDurableJobsLinkNoOpenTelemetry(t *testing.T) {
+	for _, module := range linkedBy(t, "./jobs/center", "{{with .Module}}{{.Path}}{{end}}") {
+		assert.NotContains(t, module, "opentelemetry")
+	}
 }

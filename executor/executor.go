@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/gauge"
 )
 
 // MaxWorkers is as far as the default pool grows.
@@ -11,16 +12,18 @@ const MaxWorkers = 50_000
 
 // ScheduledExecutor is a delay queue with a pool of workers. Make one with [New].
 type ScheduledExecutor struct {
-	link   // for package facade
-	engine *engine.Engine
-	root   *engine.Group
+	watchable // by a metrics.Collector
+	link      // for package facade
+	engine    *engine.Engine
+	root      *engine.Group
 }
 
-// These keep the engine's names, which mean nothing to a user, out of the documentation.
+// These keep internal names, which mean nothing to a user, out of the documentation.
 type (
-	link     = engine.Link
-	entry    = engine.Entry
-	overflow = engine.Overflow
+	watchable = gauge.ByStats
+	link      = engine.Link
+	entry     = engine.Entry
+	overflow  = engine.Overflow
 )
 
 // New returns an executor that is ready at once. Workers start on demand, and
@@ -33,7 +36,7 @@ func New(opts ...Option) *ScheduledExecutor {
 		}
 	}
 	e := engine.New(engine.Config(s), engine.GroupConfig{Driver: once{}})
-	return &ScheduledExecutor{e.Link(), e, e.Root()}
+	return &ScheduledExecutor{link: e.Link(), engine: e, root: e.Root()}
 }
 
 // SetWorkers is [WithWorkers] for a running executor. Shrinking interrupts no

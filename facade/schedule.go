@@ -10,6 +10,7 @@ import (
 	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/gauge"
 	"github.com/punctual/punctual/internal/memo"
 	"github.com/punctual/punctual/internal/replica"
 	"github.com/punctual/punctual/timeutil"
@@ -17,6 +18,7 @@ import (
 
 // Schedule is a set of scheduled tasks. Make one with [New].
 type Schedule struct {
+	watchable
 	settings
 	engine   *engine.Engine
 	group    *engine.Group
@@ -36,6 +38,9 @@ type Schedule struct {
 	alignments  memo.Table[int, timing]
 	hourly      timing
 }
+
+// watchable lets a metrics.Collector watch a schedule.
+type watchable = gauge.ByStats
 
 // New returns a schedule that is ready at once.
 func New(opts ...Option) *Schedule {

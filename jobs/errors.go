@@ -11,11 +11,11 @@ var (
 	ErrInvalid   = check.ErrInvalid // every *FieldError is one
 	ErrNotFound  = check.ErrNotFound
 	ErrConflict  = check.ErrConflict  // changed by someone else, already there, or still in use
-	ErrEnded     = check.ErrEnded     // the run or attempt has its outcome, or has passed to another node
+	ErrEnded     = check.ErrEnded     // the run or attempt has its outcome, or has passed to another node; the same as facade.ErrEnded
 	ErrQueueFull = check.ErrQueueFull // the job has MaxQueued runs or MaxRequests requests waiting
 	ErrOverlap   = facade.ErrOverlap  // why a run was skipped; the same as facade.ErrOverlap
-	ErrPaused    = facade.ErrPaused   // likewise
-	ErrCanceled  = check.ErrCanceled  // a handler's [context.Cause] after Cancel or ReplaceOverlap
+	ErrPaused    = facade.ErrPaused   // why a run was skipped; the same as facade.ErrPaused
+	ErrCanceled  = check.ErrCanceled  // a handler's [context.Cause] after Cancel or ReplaceOverlap; the same as executor.ErrCanceled
 	ErrLeaseLost = check.ErrLeaseLost // a handler's [context.Cause] when another node may take its run
 )
 

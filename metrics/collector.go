@@ -13,22 +13,27 @@ import (
 
 // Values of the task label that stand for many tasks.
 const (
-	Unnamed = "(unnamed)" // every task without a name
-	Other   = "(other)"   // every name past the limit of WithMaxTasks
+	unnamed = "(unnamed)" // every task without a name
+	other   = "(other)"   // every name past a limit
 )
 
-// DefaultMaxTasks is how many names have series of their own by default.
-const DefaultMaxTasks = 500
+// By default few names get histograms, because those take 32 lines of a scrape for each name.
+// Many get the three lines that alerts need: successes, failures and the last success.
+const (
+	defaultMaxTasks    = 500
+	defaultMaxDetailed = 20
+)
 
 // An Option configures a [Collector].
 type Option func(*Collector)
 
-// WithMaxTasks sets how many names have series of their own, about 40 each.
-// Those seen later share the label [Other]. Zero or less means the default.
+// WithMaxTasks gives each of the first n names all its series, about 40. Names that are
+// seen later share the label "(other)". Zero or less means the default: 500 names are
+// counted under their own label, and the first 20 of them have their own histograms.
 func WithMaxTasks(n int) Option {
 	return func(c *Collector) {
 		if n > 0 {
-			c.maxTasks = n
+			c.maxTasks, c.maxDetailed = n, n
 		}
 	}
 }
@@ -42,21 +47,23 @@ func WithTaskLabel(label func(name string) string) Option {
 // Collector is a [prometheus.Collector] of runs. To put several in one
 // registry, tell them apart with [prometheus.WrapRegistererWith].
 type Collector struct {
-	maxTasks int
-	label    func(name string) string
-	families families
+	maxTasks    int // how many labels named may have
+	maxDetailed int // how many of those may have their own histograms
+	label       func(name string) string
+	families    families
 
-	mu      sync.RWMutex
-	named   map[string]*series // by label
-	shared  map[string]*series // Unnamed and Other
-	sources []Source
-	readers []gauge.Reader
+	mu       sync.RWMutex
+	named    map[string]*series // by label
+	shared   map[string]*series // the labels unnamed and other
+	detailed int                // how many series in named have their own histograms
+	sources  []Source
+	readers  []gauge.Reader
 }
 
 // NewCollector returns a collector that is not yet registered anywhere.
 func NewCollector(opts ...Option) *Collector {
 	c := &Collector{
-		maxTasks: DefaultMaxTasks, families: newFamilies(),
+		maxTasks: defaultMaxTasks, maxDetailed: defaultMaxDetailed, families: newFamilies(),
 		named: map[string]*series{}, shared: map[string]*series{},
 	}
 	for _, opt := range opts {
@@ -69,7 +76,7 @@ func NewCollector(opts ...Option) *Collector {
 
 // Listen records an event. It is a [facade.Listener].
 func (c *Collector) Listen(event facade.Event) {
-	label := Unnamed
+	label := unnamed
 	if event.Named {
 		label = c.labelOf(event.Task)
 	}
@@ -83,7 +90,7 @@ func (c *Collector) Listen(event facade.Event) {
 	s.record(&event)
 }
 
-// Forget drops the series of a task that is gone, and frees its place.
+// Forget drops the series of a task that is gone, so that a new name can have its own.
 func (c *Collector) Forget(name string) { c.forget(c.labelOf(name)) }
 
 // ForgetFunc does as [Collector.Forget] for each task label for which gone is
@@ -102,10 +109,15 @@ func (c *Collector) ForgetFunc(gone func(label string) bool) {
 func (c *Collector) forget(label string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.named[label] != nil {
-		delete(c.named, label)
-		c.families.drop(label)
+	s := c.named[label]
+	if s == nil {
+		return
 	}
+	if s.detailed {
+		c.detailed--
+	}
+	delete(c.named, label)
+	c.families.drop(label)
 }
 
 // Describe implements [prometheus.Collector].
@@ -135,13 +147,14 @@ func (c *Collector) labelOf(name string) string {
 	return validText(name)
 }
 
-// placeLocked says where the series for a label is, or would be put.
+// placeLocked returns the map and the key under which the series of a label is kept.
+// For a new label that is the shared series "(other)" once named is full.
 func (c *Collector) placeLocked(label string) (group map[string]*series, key string) {
 	switch {
-	case label == Unnamed || label == Other:
+	case label == unnamed || label == other:
 		return c.shared, label
 	case len(c.named) >= c.maxTasks && c.named[label] == nil:
-		return c.shared, Other
+		return c.shared, other
 	}
 	return c.named, label
 }
@@ -150,8 +163,15 @@ func (c *Collector) create(label string) *series {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	group, key := c.placeLocked(label)
-	if group[key] == nil {
-		group[key] = c.families.newSeries(key)
+	switch {
+	case group[key] != nil: // another goroutine has just made it
+	case key == unnamed || key == other:
+		group[key] = c.families.newSeries(key, true)
+	case c.detailed < c.maxDetailed:
+		c.detailed++
+		group[key] = c.families.newSeries(key, true)
+	default:
+		group[key] = c.families.newSeries(key, false)
 	}
 	return group[key]
 }

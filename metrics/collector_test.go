@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -97,9 +100,48 @@ func TestSeriesAreBounded(t *testing.T) {
 	wg.Wait()
 
 	values := scrape(t, c)
-	assert.Len(t, values, 7*(metrics.DefaultMaxTasks+2))
-	assert.InDelta(t, writers*each-metrics.DefaultMaxTasks, values["runs_total succeeded (other)"], 0)
+	assert.Len(t, values, 7*(20+2)+3*(500-20))
+	assert.InDelta(t, writers*each-500, values["runs_total succeeded (other)"], 0)
 	assert.InDelta(t, writers*each, values["runs_total succeeded (unnamed)"], 0)
+}
+
+func TestTheDefaultScrapeOfManyJobsIsSmall(t *testing.T) {
+	c := metrics.NewCollector()
+	for i := range 20_000 {
+		event := finished(fmt.Sprint("job-", i))
+		event.Duration = time.Second
+		c.Listen(event)
+	}
+	c.Listen(facade.Event{Run: facade.Run{Task: "job-499", Named: true}, Kind: facade.Missed, Count: 2})
+
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(c)
+	page := httptest.NewRecorder()
+	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/", nil))
+	assert.Less(t, strings.Count(page.Body.String(), "\n"), 2300)
+	assert.Subset(t, scrape(t, c), map[string]float64{
+		"run_duration_seconds job-19": 1, "run_duration_seconds (other)": 20_000 - 20,
+		"runs_total succeeded job-499": 1, "runs_total failed job-499": 0, "runs_total missed job-499": 2,
+		"last_success_timestamp_seconds job-499": 1, "runs_total succeeded (other)": 20_000 - 500,
+	})
+
+	c.Forget("job-499")
+	c.Listen(finished("counted"))
+	c.Forget("job-0")
+	c.Listen(finished("detailed"))
+	values := scrape(t, c)
+	assert.Contains(t, values, "runs_total succeeded counted")
+	assert.NotContains(t, values, "run_duration_seconds counted")
+	assert.Contains(t, values, "run_duration_seconds detailed")
+	assert.InDelta(t, 20_000-20, values["run_duration_seconds (other)"], 0)
+}
+
+func TestWithMaxTasksGivesEachNameItsHistograms(t *testing.T) {
+	c := metrics.NewCollector(metrics.WithMaxTasks(100))
+	for i := range 100 {
+		c.Listen(finished(fmt.Sprint(i)))
+	}
+	assert.Len(t, scrape(t, c), 7*100)
 }
 
 func TestLabelsAndForget(t *testing.T) {

@@ -7,16 +7,21 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/sqlstore"
+	"github.com/punctual/punctual/jobs/xxl"
 	"github.com/punctual/punctual/metrics"
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
@@ -95,4 +100,53 @@ func ExampleCollector_Watch() {
 	scheduler := jobs.NewScheduler(store, jobs.WithListener(collector.Listen))
 	collector.Watch(scheduler)
 	prometheus.MustRegister(collector)
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// The span of an attempt is linked to the span that enqueued its request.
+func ExampleTraceParent() {
+	ctx, stop := context.WithCancel(context.Background())
+	dir, err := os.MkdirTemp("", "trace")
+	check(err)
+	defer os.RemoveAll(dir)
+	store, err := sqlstore.Open(ctx, filepath.Join(dir, "jobs.db"))
+	check(err)
+	defer store.Close()
+	recorder := tracetest.NewSpanRecorder()
+	provider := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(recorder))
+
+	scheduler := jobs.NewScheduler(store,
+		jobs.WithTraceParent(metrics.TraceParent),
+		jobs.WithMiddleware(metrics.Trace(provider)),
+	)
+	scheduler.Handle("receipt", func(context.Context, jobs.Run) error { return nil })
+	scheduler.OnEnd(func(jobs.Run) { stop() })
+	check(scheduler.Put(ctx, jobs.Job{Name: "receipt", Handler: "receipt"}))
+
+	checkoutCtx, checkout := provider.Tracer("shop").Start(ctx, "checkout")
+	check(scheduler.Enqueue(checkoutCtx, jobs.Request{Job: "receipt"}))
+	checkout.End()
+
+	check(scheduler.Run(ctx))
+	attempt := recorder.Ended()[1]
+	linked := attempt.Links()[0].SpanContext.SpanID() == checkout.SpanContext().SpanID()
+	fmt.Println(attempt.Name(), "is linked to checkout:", linked)
+	// Output: receipt is linked to checkout: true
+}
+
+func ExampleTraceWorker() {
+	worker, err := xxl.NewWorker(xxl.Config{
+		App:     "billing",
+		Token:   os.Getenv("PUNCTUAL_WORKER_TOKEN"),
+		Centers: []string{"http://127.0.0.1:8080"},
+		Tracer:  metrics.TraceWorker(nil),
+	})
+	check(err)
+	worker.Handle("receipt", func(context.Context, xxl.Run) error { return nil })
+	check(worker.ListenAndServe(context.Background(), ""))
 }

@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"sync"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/punctual/punctual/facade"
@@ -18,7 +20,7 @@ func newFamilies() families {
 	return families{
 		runs: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "punctual_runs_total",
-			Help: "Attempts that succeeded or failed, and planned times that were skipped or missed.",
+			Help: "Attempts that succeeded, failed or were postponed, and planned times that were skipped or missed.",
 		}, []string{"task", "outcome"}),
 		lateness: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "punctual_run_lateness_seconds",
@@ -47,25 +49,46 @@ func (f families) drop(label string) {
 	}
 }
 
-// series are the metrics of one task label, looked up once.
+// series are the metrics of one task label. They are kept so that an event need not
+// look them up by label.
 type series struct {
-	succeeded, failed, skipped, missed prometheus.Counter
-	lateness, duration                 prometheus.Observer
-	lastSuccess                        prometheus.Gauge
+	detailed           bool // whether the histograms are its own, and not those of "(other)"
+	succeeded, failed  prometheus.Counter
+	lateness, duration prometheus.Observer
+	lastSuccess        prometheus.Gauge
+
+	// Most tasks never have these outcomes. Their counters are made by the first call,
+	// and take no line of a scrape until then.
+	skipped, missed, postponed func() prometheus.Counter
 }
 
-// newSeries starts every outcome at zero, so that rate() sees a first failure.
-// The outcomes are in the words of a durable run's states.
-func (f families) newSeries(label string) *series {
-	return &series{
+// newSeries starts the counters of successes and failures at zero. Otherwise Prometheus
+// would first see them at 1, and rate() would not show the first failure. A detailed
+// series does the same for skipped and missed runs.
+func (f families) newSeries(label string, detailed bool) *series {
+	onFirstUse := func(outcome string) func() prometheus.Counter {
+		return sync.OnceValue(func() prometheus.Counter { return f.runs.WithLabelValues(label, outcome) })
+	}
+	histogramLabel := other
+	if detailed {
+		histogramLabel = label
+	}
+	s := &series{
+		detailed:    detailed,
 		succeeded:   f.runs.WithLabelValues(label, "succeeded"),
 		failed:      f.runs.WithLabelValues(label, "failed"),
-		skipped:     f.runs.WithLabelValues(label, "skipped"),
-		missed:      f.runs.WithLabelValues(label, "missed"),
-		lateness:    f.lateness.WithLabelValues(label),
-		duration:    f.duration.WithLabelValues(label),
+		skipped:     onFirstUse("skipped"),
+		missed:      onFirstUse("missed"),
+		postponed:   onFirstUse("postponed"),
+		lateness:    f.lateness.WithLabelValues(histogramLabel),
+		duration:    f.duration.WithLabelValues(histogramLabel),
 		lastSuccess: f.lastSuccess.WithLabelValues(label),
 	}
+	if detailed {
+		s.skipped()
+		s.missed()
+	}
+	return s
 }
 
 func (s *series) record(event *facade.Event) {
@@ -80,9 +103,12 @@ func (s *series) record(event *facade.Event) {
 	case facade.Failed:
 		s.failed.Add(count)
 		s.duration.Observe(event.Duration.Seconds())
+	case facade.Postponed:
+		s.postponed().Add(count)
+		s.duration.Observe(event.Duration.Seconds())
 	case facade.Skipped:
-		s.skipped.Add(count)
+		s.skipped().Add(count)
 	case facade.Missed:
-		s.missed.Add(count)
+		s.missed().Add(count)
 	}
 }

@@ -50,6 +50,16 @@ func TestSpanOfASuccess(t *testing.T) {
 	}, span.Attributes())
 }
 
+func TestTextThatNamesNoSpanGivesNoLink(t *testing.T) {
+	assert.Empty(t, metrics.TraceParent(t.Context()))
+	recorder := tracetest.NewSpanRecorder()
+	middleware := metrics.Trace(sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(recorder)))
+	for i, text := range []string{"", "request 12", "00-00000000000000000000000000000000-0000000000000000-01"} {
+		require.NoError(t, middleware(t.Context(), facade.Run{TraceParent: text}, facade.Func(func() {})))
+		assert.Empty(t, recorder.Ended()[i].Links())
+	}
+}
+
 func TestSpansOfFailures(t *testing.T) {
 	failure := errors.New("no")
 	span, err := traced(t, func(context.Context) error { return failure })

@@ -2,7 +2,6 @@ package metrics
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -13,27 +12,35 @@ import (
 	"github.com/punctual/punctual/internal/gauge"
 )
 
-// A Source has a queue and workers, as a Schedule and a ScheduledExecutor do.
+// Watchable is a *facade.Schedule, an *executor.ScheduledExecutor, a *jobs.Scheduler,
+// a *center.Center or an *alert.Alerts, or a type that embeds one of them.
+type Watchable interface{ gauge.Watchable }
+
+// Watch adds gauges of the present state of watched, which are read at each scrape.
+func (c *Collector) Watch(watched Watchable) {
+	if source, inMemory := watched.(Source); inMemory {
+		c.WatchStats(source)
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if watched != nil && gauge.ReaderOf(watched) != nil {
+		c.readers = append(c.readers, gauge.ReaderOf(watched))
+	}
+}
+
+// A Source has a queue and workers in memory, as a Schedule and a ScheduledExecutor do.
 type Source interface {
 	Stats() executor.Stats
 }
 
-// Watch adds gauges of the present state, which are read at each scrape. It
-// takes a [Source], whose gauges show the sums over all sources, a
-// *jobs.Scheduler, a *center.Center or an *alert.Alerts, and panics on anything else.
-//
-// The parameter has no narrower type so that this package need not import those.
-func (c *Collector) Watch(source any) {
+// WatchStats is [Collector.Watch] for a pool of your own. The gauges show the sums over
+// all sources, schedules and executors that the collector watches.
+func (c *Collector) WatchStats(source Source) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	inMemory, isSource := source.(Source)
-	switch reader := gauge.ReaderOf(source); {
-	case isSource:
-		c.sources = append(c.sources, inMemory)
-	case reader != nil:
-		c.readers = append(c.readers, reader)
-	case source != nil:
-		panic(fmt.Sprintf("metrics: cannot watch a %T", source))
+	if source != nil {
+		c.sources = append(c.sources, source)
 	}
 }
 
@@ -84,17 +91,18 @@ func collectSources(out chan<- prometheus.Metric, sources []Source) {
 	}
 }
 
-// readTimeout keeps a database that hangs from failing the scrape, which
-// Prometheus gives 10 seconds by default.
+// readTimeout is how long a scrape waits for the database. Prometheus drops a whole scrape
+// after 10 seconds by default, so a database that hangs must be given up on sooner.
 const readTimeout = 3 * time.Second
 
-// collectReaders gives the greatest of the values that one series gets.
+// collectReaders calls the readers side by side. Two may report the same series, as a center
+// and its alerts do. A registry refuses such duplicates, so only the greater value is sent.
 func collectReaders(out chan<- prometheus.Metric, readers []gauge.Reader) {
 	type seriesKey struct {
 		family *gauge.Family
 		labels string
 	}
-	const separator = "\x00" // which no stored name has
+	const separator = "\x00" // joins label values; a name with this byte cannot be stored
 	var (
 		mu      sync.Mutex
 		values  = map[seriesKey]float64{}

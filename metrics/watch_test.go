@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/alert"
 	"github.com/punctual/punctual/jobs/center"
@@ -27,10 +28,19 @@ func (f fixedStats) Stats() executor.Stats { return executor.Stats(f) }
 
 func TestWatchShowsStuckTasksAndStalledPools(t *testing.T) {
 	c := metrics.NewCollector()
-	c.Watch(fixedStats{Stuck: 2, Stalled: true})
-	c.Watch(fixedStats{Stuck: 1})
+	c.WatchStats(fixedStats{Stuck: 2, Stalled: true})
+	c.WatchStats(fixedStats{Stuck: 1})
 	assert.Subset(t, scrape(t, c), map[string]float64{"stuck_tasks": 3, "stalled_pools": 1})
-	assert.PanicsWithValue(t, "metrics: cannot watch a string", func() { c.Watch("scheduler") })
+}
+
+func TestWatchTakesOnlyWhatHasGauges(t *testing.T) {
+	type wrapper struct{ *facade.Schedule }
+	for _, right := range []any{&facade.Schedule{}, &executor.ScheduledExecutor{}, &jobs.Scheduler{}, &center.Center{}, &alert.Alerts{}, wrapper{}} {
+		assert.Implements(t, (*metrics.Watchable)(nil), right)
+	}
+	for _, wrong := range []any{"scheduler", &sqlstore.Store{}, &facade.Handle{}} {
+		assert.NotImplements(t, (*metrics.Watchable)(nil), wrong)
+	}
 }
 
 // lineWriter passes on each line of a log.
@@ -64,6 +74,7 @@ func TestWatchShowsWhatStopsDurableWork(t *testing.T) {
 	c := metrics.NewCollector()
 	c.Watch(s)
 	c.Watch(remote)
+	c.Watch(remote.Alerts())
 	stopped := make(chan error)
 	go func() { stopped <- s.Run(ctx) }()
 	require.NoError(t, s.WaitStarted(ctx))

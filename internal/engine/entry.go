@@ -6,14 +6,16 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
+
+	"github.com/punctual/punctual/internal/event"
 )
 
 // Packages executor and facade export and document the first four.
 var (
 	ErrRejected = errors.New("task rejected")
 	ErrShutdown = errors.New("executor is shut down")
-	ErrCanceled = errors.New("task canceled")
-	ErrEnded    = errors.New("task has ended")
+	ErrCanceled = event.ErrCanceled
+	ErrEnded    = event.ErrEnded
 
 	ErrNameTaken = errors.New("a task has that name")
 	errRefused   = fmt.Errorf("%w: %w", ErrRejected, ErrShutdown)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/jobs/internal/postpone"
 	"github.com/punctual/punctual/jobs/internal/wire"
@@ -27,6 +28,7 @@ type attempt struct {
 	wire.RunRequest
 	handler Handler
 	onError errorhandling.Handler   // if nil, failures go to the worker's logger
+	tracer  event.Tracer            // nil if tracing is off
 	cancel  context.CancelCauseFunc // nil until it starts; guarded by the runner's mutex
 	stuck   atomic.Bool
 }
@@ -51,13 +53,16 @@ func (a *attempt) execute(ctx context.Context, log *logWriter, logger *slog.Logg
 		defer cancel()
 	}
 	run := a.describe(log)
+	ctx, endSpan := a.startSpan(ctx, run, logger)
 	returned := make(chan struct{})
 	stopWatching := context.AfterFunc(ctx, func() { a.watch(returned, context.Cause(ctx), run.Log, logger) })
 	guard.Try(ctx, func(ctx context.Context) error { return a.handler(ctx, run) }, func(err error) {
 		stopWatching()
 		close(returned)
 		result := wire.Result{AttemptKey: a.AttemptKey(), Code: wire.CodeSuccess}
-		if err = outcome(err, context.Cause(ctx)); err != nil {
+		err = outcome(err, context.Cause(ctx))
+		endSpan(err)
+		if err != nil {
 			result = a.failure(err)
 			if result.Reason != wire.ReasonPostponed {
 				a.logFailure(run, err, logger)
@@ -74,7 +79,7 @@ func (a *attempt) describe(log *logWriter) Run {
 	return Run{
 		ID: a.AttemptID, RunID: cmp.Or(a.RunID, a.AttemptID), Parent: a.Parent, Key: a.Key,
 		JobID: int(a.JobID), Job: a.Job, Planned: time.UnixMilli(cmp.Or(a.Planned, a.Time)), Attempt: a.Attempt,
-		Params: a.Params, Shard: int(a.Shard), Shards: max(int(a.Shards), 1),
+		Params: a.Params, Shard: int(a.Shard), Shards: max(int(a.Shards), 1), TraceParent: a.TraceParent,
 		Log:     slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		lines:   log,
 		message: new(atomic.Pointer[string]),

@@ -17,6 +17,7 @@ import (
 	"unicode"
 
 	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/internal/peer"
 )
 
@@ -53,6 +54,8 @@ type Config struct {
 	Logger *slog.Logger
 	// ErrorHandler, if set, gets the failed runs in place of Logger.
 	ErrorHandler errorhandling.Handler
+	// Tracer, if set, records a span for each attempt. Get one from metrics.TraceWorker.
+	Tracer event.Tracer
 }
 
 // clean checks the configuration and fills in defaults.

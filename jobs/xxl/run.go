@@ -62,6 +62,10 @@ type Run struct {
 	Shard     int // counts from 0
 	Shards    int // 1 unless the job is sharded
 
+	// TraceParent names the span that asked for the run, if the scheduler that took the
+	// request has jobs.WithTraceParent. It is in the form of the W3C header of that name.
+	TraceParent string
+
 	// Log writes to this attempt's own log, which the center's console shows.
 	Log *slog.Logger
 

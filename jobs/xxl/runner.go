@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
@@ -23,6 +24,7 @@ type runner struct {
 	logs    logStore
 	logger  *slog.Logger
 	onError errorhandling.Handler
+	tracer  event.Tracer
 	drained chan struct{} // closed when the worker is draining and its last attempt has ended
 
 	mu       sync.Mutex
@@ -42,13 +44,13 @@ type queueKey struct {
 
 func newRunner(base context.Context, journal *journal, logs logStore, config Config) *runner {
 	return &runner{
-		base: base, journal: journal, logs: logs, logger: config.Logger, onError: config.ErrorHandler, drained: make(chan struct{}),
-		queues: map[queueKey][]*attempt{}, busy: map[int32]int{},
+		base: base, journal: journal, logs: logs, logger: config.Logger, onError: config.ErrorHandler, tracer: config.Tracer,
+		drained: make(chan struct{}), queues: map[queueKey][]*attempt{}, busy: map[int32]int{},
 	}
 }
 
 func (r *runner) accept(request wire.RunRequest, handler Handler) error {
-	a := &attempt{RunRequest: request, handler: handler, onError: r.onError}
+	a := &attempt{RunRequest: request, handler: handler, onError: r.onError, tracer: r.tracer}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	blocked := len(r.queues[a.queueKey()]) > 0

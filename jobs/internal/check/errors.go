@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/timeutil"
 )
 
@@ -15,9 +16,9 @@ var (
 	ErrInvalid   = timeutil.ErrInvalid
 	ErrNotFound  = errors.New("not found")
 	ErrConflict  = errors.New("conflict")
-	ErrEnded     = errors.New("already ended")
+	ErrEnded     = event.ErrEnded
 	ErrQueueFull = errors.New("queue is full")
-	ErrCanceled  = errors.New("run canceled")
+	ErrCanceled  = event.ErrCanceled
 	ErrLeaseLost = errors.New("node lost its lease")
 )
 
