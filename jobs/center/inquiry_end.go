@@ -63,6 +63,7 @@ func (q *inquiry) record(ctx context.Context, cases []*attemptCase, notice stopN
 }
 
 func (q *inquiry) store(ctx context.Context, results []remote.Result, remarks []remote.Remark) error {
+	q.fetchLogEnds(ctx, results, time.Now().Add(fetchLogsWithin)) // a worker that has restarted may still have the files
 	_, err := q.gateway.Complete(ctx, results...)
 	return errors.Join(err, q.gateway.Remark(ctx, remarks...))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/wire"
 )
 
 const (
@@ -21,11 +22,18 @@ type LogPage struct {
 	Lines []string `json:"lines"` // plain text from the worker: escape it
 	Next  int      `json:"next"`  // the line to ask from next
 	Done  bool     `json:"done"`  // the attempt has ended and there is no more
+	// EndOnly says that the worker could not give the log. Lines are then all that the
+	// store has of it, whichever line was asked for, and Done is true.
+	EndOnly bool `json:"endOnly,omitempty"`
 }
 
 // Log reads an attempt's log from its worker, starting at line from; the first line is
 // 1. A run's first attempt has the run's ID, and [jobs.Scheduler.Attempts] lists its
-// retries and shards. If the worker cannot give the log, the error wraps [ErrWorker].
+// retries and shards.
+//
+// The store keeps the last 16 KiB of the log of an attempt that did not succeed. Log
+// returns that if the worker is gone or no longer has the log: see [LogPage.EndOnly].
+// If there is neither a worker nor a stored end, the error wraps [ErrWorker].
 func (c *Center) Log(ctx context.Context, attemptID int64, from int) (LogPage, error) {
 	// The attempt is read before its log. If it has ended by now, no line can be added
 	// after the log is read.
@@ -34,6 +42,20 @@ func (c *Center) Log(ctx context.Context, attemptID int64, from int) (LogPage, e
 		return LogPage{}, err
 	}
 	from = min(max(from, 1), math.MaxInt32-maxLogLines)
+	// This is read first, since a worker that hangs may use up all the time that ctx has.
+	end, err := c.storedLogEnd(ctx, attempt, from)
+	if err != nil {
+		return LogPage{}, err
+	}
+	page, err := c.askForLog(ctx, attempt, from)
+	workerHasNone := errors.Is(err, ErrWorker) || err == nil && page.Next == 1
+	if workerHasNone && end.EndOnly {
+		return end, nil
+	}
+	return page, err
+}
+
+func (c *Center) askForLog(ctx context.Context, attempt jobs.Attempt, from int) (LogPage, error) {
 	page := LogPage{Lines: []string{}, Next: from, Done: attempt.State != jobs.Running}
 	if attempt.Worker == "" {
 		return page, nil
@@ -60,11 +82,16 @@ func (c *Center) Log(ctx context.Context, attemptID int64, from int) (LogPage, e
 			page.Next, page.Done = from+maxLogLines, false
 			break
 		}
-		if line = strings.TrimRight(line, "\r\n"); !sent.Plain {
-			page.Lines = append(page.Lines, strings.Split(line, "<br>")...)
-		} else {
-			page.Lines = append(page.Lines, line)
-		}
+		line = plainText(sent, strings.TrimRight(line, "\r\n"))
+		page.Lines = append(page.Lines, strings.Split(line, "\n")...)
 	}
 	return page, nil
+}
+
+// plainText turns the <br> tags in some text of a Java worker's page into line ends.
+func plainText(page wire.LogPage, text string) string {
+	if page.Plain {
+		return text
+	}
+	return strings.ReplaceAll(text, "<br>", "\n")
 }

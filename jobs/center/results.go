@@ -22,7 +22,9 @@ const (
 func (c *Center) callback(ctx context.Context, in call) error {
 	var results []remote.Result
 	var storeErr error
+	logsBy := time.Now().Add(fetchLogsWithin)
 	store := func() error {
+		c.fetchLogEnds(ctx, results, logsBy)
 		var counted []bool
 		counted, storeErr = c.gateway.Complete(ctx, results...)
 		for i := range counted {
@@ -61,8 +63,15 @@ func (c *Center) callback(ctx context.Context, in call) error {
 	return store()
 }
 
+// mayCountFor reports whether result is of the present hand-off of an open attempt, and
+// from a worker of its app.
+func mayCountFor(result remote.Result, attempt jobs.Attempt) bool {
+	sameHandOff := result.Sent.IsZero() || result.Sent.UnixMilli() == attempt.Started.UnixMilli()
+	return attempt.State == jobs.Running && sameHandOff && (result.Permit == nil || result.Permit(attempt.App))
+}
+
 func resultOf(sent wire.Result) remote.Result {
-	r := remote.Result{AttemptID: sent.AttemptID, State: jobs.Failed, Message: sent.Message}
+	r := remote.Result{AttemptID: sent.AttemptID, State: jobs.Failed, Message: sent.Message, LogEnd: sent.LogEnd}
 	if sent.Time != 0 {
 		r.Sent = time.UnixMilli(sent.Time)
 	}

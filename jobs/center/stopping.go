@@ -92,8 +92,7 @@ func (c *Center) holdIfEarly(ctx context.Context, result remote.Result) (held bo
 	} else if err != nil {
 		return false, err
 	}
-	sameHandOff := result.Sent.IsZero() || result.Sent.UnixMilli() == attempt.Started.UnixMilli()
-	if attempt.State != jobs.Running || !sameHandOff || !result.Permit(attempt.App) {
+	if !mayCountFor(result, attempt) {
 		return false, nil
 	}
 	job, err := c.scheduler.Get(ctx, attempt.Job)

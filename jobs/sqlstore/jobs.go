@@ -134,6 +134,7 @@ func (t *session) Save(c *storage.Changes) {
 	t.addHistory(c.EndedRuns)
 	attemptTable.insert(t, c.BegunAttempts)
 	attemptTable.upsert(t, c.Attempts)
+	logEndTable.upsert(t, c.LogEnds)
 	t.addRollups(c.Rollups) // last, as every node wants the same rows
 	t.store.noteDeadRows(max(len(c.Schedules), len(c.ClosedRuns)))
 }

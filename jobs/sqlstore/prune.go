@@ -45,6 +45,7 @@ func (t *session) pruneRuns(f *filter, order string) bool {
 		endedRunTable.delete(t, ids)
 		f = t.filter().in("run_id", ids)
 		t.exec("DELETE FROM punctual_attempts"+f.where(), f.args...)
+		t.exec("DELETE FROM punctual_log_ends"+f.where(), f.args...)
 	}
 	return len(ids) == pruneBatch
 }

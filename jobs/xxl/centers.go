@@ -106,10 +106,10 @@ func (c *centers) announce(call func(context.Context, string) error) error {
 
 // deliver sends the journal's results to a center as they come, and tries again after
 // a failure. Once drained is closed, it makes one last try and returns.
-func (c *centers) deliver(journal *journal, drained <-chan struct{}) {
+func (c *centers) deliver(journal *journal, logs logStore, drained <-chan struct{}) {
 	var failing, last bool
 	for {
-		err := c.flush(journal)
+		err := c.flush(journal, logs)
 		wake, retry := journal.wake, (<-chan time.Time)(nil)
 		if err != nil {
 			journal.sync()
@@ -130,8 +130,9 @@ func (c *centers) deliver(journal *journal, drained <-chan struct{}) {
 	}
 }
 
-func (c *centers) flush(journal *journal) error {
+func (c *centers) flush(journal *journal, logs logStore) error {
 	for batch := journal.batch(); len(batch) > 0; batch = journal.batch() {
+		batch = logs.withLogEnds(batch)
 		if err := c.callback(batch); err != nil {
 			return err
 		}

@@ -207,11 +207,7 @@ func (j *journal) finish(result wire.Result) {
 func (j *journal) batch() []wire.Result {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	n, size := 0, 0
-	for ; n < min(len(j.outbox), maxBatch) && size < maxBatchBytes; n++ {
-		size += len(j.outbox[n].Message)
-	}
-	return slices.Clone(j.outbox[:n])
+	return slices.Clone(j.outbox[:min(len(j.outbox), maxBatch)])
 }
 
 func (j *journal) acknowledge(batch []wire.Result) {

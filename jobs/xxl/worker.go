@@ -168,7 +168,7 @@ func (w *Worker) run(ctx context.Context, address string, ready func()) error {
 
 	centers := newCenters(w.config, address)
 	var background sync.WaitGroup
-	background.Go(func() { centers.deliver(journal, runner.drained) })
+	background.Go(func() { centers.deliver(journal, logs, runner.drained) })
 	background.Go(func() { centers.stayRegistered(ctx, runner.drained) })
 	background.Go(func() { logs.pruneHourly(ctx, w.config.LogRetention) })
 	finish := func() {

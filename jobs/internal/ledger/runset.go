@@ -24,6 +24,7 @@ type RunSet struct {
 	// These are yet to be written.
 	begun    []*model.Attempt // attempts that have drawn an ID
 	attempts []*model.Attempt // attempts that have ended
+	logEnds  []*storage.LogEnd
 	alerts   []notice.Notice
 
 	history []*storage.Run // the ended runs that have been written, for the statistics
@@ -122,6 +123,11 @@ func (s *RunSet) NewAttemptID(r *Run) int64 {
 // Record has an ended attempt stored.
 func (s *RunSet) Record(attempt *model.Attempt) { s.attempts = append(s.attempts, attempt) }
 
+// KeepLogEnd has the end of an attempt's log stored.
+func (s *RunSet) KeepLogEnd(attempt *model.Attempt, text string) {
+	s.logEnds = append(s.logEnds, &storage.LogEnd{AttemptID: attempt.ID, RunID: attempt.RunID, Text: text})
+}
+
 // Flush writes the runs early, so that later queries of the transaction see them.
 func (s *RunSet) Flush() {
 	var changes storage.Changes
@@ -133,8 +139,8 @@ func (s *RunSet) addTo(changes *storage.Changes) {
 	for _, r := range s.All {
 		r.addTo(changes)
 	}
-	changes.BegunAttempts, changes.Attempts = s.begun, s.attempts
+	changes.BegunAttempts, changes.Attempts, changes.LogEnds = s.begun, s.attempts, s.logEnds
 	s.history = append(s.history, changes.EndedRuns...)
 	notice.Store(s.ledger.Tx, s.ledger.Now, s.alerts)
-	s.begun, s.attempts, s.alerts = nil, nil, nil
+	s.begun, s.attempts, s.logEnds, s.alerts = nil, nil, nil, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/punctual/punctual/jobs/internal/book"
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/logend"
 	"github.com/punctual/punctual/jobs/internal/settle"
 )
 
@@ -25,6 +26,7 @@ type Result struct {
 	// the job runs at most once. After Cancel, a failure counts as Canceled.
 	State     jobs.State
 	Message   string
+	LogEnd    string        // the attempt's log, of which the end is stored unless it has succeeded
 	Permanent bool          // a failure that is not worth retrying
 	Unstarted bool          // an interrupted attempt whose handler was never called
 	Postpone  time.Duration // with Interrupted: the handler asks to be called again after this
@@ -42,6 +44,7 @@ func (g *Gateway) Complete(ctx context.Context, results ...Result) ([]bool, erro
 			return nil, check.Invalid(fmt.Sprintf("results[%d].state", i), "%.40q is not an outcome", result.State)
 		}
 		result.Message = check.Clip(result.Message, check.MaxMessage)
+		result.LogEnd = logend.Of(result.LogEnd)
 		steps[i] = book.Step{AttemptID: result.AttemptID, Apply: func(l *ledger.Ledger) { counted[i] = settle.Complete(l, result.AttemptID, result.Sent, result.judge) }}
 	}
 	if err := g.submit(ctx, steps); err != nil {
@@ -55,7 +58,7 @@ func (result Result) judge(r *ledger.Run, worker string) (o settle.Outcome, coun
 		return o, false
 	}
 	o = settle.Outcome{
-		State: result.State, Message: result.Message,
+		State: result.State, Message: result.Message, LogEnd: result.LogEnd,
 		Permanent: result.Permanent, Unstarted: result.Unstarted, Postpone: result.Postpone,
 	}
 	if result.State == jobs.Interrupted && result.InDoubt {

@@ -16,6 +16,7 @@ import (
 type Outcome struct {
 	State     model.State
 	Message   string
+	LogEnd    string        // from a worker; stored unless the attempt has succeeded
 	Permanent bool          // a failure that is not to be retried
 	Unstarted bool          // interrupted before the handler was called
 	Postpone  time.Duration // set instead of an end
@@ -50,6 +51,9 @@ func endAttempt(l *ledger.Ledger, r *ledger.Run, shard ledger.Shard, o Outcome) 
 	attempt := shard.AttemptOf(r.Run)
 	attempt.State, attempt.Message = o.State, o.Message
 	attempt.Ended = when.Latest(cmp.Or(o.Ended, l.Now), r.AttemptAt)
+	if o.LogEnd != "" && o.State != model.Succeeded {
+		l.Runs.KeepLogEnd(&attempt, o.LogEnd)
+	}
 	if r.App != "" {
 		tellOfRemote(l, r, attempt.Ended, o)
 	}

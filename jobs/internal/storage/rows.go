@@ -114,6 +114,12 @@ func (r *Run) AttemptID() int64 { return cmp.Or(r.LaterID, r.ID) }
 // Root is the ID of the run's flow.
 func (r *Run) Root() int64 { return cmp.Or(r.Flow, r.ID) }
 
+// LogEnd is the end of an attempt's log. It is kept as long as the run.
+type LogEnd struct {
+	AttemptID, RunID int64
+	Text             string
+}
+
 // Member is a run of a flow.
 type Member struct {
 	ID, Flow int64

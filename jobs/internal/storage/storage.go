@@ -68,6 +68,7 @@ type Reader interface {
 	Members(flows []int64) []Member             // open or ended, with the roots, by ID
 	Attempts(runID int64) []*model.Attempt      // those that have ended
 	RunsOfAttempts(ids []int64) map[int64]int64 // may lack a run's first attempt
+	LogEnd(attemptID int64) string              // empty if none is stored
 	Rollups(width time.Duration, apps []string, from, to time.Time) []*Rollup
 
 	Nodes() []*Node
@@ -126,6 +127,7 @@ type Changes struct {
 	EndedRuns               []*Run
 	BegunAttempts           []*model.Attempt // only ID and RunID
 	Attempts                []*model.Attempt
+	LogEnds                 []*LogEnd
 	Rollups                 []*Rollup // added to the stored sums
 }
 

@@ -21,6 +21,9 @@ type Result struct {
 	Reason         string `json:"punctual,omitempty"`
 	Unstarted      bool   `json:"unstarted,omitempty"` // the handler was never called
 	PostponeMillis int64  `json:"postpone,omitempty"`
+
+	// LogEnd is the end of a failed attempt's log. Only a Go worker sends it.
+	LogEnd string `json:"logEnd,omitempty"`
 }
 
 // The reasons for a failure.

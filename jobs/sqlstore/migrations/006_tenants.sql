@@ -166,6 +166,14 @@ CREATE INDEX punctual_inbox_keys ON punctual_inbox (id) WHERE has_keys = 1;
 {postgres} CREATE CONSTRAINT TRIGGER punctual_succeed AFTER INSERT ON punctual_successes
 {postgres} DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION punctual_succeed();
 
+-- The end of the log of each attempt on a worker that did not succeed.
+CREATE TABLE punctual_log_ends (
+    attempt_id {id},
+    run_id     BIGINT NOT NULL,
+    log        TEXT NOT NULL
+);
+CREATE INDEX punctual_log_ends_run ON punctual_log_ends (run_id);
+
 -- Parameters of some KiB are compressed each time that they are written. The default
 -- method would take longer than all the rest of a run. Not every server has lz4.
 {postgres} DO $$ BEGIN
@@ -173,5 +181,6 @@ CREATE INDEX punctual_inbox_keys ON punctual_inbox (id) WHERE has_keys = 1;
 {postgres}     EXECUTE 'ALTER TABLE punctual_requests ALTER COLUMN params SET COMPRESSION lz4';
 {postgres}     EXECUTE 'ALTER TABLE punctual_open_runs ALTER COLUMN params SET COMPRESSION lz4';
 {postgres}     EXECUTE 'ALTER TABLE punctual_runs ALTER COLUMN params SET COMPRESSION lz4';
+{postgres}     EXECUTE 'ALTER TABLE punctual_log_ends ALTER COLUMN log SET COMPRESSION lz4';
 {postgres} EXCEPTION WHEN feature_not_supported OR syntax_error THEN NULL;
 {postgres} END $$;

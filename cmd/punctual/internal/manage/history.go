@@ -1,6 +1,7 @@
 package manage
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -69,15 +70,14 @@ func newLogCommand(client *apiClient) *cobra.Command {
 			if len(list.Attempts) == 0 {
 				cmd.PrintErrln("The run has not started.")
 			}
+			var unread []error // one worker that is gone must not hide the logs of the other attempts
 			for _, attempt := range list.Attempts {
 				if len(list.Attempts) > 1 {
 					cmd.PrintErrf("== attempt %d, shard %d of %d\n", attempt.Number, attempt.Shard+1, attempt.Shards)
 				}
-				if err := client.printLog(cmd, fmt.Sprintf("%s/log?attempt=%d", path, attempt.ID)); err != nil {
-					return err
-				}
+				unread = append(unread, client.printLog(cmd, fmt.Sprintf("%s/log?attempt=%d", path, attempt.ID)))
 			}
-			return nil
+			return errors.Join(unread...)
 		},
 	}
 }
@@ -87,6 +87,9 @@ func (c *apiClient) printLog(cmd *cobra.Command, path string) error {
 		var page center.LogPage
 		if err := c.call(cmd.Context(), http.MethodGet, fmt.Sprintf("%s&from=%d", path, from), nil, &page); err != nil {
 			return err
+		}
+		if page.EndOnly {
+			cmd.PrintErrln("The worker is gone or no longer has the log. This is only its end, which was stored with the run.")
 		}
 		for _, line := range page.Lines {
 			cmd.Println(strings.Map(harmless, line))

@@ -1084,6 +1084,7 @@ components:
         lines: {type: array, items: {type: string}}
         next: {type: integer, description: The line to ask from next.}
         done: {type: boolean, description: "The attempt has ended, and there is no more."}
+        endOnly: {type: boolean, description: "The worker could not give the log. The lines are its last 16 KiB, as stored with an attempt that did not succeed, whichever line was asked for."}
 
     User:
       type: object

@@ -39,6 +39,8 @@ func logLines(q *request) error {
 		page.Next, note = from, "The log is on the worker, which cannot give it now. "+sentence(err.Error())
 	case err != nil:
 		return err
+	case page.EndOnly:
+		note = "The worker is gone or no longer has the log. This is only its end, which was stored with the run."
 	case page.Done && page.Next <= 1:
 		note = "The worker has no log of this run: the run wrote none, or the worker no longer has it."
 	case !page.Done && len(page.Lines) == 0:
