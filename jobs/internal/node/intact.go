@@ -27,7 +27,7 @@ func (n *node) noteDoneLocked(a *Attempt) {
 }
 
 // isIntact reports whether the store has all claims of owner whose handlers still run. If
-// not, it cancels the handlers, and the next renewal joins the cluster under a new ID.
+// not, it cancels the handlers, and has the node join the cluster under a new ID at once.
 func (n *node) isIntact(r storage.Reader, owner string) bool {
 	for !n.lease.isLost(owner) {
 		a := n.lastRunning()
@@ -41,6 +41,10 @@ func (n *node) isIntact(r storage.Reader, owner string) bool {
 		if !n.isDone(a) { // or else its outcome has just been stored, and another must be tried
 			n.lease.lose(owner)
 			n.interrupt(check.ErrLeaseLost, func(a *Attempt) bool { return a.Run.Owner == owner && !a.HandedOff.Load() })
+			select {
+			case n.rejoins <- struct{}{}:
+			default:
+			}
 		}
 	}
 	return false

@@ -63,6 +63,7 @@ func (n *node) keepLease(ctx context.Context) {
 			timer.Stop()
 			return
 		case <-timer.C:
+		case <-n.rejoins:
 		}
 		began := time.Now()
 		err := n.renew(ctx, timeout)

@@ -46,6 +46,7 @@ type node struct {
 	rewinder                rewinder
 	ages                    ageClock // only prune uses it
 	recoveries              chan struct{}
+	rejoins                 chan struct{} // asks for a renewal now, as the store has lost a claim
 	stopBackground          context.CancelFunc
 	leaveNeighbors          func()
 
@@ -62,7 +63,10 @@ type node struct {
 }
 
 func startNode(h *Host, ended <-chan struct{}) (*node, error) {
-	n := &node{host: h, ended: ended, held: map[int64]*Attempt{}, unconfirmed: map[int64]*storage.Run{}, forgotten: witnesses{}, troubles: map[string]bool{}, recoveries: make(chan struct{}, 1)}
+	n := &node{
+		host: h, ended: ended, held: map[int64]*Attempt{}, unconfirmed: map[int64]*storage.Run{}, forgotten: witnesses{}, troubles: map[string]bool{},
+		recoveries: make(chan struct{}, 1), rejoins: make(chan struct{}, 1),
+	}
 	if err := n.renew(context.Background(), book.WriteTimeout); err != nil {
 		return nil, fmt.Errorf("jobs: cannot start: %w", err)
 	}
