@@ -36,7 +36,7 @@ func (r Rate) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
 // UnmarshalText reads a rate as people type it: "10/s", "500 / 15m", "100 per day".
 // Empty text is no limit.
 func (r *Rate) UnmarshalText(text []byte) error {
-	plain := strings.ToLower(strings.TrimSpace(human.ASCII(string(text))))
+	plain := strings.ToLower(strings.Join(strings.Fields(human.ASCII(string(text))), " "))
 	if plain == "" {
 		*r = Rate{}
 		return nil
@@ -53,6 +53,9 @@ func (r *Rate) UnmarshalText(text []byte) error {
 	per, err := human.Duration(window)
 	if err != nil {
 		return fmt.Errorf("%.40q is not a rate: %w", text, err)
+	}
+	if per == 0 { // "0/0s" would be the zero value, and so no limit
+		return fmt.Errorf("%.40q is not a rate: its time must not be zero", text)
 	}
 	*r = Rate{Starts: starts, Per: per}
 	return nil
