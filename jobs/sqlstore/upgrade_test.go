@@ -23,14 +23,19 @@ import (
 // 2027-01-04 to Wednesday. They are never made again: every later release must
 // carry on from them.
 func onVersion1(t *testing.T, test func(t *testing.T, target, empty string)) {
+	onFixture(t, "v1", test)
+}
+
+// onFixture gives a test a copy of a stored database, and an empty one of the same kind.
+func onFixture(t *testing.T, name string, test func(t *testing.T, target, empty string)) {
 	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) {
 		dir := t.TempDir()
 		require.NoError(t, os.CopyFS(dir, os.DirFS("testdata")))
-		test(t, filepath.Join(dir, "v1.db"), filepath.Join(dir, "new.db"))
+		test(t, filepath.Join(dir, name+".db"), filepath.Join(dir, "new.db"))
 	})
 	t.Run("postgres", func(t *testing.T) {
-		dump, err := os.ReadFile("testdata/v1.sql")
+		dump, err := os.ReadFile("testdata/" + name + ".sql")
 		require.NoError(t, err)
 		target := pgtest.URL(t)
 		_, err = connect(t, target).ExecContext(ctx, string(dump))

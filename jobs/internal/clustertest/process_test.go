@@ -36,6 +36,7 @@ var (
 	database = flag.String("db", "", "")
 	skew     = flag.Duration("skew", 0, "")
 	lease    = flag.Duration("lease", 0, "")
+	withPgx  = flag.Bool("pgx", false, "")
 )
 
 var ctx = context.Background()
@@ -92,6 +93,9 @@ func beNode() error {
 		}
 		return nil
 	})
+	db := store.OpenDB()
+	defer db.Close()
+	handle("pay", func(ctx context.Context, run jobs.Run) error { return pay(ctx, s, db, run) })
 	go func() { fmt.Println("ready", s.WaitStarted(ctx)) }()
 	return errors.Join(s.Run(ctx), store.Close())
 }
