@@ -32,4 +32,10 @@ func TestTheStoredEndOfALogIsShownAsSuch(t *testing.T) {
 	path := fmt.Sprintf("/runs/%d/log", id)
 	r.api.get("/api/v1"+path).is(http.StatusOK).has("disk full", "endOnly")
 	c.get(path).is(http.StatusOK).has("disk full", "only its end", `"done":true`)
+
+	b := newBrowser(r)
+	b.takeSession(c)
+	b.open(fmt.Sprint("/runs/", id))
+	b.sees("#log", "disk full", "only its end")
+	b.screenshot("log-end")
 }

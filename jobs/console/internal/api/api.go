@@ -139,7 +139,8 @@ func (q *request) query() *web.Form {
 	return f
 }
 
-// lostPlus finds the + of a time's offset, which a query turns into a blank unless it is escaped.
+// lostPlus finds the blank in a time such as 09:00:00 08:00. It was a + that the caller did not
+// escape, and a query string reads that as a blank.
 var lostPlus = regexp.MustCompile(`(:[\d.]+) (\d\d:\d\d)$`)
 
 func writeJSON(w http.ResponseWriter, status int, reply any) error {

@@ -44,13 +44,13 @@ type AuditEntry struct {
 	Detail  string    `json:"detail,omitempty"`
 }
 
-// auditSequence orders the entries of one instant.
+// auditSequence keeps entries that have the same time in the order in which they were made.
 var auditSequence atomic.Uint64
 
 // timeKey starts the key of each entry of that time, and sorts as times do.
 func timeKey(t time.Time) string { return fmt.Sprintf("%016x", t.UnixNano()) }
 
-// jobPrefix ends in a character that no name has.
+// jobPrefix starts the keys of one job's entries. No name can hold its tab, so it matches no other job's.
 func jobPrefix(job string) string { return job + "\t" }
 
 // record adds to the audit trail.
@@ -108,8 +108,8 @@ func (a Actor) entry(prefix, action, subject, detail string) records.Record {
 	return records.Record{Key: key, Value: value, Expires: now.Add(auditRetention)}
 }
 
-// keep stores entries. The change has been made by now, so if they cannot be
-// stored, the first goes to the log rather than fail the request.
+// keep stores entries. The change that they record has been made by now, so a failure
+// to store them must not fail the request. The first entry goes to the server's log instead.
 func (a Actor) keep(ctx context.Context, namespace string, entries ...records.Record) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditTimeout)
 	defer cancel()

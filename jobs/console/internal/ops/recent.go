@@ -39,7 +39,7 @@ func (a Actor) WithRuns(ctx context.Context, list []jobs.JobInfo, n int) ([]JobW
 	return found, nil
 }
 
-// IsRunOf tells a job's runs from those of an earlier job of its name.
+// IsRunOf reports whether a run is this job's, and not that of a deleted job with the same name.
 func IsRunOf(run jobs.Run, job jobs.JobInfo) bool {
 	began := cmp.Or(run.Started, run.Ended)
 	return began.IsZero() || !began.Before(job.Created)
@@ -62,7 +62,7 @@ func (a Actor) lastFailed(ctx context.Context, job jobs.JobInfo, recent []jobs.R
 
 func (j JobWithRuns) Status() string { return Status(j.JobInfo) }
 
-// StuckRun is the latest of the runs at hand that is stuck, or nil.
+// StuckRun is the latest of Runs that is stuck, or nil.
 func (j JobWithRuns) StuckRun() *jobs.Run {
 	if i := slices.IndexFunc(j.Runs, func(run jobs.Run) bool { return run.Stuck }); i >= 0 {
 		return &j.Runs[i]

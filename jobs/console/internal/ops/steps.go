@@ -10,7 +10,8 @@ import (
 	"github.com/punctual/punctual/jobs/internal/node"
 )
 
-// A picture with more than this is of no use, and slow to find.
+// A picture of a flow shows at most this many steps, and follows at most this many
+// jobs upstream. A larger one could not be read, and would be slow to load.
 const (
 	maxSteps     = 60
 	maxAncestors = 12
@@ -81,7 +82,7 @@ func (a Actor) StepsOfRun(ctx context.Context, run jobs.Run) (Steps, error) {
 		if steps.find(name) == nil {
 			steps.List = append(steps.List, Step{Job: name, Gone: true})
 		}
-		steps.find(name).Run = telling(byJob[name])
+		steps.find(name).Run = runToShow(byJob[name])
 	}
 	for _, member := range runs {
 		if parent := steps.find(jobOf[member.Parent]); parent != nil && member.State != jobs.Skipped && !slices.Contains(parent.Children, member.Job) {
@@ -116,9 +117,9 @@ func (s Steps) unlessAlone() Steps {
 	return s
 }
 
-// telling picks, of one job's runs in a flow, the one to show: an open one, else
+// runToShow picks one of a job's runs in a flow to stand for its step: an open one, else
 // a failure that has not been run again, else the last.
-func telling(runs []jobs.Run) *jobs.Run {
+func runToShow(runs []jobs.Run) *jobs.Run {
 	for _, tells := range []func(jobs.Run) bool{func(run jobs.Run) bool { return run.State.Open() }, stopsTheFlow} {
 		if i := slices.IndexFunc(runs, tells); i >= 0 {
 			return &runs[i]

@@ -66,8 +66,9 @@ func (q *request) finish(err error, page, notice string) error {
 	return nil
 }
 
-// finishShowing ends a change whose result is a secret, which must be in no
-// cookie, address or record. A repeat gets the outcome in place of the page.
+// finishShowing ends a change whose result is a secret, such as a new token. It shows the
+// page at once, since a redirect would need the secret in a cookie, an address or the
+// store. If the action is repeated, the browser gets repeat and not the secret.
 func (q *request) finishShowing(page string, data any, repeat ops.Outcome) error {
 	q.outcome = &repeat
 	return q.show(page, data)

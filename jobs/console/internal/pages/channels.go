@@ -170,7 +170,7 @@ func submitDeleteChannel(q *request) error {
 	return q.finish(q.DeleteChannel(q.Ctx, q.Name()), q.url("channels"), fmt.Sprintf("Deleted %s.", q.Name()))
 }
 
-// ChannelNames are suggestions, so a page does without them if the store fails.
+// ChannelNames lists the channels for a form to suggest. If the store fails, the form does without them.
 func (f *frame) ChannelNames() []string {
 	names, _ := f.q.ChannelNames(f.q.Ctx)
 	return names

@@ -48,7 +48,7 @@ func (f *form) Checked(name, value string) bool { return slices.Contains(f.Value
 // Failed reports whether the form has come back refused.
 func (f *form) Failed() bool { return f.Problem != "" || len(f.Problems) > 0 }
 
-// Stray lists the problems of fields that the form does not have.
+// Stray lists the problems that have no input to stand beside, so that the top of the form can show them.
 func (f *form) Stray() []string {
 	return f.problemsOf(func(field string) bool { return !f.Has(field) })
 }

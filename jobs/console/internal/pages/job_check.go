@@ -42,8 +42,9 @@ func (f *form) problemOf(prefix string) string {
 	return ""
 }
 
-// findOtherProblems marks all that is wrong with a refused form. The scheduler
-// names one fault of a job at a time, so it is asked again without each.
+// findOtherProblems marks all that is wrong with a refused form. The scheduler names
+// only a job's first fault, so this repeats a dry run, each time without the inputs
+// that have been refused so far.
 func (q *request) findOtherProblems(f *form, stored jobs.Job) {
 	const enough = 20
 	for range enough {

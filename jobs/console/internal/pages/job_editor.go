@@ -65,7 +65,8 @@ func (q *request) jobEditor(f *form) (e jobEditor, err error) {
 	return e, err
 }
 
-// previews says what each trigger of the form would do, and leaves the form as it is.
+// previews says what each trigger of the form would do. Its problems go to a copy of
+// the form, so that a half-typed trigger is not marked as refused.
 func (q *request) previews(f *form, job string) (list []triggerEditor) {
 	stored, _ := q.Job(q.Ctx, job) // a new job has none
 	for i := range min(f.triggerCount(), jobs.MaxTriggers+1) {

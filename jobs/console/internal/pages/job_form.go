@@ -174,8 +174,8 @@ func (q *request) triggerIn(f *form, prefix string, stored jobs.Job) jobs.Trigge
 	return t
 }
 
-// exactTime gives back the fraction of a second that the form does not show, so
-// that a trigger which nobody touched stays the same.
+// exactTime returns the stored time that the form showed as this one, if there is one. The form
+// leaves out fractions of a second, and losing them would change a trigger that nobody touched.
 func exactTime(shown time.Time, stored jobs.Job) time.Time {
 	for _, t := range stored.Triggers {
 		for _, exact := range []time.Time{t.At, t.StartAt, t.EndAt} {

@@ -17,8 +17,8 @@ var logRoutes = []route{
 	{"GET /runs/{id}/log", account.Viewer, logLines},
 }
 
-// logPatience is less than a page waits for the center, so that a worker that
-// hangs is not taken for a center that is away.
+// logPatience is how long a worker may take to give its log. It is shorter than the page's
+// own timeout, so that the page blames a worker that hangs, and not the center.
 const logPatience = 5 * time.Second
 
 // logLines answers static/log.js with some lines, and what to say after them.

@@ -54,7 +54,8 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 	return byName
 })
 
-// staticVersion changes with any static file, so that browsers may keep them for good.
+// staticVersion is a hash of all static files. It is part of their addresses, so a browser
+// may cache them for good and still gets the new ones after an upgrade.
 var staticVersion = sync.OnceValue(func() string {
 	sum := sha256.New()
 	_ = fs.WalkDir(staticFiles, "static", func(name string, _ fs.DirEntry, _ error) error {

@@ -1,13 +1,13 @@
-// The one rule for when a page refreshes: its part with data-live does so every so
-// many seconds while the tab is in view, and at once when a filter changes. Only a
-// moving pointer puts that off, and not for long. If a refresh fails, the part is
-// dimmed, and the page says since when it is out of date and why.
+// Keeps a page current. The element with data-live is fetched again every so many
+// seconds, as that attribute says, while the tab is in view, and at once when a filter
+// changes. A moving pointer delays a refresh by up to longestDelay. If a refresh fails,
+// the element is dimmed, and the page says since when it is out of date and why.
 "use strict";
 
 const longestDelay = 3000;
 let updated = new Date();
 let pointerMoved = 0;
-let latestRefresh = 0; // an answer to an earlier one is dropped
+let latestRefresh = 0; // numbers the refreshes, so that a late answer to an earlier one is dropped
 
 function setStale(problem) {
   document.documentElement.toggleAttribute("data-stale", Boolean(problem));

@@ -1,14 +1,14 @@
 // Fills the element with data-log, and follows the log until its run has ended.
 "use strict";
 
-// A page stops for "Show more" after this many lines, and keeps no more while it
-// goes to the end, as more would make it slow.
+// More lines than this would make the page slow. So it stops here until "Show more" is
+// pressed, and "Go to the end" drops the oldest lines to stay near this number.
 const logBatch = 20000;
 
 async function follow(log) {
   const note = log.lastElementChild;
   const [more, end] = ["log-more", "log-end"].map((id) => document.getElementById(id));
-  const pieces = []; // of the lines that are shown, with their counts
+  const pieces = []; // the text nodes that are shown, each with its count of lines
   let [from, limit, dropped] = [1, logBatch, 0];
   let goOn = () => {};
 
@@ -43,6 +43,7 @@ async function follow(log) {
     const page = problem ? { next: from, note: `${problem} The log may have more.` } : JSON.parse(text);
     from = page.next;
     note.textContent = page.note;
+    if (page.endOnly && pieces.length > 0) append(["", "[The stored end follows. It may repeat or skip some lines.]"]);
     if (page.lines?.length) append(page.lines);
     if (page.done) return;
     if (shown() >= limit) {
