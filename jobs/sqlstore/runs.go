@@ -13,6 +13,7 @@ func (t *session) OpenRuns(q storage.OpenFilter) []*storage.Run {
 	f := t.filter().andIf(q.JobID != 0, "job_id = %s", q.JobID).
 		andIf(q.State != "", "state = %s", string(q.State)).
 		andIf(q.JobID != 0 && q.State != "", "resting = 0").
+		andIf(q.LaterID != 0, "attempt_id = %s", q.LaterID).
 		andIf(q.App != "", "app = %s", q.App).
 		andIf(q.Children, "flow_id <> 0").
 		andIf(q.Canceling, "canceling = 1").

@@ -21,11 +21,11 @@ func attempt[T any](ctx context.Context, b *Book, step Step, apply func(*ledger.
 	var result, zero T
 	var refusal error
 	step.Apply = func(l *ledger.Ledger) { result, refusal = apply(l) }
-	batcher := &b.steps
+	batcher, commit := &b.steps, b.Commit
 	if step.Inbox == WholeInbox {
-		batcher = &b.arrivals
+		batcher, commit = &b.arrivals, b.CommitArrivals
 	}
-	if err := batcher.submit(ctx, b.Commit, step); err != nil {
+	if err := batcher.submit(ctx, commit, step); err != nil {
 		return zero, err
 	}
 	return result, refusal

@@ -21,6 +21,9 @@ const WriteTimeout = 20 * time.Second
 type Book struct {
 	*ledger.Shared
 	Announce func(ledger.News) // called after each commit; set before the first
+	// CommitArrivals is Commit for steps that add requests, and is set before the first too.
+	// A node can start those requests in the same transaction, and they are then never stored as such.
+	CommitArrivals func([]Step) error
 
 	steps    batcher
 	arrivals batcher // apart, so that a large Enqueue holds up no outcome

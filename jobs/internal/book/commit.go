@@ -19,7 +19,10 @@ type Step struct {
 	JobID     int64 // beside RunID, it spares looking up the run's job
 	JobNames  []string
 	Inbox     InboxNeed
-	Apply     func(*ledger.Ledger)
+	// MayBeCommitted says that the run's handler may have called SucceedTx. The run is then
+	// locked, so that the handler's commit comes either before the step or fails.
+	MayBeCommitted bool
+	Apply          func(*ledger.Ledger)
 
 	requests int // how many it adds
 }
@@ -43,12 +46,14 @@ type needs struct {
 	bareRuns []int64 // whose jobs must be looked up
 	attempts []int64
 	inbox    InboxNeed
+	lockRuns bool
 }
 
 func needsOf(steps []Step) (n needs) {
 	for _, step := range steps {
 		n.jobNames = append(n.jobNames, step.JobNames...)
 		n.inbox = max(n.inbox, step.Inbox)
+		n.lockRuns = n.lockRuns || step.MayBeCommitted
 		if step.JobID != 0 {
 			n.jobIDs = append(n.jobIDs, step.JobID)
 		}
@@ -73,7 +78,7 @@ func (n *needs) prepare(l *ledger.Ledger) (intake requests.Intake) {
 	l.Jobs.Lock(append(l.Tx.JobsOfOpenRuns(bareRuns), n.jobIDs...), append(intake.Jobs(), n.jobNames...)...)
 	l.ReadClock()
 	if runs := append(bareRuns, n.runs...); len(runs) > 0 {
-		l.Runs.Load(storage.OpenFilter{IDs: runs, Lock: true})
+		l.Runs.Load(storage.OpenFilter{IDs: runs, Lock: n.lockRuns})
 	}
 	intake.File(l)
 	return intake

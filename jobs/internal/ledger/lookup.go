@@ -54,7 +54,17 @@ func StoredRun(r storage.Reader, id int64) (*storage.Run, error) {
 	return rows[0], nil
 }
 
-// RunOf returns the ID of an attempt's run.
+// RunOf returns the ID of an attempt's run. A first attempt has that very ID.
 func RunOf(r storage.Reader, attemptID int64) int64 {
-	return cmp.Or(r.RunsOfAttempts([]int64{attemptID})[attemptID], attemptID)
+	if runID, hasRow := r.RunsOfAttempts([]int64{attemptID})[attemptID]; hasRow {
+		return runID
+	}
+	if attemptID == 0 || len(r.Runs([]int64{attemptID})) > 0 {
+		return attemptID
+	}
+	// A later attempt on a node gets its row only when it ends.
+	if open := r.OpenRuns(storage.OpenFilter{LaterID: attemptID, Limit: 1}); len(open) > 0 {
+		return open[0].ID
+	}
+	return cmp.Or(r.RunsOfAttempts([]int64{attemptID})[attemptID], attemptID) // it may have ended just now
 }

@@ -20,6 +20,7 @@ type Run struct {
 
 	isNew     bool
 	isChanged bool
+	hasMoved  bool // from one state to another
 }
 
 // Touch has the run stored, after a change to a field other than its state.
@@ -50,7 +51,8 @@ func (l *Ledger) Windows(r *Run) []*rate.Window {
 // become moves a run to a state, and from one count to another.
 func (l *Ledger) become(r *Run, state model.State, resting bool) {
 	l.count(r, -1)
-	r.State, r.Resting, r.isChanged = state, resting, true
+	r.State, r.Resting = state, resting
+	r.isChanged, r.hasMoved = true, true
 	l.count(r, +1)
 }
 
@@ -94,6 +96,8 @@ func (l *Ledger) SetDue(r *Run, at time.Time) {
 // Start begins the run's next attempt, on the node with the given ID.
 func (l *Ledger) Start(r *Run, owner string) {
 	j := r.LockedJob
+	hasBecomeRemote := r.App == "" && j.Spec.App != ""
+	r.App, r.Handler = j.Spec.App, j.Spec.Handler
 	switch {
 	case r.Attempt == 0 && r.IsRequest:
 		r.Attempt, r.Started = 1, l.Now
@@ -107,6 +111,8 @@ func (l *Ledger) Start(r *Run, owner string) {
 	case !r.IsPostponed():
 		r.Attempt++
 		r.LaterID = l.Runs.NewAttemptID(r)
+	case hasBecomeRemote && r.LaterID != 0: // nothing tells whose the postponed attempt's ID is
+		r.LaterID = l.Runs.NewAttemptID(r)
 	}
 	for _, window := range l.Windows(r) {
 		if opened := window.OpensAt(); opened.After(r.AttemptDue) {
@@ -115,7 +121,6 @@ func (l *Ledger) Start(r *Run, owner string) {
 		window.Start(l.Now)
 	}
 	l.become(r, model.Running, false)
-	r.App, r.Handler = j.Spec.App, j.Spec.Handler
 	r.Owner, r.Node, r.Worker = owner, l.NodeName, ""
 	r.AttemptAt, r.Message = l.Now, ""
 }
@@ -137,6 +142,10 @@ func (r *Run) addTo(changes *storage.Changes) {
 	switch {
 	case r.State.Open() && r.isNew:
 		changes.NewOpenRuns = append(changes.NewOpenRuns, r.Run)
+	case r.State.Open() && r.hasMoved:
+		// Nearly every index of the row changes, and then a new row costs half as much as an update.
+		changes.ClosedRuns = append(changes.ClosedRuns, r.ID)
+		changes.NewOpenRuns = append(changes.NewOpenRuns, r.Run)
 	case r.State.Open():
 		changes.OpenRuns = append(changes.OpenRuns, r.Run)
 	default:
@@ -147,5 +156,5 @@ func (r *Run) addTo(changes *storage.Changes) {
 			changes.ClosedRuns = append(changes.ClosedRuns, r.ID)
 		}
 	}
-	r.isNew, r.isChanged = false, false
+	r.isNew, r.isChanged, r.hasMoved = false, false, false
 }

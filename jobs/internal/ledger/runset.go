@@ -112,11 +112,13 @@ func (s *RunSet) add(r *Run) {
 func (s *RunSet) Expect(count int) { s.ids.reserve(count) }
 
 // NewAttemptID is for every attempt and shard but a run's first, which has the run's
-// ID. It stores whose the ID is, since a worker's result names only the attempt.
+// ID. For a remote run it stores whose the ID is, since a worker's result names only the attempt.
 func (s *RunSet) NewAttemptID(r *Run) int64 {
 	id := s.ids.next()
 	r.LaterIDs++
-	s.begun = append(s.begun, &model.Attempt{ID: id, RunID: r.ID})
+	if r.App != "" {
+		s.begun = append(s.begun, &model.Attempt{ID: id, RunID: r.ID})
+	}
 	return id
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/punctual/punctual/executor"
+	"github.com/punctual/punctual/jobs/internal/when"
 )
 
 // An alarm runs a function on an executor by the earliest time asked for, and never
@@ -20,6 +21,7 @@ type alarm struct {
 
 	mu      sync.Mutex
 	at      time.Time // of the next run; zero if none is wanted
+	rested  time.Time // no run comes earlier
 	future  *executor.Future
 	arming  int // tells the latest future from one that was canceled too late
 	running bool
@@ -40,6 +42,13 @@ func (a *alarm) by(at time.Time) {
 	}
 }
 
+// restUntil asks for a run at the given time, and lets none come earlier. Only work calls it.
+func (a *alarm) restUntil(at time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.at, a.rested = at.UTC(), at.UTC()
+}
+
 func (a *alarm) armLocked() {
 	if a.future != nil {
 		a.future.Cancel()
@@ -48,8 +57,8 @@ func (a *alarm) armLocked() {
 	arming := a.arming
 	task := func(context.Context) error { a.run(arming); return nil }
 	// An error means that the node has stopped.
-	if now := a.clock.Now(); a.at.After(now) {
-		a.future, _ = a.executor.ScheduleAt(a.at, task)
+	if at := when.Latest(a.at, a.rested); at.After(a.clock.Now()) {
+		a.future, _ = a.executor.ScheduleAt(at, task)
 	} else {
 		a.future, _ = a.executor.Submit(task)
 	}
@@ -61,7 +70,8 @@ func (a *alarm) run(arming int) {
 		a.mu.Unlock()
 		return
 	}
-	a.at, a.future, a.running = time.Time{}, nil, true
+	a.at, a.rested = time.Time{}, time.Time{}
+	a.future, a.running = nil, true
 	a.mu.Unlock()
 	defer func() {
 		a.mu.Lock()

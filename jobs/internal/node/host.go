@@ -46,7 +46,7 @@ type Host struct {
 func NewHost(b *book.Book, config Config) *Host {
 	h := &Host{Book: b, Config: config, handlers: map[string]Handler{}, started: make(chan struct{})}
 	h.Lease = h.paced(h.Lease)
-	b.Announce = h.announce
+	b.Announce, b.CommitArrivals = h.announce, h.commitArrivals
 	h.releaseClock = h.holdFakeClock()
 	return h
 }

@@ -22,11 +22,28 @@ func (n *node) emptyInbox() (found bool) {
 	return end != 0 && err == nil
 }
 
+// After it has filed deposits, a node rests restFactor times as long as that took, up to
+// longestRest. Under a stream of small transactions, each batch would else be so small
+// that filing it took more of the database than the work itself.
+const (
+	restFactor  = 3
+	longestRest = 20 * time.Millisecond
+)
+
 func (n *node) takeArrivals() {
-	if n.emptyInbox() {
+	began := time.Now()
+	switch pause := time.Duration(n.arrivalPause.Load()); {
+	case !n.emptyInbox():
+		if 0 < pause && pause < pollInterval {
+			n.lookForArrivalsIn(2 * pause)
+		}
+	case n.host.Simulated:
 		n.arrivals.now()
-	} else if pause := time.Duration(n.arrivalPause.Load()); 0 < pause && pause < pollInterval {
-		n.lookForArrivalsIn(2 * pause)
+	default:
+		// A long filing was of a large batch, and more may wait.
+		took := time.Since(began)
+		rest := max(min(restFactor*took, longestRest-took), 0)
+		n.arrivals.restUntil(n.host.Clock.Now().Add(rest))
 	}
 }
 
@@ -56,4 +73,13 @@ func (n *node) watchInbox() (stop func()) {
 		for n.emptyInbox() {
 		}
 	})
+}
+
+// commitArrivals commits steps that add requests, and starts what it can of those. On a
+// fake clock nothing starts before the next Advance.
+func (h *Host) commitArrivals(steps []book.Step) error {
+	if n := h.node.Load(); n != nil && !h.Simulated {
+		return n.commit(steps, 0)
+	}
+	return h.Commit(steps)
 }

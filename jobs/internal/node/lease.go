@@ -189,7 +189,7 @@ func (n *node) release(ctx context.Context, id string, o settle.Outcome) error {
 			return n.host.Store.Write(ctx, func(tx storage.Tx) error { tx.DeleteNode(id); return nil })
 		}
 		err = n.host.Commit(each.Map(rows, func(row *storage.Run) book.Step {
-			return book.Step{RunID: row.ID, Apply: func(l *ledger.Ledger) { settle.Abandon(l, row.ID, id, o) }}
+			return book.Step{RunID: row.ID, MayBeCommitted: true, Apply: func(l *ledger.Ledger) { settle.Abandon(l, row.ID, id, o) }}
 		}))
 		if err != nil {
 			return err

@@ -94,7 +94,7 @@ func (n *node) storeResults() error {
 }
 
 func (a *Attempt) outcomeStep() book.Step {
-	step := book.Step{RunID: a.Run.ID, JobID: a.Run.JobID}
+	step := book.Step{RunID: a.Run.ID, JobID: a.Run.JobID, MayBeCommitted: a.mayCommit.Load()}
 	step.Apply = func(l *ledger.Ledger) { settle.Finish(l, a.Run, a.started, a.outcome, a.HandedOff.Load()) }
 	if a.Run.IsRequest {
 		step.Inbox = book.InboxKeys // so that the same transaction may fill its slot again

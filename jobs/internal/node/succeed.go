@@ -18,11 +18,13 @@ func (h *Host) SucceedIn(ctx context.Context, exec storage.Exec) error {
 		return check.Invalid("ctx", "must be the context that a handler was given, or come from it")
 	}
 	a.mayCommit.Store(true)
-	isPresent, err := h.Store.CommitRun(exec, a.Run)
-	if err == nil && !isPresent {
-		return check.Refuse(check.ErrEnded, "run %d has succeeded already, or is no longer this attempt's: roll the transaction back", a.Run.ID)
+	// Once the handler has returned, its outcome may be stored with no regard for a commit.
+	if !a.node.isDone(a) {
+		if isPresent, err := h.Store.CommitRun(exec, a.Run); err != nil || isPresent {
+			return err
+		}
 	}
-	return err
+	return check.Refuse(check.ErrEnded, "run %d has succeeded already, or is no longer this attempt's: roll the transaction back", a.Run.ID)
 }
 
 // hasCommitted reports whether the handler has committed its run's success, so that

@@ -28,6 +28,7 @@ type JobFilter struct {
 type OpenFilter struct {
 	IDs           []int64
 	JobID         int64
+	LaterID       int64
 	State         model.State // with JobID, resting runs are left out
 	Owner         *string
 	App           string

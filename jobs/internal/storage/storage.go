@@ -123,7 +123,7 @@ type Changes struct {
 	NewSchedules, Schedules []*Schedule
 	DeletedJobs             []int64 // with their schedules
 	NewOpenRuns, OpenRuns   []*Run
-	ClosedRuns              []int64 // no longer open
+	ClosedRuns              []int64 // their open rows are deleted, before any is added
 	EndedRuns               []*Run
 	BegunAttempts           []*model.Attempt // only ID and RunID
 	Attempts                []*model.Attempt

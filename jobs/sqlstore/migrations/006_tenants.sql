@@ -174,8 +174,13 @@ CREATE TABLE punctual_log_ends (
 );
 CREATE INDEX punctual_log_ends_run ON punctual_log_ends (run_id);
 
--- Parameters of some KiB are compressed each time that they are written. The default
--- method would take longer than all the rest of a run. Not every server has lz4.
+-- Parameters of some KiB would be compressed and moved to another table each time that they
+-- are written, which takes longer than all the rest of a run. Rows that pass quickly now stay
+-- whole up to the size of a page. History is compressed in place, with lz4 if the server has it.
+{postgres} ALTER TABLE punctual_inbox SET (toast_tuple_target = 8160);
+{postgres} ALTER TABLE punctual_requests SET (toast_tuple_target = 8160);
+{postgres} ALTER TABLE punctual_open_runs SET (toast_tuple_target = 8160);
+{postgres} ALTER TABLE punctual_runs ALTER COLUMN params SET STORAGE MAIN;
 {postgres} DO $$ BEGIN
 {postgres}     EXECUTE 'ALTER TABLE punctual_inbox ALTER COLUMN requests SET COMPRESSION lz4';
 {postgres}     EXECUTE 'ALTER TABLE punctual_requests ALTER COLUMN params SET COMPRESSION lz4';
