@@ -48,6 +48,7 @@ func soakCenter(ctx context.Context, st *storage) error {
 		defer stopServing()
 		rest, ctx := errgroup.WithContext(ctx)
 		rest.Go(func() error { return manageJobs(ctx, st, app) })
+		rest.Go(func() error { return sendRequests(ctx, st, app) })
 		rest.Go(func() error { return runWorker(ctx, "steady") })
 		rest.Go(func() error {
 			return restart(ctx, func(ctx context.Context) error { return runWorker(ctx, "restarted") })

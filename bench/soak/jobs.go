@@ -31,6 +31,7 @@ func soakJobs(ctx context.Context, st *storage) error {
 	group.Go(func() error { return node(ctx) })
 	group.Go(func() error { return restart(ctx, node) })
 	group.Go(func() error { return manageJobs(ctx, st, "") })
+	group.Go(func() error { return sendRequests(ctx, st, "") })
 	return group.Wait()
 }
 

@@ -37,8 +37,8 @@ type layer struct {
 
 var layers = []layer{
 	{"facade", fmt.Sprintf("%d tasks, each every %v", taskCount, taskPeriod), soakFacade},
-	{"jobs", fmt.Sprintf("%d jobs, each every %v, on two nodes", jobCount, jobPeriod), soakJobs},
-	{"center", fmt.Sprintf("%d jobs, each every %v, on two centers and two workers", jobCount, jobPeriod), soakCenter},
+	{"jobs", fmt.Sprintf("%d jobs, each every %v, and requests of tenants, on two nodes", jobCount, jobPeriod), soakJobs},
+	{"center", fmt.Sprintf("%d jobs, each every %v, and requests of tenants, on two centers and two workers", jobCount, jobPeriod), soakCenter},
 }
 
 func main() {
