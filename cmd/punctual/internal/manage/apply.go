@@ -69,8 +69,8 @@ func (f applyFlags) apply(cmd *cobra.Command, client *apiClient) error {
 	}
 	query.Set("dryRun", fmt.Sprint(f.dryRun))
 
-	// All the jobs are in memory at once. Collect garbage early, as by default the
-	// heap would grow to twice that.
+	// Up to 200,000 jobs are in memory at once. By default Go lets the heap grow to twice
+	// what is in use, so have it collect garbage sooner.
 	defer debug.SetGCPercent(debug.SetGCPercent(20))
 	var set jobfile.Set
 	for _, name := range f.files {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -43,7 +42,7 @@ Both ends are included, and a date alone stands for its whole day.`,
 }
 
 func (f backfillFlags) backfill(cmd *cobra.Command, client *apiClient, name string) error {
-	if strings.TrimSpace(f.from) == "" || strings.TrimSpace(f.to) == "" {
+	if isBlank(f.from) || isBlank(f.to) {
 		return errors.New("give the period with --from and --to")
 	}
 	var job jobs.JobInfo
@@ -78,15 +77,22 @@ func (f backfillFlags) period(now time.Time) (from, to time.Time, err error) {
 	if to, err = readTime("--to", f.to, f.zone); err != nil {
 		return from, to, err
 	}
-	if _, notADate := timeutil.ParseDate(f.to); notADate == nil && to.Before(now) {
+	if isDate(f.to) && to.Before(now) {
 		to = to.AddDate(0, 0, 1).Add(-1)
-		if to.After(now) { // today, so far
+		if to.After(now) { // the date is today, and a backfill cannot reach into the future
 			to = now
 		}
 	}
 	return from, to, nil
 }
 
+// isDate reports whether text is a date with no time of day.
+func isDate(text string) bool {
+	_, err := timeutil.ParseDate(text)
+	return err == nil
+}
+
+// zoneOf returns the zone of the first trigger, which may stand in its cron expression.
 func zoneOf(triggers []jobs.Trigger) string {
 	if len(triggers) == 0 {
 		return "UTC"
@@ -98,7 +104,8 @@ func zoneOf(triggers []jobs.Trigger) string {
 	return cmp.Or(triggers[0].Zone, "UTC")
 }
 
-// readTime reads a flag's time. Without a zone, it must have an offset.
+// readTime reads a flag's time, and gives the zero time for blank text. If zoneName is
+// empty, the text must end in Z or an offset.
 func readTime(flag, text, zoneName string) (t time.Time, err error) {
 	var zone *time.Location
 	if zoneName != "" {

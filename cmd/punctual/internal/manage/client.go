@@ -22,7 +22,7 @@ import (
 // apiClient calls a center's JSON API.
 type apiClient struct{ server string }
 
-// apiError is a center's refusal.
+// apiError is the body with which a center refuses a call.
 type apiError struct {
 	Message string             `json:"error"`
 	Fields  []*jobs.FieldError `json:"fields"`
@@ -32,19 +32,19 @@ func (e *apiError) Error() string { return e.Message }
 
 var apiHTTP = &http.Client{
 	Timeout: 3 * time.Minute,
-	// The token is for this server alone, and a redirect would turn a POST into a GET.
+	// Redirects are not followed. One could send the token elsewhere, or turn a POST into a GET.
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
 const usualJobSize = 256 // bytes of JSON
 
-// call sends body, unless it is nil, and fills reply, unless it is nil.
+// call sends body as JSON, and decodes the answer into reply. Either may be nil.
 func (c *apiClient) call(ctx context.Context, method, path string, body, reply any) error {
 	token, err := settings.RequiredToken(settings.AdminToken, "the center's admin token")
 	if err != nil {
 		return err
 	}
-	server, _, _ := strings.Cut(cmp.Or(c.server, settings.DefaultServer), ",") // a worker's variable may list several
+	server, _, _ := strings.Cut(cmp.Or(c.server, settings.DefaultServer), ",") // PUNCTUAL_SERVER is shared with workers, and may list several centers
 	server = strings.TrimRight(strings.TrimSpace(server), "/")
 	if !strings.Contains(server, "://") {
 		server = "http://" + server
@@ -53,7 +53,7 @@ func (c *apiClient) call(ctx context.Context, method, path string, body, reply a
 	switch body := body.(type) {
 	case nil:
 	case jobfile.File:
-		sent.Grow(min(len(body.Jobs)*usualJobSize, document.MaxSize)) // doubling would need three times the room
+		sent.Grow(min(len(body.Jobs)*usualJobSize, document.MaxSize)) // a buffer that grows by doubling peaks at three times the size
 		err = body.WriteJSON(&sent)
 	default:
 		err = writeJSON(&sent, body, "")
@@ -61,7 +61,8 @@ func (c *apiClient) call(ctx context.Context, method, path string, body, reply a
 	if err != nil {
 		return err
 	}
-	// The center would hang up while it is being sent, and its reason could be lost.
+	// The center refuses a larger body too. But it closes the connection during the upload,
+	// so the user might see a broken pipe and not its reason.
 	if sent.Len() > document.MaxSize {
 		return fmt.Errorf("as JSON this is over %d MiB, the most that a center takes at once: split it", document.MaxSize>>20)
 	}

@@ -45,7 +45,7 @@ func (c *apiClient) export(ctx context.Context, filter jobFilter) (jobfile.File,
 	file := jobfile.File{Jobs: make([]jobs.Job, len(list))}
 	named := map[string]bool{}
 	for i, job := range list {
-		job.Version = 0 // a file with versions would be refused by another center, or after any change
+		job.Version = 0 // apply refuses a job whose version is not the stored one, as on another center
 		for _, ended := range job.EndedTriggers {
 			job.Triggers[ended].Ended = true // so that another database does not run it again
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// jobFilter is the flags by which commands choose jobs.
+// jobFilter holds the flags by which commands choose jobs.
 type jobFilter struct {
 	search, group          string
 	apps                   []string
@@ -25,7 +25,7 @@ func (f *jobFilter) addTo(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.ended, "ended", false, "only jobs whose triggers have no time left")
 }
 
-// query holds only the filters that are set.
+// query returns the API's parameters for the filters that are set.
 func (f *jobFilter) query() url.Values {
 	query := url.Values{}
 	for name, text := range map[string]string{"search": f.search, "group": f.group} {
@@ -46,9 +46,17 @@ func (f *jobFilter) query() url.Values {
 
 // refuseBlanks is for commands that change jobs: --app "$UNSET" must not mean every app.
 func (f *jobFilter) refuseBlanks(flags *pflag.FlagSet) error {
-	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
-	if flags.Changed("search") && blank(f.search) || flags.Changed("group") && blank(f.group) || slices.ContainsFunc(f.apps, blank) {
+	if hasBlank(flags, "search", "group") || slices.ContainsFunc(f.apps, isBlank) {
 		return errors.New("nothing was changed: a filter is blank, and would choose more jobs than you meant")
 	}
 	return nil
 }
+
+// hasBlank reports whether one of the named flags was given with a blank value.
+func hasBlank(flags *pflag.FlagSet, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return flags.Changed(name) && isBlank(flags.Lookup(name).Value.String())
+	})
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

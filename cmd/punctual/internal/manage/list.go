@@ -42,11 +42,27 @@ func newListCommand(client *apiClient) *cobra.Command {
 }
 
 func writeJobTable(w io.Writer, list []jobs.JobInfo) error {
-	rows := [][]string{{"NAME", "APP", "HANDLER", "STATUS", "NEXT", "SCHEDULE"}}
+	rows := [][]string{{"NAME", "APP", "HANDLER", "STATUS", "NEXT", "SCHEDULE", "LIMITS"}}
 	for _, job := range list {
-		rows = append(rows, []string{job.Name, job.App, job.Handler, console.Status(job), stamp(job.Next), scheduleOf(job.Triggers)})
+		rows = append(rows, []string{job.Name, job.App, job.Handler, console.Status(job), stamp(job.Next), scheduleOf(job.Triggers), limitsOf(job.Job)})
 	}
-	return writeTable(w, rows)
+	return writeTable(w, withoutEmpty(rows, "LIMITS"))
+}
+
+// limitsOf lists the limits that a job sets, by their names in a job file.
+func limitsOf(job jobs.Job) string {
+	var limits []string
+	add := func(isSet bool, name string, value any) {
+		if isSet {
+			limits = append(limits, fmt.Sprint(name, " ", value))
+		}
+	}
+	add(job.Concurrency != 0, "concurrency", job.Concurrency)
+	add(job.Rate.Starts != 0, "rate", job.Rate)
+	add(job.TenantConcurrency != 0, "tenantConcurrency", job.TenantConcurrency)
+	add(job.TenantRate.Starts != 0, "tenantRate", job.TenantRate)
+	add(job.MaxBackoff != 0, "maxBackoff", job.MaxBackoff)
+	return strings.Join(limits, ", ")
 }
 
 func scheduleOf(triggers []jobs.Trigger) string {

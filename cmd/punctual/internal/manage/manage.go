@@ -37,6 +37,7 @@ func NewCommand() *cobra.Command {
 		newEnqueueCommand(client),
 		newRequestsCommand(client),
 		newWithdrawCommand(client),
+		newWaitingCommand(client),
 	)
 	return cmd
 }

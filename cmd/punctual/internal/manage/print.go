@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,7 +14,8 @@ import (
 	"golang.org/x/text/width"
 )
 
-// writeTable lines up rows. text/tabwriter would count a Chinese character as one column.
+// writeTable prints rows in aligned columns. It does not use text/tabwriter, because that
+// takes a Chinese character to be one column wide, and a terminal shows it as two.
 func writeTable(w io.Writer, rows [][]string) error {
 	widths := make([]int, len(rows[0])-1)
 	for _, row := range rows {
@@ -32,6 +34,21 @@ func writeTable(w io.Writer, rows [][]string) error {
 	return table.Flush()
 }
 
+// withoutEmpty removes each optional column in which no row has a value. The first row
+// has the columns' names.
+func withoutEmpty(rows [][]string, optional ...string) [][]string {
+	for _, name := range optional {
+		column := slices.Index(rows[0], name)
+		if slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
+			continue
+		}
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, column, column+1)
+		}
+	}
+	return rows
+}
+
 // columns is the width of text on a terminal.
 func columns(text string) (n int) {
 	for _, r := range text {
@@ -43,7 +60,8 @@ func columns(text string) (n int) {
 	return n
 }
 
-// cell keeps text from moving the terminal's cursor, or the table's columns.
+// cell prepares text for a terminal. Empty text becomes "-", so that every column has a word.
+// Text with control characters is quoted, so that it cannot break the line or move the cursor.
 func cell(text string) string {
 	if text == "" {
 		return "-"

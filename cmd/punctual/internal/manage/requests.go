@@ -15,11 +15,13 @@ import (
 	"github.com/punctual/punctual/jobs"
 )
 
-// request is a [jobs.Request] whose job is in the path.
+// request is a [jobs.Request] without its Job, which the API takes from the call's path.
 type request struct {
-	Params string    `json:"params,omitempty"`
-	At     time.Time `json:"at,omitzero"`
-	Key    string    `json:"key,omitempty"`
+	Params    string    `json:"params,omitempty"`
+	At        time.Time `json:"at,omitzero"`
+	Key       string    `json:"key,omitempty"`
+	KeepFirst bool      `json:"keepFirst,omitempty"`
+	Tenant    string    `json:"tenant,omitempty"`
 }
 
 type requestList struct {
@@ -39,8 +41,10 @@ func newEnqueueCommand(client *apiClient) *cobra.Command {
 		Short: "Ask for one piece of a job's work, now or later",
 		Long: `Ask for one piece of a job's work, now or later, or for all those in a file.
 
-A request with the key of one that waits replaces its time and parameters.`,
+A request with the key of one that waits replaces its time and parameters.
+With --keep-first, the one that waits is kept and the new one is dropped.`,
 		Example: `  punctual jobs enqueue remind --key user-42 --params 42 --in 3d
+  punctual jobs enqueue digest --tenant acme --key acme --keep-first --in 2m
   echo 'requests: [{key: a, params: "1"}, {key: b, at: 2027-06-01T09:00Z}]' | punctual jobs enqueue remind -f -`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -58,6 +62,8 @@ A request with the key of one that waits replaces its time and parameters.`,
 	flags := cmd.Flags()
 	flags.StringVar(&f.one.Params, "params", "", "the `text` of its parameters (default: the job's)")
 	flags.StringVar(&f.one.Key, "key", "", "a `name` by which to replace or withdraw it")
+	flags.BoolVar(&f.one.KeepFirst, "keep-first", false, "if a request with this key waits, keep that one and drop this")
+	flags.StringVar(&f.one.Tenant, "tenant", "", "the `tenant` whose work it is")
 	flags.StringVar(&f.at, "at", "", "not before this `time`, such as 2027-03-13T09:00Z (default: now)")
 	flags.StringVar(&f.zone, "zone", "", "the `zone` of an --at that has no offset")
 	settings.DurationVar(flags, &f.in, "in", 0, "not before this much time has passed, such as 10m or 3d")
@@ -68,7 +74,7 @@ A request with the key of one that waits replaces its time and parameters.`,
 func (f enqueueFlags) requests(cmd *cobra.Command) (list requestList, err error) {
 	switch {
 	case f.file != "" && (f.one != request{} || f.at != "" || f.in != 0):
-		return list, errors.New("with --file, each request has its own params, at and key")
+		return list, errors.New("with --file, each request has its own params, at, key, keepFirst and tenant")
 	case f.file != "":
 		err = settings.ReadInput(cmd, f.file, func(name string, input io.Reader) error { return document.Read(name, input, &list) })
 		return list, err
@@ -84,9 +90,9 @@ func (f enqueueFlags) requests(cmd *cobra.Command) (list requestList, err error)
 
 func newRequestsCommand(client *apiClient) *cobra.Command {
 	var (
-		key    string
-		limit  int
-		asJSON bool
+		key, tenant string
+		limit       int
+		asJSON      bool
 	)
 	cmd := &cobra.Command{
 		Use:   "requests NAME",
@@ -97,6 +103,9 @@ func newRequestsCommand(client *apiClient) *cobra.Command {
 				return errors.New("--limit must be at least 1")
 			}
 			query := url.Values{"key": {key}}
+			if tenant != "" {
+				query.Set("tenant", tenant)
+			}
 			all := jobs.RequestPage{Requests: []jobs.Request{}}
 			for more := true; more; more = all.Next != "" && len(all.Requests) < limit {
 				query.Set("after", all.Next)
@@ -115,6 +124,7 @@ func newRequestsCommand(client *apiClient) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&key, "key", "", "only those whose key starts with this `text`")
+	cmd.Flags().StringVar(&tenant, "tenant", "", "only those of this `tenant`")
 	cmd.Flags().IntVarP(&limit, "limit", "n", jobs.DefaultPage, "how many to list")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -125,11 +135,11 @@ func printRequests(cmd *cobra.Command, page jobs.RequestPage) error {
 		cmd.PrintErrln("No request waits.")
 		return nil
 	}
-	rows := [][]string{{"AT", "KEY", "PARAMS"}}
+	rows := [][]string{{"AT", "KEY", "TENANT", "PARAMS"}}
 	for _, request := range page.Requests {
-		rows = append(rows, []string{stamp(request.At), request.Key, fmt.Sprintf("%.200s", request.Params)})
+		rows = append(rows, []string{stamp(request.At), request.Key, request.Tenant, fmt.Sprintf("%.200s", request.Params)})
 	}
-	err := writeTable(cmd.OutOrStdout(), rows)
+	err := writeTable(cmd.OutOrStdout(), withoutEmpty(rows, "TENANT"))
 	if page.Next != "" {
 		cmd.PrintErrln("There are more: raise --limit.")
 	}

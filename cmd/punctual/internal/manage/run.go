@@ -31,42 +31,6 @@ func newRunCommand(client *apiClient) *cobra.Command {
 	return cmd
 }
 
-func newRerunCommand(client *apiClient) *cobra.Command {
-	start := starter{client: client}
-	cmd := &cobra.Command{
-		Use:   "rerun RUN",
-		Short: "Do a run again, with its parameters and its planned time",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			path, err := runPath(args[0])
-			if err != nil {
-				return err
-			}
-			return start.post(cmd, path+"/rerun", nil)
-		},
-	}
-	start.addTo(cmd)
-	return cmd
-}
-
-func newCancelCommand(client *apiClient) *cobra.Command {
-	return &cobra.Command{
-		Use:   "cancel RUN",
-		Short: "End a run that waits, or ask one that is under way to stop",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			path, err := runPath(args[0])
-			if err == nil {
-				err = client.call(cmd.Context(), http.MethodPost, path+"/cancel", nil, nil)
-			}
-			if err == nil {
-				cmd.Println("canceling run", args[0])
-			}
-			return err
-		},
-	}
-}
-
 func runPath(id string) (string, error) {
 	number, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimSpace(id), "#"), 10, 64)
 	if err != nil {
@@ -75,7 +39,8 @@ func runPath(id string) (string, error) {
 	return fmt.Sprint("/runs/", number), nil
 }
 
-// A starter makes a call that queues a run, and may wait for that run.
+// A starter is what run and rerun share: it asks the center to queue one run, and with
+// --wait polls until that run has ended.
 type starter struct {
 	client *apiClient
 	wait   bool

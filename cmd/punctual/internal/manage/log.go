@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 	"unicode"
@@ -14,44 +13,6 @@ import (
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/center"
 )
-
-func newRunsCommand(client *apiClient) *cobra.Command {
-	var (
-		states, apps []string
-		limit        int
-		asJSON       bool
-	)
-	cmd := &cobra.Command{
-		Use:     "runs [NAME]",
-		Short:   "List the latest runs, of one job or of all",
-		Example: "  punctual jobs runs nightly --state failed",
-		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, job []string) error {
-			query := url.Values{"job": job, "app": apps, "state": states, "limit": {fmt.Sprint(limit)}}
-			var page jobs.RunPage
-			if err := client.call(cmd.Context(), http.MethodGet, "/runs?"+query.Encode(), nil, &page); err != nil {
-				return err
-			}
-			if asJSON {
-				return writeJSON(cmd.OutOrStdout(), page, "  ")
-			}
-			if len(page.Runs) == 0 {
-				cmd.PrintErrln("No runs.")
-				return nil
-			}
-			rows := [][]string{{"RUN", "JOB", "PLANNED", "STATE", "MESSAGE"}}
-			for _, run := range page.Runs {
-				rows = append(rows, []string{fmt.Sprint(run.ID), run.Job, stamp(run.Planned), string(run.State), fmt.Sprintf("%.200s", run.Message)})
-			}
-			return writeTable(cmd.OutOrStdout(), rows)
-		},
-	}
-	cmd.Flags().StringArrayVar(&states, "state", nil, "only runs in this `state`, such as failed; may be repeated")
-	cmd.Flags().StringArrayVar(&apps, "app", nil, "only the runs of this `app`; may be repeated")
-	cmd.Flags().IntVarP(&limit, "limit", "n", 20, fmt.Sprintf("how many runs to list, up to %d", jobs.MaxPage))
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print all fields, as JSON")
-	return cmd
-}
 
 func newLogCommand(client *apiClient) *cobra.Command {
 	return &cobra.Command{
@@ -108,7 +69,7 @@ func (c *apiClient) printLog(cmd *cobra.Command, path string) error {
 	}
 }
 
-// harmless keeps a worker's text from steering the terminal.
+// harmless replaces control characters, so that escape codes in a log cannot act on the terminal.
 func harmless(r rune) rune {
 	if r != '\t' && unicode.IsControl(r) {
 		return unicode.ReplacementChar
