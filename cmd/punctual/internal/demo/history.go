@@ -93,6 +93,6 @@ func waitUntilEnded(ctx context.Context, scheduler *jobs.Scheduler) error {
 		if err != nil || ended == len(busiestRuns) {
 			return err
 		}
-		time.Sleep(time.Millisecond)
+		time.Sleep(5 * time.Millisecond)
 	}
 }
