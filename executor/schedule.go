@@ -84,7 +84,7 @@ func (e *ScheduledExecutor) ScheduleRule(rule timeutil.Rule, task Task) (*Future
 
 func (e *ScheduledExecutor) add(o *own, driver engine.Driver, task Task, first engine.Plan) (*Future, error) {
 	e.root.Init(&o.entry, &o.home, driver, task)
-	if err := o.entry.Submit(first, e.engine.Clocks.In(0)); err != nil {
+	if err := o.entry.Submit(first, e.engine.Clocks.Steady()); err != nil {
 		return nil, err
 	}
 	return (*Future)(&o.entry), nil

@@ -74,12 +74,13 @@ func (s *Schedule) prepare(d *draft, now clocks.Instant) (*task, engine.Plan, er
 // catchUpWithPause is for a task that was just submitted. A Pause or Resume of the
 // schedule since its first plan was made could not find it, and so did not replan it.
 func (s *Schedule) catchUpWithPause(t *task, first engine.Plan) {
-	if first.Next == engine.Held || s.paused.Load() {
+	if first.Next == engine.Untimed || s.paused.Load() {
 		t.replan()
 	}
 }
 
-// redefine makes the task follow the draft. It returns false if the task takes no new work.
+// redefine makes the task follow the draft. It returns false if the task has ended or
+// its schedule has stopped.
 func (t *task) redefine(d *draft) (accepted bool, err error) {
 	e := t.edit()
 	defer e.unlock()
@@ -109,12 +110,13 @@ func (e *edit) define(d *draft) error {
 	}
 	e.definition = e.redefined(d, &b)
 	if b.keepsPlace {
-		if e.phase == scheduled && !e.allowsNext() { // under the new EndAt or Limit
+		if e.phase == scheduled && !e.allowsNext() { // the new EndAt or Limit forbids the time that it had
 			e.phase = exhausted
 		}
 		return nil
 	}
 	e.kind = d.kind
+	// A Reschedule goes on counting towards Limit, and does not repeat Immediately. An add starts over.
 	startsOver := d.body != nil && !b.sameSchedule
 	if startsOver && e.progress != nil {
 		e.progress.counted = 0
@@ -135,7 +137,7 @@ func (e *edit) define(d *draft) error {
 
 // requestImmediateRun carries out [Immediately] for a task that repeats.
 func (e *edit) requestImmediateRun() {
-	if e.phase == scheduled && e.planned().At <= e.now.On(e.onWall) { // its first planned run is that run
+	if e.phase == scheduled && e.planned().At <= e.now.On(e.onWall) { // the first planned time is due now, and serves as that run
 		e.editProgress().jitter = 0
 		return
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/punctual/punctual/internal/guard"
 )
 
-// attempt is one call of a task's body, from the moment that a worker comes for it.
+// attempt is one visit of a worker to a task, which usually calls the task's body once.
+// It may call nothing: the time may be skipped, or the task paused or canceled just before.
 type attempt struct {
 	run    // zero if the worker found nothing to start
 	task   *task
@@ -19,10 +20,10 @@ type attempt struct {
 
 	body        Task // nil if it must not be called
 	began       clocks.Instant
-	releases    bool  // the entry is to go on without this attempt
+	releases    bool  // it lets go of the entry, so that the task can come due while the body runs
 	skippedFor  error // why the body was not called after all
-	started     bool
-	interrupted bool  // its context was canceled before it returned
+	started     bool  // callBody was reached, so listeners have heard Started
+	interrupted bool  // its context was canceled before it returned; a timeout does not count
 	superseded  bool  // a newer run has taken the place of its run
 	start       Event // zero if there is no listener and no middleware
 }
@@ -30,11 +31,11 @@ type attempt struct {
 // Run is part of engine.Driver. A worker calls it when the task's plan is due.
 func (t *task) Run(w *engine.Worker) {
 	a := attempt{task: t, worker: w}
-	guard.Try(w.Call, a.make, a.end)
+	guard.Try(w.Call, a.perform, a.end)
 }
 
-// make begins the attempt, gets the other replicas' consent, and calls the body.
-func (a *attempt) make(context.Context) error {
+// perform picks a run, asks the locker or elector whether this replica may make it, and calls the body.
+func (a *attempt) perform(context.Context) error {
 	a.begin()
 	if a.body == nil {
 		return nil
@@ -76,7 +77,8 @@ func (a *attempt) begin() {
 }
 
 // expectedEnd returns the steady time by which an attempt that begins now should have
-// ended: at its timeout or the task's next time. With neither, it should be quick.
+// ended: its timeout or the task's next time, whichever is sooner. With neither, that
+// is now. The engine logs the attempt as stuck a minute after this time.
 func (v *view) expectedEnd(timeout time.Duration) time.Duration {
 	end := never
 	switch {
@@ -127,6 +129,7 @@ func (a *attempt) end(err error) {
 		}
 		defer s.emitter.Emit(event) // also if the error handler calls Goexit
 	}
+	// An attempt that stops because ReplaceOverlap has canceled it is no news to the error handler.
 	wasReplaced := a.superseded && a.interrupted && errors.Is(err, context.Canceled)
 	if err != nil && !wasReplaced {
 		s.emitter.Fail(errorhandling.Failure{Task: a.worker.Name(), Planned: a.worker.Call.Planned(), Attempt: max(a.number, 1), Err: err})
@@ -137,12 +140,13 @@ func (a *attempt) end(err error) {
 func (a *attempt) settle(err error) (s *Schedule, ended clocks.Instant) {
 	e, call := a.task.edit(), a.worker.Call
 	defer e.unlock()
-	before := e.plan()
+	before := e.position
 	defer func() { // also if a method of err panics
-		if a.started && e.phase != awaitingEnd && e.plan() == before && e.extraOrNil() == nil {
-			return // as after most attempts: the entry has this plan, so spare the engine's lock
+		// Most attempts leave the plan as begin committed it, and so can spare the engine's lock.
+		samePlan := a.started && e.position == before && e.phase != awaitingEnd && e.extraOrNil() == nil
+		if !samePlan {
+			e.commit(nil)
 		}
-		e.commit(nil)
 	}()
 	if p := e.progress; p != nil && p.holder == call {
 		p.holder = nil
@@ -157,17 +161,18 @@ func (a *attempt) settle(err error) (s *Schedule, ended clocks.Instant) {
 	}
 	if a.started {
 		e.record(a.began, err)
-		a.planRetry(&e, err)
+		a.retryOrEndRun(&e, err)
 	}
 	return e.schedule, e.now
 }
 
-// planRetry queues the run's next attempt, if it is to have one.
-func (a *attempt) planRetry(e *edit, err error) {
+// retryOrEndRun queues the run's next attempt, if it is to have one.
+func (a *attempt) retryOrEndRun(e *edit, err error) {
 	wait, again := a.retry.Backoff(a.number, err)
-	if again && !a.interrupted && !a.superseded {
-		retry := a.run
-		retry.number, retry.due = a.number+1, e.after(wait).At
-		e.editExtra().addRetry(retry)
+	if !again || a.interrupted || a.superseded {
+		return // the run is over, and err is its outcome
 	}
+	retry := a.run
+	retry.number, retry.due = a.number+1, e.after(wait).At
+	e.editExtra().addRetry(retry)
 }

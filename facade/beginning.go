@@ -35,8 +35,8 @@ func (v *view) findBeginning(d *draft, b *beginning) error {
 	return v.firstTime(&d.timing, d.policy, atOnce, b)
 }
 
-// follows reports whether the task is on the given schedule already. A delay never
-// is, as it counts from the latest call.
+// follows reports whether the task is on the given schedule already. For a delay the
+// answer is always no, so that adding or rescheduling it starts the wait afresh.
 func (v *view) follows(t *timing, p *policy) bool {
 	if t.kind != v.kind || t.kind == onceAfter || p.isShared(t.kind) != v.isShared(t.kind) || !p.start.Equal(v.start) {
 		return false
@@ -63,7 +63,7 @@ func (v *view) firstTime(t *timing, p *policy, atOnce bool, b *beginning) error 
 		start = dates.Date(p.start).At
 	}
 	dealtWith := v.readProgress().dealtWith
-	from := max(v.now.Wall, dealtWith, start-1) // a wall time must be later than this
+	from := max(v.now.Wall, dealtWith, start-1) // a calendar's or a grid's first time must be later than this
 	switch {
 	case t.kind == off:
 		return nil
@@ -82,7 +82,7 @@ func (v *view) firstTime(t *timing, p *policy, atOnce bool, b *beginning) error 
 		}
 		b.When = dates.Date(onGrid(p.start, t.period, v.wallTime(from)))
 	case t.kind == interval && p.isShared(t.kind): // replicas agree on a grid that starts at the epoch
-		if t.initial != t.period {
+		if t.initial != t.period { // the user has asked for a first wait, so take no time of the grid before its end
 			from = max(from, timemath.Add(v.now.Wall, t.initial-1))
 		}
 		b.When = dates.Date(onGrid(time.Unix(0, 0), t.period, v.wallTime(from)))

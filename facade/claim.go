@@ -7,7 +7,8 @@ import (
 	"github.com/punctual/punctual/internal/replica"
 )
 
-// claimFor says what the run for a tick needs of the other replicas: nil if nothing.
+// claimFor describes what the elector and the locker must grant before the tick's run may
+// start. It returns nil if this replica need not ask.
 func (v *view) claimFor(t *tick) *replica.Claim {
 	elected := v.schedule.elector != nil && v.kind.repeats() && !v.local && !t.manual
 	if !elected && !v.isShared(v.kind) {

@@ -15,7 +15,7 @@ type definition struct {
 	*references
 	calendar *calendar         // nil for an interval, a fixed delay and most one-shots
 	zone     *time.Location    // in which its wall times are shown
-	lead     time.Duration     // by how much the wait for its first run was longer than its period
+	lead     time.Duration     // timing.initial minus the period, by which follows knows the same schedule again
 	function taskname.Function // of its body, if it has no Name
 }
 
@@ -53,7 +53,8 @@ func (s *Schedule) applyOptions(d *draft, opts []TaskOption) error {
 	return nil
 }
 
-// redefined returns the definition that a task has once it follows the draft from b on.
+// redefined returns the definition that the task needs to follow the draft, starting at b.
+// That is its present one if nothing in it would change.
 func (t *task) redefined(d *draft, b *beginning) *definition {
 	want := definition{policy: d.policy, references: d.references, calendar: d.calendar, zone: b.zone}
 	if d.kind.repeats() {
@@ -74,6 +75,7 @@ func (t *task) redefined(d *draft, b *beginning) *definition {
 }
 
 // shared returns a definition that equals d, and that other tasks have too if they can.
+// One with references or a calendar of its own can equal no other, so it is not remembered.
 func (d *definition) shared() *definition {
 	table := &d.schedule.definitions
 	if d.calendar != nil {

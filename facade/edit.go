@@ -11,8 +11,8 @@ type view struct {
 	now clocks.Instant
 }
 
-// edit is a view through which the task is changed. Every change ends with commit,
-// which tells the engine when the task next needs a worker.
+// edit is a view through which the task is changed. A change that may alter the
+// task's plan ends with commit, which tells the engine when the task next needs a worker.
 type edit struct {
 	view
 	outbox []func() // calls of listeners and the logger, which must wait for unlock
@@ -58,7 +58,8 @@ func (e *edit) unlock() {
 	}
 }
 
-// replan has the task look again at the time and at the schedule's pause.
+// replan commits with no change to the task. It is for when the schedule's pause has
+// changed, or the time has come for ReplaceOverlap to cancel an attempt.
 func (t *task) replan() {
 	e := t.edit()
 	defer e.unlock()

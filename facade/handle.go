@@ -107,7 +107,7 @@ func (h *Handle) RunNow() error {
 		x.requests = append(x.requests, request{at: e.now.Steady, manual: true})
 	}
 	if !e.kind.repeats() && e.overlap == waitOverlap {
-		e.supersedeRuns() // a shutdown would end the retries, and with them the run that waits
+		e.supersedeRuns() // else the new run would wait behind the retries, and a shutdown meanwhile would drop it
 	}
 	if !e.commit(nil) {
 		return h.entry.Closed()
@@ -115,7 +115,8 @@ func (h *Handle) RunNow() error {
 	return nil
 }
 
-// takesRequest reports whether the task's policies give one more RunNow a run of its own.
+// takesRequest reports whether one more RunNow gets a run of its own. Requests that pile
+// up become one, unless runs may overlap or the missed-run policy asks for every run.
 func (t *task) takesRequest() bool {
 	oneWaits := t.firstRequest() >= 0
 	if t.overlap == skipOverlap {

@@ -85,10 +85,7 @@ func (s *Schedule) AddFixedHour(hour int, task Task, opts ...TaskOption) (*Handl
 // AddDelaySeconds runs task once, after n seconds. A negative n means at once.
 func (s *Schedule) AddDelaySeconds(n int, task Task, opts ...TaskOption) (*Handle, error) {
 	delay, err := durationOf("n", n, time.Second)
-	if err != nil {
-		return nil, err
-	}
-	return s.AddDelay(delay, task, opts...)
+	return s.add(after(delay), err, task, opts)
 }
 
 // AddDelay runs task once, after d. A negative d means at once.

@@ -37,12 +37,13 @@ func (e *edit) pickRun(r *run) bool {
 		return false
 	case i >= 0:
 		e.takeRequest(i, &t)
-		if !e.admit(&t, false) {
+		if !e.admit(&t) {
 			return false
 		}
 	case e.isDue() && !e.isPaused():
 		e.advance(e.missed, &t)
-		if !e.admit(&t, e.overlap == skipOverlap && e.wasRunningAt(t.due)) {
+		t.overlapped = e.overlap == skipOverlap && e.wasRunningAt(t.due)
+		if !e.admit(&t) {
 			return false
 		}
 		e.countRun()
@@ -65,14 +66,12 @@ func (e *edit) takeRequest(i int, t *tick) {
 }
 
 // admit decides whether a tick starts a run, and reports every time that gets none.
-// overlapped says that the tick was due during a run that has ended since, which
-// happens when no worker was free to look at it sooner.
-func (e *edit) admit(t *tick, overlapped bool) bool {
+func (e *edit) admit(t *tick) bool {
 	piledUp := e.hasPiledUp()
 	if piledUp {
 		e.warn("task's runs have piled up, so new ones are skipped to leave workers for other tasks", slog.Int("running", e.running()))
 	}
-	if piledUp || overlapped || e.overlap == skipOverlap && e.unfinished() > 0 {
+	if piledUp || t.overlapped || e.overlap == skipOverlap && e.unfinished() > 0 {
 		count := t.missed
 		if t.runs {
 			count++
@@ -95,8 +94,9 @@ func (t *task) hasPiledUp() bool {
 }
 
 // wasRunningAt reports whether the attempt that ended last was still going at a steady
-// time. Both clocks must say so, as a step of the wall clock misleads either one alone.
+// time. Both clocks must say so: if the wall clock stepped during or since that attempt,
+// one of the two comparisons can be true by mistake.
 func (v *view) wasRunningAt(steady time.Duration) bool {
 	p := v.readProgress()
-	return p.attempts > 0 && p.lastEnd > steady && p.lastStart+p.lastDuration > v.now.WallAt(clocks.When{At: steady})
+	return p.attempts > 0 && v.readExtra().lastEnd > steady && p.lastStart+p.lastDuration > v.now.WallAt(clocks.When{At: steady})
 }

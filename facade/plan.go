@@ -15,17 +15,18 @@ func (v *view) plan() engine.Plan {
 	var known bool
 	plan.When, known = v.soonest()
 	if plan.Wall && len(v.retries()) > 0 {
-		// A step of the wall clock could put the retry first. After any step, the engine
-		// calls a dated task that has a steady plan, which then plans again.
+		// The wall time comes first now, but if that clock were set back, the engine would
+		// put the plan off past the retry. So the plan is given on the steady clock. As it
+		// is Dated, the engine calls the task after any step, and the task plans again.
 		plan.When = clocks.When{At: v.now.SteadyAt(plan.When)}
 	}
 	switch {
 	case known:
 		plan.Next = engine.Timed
 	case v.phase != exhausted || len(v.requests()) > 0:
-		plan.Next = engine.Held // by a pause, by a run under way, or until RunNow
+		plan.Next = engine.Untimed // by a pause, by a run under way, or until RunNow
 	case v.unfinished() > 0 && !v.holdsEntry():
-		plan.Next = engine.Held // a released attempt may yet fail and need a retry
+		plan.Next = engine.Untimed // a released attempt may yet fail and need a retry
 	default:
 		plan.Next = engine.Final
 	}
@@ -39,8 +40,9 @@ func (v *view) soonest() (when clocks.When, known bool) {
 	if retries := v.retries(); len(retries) > 0 {
 		unplanned = retries[0].due
 	}
-	// An attempt that holds the entry keeps new runs from starting by that alone. So the
-	// plan can name their time, which Next reports and Cancel counts as a prevented run.
+	// A run that must wait for an earlier one has no known time. But while an attempt holds
+	// the entry, the engine itself starts no other. Then the plan can safely have the next
+	// time, which Handle.Next reports and which needs no change when the attempt ends.
 	if v.holdsEntry() || !v.mustWait() {
 		if i := v.firstRequest(); i >= 0 {
 			unplanned = min(unplanned, v.requests()[i].at)

@@ -138,8 +138,8 @@ func Jitter(d time.Duration) TaskOption {
 	return func(p *options) error { p.jitter = d; return argument.NotNegative("jitter", d) }
 }
 
-// Immediately adds a run at once, before the schedule's first. For a one-shot it
-// is the only run.
+// Immediately adds a run at once, even before [StartAt]. For a one-shot it is the
+// only run. A task that is switched off, or added again with the same schedule, gets none.
 func Immediately() TaskOption {
 	return func(p *options) error { p.immediately = true; return nil }
 }
@@ -156,7 +156,8 @@ func EndAt(t time.Time) TaskOption {
 	return func(p *options) error { p.end = t.Round(0); return nil }
 }
 
-// Limit completes the task after n runs. Retries, missed times and RunNow do not count.
+// Limit completes the task after n runs. The run of [Immediately] counts; retries, missed
+// times and RunNow do not. Adding the name again with another schedule starts a new count.
 func Limit(n int) TaskOption {
 	return func(p *options) error { p.limit = n; return argument.Count("limit", n) }
 }

@@ -13,14 +13,13 @@ import (
 
 const never = timemath.Never
 
-// progress is what every task that has run must remember.
+// progress is what every task that has run must remember. It takes 64 bytes, one cache line.
 type progress struct {
 	attempts     int           // that have ended
 	counted      int           // runs that count towards Limit
 	lastStart    time.Duration // of the attempt that ended last, on the wall clock
-	lastEnd      time.Duration // of that attempt, on the steady clock
 	lastDuration time.Duration
-	dealtWith    time.Duration // the latest planned wall time that is over, and must not come again
+	dealtWith    time.Duration // the latest wall time that was run, missed or skipped; a new schedule starts after it
 	jitter       time.Duration // by which the next run is delayed
 	holder       *engine.Call  // the attempt under way that holds the task's entry
 	extra        *extra        // nil until needed; see readExtra and editExtra
@@ -30,6 +29,7 @@ type progress struct {
 type extra struct {
 	failures, misses, skips int
 	lastError               error         // of the attempt that ended last
+	lastEnd                 time.Duration // of that attempt, on the steady clock; see wasRunningAt
 	ruleError               error         // why the task's rule ended early
 	quietUntil              time.Duration // the steady time before which the task logs no further warning
 

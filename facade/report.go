@@ -13,21 +13,23 @@ import (
 const (
 	taskWarningGap     = time.Minute            // between two warnings of one task
 	scheduleWarningGap = 100 * time.Millisecond // on average, between two of one schedule
-	scheduleWarningLag = time.Minute            // a schedule may use the allowance of this long at once
+	scheduleWarningLag = time.Minute            // unused warnings are saved up for this long, which allows a burst of 600
 )
 
+// timeOf returns an instant as time.Now would have, with a monotonic reading if the clock has one.
 func timeOf(now clocks.Instant) time.Time { return now.Time(clocks.When{At: now.Steady}) }
 
 // record counts an attempt that has just ended.
 func (e *edit) record(began clocks.Instant, err error) {
 	p := e.editProgress()
 	p.attempts++
-	p.lastStart, p.lastEnd, p.lastDuration = began.Wall, e.now.Steady, e.now.Steady-began.Steady
+	p.lastStart, p.lastDuration = began.Wall, e.now.Steady-began.Steady
 	if err != nil {
 		e.editExtra().failures++
 	}
-	if p.extra != nil {
-		p.extra.lastError = err
+	if p.extra != nil || e.overlap == skipOverlap { // other tasks have no error to clear, and no use for lastEnd
+		x := e.editExtra()
+		x.lastError, x.lastEnd = err, e.now.Steady
 	}
 }
 

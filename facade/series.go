@@ -76,7 +76,8 @@ func (v *view) wallTime(at time.Duration) time.Time {
 // isDistant reports whether a time is so far away that it may not have fitted in a Duration.
 func isDistant(at time.Duration) bool { return at.Abs() > never/2 }
 
-// show returns a time of the task as the user should see it: exact, and in its zone.
+// show returns a time of the task as the user should see it, in the task's zone. A distant
+// time may have been cut to fit a Duration, so that one is taken from the calendar again.
 func (v *view) show(when clocks.When) time.Time {
 	switch {
 	case !when.Wall:
@@ -106,7 +107,7 @@ func (e *edit) setNext(next clocks.When, gap time.Duration) {
 	}
 }
 
-// startRest gives a fixed delay its next time, once no run is under way or waiting.
+// startRest begins a fixed delay's wait for its next run, once no run is under way or waiting.
 func (e *edit) startRest() {
 	if e.phase == awaitingEnd && e.unfinished() == 0 && len(e.requests()) == 0 {
 		e.setNext(e.after(e.gap), e.gap)
@@ -129,12 +130,17 @@ type tick struct {
 	due     time.Duration // on the steady clock
 	manual  bool          // it is a request by RunNow
 
+	// overlapped says that the time came during a run which has ended since. That happens
+	// when no worker was free to look at the task sooner. SkipOverlap still skips it.
+	overlapped bool
+
 	// Only for a time that replicas share.
 	following   time.Time // when the time after it is due at the latest
 	jitterBound time.Duration
 }
 
-// lastClaimableFor stands in for the time from a rule's last time to its next.
+// A replica may claim a planned time until about the next one. A rule's last time has
+// no next, so it may be claimed for lastClaimableFor.
 const lastClaimableFor = time.Hour
 
 // advance is for a task that is due. It lets the missed-run policy choose among the
@@ -177,11 +183,13 @@ func (e *edit) advance(policy missed.Policy, t *tick) {
 func (e *edit) decide(policy missed.Policy) missed.Decision {
 	// A nominal time has come only once its guard delay and jitter have passed too.
 	reached := e.now.On(e.onWall) - (e.due().At - e.next)
-	// No time after EndAt counts, but lateness is still measured up to now.
+	// Times after EndAt are neither run nor missed, so the policy must look no further. Its
+	// threshold shrinks by as much, so that lateness is still measured up to the present.
 	if over := -e.untilEnd(clocks.When{At: reached, Wall: e.onWall}, e.policy); over > 0 {
 		reached, policy.Threshold = reached-over, policy.Threshold-over
 	}
-	// Decide only compares and adds, so steady times can pass for wall times.
+	// Decide takes dates. For an interval or a one-shot it only compares them and adds to
+	// them, so it does no harm that a steady time is converted as if it were a wall time.
 	first, last := e.wallTime(e.next), e.wallTime(reached)
 	switch e.kind {
 	case interval:

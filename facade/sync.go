@@ -83,7 +83,8 @@ func (s *Schedule) checkSpec(tag string, spec Spec, changes *syncChanges) error 
 	now := s.clocks.Now()
 	err := s.checkDraft(tag, d, now, changes)
 	if errors.Is(err, guard.ErrNeverFires) {
-		// If it had times long ago, the spec is no mistake: it has only run out, and gets no task.
+		// A spec whose times have all passed gets no task, but one that never had any, such as
+		// 30 February, is an error. To tell them apart, try adding it as if it were long ago.
 		const longAgo = 50 * 365 * 24 * time.Hour
 		now.Steady, now.Wall = now.Steady-longAgo, now.Wall-longAgo
 		_, _, err = s.prepare(d, now)

@@ -21,12 +21,17 @@ type task struct {
 	mu          sync.Mutex // guards the rest; taken before the engine's locks
 	*definition            // its options and its rule
 	progress    *progress  // nil until needed; see readProgress and editProgress
+	position
+}
 
-	// next is the next planned time, before guard and jitter, if the phase is scheduled.
+// position is where a task is in its series of planned times, and whether it is paused there.
+type position struct {
+	// next is the next nominal time, which is before guard and jitter, if the phase is scheduled.
 	next time.Duration
-	// gap is how much later next is than the time that it was worked out from. For an
-	// interval or a fixed delay that is the period. For a calendar, next minus gap is the
-	// time that the rule was asked about, and for a date it is the date that was given.
+	// gap is next minus the time that next was worked out from:
+	//   - for an interval or a fixed delay, that is the period;
+	//   - for a calendar, next minus gap is the time that the rule was last asked about;
+	//   - for a date, next minus gap is the user's date, which StartAt may have put off.
 	gap time.Duration
 
 	kind   kind
@@ -35,8 +40,7 @@ type task struct {
 	paused bool // by its handle; see also Schedule.paused
 }
 
-// phase is where a task is in its series of planned times. docs/architecture.md
-// draws the transitions.
+// phase says whether a task has a next time. docs/architecture.md draws the transitions.
 type phase uint8
 
 const (
@@ -46,7 +50,7 @@ const (
 	switchedOff              // cron's "-": it has no times, but stays for RunNow
 )
 
-// namedTask is a task that has a [Name]. The others have no room for one.
+// namedTask is a task that has a [Name]. Other tasks save the 16 bytes of a string.
 type namedTask struct {
 	task
 	given string

@@ -50,7 +50,7 @@ func byRule(rule timeutil.Rule) *timing {
 	switch expr, isCron := rule.(*cron.Expression); {
 	case !isCron:
 	case expr == nil:
-		rule = nil
+		rule = nil // a nil pointer is refused as a nil rule is, in firstTime
 	case expr.Off():
 		return &timing{kind: off, calendar: &calendar{rule: rule}}
 	case expr.Period() > 0: // @every names a period, not dates
@@ -59,7 +59,8 @@ func byRule(rule timeutil.Rule) *timing {
 	return &timing{kind: byCalendar, calendar: &calendar{rule: rule}}
 }
 
-// toRemember is byRule for a timing that the schedule keeps, to use for many tasks.
+// toRemember is byRule with a guard delay, for a timing that the schedule keeps and gives
+// to many tasks. Its calendar gets a table, so that those tasks can share definitions too.
 func (s *Schedule) toRemember(rule timeutil.Rule, guard time.Duration) timing {
 	if s.noGuard {
 		guard = 0

@@ -38,9 +38,10 @@ type timerAlarm struct {
 
 func newTimerAlarm(e *Engine) *timerAlarm { return &timerAlarm{engine: e, at: never} }
 
-// bringForward summons a worker if next has come. Otherwise it makes sure that a.at is
-// no later than next, or than notBefore if that is later. It reports whether a.at moved,
-// in which case the caller must set the timer.
+// bringForward summons a worker if next has come. Otherwise it moves a.at forward to next,
+// though not before notBefore, or to the next look at the wall clock if that is sooner.
+// It reports whether a.at moved, in which case the caller must set the timer. An alarm is
+// never put off: one that rings too soon finds nothing due, and is set again.
 func (a *timerAlarm) bringForward(next, notBefore time.Duration) bool {
 	if next <= a.engine.now {
 		a.engine.summonLocked()
@@ -86,7 +87,8 @@ func (a *timerAlarm) closeLocked() {
 // thread costs as much as many runs, so a dense load is served in batches.
 const leastGap = 450 * time.Microsecond
 
-// backupDelay is how long after the nudge the ordinary timer rings, if that is still needed.
+// The system alarm sets two timers, as a busy runtime may be slow to notice the nudge.
+// backupDelay is how much later the ordinary one is set, so that the nudge can stop it first.
 const backupDelay = 100 * time.Microsecond
 
 // systemAlarm is a timerAlarm that is tuned to the operating system's clock.

@@ -25,8 +25,9 @@ type failure struct {
 	err error
 }
 
-// Home holds the fields that do not fit in an [Entry], and never changes once an
-// entry has it. Plain delays share one. A driver with state of its own embeds one.
+// Home holds the fields of an [Entry] that never change. They are kept apart so that
+// the executor's plain delays, for which they are all equal, can share one Home and
+// take only 32 bytes each. A driver with state of its own embeds a Home beside its Entry.
 type Home struct {
 	shard  *shard
 	order  uint64 // of submission, which decides between entries that are due together
@@ -45,9 +46,11 @@ type Plan struct {
 	Next        Next
 	Repeats     bool // a shutdown treats the entry as periodic, and not as a one-shot
 
-	// Dated says that the driver has a time on the wall clock. If that clock is set far
-	// back, the driver is called at once with [Worker.Corrected]. If When is on the steady
-	// clock, it is called at once after any step, as its wall time may now come first.
+	// Dated says that the driver keeps a wall time of its own, and must hear of steps
+	// of the wall clock. The engine then calls it at once in two cases:
+	//   - the clock was set back by hours, which [Worker.Corrected] says;
+	//   - the clock stepped at all while When is a steady time, as the driver's wall
+	//     time may now come before When.
 	Dated bool
 }
 
@@ -55,9 +58,9 @@ type Plan struct {
 type Next uint8
 
 const (
-	Timed Next = iota // call the driver at the plan's time
-	Held              // wait for another plan
-	Final             // complete the entry
+	Timed   Next = iota // call the driver at the plan's time
+	Untimed             // keep the entry, but do not call the driver until another plan gives a time
+	Final               // complete the entry
 )
 
 // dueOf returns the time of a plan on the steady clock, or never if it has none.
@@ -81,9 +84,9 @@ func (entry *Entry) when() clocks.When {
 
 // note copies a plan, and its [Engine.dueOf], into the entry's fields.
 func (entry *Entry) note(plan Plan, due time.Duration) {
-	f := entry.flags &^ (held | onWall | repeats | dated)
+	f := entry.flags &^ (untimed | onWall | repeats | dated)
 	if plan.Next != Timed {
-		f |= held
+		f |= untimed
 	} else if plan.Wall {
 		f |= onWall
 	}

@@ -38,7 +38,7 @@ type Engine struct {
 	root   *Group
 
 	// Written under mu, and read without it by every add.
-	ordered atomic.Bool // entries that are due together must run by submission
+	ordered atomic.Bool // entries must start strictly by due time and submission: a fixed pool, or not the system's clock
 	hasWall atomic.Bool // some entry may follow the wall clock, so steps are watched for
 
 	_  [64]byte // keeps the above off the lock's cache line
@@ -64,13 +64,13 @@ type Engine struct {
 	waiters  map[*Entry]chan struct{} // closed when the entry completes
 	released map[*Entry]int           // how many calls go on without holding the entry; see Worker.Release
 
-	crew           []*Worker     // all that run an entry or may
+	crew           []*Worker     // the pool's workers, and goroutines that a fake clock or CallerRuns has lent
 	core, limit    int           // how many workers stay when idle, and how many there may be
 	workers        int           // goroutines of the pool
 	idle, summoned int           // those among them that rest, and that are on their way
 	aside          int           // those that have left their place in the pool; see Worker.StepAside
 	returning      []*Worker     // those among them that wait for a place again, first come first
-	arriving       atomic.Int32  // workers that wait for mu in lockAsWorker
+	arriving       atomic.Int32  // workers that wait for mu in lockAsWorker; see work for why that matters
 	rest           sync.Cond     // where idle workers wait
 	claimedAt      time.Duration // when a worker last took an entry
 	completed      uint64
@@ -130,7 +130,7 @@ func (e *Engine) SetWorkers(n int) {
 	e.readClockLocked()
 }
 
-// Stats is the executor package's Stats.
+// Stats converts to executor.Stats, which documents its fields.
 type Stats struct {
 	Pending, Running, Workers int
 	Completed, Failed         uint64
@@ -174,9 +174,9 @@ func (e *Engine) followUpLocked() {
 		e.unblockLocked(false)
 	}
 	if len(e.stopping) > 0 {
-		e.stopping = slices.DeleteFunc(e.stopping, (*Group).finishLocked)
+		e.stopping = slices.DeleteFunc(e.stopping, (*Group).windUpLocked)
 	}
-	if e.root.stopped && e.root.finishLocked() {
+	if e.root.stopped && e.root.windUpLocked() {
 		return
 	}
 	due, order := never, uint64(0)

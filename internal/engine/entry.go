@@ -24,8 +24,8 @@ var (
 // Task is the body of a task.
 type Task = func(context.Context) error
 
-// Entry is a scheduled task and its future. It takes 32 bytes, half a cache line.
-// What does not fit is in its [Home].
+// Entry is a scheduled task and its future. There may be millions, so it has only
+// the fields that change, in 32 bytes. The rest are in its [Home].
 type Entry struct {
 	task  Task // nil once the entry is done
 	home  atomic.Pointer[Home]
@@ -48,7 +48,7 @@ const (
 
 	// In these the entry has ended: it takes no new plan.
 	closing  // still held by a worker
-	draining // waiting for calls that were released
+	draining // no worker holds it, but calls that were released have yet to return
 	done
 )
 
@@ -56,13 +56,13 @@ type flags uint8
 
 const (
 	// These come from the entry's latest [Plan].
-	held    flags = 1 << iota // it has no time
+	untimed flags = 1 << iota // it has no time
 	onWall                    // due must move when the wall clock steps
 	repeats                   // see Plan.Repeats
 	dated                     // see Plan.Dated
 
 	corrected // it is dated, and the wall clock was set far back since its driver was last called
-	tracked   // a map of the engine or the group may have it, so completing it needs Engine.mu
+	tracked   // it has a name, a waiter or a released call. Those are kept in maps under Engine.mu.
 )
 
 // The top two bits of flags say what kept a planned run from starting, if anything did.

@@ -32,7 +32,7 @@ type Group struct {
 	shards    []shard     // their number is a power of two
 	contended atomic.Bool // an add has had to wait, so from then on each processor keeps to a shard
 	done      chan struct{}
-	quiet     chan struct{} // closed once it has stopped and only excused calls are left
+	quiet     chan struct{} // done for a task that calls Shutdown: closed once only excused calls are left
 
 	_ [64]byte // keeps the above, which every add reads, off the counts' cache line
 

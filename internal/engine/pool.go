@@ -9,8 +9,8 @@ import (
 // poolFullLocked reports whether every place in the pool is taken by a call.
 func (e *Engine) poolFullLocked() bool { return e.root.running-e.aside >= e.limit }
 
-// Spare returns how many more calls an elastic pool could take. How a fixed pool is
-// shared out is up to the user, so for that it returns MaxWorkers.
+// Spare returns how many more calls an elastic pool could take, so that a driver can keep
+// one task from filling it. A fixed pool is meant to be full at times, and gives MaxWorkers.
 func (e *Engine) Spare() int {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -59,8 +59,9 @@ func (e *Engine) work() {
 	for e.workers-e.aside <= e.limit {
 		switch entry := e.pullDueLocked(); {
 		case entry != nil && e.arriving.Load() > 0 && e.idle < e.core:
-			// Tasks are so quick that workers queue for the lock. This one makes way. The
-			// one that is waiting will see what is due, and summon help again.
+			// Another worker is waiting for the lock, so tasks are too quick for two workers
+			// to gain anything. This one rests and leaves the entry to the other, which
+			// summons help again if more is due.
 			e.restLocked()
 		case entry != nil:
 			e.claimLocked(w, entry)

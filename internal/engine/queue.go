@@ -16,7 +16,7 @@ const (
 // has stopped and the entry may not outlive that, it is ended instead.
 func (e *Engine) enqueueLocked(entry *Entry) {
 	entry.state = unqueued
-	if entry.flags&(corrected|held) == corrected { // its driver must work out a new time at once
+	if entry.flags&(corrected|untimed) == corrected { // its driver must work out a new time at once
 		entry.due, entry.flags = e.now, entry.flags&^onWall
 	}
 	if entry.cutOffByStop() {
@@ -93,7 +93,7 @@ func (e *Engine) pullDueLocked() *Entry {
 
 // pullLocked moves due and nearby entries from the wheels to the ready queue.
 func (e *Engine) pullLocked() {
-	e.earliest = never
+	e.earliest = never // collectWakingLocked and armLocked lower it again
 	batch, inSteps, anyBurst := e.batch, !e.ordered.Load(), false
 	for _, s := range e.collectWakingLocked(0, make([]*shard, 0, 8)) {
 		var burst bool

@@ -19,7 +19,7 @@ type shard struct {
 	_         [64]byte // keeps the above and other shards off the lock's cache line
 	mu        sync.Mutex
 	wheel     wheel
-	uncounted int // entries added less entries canceled under mu alone, which Group.queued has yet to count
+	uncounted int // what Group.queued is off by, as tryAdd and tryCancel cannot change that without Engine.mu
 
 	// Written under both locks.
 	earliest time.Duration // no entry is due before it

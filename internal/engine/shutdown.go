@@ -72,7 +72,7 @@ func (entry *Entry) cutOffByStop() bool {
 		return false
 	case g.aborted:
 		return true
-	case entry.is(held) && entry.state != running: // the shutdown would wait for ever
+	case entry.is(untimed) && entry.state != running: // nothing will give it a time, so the shutdown would wait for ever
 		return true
 	case entry.is(repeats):
 		return !g.engine.KeepPeriodic
@@ -80,13 +80,14 @@ func (entry *Entry) cutOffByStop() bool {
 	return !g.engine.KeepDelayed && entry.due > g.stoppedAt
 }
 
-// finishLocked is for a stopped group. It releases those who wait in Shutdown if their
-// wait is over, and reports whether nothing of the group is left to run.
-func (g *Group) finishLocked() bool {
+// windUpLocked is called for a stopped group after every change. It closes Group.quiet and
+// Group.done when their time has come, and reports whether nothing of the group is left to run.
+func (g *Group) windUpLocked() bool {
 	e := g.engine
-	// Queued work cannot start while every worker is waiting in Shutdown.
-	stalled := g.queued == 0 || e.root.excused >= e.limit
-	if stalled && g.running == g.excused && !simtime.Closed(g.quiet) {
+	// A task that calls Shutdown waits for queued entries too, unless every worker is
+	// waiting in Shutdown: then none of those entries could ever start.
+	noneCanStart := g.queued == 0 || e.root.excused >= e.limit
+	if noneCanStart && g.running == g.excused && !simtime.Closed(g.quiet) {
 		e.close(g.quiet)
 	}
 	if !g.drained() || simtime.Closed(g.done) {

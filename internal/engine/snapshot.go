@@ -42,7 +42,7 @@ func (e *Engine) snapshotLocked(entry *Entry) Snapshot {
 }
 
 // HasTime reports whether the entry is to get a worker at a known time.
-func (s Snapshot) HasTime() bool { return s.state < finishing && s.flags&held == 0 }
+func (s Snapshot) HasTime() bool { return s.state < finishing && s.flags&untimed == 0 }
 
 // HasEnded reports whether the entry takes no new plan.
 func (s Snapshot) HasEnded() bool { return s.state >= closing }
@@ -109,7 +109,7 @@ func (g *Group) Each(visit func(Snapshot)) {
 	entries := append(g.queuedLocked(func(*Entry) bool { return true }), g.outOfQueueLocked()...)
 	e.mu.Unlock()
 	var snapshots []Snapshot
-	for chunk := range slices.Chunk(entries, cascadeStep) { // workers can take the lock between chunks
+	for chunk := range slices.Chunk(entries, 256) { // workers can take the lock between chunks
 		snapshots = snapshots[:0]
 		e.mu.Lock()
 		for _, entry := range chunk {

@@ -31,7 +31,8 @@ func (e *Engine) close(done chan struct{}) {
 // ends while done is still open.
 func await(ctx context.Context, c *clocks.Pair, done <-chan struct{}, d time.Duration) error {
 	if d > 0 && !simtime.Closed(done) && (done != nil || ctx.Err() == nil) {
-		// A fake clock is told when a call's own context ends, but not one derived from it.
+		// A fake clock must notice that a context has ended before it lets time move on. Call.Cancel
+		// announces that for a call's own context. Any other the clock has to keep checking.
 		call := CallOf(ctx)
 		announced := call != nil && call.entry.engine().Clocks.Timeline == c.Timeline && ctx.Done() == call.Done()
 		c.Sleep(d, simtime.Signal{C: done, Announced: true}, simtime.Signal{C: ctx.Done(), Announced: announced})

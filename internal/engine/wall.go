@@ -44,7 +44,8 @@ func (e *Engine) confirmWallLocked(first *Entry) bool {
 	if e.Clocks.Date(wall).At >= first.when().At {
 		return true
 	}
-	// With a margin, so that slow drift does not bring us here for every entry.
+	// The new anchor puts the wall clock a little further behind than it is. Otherwise a
+	// slow drift would move all entries again for each one that comes due.
 	e.stepLocked(e.Clocks.NewAnchor(wall.Add(-e.Clocks.Tolerance/2), steady))
 	return false
 }
@@ -73,7 +74,8 @@ func (e *Engine) stepLocked(to *clocks.Anchor) {
 		e.warnLocked(e.root, "wall clock was set back: calendar tasks are planned again from the new time",
 			slog.Duration("step", step), slog.Time("now", to.Wall))
 	}
-	// While hasWall is false, no shard files an entry by the anchor that is being replaced.
+	// Clearing hasWall makes tryPark refuse wall times, so that no add which bypasses
+	// Engine.mu can file an entry by the old anchor. enqueueLocked sets it again.
 	var requeue []*Entry
 	if e.hasWall.Swap(false) {
 		requeue = e.root.queuedLocked(func(entry *Entry) bool { return entry.is(onWall | dated) })
@@ -83,8 +85,8 @@ func (e *Engine) stepLocked(to *clocks.Anchor) {
 	for _, entry := range append(e.root.outOfQueueLocked(), requeue...) {
 		if entry.is(onWall) {
 			entry.due = timemath.Add(entry.due, -step)
-		} else if entry.flags&(dated|held) == dated {
-			entry.due = min(entry.due, e.now)
+		} else if entry.flags&(dated|untimed) == dated {
+			entry.due = min(entry.due, e.now) // see Plan.Dated
 		}
 		if isCorrection && entry.is(dated) {
 			entry.flags |= corrected

@@ -202,8 +202,9 @@ func (w *wheel) lower(k, i, count int, out []*Entry) []*Entry {
 	return out
 }
 
-// open moves the cursor towards now, and returns the first bucket whose slot has
-// begun. With early, a bucket in the next slot counts too. If there is none, level is -1.
+// open returns the bucket to empty next: the earliest whose slot has begun or, with
+// early, is the next to begin. If there is none, level is -1. It also moves the cursor
+// to now, or to the start of that bucket's slot if that is sooner.
 func (w *wheel) open(now time.Duration, early bool) (level, index int) {
 	level = -1
 	soonest := never

@@ -53,7 +53,8 @@ func (w *Worker) Name() string { return nameOr(w.Entry(), taskname.Of(w.Task)) }
 // Ran says that the task was called, and how that ended. Stats counts only such calls.
 func (w *Worker) Ran(err error) { w.ran, w.failed = true, err != nil }
 
-// Expect says by when the call should have ended, on the steady clock.
+// Expect says by when the call should have ended, on the steady clock. The patrol logs
+// a call that is still going stuckAfter later.
 func (w *Worker) Expect(end time.Duration) { w.overdue.Store(int64(timemath.Add(end, stuckAfter))) }
 
 // Plan is [Entry.Plan] for the entry that the worker holds.
@@ -98,7 +99,8 @@ func (e *Engine) claimLocked(w *Worker, entry *Entry) {
 	w.Call = &Call{entry: entry, base: &anchor.Wall, offset: entry.due - anchor.Steady}
 	w.Task, w.Due, w.Corrected = entry.task, entry.when(), entry.is(corrected)
 	entry.index = w.index
-	entry.flags = entry.flags&^corrected | held // its time is used up
+	entry.flags = entry.flags&^corrected | untimed // it has no time until its driver gives it a new plan
+	// A plain one-shot has started once it is claimed. For the others, Cancel can still prevent a run.
 	entry.state = finishing
 	if entry.is(repeats) || g.DriversBegin {
 		entry.state = running

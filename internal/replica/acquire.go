@@ -27,11 +27,11 @@ type Claim struct {
 	Timeout time.Duration // bounds each wait for the locker or the elector; zero for none
 
 	Elected   bool          // only the leader may run it
-	Following time.Time     // the task's next time; zero unless Planned is to be claimed
-	Jitter    time.Duration // the bound that was given to [Jitter]
+	Following time.Time     // when the task's next time is due at the latest; if zero, Planned is not claimed
+	Jitter    time.Duration // the run is due at Planned plus what [Jitter] gives for this bound
 	Rest      time.Duration // for a fixed delay, the longest wait until the next run
 	Exclusive bool          // no other replica may run the task meanwhile
-	Waits     bool          // for such a run to end, rather than being skipped
+	Waits     bool          // if another replica is running it, wait for that to end and do not skip
 
 	// Canceled reports whether the task has been canceled, which ends a wait.
 	Canceled func() bool
@@ -59,7 +59,7 @@ func (p *Peers) Acquire(run Run, c *Claim) error {
 }
 
 func (p *Peers) acquire(run Run, c *Claim) error {
-	if c.Elected && p.Elector != nil {
+	if c.Elected {
 		ctx, cancel := p.limit(run, c.Timeout)
 		defer cancel()
 		if err := p.Elector.IsLeader(ctx); err != nil {
@@ -105,7 +105,8 @@ func (p *Peers) takeLeases(run Run, trial *trial, c *Claim) (err error) {
 		// The error handler hears once the run has returned, which may take long.
 		guard.Warn(p.Logger, "run canceled: its lock could not be renewed", slog.String("task", c.Name))
 	}
-	// A shutdown lets this wait go on, as it does a run. The time is claimed, so no other replica would run it.
+	// Stopping the schedule does not end this wait, just as it does not end a run. This
+	// replica has claimed the planned time, so if it gave up now, no other would run it.
 	for pause := 10 * time.Millisecond; ; pause = min(pause+pause/4, time.Second) {
 		c.name, err = trial.lease(ctx, c.Name, onLost)
 		if err == nil {

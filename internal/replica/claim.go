@@ -14,8 +14,9 @@ import (
 const (
 	// claimPatience is the longest wait for a claim that another replica may have.
 	claimPatience = 3 * time.Second
-	// provenHeadStart is how long a replica on trial holds its claim back. The rest of
-	// its window of 2.25 s is left for a busy process.
+	// provenHeadStart is how long a replica whose locker is still on trial holds its claim
+	// back. A claim may be 2.25 s late (usualLifetime less MaxClockSkew), so this leaves
+	// 0.75 s for a busy process.
 	provenHeadStart = 1500 * time.Millisecond
 )
 
@@ -37,7 +38,8 @@ func Jitter(name string, planned time.Time, bound time.Duration) time.Duration {
 // something only while lateness plus skew is within a lock's lifetime.
 func (p *Peers) claimTime(ctx context.Context, trial *trial, c *Claim) error {
 	due := c.Planned.Add(Jitter(c.Name, c.Planned, c.Jitter))
-	// A run that stands for missed times may not have waited for this time's jitter.
+	// After missed times, the scheduler has waited for the jitter of the first of them, not
+	// for that of Planned. All replicas must ask at the same time, so wait for the rest.
 	if err := p.wait(ctx, min(p.Clock.Until(due), c.Jitter), nil); err != nil {
 		return err
 	}
@@ -58,8 +60,9 @@ func (p *Peers) claimTime(ctx context.Context, trial *trial, c *Claim) error {
 		return p.stale(c, late, found)
 	}
 
-	// A locker that waits makes those who have lost wait too, and they must be
-	// back for the next claim. Yet if all gave up on a slow one, nobody would run.
+	// With a locker whose Lock waits, the replicas that lose the claim wait in vain, and must
+	// give up in time for the next one. But if they gave up before a slow locker could grant
+	// a free key, nobody would run. So patience is never less than that takes.
 	patience := found.patience(min(claimPatience, window-p.Clock.Since(due), gap/2))
 	limited, cancel := p.limit(ctx, c.Timeout)
 	defer cancel()
@@ -72,7 +75,8 @@ func (p *Peers) claimTime(ctx context.Context, trial *trial, c *Claim) error {
 		claim.unlock()
 		return p.stale(c, late, found)
 	}
-	// The lock must outlast the widest window that any replica may have, on the slowest clock.
+	// The key must stay locked while any replica may still ask for it. The widest window is
+	// gap plus MaxClockSkew, that replica's clock may be MaxClockSkew behind, and one more is margin.
 	if keep := gap + 3*MaxClockSkew - late; !claim.linger(keep) {
 		claim.unlockAfter(min(keep, longestLifetime+MaxClockSkew))
 	}
@@ -83,7 +87,7 @@ func (p *Peers) claimTime(ctx context.Context, trial *trial, c *Claim) error {
 // not come yet, longer locks would have saved the run, so it logs that.
 func (p *Peers) stale(c *Claim, late time.Duration, found findings) error {
 	if p.Clock.Now().Before(c.Following) && p.throttle(&p.nextWarn, time.Minute) {
-		guard.Log(p.Logger, slog.LevelWarn, "run skipped: it is later than the locker's locks are known to last, so another replica may have run it",
+		guard.Warn(p.Logger, "run skipped: it is later than the locker's locks are known to last, so another replica may have run it",
 			slog.String("task", c.Name), slog.Duration("late", late), slog.Duration("allowed", found.lifetime-MaxClockSkew))
 	}
 	return errStale

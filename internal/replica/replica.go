@@ -75,7 +75,7 @@ func New(config Config) *Peers {
 	}
 	p := &Peers{Config: config, clocks: clocks.New(config.Clock), turns: map[string]*turn{}}
 	if p.Locker != nil {
-		p.mu.Lock() // the trial is under way before it is stored
+		p.mu.Lock() // the trial's first step runs on a timer, and may ask for p.trial at once
 		defer p.mu.Unlock()
 		p.trial = p.startTrial()
 	}
@@ -99,8 +99,9 @@ func (p *Peers) Close(ctx context.Context) {
 			turn.lease.releaseAfter(turn.restsUntil - p.elapsed())
 		}
 	}))
-	// The trial goes on during the first wait, as it may yet show that locks expire. The
-	// second is for the trial's own keys.
+	// Wait for unlocks twice. The trial goes on during the first wait, as it may yet show that
+	// locks expire, which ends that wait. Ending the trial then unlocks its own keys, and the
+	// second wait is for those.
 	clean := p.awaitUnlocks(ctx, trial)
 	_ = p.wait(ctx, time.Hour, p.inBackground(func() { trial.end(errAbandoned, 0) }))
 	if !clean || !p.awaitUnlocks(ctx, trial) {

@@ -11,8 +11,8 @@ import (
 	"github.com/punctual/punctual/internal/timemath"
 )
 
-// Lifetimes of a lock. Each is a little under a round figure, so that it can
-// be confirmed of a back end that is set to that figure.
+// Lifetimes of a lock. Each is a little under a round figure, such as 8 s, so that a
+// back end whose locks expire at that figure still holds the key when the trial checks.
 const (
 	// usualLifetime is what Redis's default of 8 s gives. A locker passes if its locks last this long.
 	usualLifetime = 7250 * time.Millisecond
@@ -54,8 +54,9 @@ type findings struct {
 // locksMayStay reports whether a lock that is never unlocked may stay taken for ever.
 func (f findings) locksMayStay() bool { return !f.renews && f.expiresBy == timemath.Never }
 
-// patience returns how long to give a call of Lock. For a locker that waits it is d, but
-// enough to grant a free key. For one that answers as soon as it can it is zero: no limit.
+// patience returns how long to give a call of Lock before taking its silence for a refusal.
+// That is d, or longer if the locker needs longer to grant a free key. A locker that does
+// not wait for held keys always answers, so for that one it is zero, which means no limit.
 func (f findings) patience(d time.Duration) time.Duration {
 	if !f.waits {
 		return 0
@@ -199,8 +200,9 @@ func (t *trial) begin() {
 	if sample == nil {
 		return
 	}
-	// A challenge reaches the back end about one round trip after the sample's answer left
-	// it. The quicker of two trips is taken, so that the sample's age is not overstated.
+	// The back end locked the sample half a round trip before its answer came, and will see a
+	// challenge half a round trip after that is sent. So the sample is one round trip older there
+	// than it seems here. Taking the quicker of two trips keeps its age from being overstated.
 	born := sample.granted - min(first.roundTrip(), sample.roundTrip())
 	if t.note(func() { t.sample, t.born = sample, born }) {
 		t.checkAt(checkpoints)
