@@ -39,7 +39,8 @@ func printLimits(postgres, sqlite database) error {
 	}
 	table = append(table,
 		row{fmt.Sprintf("%d held by a rate: rows written; CPU of the node, and with 1,000 held", *heldBack), whileHeldBack, true},
-		row{fmt.Sprintf("starts before that of a tenant behind another's %d, with 10 slots", *heldBack), behindABacklog, true})
+		row{fmt.Sprintf("starts before that of a tenant behind another's %d, with 10 slots", *heldBack), behindABacklog, true},
+		row{fmt.Sprintf("RerunAll, CancelAll of %d; peak heap; slowest request of another job", *heldBack), rerunAndCancelAll, true})
 
 	fmt.Print("\n| | DBOS | PostgreSQL | SQLite |\n|---|--:|--:|--:|\n")
 	for _, r := range table {

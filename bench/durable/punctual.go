@@ -69,13 +69,22 @@ func (q *punctualQueue) addInTransaction(items ...payload) error {
 }
 
 func (q *punctualQueue) addHistory(count int) error {
-	_, err := q.app.ExecContext(ctx, `INSERT INTO punctual_runs
-		(id, job_id, job, app, state, planned_at, started_at, ended_at, attempt, shards, last_id, times, cause, handler, node, worker, message, params)
-		SELECT n, 1, 'job-0', '', 'succeeded', at, at, at, 1, 0, 0, 1, 'request', 'work', 'node', '', '', '{"user":' || n || '}'
-		FROM (SELECT n, $2::bigint - ($1::bigint - n) * 10000000 AS at FROM generate_series(1, $1::bigint) AS n) AS times`, count, time.Now().UnixNano())
-	if err == nil {
-		_, err = q.app.ExecContext(ctx, "VACUUM ANALYZE")
+	if err := q.addEnded(count, jobs.Succeeded); err != nil {
+		return err
 	}
+	_, err := q.app.ExecContext(ctx, "VACUUM ANALYZE")
+	return err
+}
+
+// addEnded stores so many ended runs of the first job, 10 ms apart.
+func (q *punctualQueue) addEnded(count int, state jobs.State) error {
+	_, err := q.app.ExecContext(ctx, `WITH RECURSIVE times(n, at) AS (
+			SELECT CAST($1 AS BIGINT), CAST($2 AS BIGINT) UNION ALL SELECT n - 1, at - 10000000 FROM times WHERE n > 1
+		)
+		INSERT INTO punctual_runs
+		(id, job_id, job, app, state, planned_at, started_at, ended_at, attempt, shards, last_id, times, cause, handler, node, worker, message, params)
+		SELECT n, 1, 'job-0', '', CAST($3 AS TEXT), at, at, at, 1, 0, 0, 1, 'request', 'work', 'node', '', '', '{"user":' || n || '}'
+		FROM times ORDER BY n`, count, time.Now().UnixNano(), string(state))
 	return err
 }
 

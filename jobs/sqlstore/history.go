@@ -20,6 +20,11 @@ const appsPerQuery = 50
 // depend on how rare the matches are.
 func (t *session) FindRuns(q storage.RunFilter) (keys []storage.RunKey) {
 	order, compare := orderOf(q.Order)
+	if q.Order != storage.LatestFirst && t.store.dialect == postgres {
+		// A bulk change pages through rows that statistics may not know of yet. To sort
+		// them all for each page would take quadratic time.
+		t.post("SELECT set_config('enable_sort', 'off', true)")
+	}
 	for f, sources := range t.runSources(q) {
 		limit := f.limit(q.Limit)
 		var parts []string
