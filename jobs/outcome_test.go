@@ -105,6 +105,7 @@ func TestSucceedTxCountsOnlyIfItsAttemptCommits(t *testing.T) {
 		r.handle("pay", func(ctx context.Context, run jobs.Run) error {
 			if run.Attempt == 1 {
 				firstAttempt = context.WithoutCancel(ctx)
+				assert.ErrorIs(t, r.SucceedTx(ctx, r.app), jobs.ErrInvalid, "a pool is no transaction")
 				return errors.Join(r.bookOnce(ctx, false), errBoom)
 			}
 			assert.ErrorIs(t, r.bookOnce(firstAttempt, true), jobs.ErrEnded, "during the next attempt")

@@ -11,7 +11,8 @@ import (
 )
 
 // Tx is a transaction of the application's, on the store's database. A *sql.Tx fits,
-// and so do those of sqlx and GORM. For a SQLite file, begin it on Store.OpenDB.
+// and so does that of sqlx. With GORM, pass tx.Statement.ConnPool. For a SQLite file,
+// begin it on Store.OpenDB.
 //
 // On PostgreSQL it holds up no node, however long it stays open. After an error from a
 // method that takes it, roll it back.
@@ -36,6 +37,10 @@ func (s *Scheduler) WithdrawTx(ctx context.Context, tx Tx, job string, keys ...s
 // this call fails with [ErrEnded], or the commit fails. After that one commit the run has
 // succeeded, whatever the handler returns and even if its node dies.
 func (s *Scheduler) SucceedTx(ctx context.Context, tx Tx) error {
+	// A pool fits Tx too. It would store the success at once, without the handler's writes.
+	if _, isPool := tx.(interface{ Stats() sql.DBStats }); isPool {
+		return check.Invalid("tx", "is a pool of connections: pass the transaction that has the handler's writes")
+	}
 	return s.host().SucceedIn(ctx, execIn(ctx, tx))
 }
 
