@@ -3,6 +3,7 @@ package book
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/punctual/punctual/jobs/internal/flows"
 	"github.com/punctual/punctual/jobs/internal/ledger"
@@ -70,7 +71,7 @@ func needsOf(steps []Step) (n needs) {
 }
 
 // prepare brings into the ledger what the steps need, and files a batch of the inbox.
-func (n *needs) prepare(l *ledger.Ledger) (intake requests.Intake) {
+func (n *needs) prepare(l *ledger.Ledger) (intake requests.Intake, err error) {
 	if n.inbox != NoInbox {
 		intake = requests.TakeInbox(l, n.inbox == InboxKeys)
 	}
@@ -80,11 +81,18 @@ func (n *needs) prepare(l *ledger.Ledger) (intake requests.Intake) {
 	if runs := append(bareRuns, n.runs...); len(runs) > 0 {
 		l.Runs.Load(storage.OpenFilter{IDs: runs, Lock: n.lockRuns})
 	}
+	// What has been committed for a run's key goes before any step on that run. The inbox
+	// cannot be taken once jobs are locked, so the transaction starts again.
+	hasKey := func(r *ledger.Run) bool { return r.Key != "" }
+	if n.inbox == NoInbox && slices.ContainsFunc(l.Runs.All, hasKey) && l.Tx.InboxEnd(true) != 0 {
+		n.inbox = InboxKeys
+		return intake, errMoreLocks
+	}
 	intake.File(l)
-	return intake
+	return intake, nil
 }
 
-var errMoreLocks = errors.New("the transaction must start again with more jobs locked")
+var errMoreLocks = errors.New("the transaction must start again, to lock more")
 
 // Commit applies steps in one transaction.
 func (b *Book) Commit(steps []Step) error { return b.CommitThen(steps, func(*ledger.Ledger) {}) }
@@ -98,7 +106,10 @@ func (b *Book) CommitThen(steps []Step, then func(*ledger.Ledger)) error {
 		ctx, cancel := context.WithTimeout(context.Background(), WriteTimeout)
 		err := b.Update(ctx, func(l *ledger.Ledger) error {
 			mustFileUpTo = 0
-			intake := needs.prepare(l)
+			intake, err := needs.prepare(l)
+			if err != nil {
+				return err
+			}
 			if needs.inbox == WholeInbox && !intake.IsWhole() {
 				mustFileUpTo = intake.End
 				return nil
@@ -108,7 +119,7 @@ func (b *Book) CommitThen(steps []Step, then func(*ledger.Ledger)) error {
 			}
 			requests.File(l)
 			// Locking the children only now could deadlock, so the transaction starts again with them.
-			err := flows.Advance(l, func(unlocked []int64) error {
+			err = flows.Advance(l, func(unlocked []int64) error {
 				needs.jobIDs = append(needs.jobIDs, unlocked...)
 				return errMoreLocks
 			})
