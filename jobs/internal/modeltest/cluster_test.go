@@ -28,6 +28,7 @@ type cluster struct {
 	nodes   [2]*node
 	started []*node // the dead ones too
 
+	isHeld  bool            // see whileHeld
 	closing context.Context // its end makes all handlers return
 
 	mu    sync.Mutex
@@ -139,7 +140,9 @@ func (c *cluster) whileHeld(do func()) {
 	defer advancing.Wait()
 	defer close(release)
 	<-held
+	c.isHeld = true
 	do()
+	c.isHeld = false
 }
 
 // release has a handler return result. lastly is the last thing that happens before.

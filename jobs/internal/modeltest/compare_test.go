@@ -137,6 +137,9 @@ func (t *trial) compareWaiting() {
 		return
 	}
 	require.Equal(t, t.m.backlog(j), backlog{got.Due, got.Oldest, got.Holds[jobs.HeldByKey], got.Holds[jobs.HeldByPause]}, "Waiting for %s", j.Name)
+	if !t.isHeld {
+		require.Zero(t, got.Holds[jobs.HeldByWorker], "the work of %s that is said to wait for the nodes, which are at rest", j.Name)
+	}
 	var loads []jobs.TenantLoad
 	for _, tenant := range tenants {
 		if requests := filter(t.m.unstarted(j), func(r jobs.Request) bool { return r.Tenant == tenant }); len(requests) > 0 {

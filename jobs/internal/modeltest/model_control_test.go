@@ -26,7 +26,7 @@ func (m *model) put(spec jobs.Job) {
 	if spec.TenantRate != j.TenantRate || spec.TenantConcurrency != j.TenantConcurrency {
 		for _, t := range j.tenants {
 			t.sureStarts = t.sureStarts.latest(spec.TenantRate.Starts)
-			t.turn = turn{earliest: 0, latest: m.round} // any place will do
+			t.turn = turn{earliest: anyPlace, latest: m.round}
 		}
 	}
 	spec.Paused = j.Paused

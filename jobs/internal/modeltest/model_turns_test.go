@@ -10,7 +10,11 @@ import (
 // nor say whether a line keeps its place if it is empty for a moment. So there are two bounds.
 type turn struct{ earliest, latest int }
 
-const never = math.MaxInt
+const (
+	never = math.MaxInt
+	// anyPlace is for a line that has not been served since the tenants' limits were edited.
+	anyPlace = -1
+)
 
 var notReady = turn{never, never}
 
@@ -58,7 +62,7 @@ func (m *model) checkTurns(j *job, served map[string]int) error {
 // sendBack puts the lines that were served behind the others, and takes out those that are not ready.
 func (m *model) sendBack(j *job, served map[string]int) {
 	for name, t := range j.tenants {
-		if served[name] > 0 || !m.isReady(j, name, t.sureStarts) {
+		if served[name] > 0 || t.turn.earliest != anyPlace && !m.isReady(j, name, t.sureStarts) {
 			t.turn = notReady
 		}
 	}
