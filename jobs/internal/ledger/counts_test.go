@@ -76,3 +76,14 @@ func TestASuccessClearsNoFailureOfALaterTime(t *testing.T) {
 		assert.Zero(t, j.FailedRun)
 	})
 }
+
+func TestADeletedJobIsNeverFailing(t *testing.T) {
+	ledgertest.New(t, model.Job{Name: "mail"}).Update(func(l *ledger.Ledger, j *ledger.Job) {
+		r := ledgertest.StartRequest(l, j, "", "")
+		j.Edit()
+		j.Row.Deleted = true
+		l.End(r, model.Failed, "boom")
+		assert.Zero(t, j.Failures)
+		assert.Zero(t, j.FailedAt)
+	})
+}

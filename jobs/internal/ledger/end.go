@@ -53,6 +53,7 @@ func (j *Job) startFixedDelays(r *Run) {
 // A success says nothing of the work for a later time, so it clears no such failure.
 func (j *Job) countOutcome(r *Run) (cleared int) {
 	switch {
+	case j.Row.Deleted: // it must not count as failing, nor hand failures to a new job of its name
 	case r.State == model.Failed:
 		j.Failures++
 		j.FailedFor = when.Latest(j.FailedFor, r.Planned)
