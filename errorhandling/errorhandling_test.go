@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/internal/guard"
 )
 
@@ -46,15 +47,15 @@ func TestAFailureIsLoggedWhenItsHandlerPanics(t *testing.T) {
 	var log strings.Builder
 	handler := errorhandling.Handler(func(errorhandling.Failure) { panic("in the handler") })
 	failure := errorhandling.Failure{Task: "two\nlines", Err: errBoom}
-	handler.Report(slog.New(slog.NewTextHandler(&log, nil)), failure)
+	event.Report(handler, slog.New(slog.NewTextHandler(&log, nil)), failure)
 	assert.Contains(t, log.String(), "in the handler")
 	assert.Contains(t, log.String(), `task="two\nlines"`)
-	assert.NotPanics(t, func() { handler.Report(slog.New(slog.NewTextHandler(brokenWriter{}, nil)), failure) })
+	assert.NotPanics(t, func() { event.Report(handler, slog.New(slog.NewTextHandler(brokenWriter{}, nil)), failure) })
 }
 
 func TestBackoff(t *testing.T) {
 	retry := errorhandling.Retry{Attempts: 1000, FirstBackoff: time.Second}
-	for attempt, least := range map[int]time.Duration{1: time.Second, 2: 2 * time.Second, 5: 16 * time.Second, 999: errorhandling.MaxBackoff} {
+	for attempt, least := range map[int]time.Duration{1: time.Second, 2: 2 * time.Second, 5: 16 * time.Second, 999: 10 * time.Minute} {
 		wait, again := retry.Backoff(attempt, errBoom)
 		assert.True(t, again)
 		assert.GreaterOrEqual(t, wait, least)

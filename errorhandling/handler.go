@@ -33,11 +33,3 @@ func Log(logger *slog.Logger) Handler {
 		guard.Log(logger, slog.LevelError, "task failed", attrs...)
 	}
 }
-
-// Report passes f to the handler, or logs it if the handler is nil. If the
-// handler panics, both the panic and f are logged.
-func (h Handler) Report(logger *slog.Logger, f Failure) {
-	if h == nil || !guard.Shield(logger, "error handler", func() { h(f) }) {
-		guard.Shield(logger, "logger", func() { Log(logger)(f) })
-	}
-}

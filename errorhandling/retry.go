@@ -7,15 +7,15 @@ import (
 	"time"
 )
 
-// MaxBackoff is where the wait between attempts stops growing by default. A
+// defaultMaxBackoff is where the wait between attempts stops growing by default. A
 // longer FirstBackoff is kept as it is.
-const MaxBackoff = 10 * time.Minute
+const defaultMaxBackoff = 10 * time.Minute
 
 // Retry says how often a failed run is tried. The zero value never retries.
 type Retry struct {
 	Attempts     int           // counts the first
 	FirstBackoff time.Duration // the least wait before the second attempt
-	MaxBackoff   time.Duration // where the wait stops growing; zero means the constant MaxBackoff
+	MaxBackoff   time.Duration // where the wait stops growing; zero means 10 minutes
 }
 
 // Backoff returns how long to wait after the given attempt, counted from 1,
@@ -27,7 +27,7 @@ func (r Retry) Backoff(attempt int, err error) (time.Duration, bool) {
 		return 0, false
 	}
 	wait := max(r.FirstBackoff, 0)
-	limit := cmp.Or(r.MaxBackoff, MaxBackoff)
+	limit := cmp.Or(r.MaxBackoff, defaultMaxBackoff)
 	for ; attempt > 1 && 0 < wait && wait < limit; attempt-- {
 		wait += min(wait, limit-wait)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/clocks"
 	"github.com/punctual/punctual/internal/engine"
+	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/internal/guard"
 	"github.com/punctual/punctual/internal/missed"
 	"github.com/punctual/punctual/internal/timemath"
@@ -35,7 +36,7 @@ func (once) Run(w *engine.Worker) {
 
 func report(w *engine.Worker, err error) {
 	e := w.Engine()
-	e.OnError.Report(e.Logger, errorhandling.Failure{Task: w.Name(), Planned: w.Call.Planned(), Attempt: 1, Err: err})
+	event.Report(e.OnError, e.Logger, errorhandling.Failure{Task: w.Name(), Planned: w.Call.Planned(), Attempt: 1, Err: err})
 }
 
 // own is embedded in each driver that has state, so that the entry, its home and the

@@ -78,7 +78,7 @@ func TestBackfillIsAllOrNone(t *testing.T) {
 			assert.Zero(t, count)
 			return err
 		}
-		earliest := start.Add(-(jobs.MaxBackfill - 1) * time.Minute)
+		earliest := start.Add(-(10_000 - 1) * time.Minute)
 		assert.ErrorContains(t, refusal("minutely", earliest.Add(-time.Minute), start), "more than 10000")
 		assert.ErrorContains(t, refusal("minutely", start, start.Add(time.Minute)), "yet to come")
 		assert.Equal(t, "to", fieldOf(t, refusal("minutely", start, start.Add(-1))))
@@ -92,7 +92,7 @@ func TestBackfillIsAllOrNone(t *testing.T) {
 
 		count, err := r.Backfill(ctx, "minutely", earliest.Add(1), start)
 		require.NoError(t, err)
-		assert.Equal(t, jobs.MaxBackfill-1, count)
+		assert.Equal(t, 10_000-1, count)
 	})
 }
 

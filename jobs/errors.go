@@ -12,34 +12,25 @@ var (
 	ErrNotFound  = check.ErrNotFound
 	ErrConflict  = check.ErrConflict  // changed by someone else, already there, or still in use
 	ErrEnded     = check.ErrEnded     // the run or attempt has its outcome, or has passed to another node; the same as facade.ErrEnded
-	ErrQueueFull = check.ErrQueueFull // the job has MaxQueued runs or MaxRequests requests waiting
+	ErrQueueFull = check.ErrQueueFull // the job has 10,000 runs or 50 million requests waiting
 	ErrOverlap   = facade.ErrOverlap  // why a run was skipped; the same as facade.ErrOverlap
 	ErrPaused    = facade.ErrPaused   // why a run was skipped; the same as facade.ErrPaused
 	ErrCanceled  = check.ErrCanceled  // a handler's [context.Cause] after Cancel or ReplaceOverlap; the same as executor.ErrCanceled
 	ErrLeaseLost = check.ErrLeaseLost // a handler's [context.Cause] when another node may take its run
 )
 
-// Limits, past which a call is refused. A message is cut short instead.
+// Limits on what a caller passes in, past which a call is refused. The manual lists the others.
 const (
 	MaxName        = check.MaxName        // 200 bytes in the name of a job, group, handler, app or calendar
 	MaxDescription = check.MaxDescription // 2,000 bytes
 	MaxParams      = check.MaxParams      // 64 KiB
-	MaxMessage     = check.MaxMessage     // 16 KiB
-	MaxTriggers    = check.MaxTriggers    // 1,000 of one job
-	MaxChildren    = check.MaxChildren    // 1,000 of one job
-	MaxExclusions  = check.MaxExclusions  // 10,000 entries of one calendar
 	MaxAttempts    = check.MaxAttempts    // 1,000 of one run
 	MaxChannels    = check.MaxChannels    // 20 of one job
-	MaxConcurrency = check.MaxConcurrency // a million, for a job or a tenant
-	MaxRateStarts  = check.MaxRateStarts  // a million in the window of a Rate
 	MaxTenant      = check.MaxTenant      // 200 bytes in the tenant of a request
-	MaxShards      = 1000
-	MaxQueued      = check.MaxQueued   // 10,000 runs of one job that have yet to start
-	MaxKey         = check.MaxKey      // 500 bytes in the key of a request
-	MaxEnqueue     = check.MaxEnqueue  // 100,000 requests in one call
-	MaxRequests    = check.MaxRequests // 50 million requests of one job that have yet to start
-	MaxPage        = check.MaxPage     // 1,000 results of one query; a greater limit means this one
-	DefaultPage    = check.DefaultPage // 50: what a limit of zero means
+	MaxKey         = check.MaxKey         // 500 bytes in the key of a request
+	MaxEnqueue     = check.MaxEnqueue     // 100,000 requests in one call
+	MaxPage        = check.MaxPage        // 1,000 results of one query; a greater limit means this one
+	DefaultPage    = check.DefaultPage    // 50: what a limit of zero means
 )
 
 // FieldError says which value was refused, and why. Its Field names the value as in

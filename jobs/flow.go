@@ -4,20 +4,16 @@ import (
 	"context"
 	"time"
 
-	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/trigger"
 )
 
-// MaxBackfill is how many times one backfill may take in.
-const MaxBackfill = check.MaxQueued
-
 // Backfill queues a run for each time of the job's triggers in a range that has
 // passed, both bounds included, and returns how many that is. It queues all or
 // none, even for times that have had a run. They start oldest first, and one at
-// a time unless the job allows overlap.
+// a time unless the job allows overlap. The range may have up to 10,000 times.
 func (s *Scheduler) Backfill(ctx context.Context, job string, from, to time.Time) (int, error) {
 	times, err := s.PreviewBackfill(ctx, job, from, to)
 	if err != nil || len(times) == 0 {

@@ -39,7 +39,7 @@ func TestLongGapsAreCountedByArithmetic(t *testing.T) {
 func TestCountOfManyTriggersIsExactOrSaysSo(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		many := job("many", "ok")
-		for i := range jobs.MaxTriggers {
+		for i := range 1000 {
 			many.Triggers = append(many.Triggers, jobs.Cron(fmt.Sprintf("%d-59 %d-59 * * * *", i%60, i/60)))
 		}
 		r.put(job("few", "ok", jobs.Cron("*/2 * * * *"), jobs.Cron("*/3 * * * *")))

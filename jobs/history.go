@@ -148,20 +148,3 @@ func (s *Scheduler) Attempts(ctx context.Context, runID int64) ([]Attempt, error
 		return slices.CompactFunc(attempts, func(a, b Attempt) bool { return a.ID == b.ID }), nil
 	})
 }
-
-// GetAttempt returns an attempt or a shard, or [ErrNotFound].
-func (s *Scheduler) GetAttempt(ctx context.Context, id int64) (Attempt, error) {
-	runID, err := read(ctx, s, func(r storage.Reader) (int64, error) { return ledger.RunOf(r, id), nil })
-	if err != nil {
-		return Attempt{}, err
-	}
-	attempts, err := s.Attempts(ctx, runID)
-	if err != nil {
-		return Attempt{}, err
-	}
-	i := slices.IndexFunc(attempts, func(a Attempt) bool { return a.ID == id })
-	if i < 0 {
-		return Attempt{}, check.Refuse(ErrNotFound, "there is no attempt %d", id)
-	}
-	return attempts[i], nil
-}

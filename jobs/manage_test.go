@@ -249,7 +249,7 @@ func TestQueueIsBounded(t *testing.T) {
 		var callers sync.WaitGroup
 		for range 100 {
 			callers.Go(func() {
-				for range jobs.MaxQueued / 100 {
+				for range 10_000 / 100 {
 					_, err := r.RunNow(ctx, "stuck")
 					assert.NoError(t, err)
 				}

@@ -102,13 +102,6 @@ const (
 	Deleted   = model.Deleted
 )
 
-// What a zero Job.MissedThreshold, Job.Backoff and Job.Concurrency mean: 5 s, 1 s and 100.
-const (
-	DefaultMissedThreshold = model.DefaultMissedThreshold
-	DefaultBackoff         = model.DefaultBackoff
-	DefaultConcurrency     = model.DefaultConcurrency
-)
-
 // States lists the states of a run, the open ones first.
 func States() []State { return model.States() }
 

@@ -18,12 +18,13 @@ import (
 	"github.com/punctual/punctual/jobs/internal/node"
 )
 
-// Defaults of the options.
+// DefaultRetention is how long ended runs are kept without [WithRetention].
+const DefaultRetention = 30 * 24 * time.Hour
+
 const (
-	DefaultWorkers      = executor.MaxWorkers
-	DefaultLease        = 5 * time.Second
-	DefaultRetention    = 30 * 24 * time.Hour
-	DefaultRetainedRuns = 10_000_000
+	defaultWorkers      = executor.MaxWorkers
+	defaultLease        = 5 * time.Second
+	defaultRetainedRuns = 10_000_000
 )
 
 const minLease = 500 * time.Millisecond
@@ -48,10 +49,10 @@ func newConfig(opts []Option) (c config) {
 	machine, _ := os.Hostname()
 	c.book.NodeName = cmp.Or(c.book.NodeName, fmt.Sprintf("%s:%d", check.Clip(machine, MaxName), os.Getpid()))
 	c.book.Logger = cmp.Or(c.book.Logger, slog.Default())
-	c.host.Workers = cmp.Or(c.host.Workers, DefaultWorkers)
-	c.host.Lease = cmp.Or(c.host.Lease, DefaultLease)
+	c.host.Workers = cmp.Or(c.host.Workers, defaultWorkers)
+	c.host.Lease = cmp.Or(c.host.Lease, defaultLease)
 	c.host.Retention = cmp.Or(c.host.Retention, DefaultRetention)
-	c.host.RetainedRuns = cmp.Or(c.host.RetainedRuns, DefaultRetainedRuns)
+	c.host.RetainedRuns = cmp.Or(c.host.RetainedRuns, defaultRetainedRuns)
 	return c
 }
 
@@ -99,10 +100,11 @@ func WithNodeName(name string) Option {
 }
 
 // WithWorkers lets this node hold at most n runs at a time, and leave the rest
-// to other nodes or for later.
+// to other nodes or for later. The default is 50,000.
 func WithWorkers(n int) Option { return func(c *config) { c.host.Workers = max(n, 0) } }
 
 // WithRetention keeps ended runs for age, and at most the given number of them.
+// The defaults are 30 days and 10 million.
 // Give all nodes the same values: each of them prunes.
 func WithRetention(age time.Duration, runs int) Option {
 	return func(c *config) { c.host.Retention, c.host.RetainedRuns = max(age, 0), max(runs, 0) }
@@ -110,7 +112,8 @@ func WithRetention(age time.Duration, runs int) Option {
 
 // WithLease sets how long this node may be silent before others take over its
 // runs. A longer lease lets handlers run through a longer outage of the
-// database, and delays recovery as much. The least is half a second.
+// database, and delays recovery as much. The default is 5 seconds, and the least
+// is half a second.
 func WithLease(d time.Duration) Option {
 	return func(c *config) {
 		if d > 0 {

@@ -175,7 +175,7 @@ func TestNoHandlerCanHurtAnother(t *testing.T) {
 				panic("error handler")
 			}))
 		r.OnEnd(func(jobs.Run) { runtime.Goexit() })
-		r.handle("panic", func(context.Context, jobs.Run) error { panic("bytes \x00\xff" + strings.Repeat("é", jobs.MaxMessage)) })
+		r.handle("panic", func(context.Context, jobs.Run) error { panic("bytes \x00\xff" + strings.Repeat("é", 16<<10)) })
 		r.handle("exit", func(context.Context, jobs.Run) error { runtime.Goexit(); return nil })
 		r.put(job("panic", "panic", hourly...), job("exit", "exit", hourly...), job("fine", "ok", hourly...))
 		r.clock.Advance(2 * time.Hour)
@@ -185,7 +185,7 @@ func TestNoHandlerCanHurtAnother(t *testing.T) {
 		assert.ElementsMatch(t, []string{"panic", "panic", "exit", "exit"}, reported)
 		message := r.runs("panic")[0].Message
 		assert.True(t, strings.HasPrefix(message, "panic: bytes \uFFFD\uFFFDé"))
-		assert.LessOrEqual(t, len(message), jobs.MaxMessage)
+		assert.LessOrEqual(t, len(message), 16<<10)
 	})
 }
 

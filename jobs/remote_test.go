@@ -73,7 +73,7 @@ func TestHandedOffAttemptOutlivesItsNode(t *testing.T) {
 		assert.Len(t, r.runs("child"), 1)
 		assert.Equal(t, jobs.Running, r.getRun(waiting.ID).State)
 		assert.ErrorIs(t, remote.For(r.Scheduler).Reassign(ctx, first[0].Attempt, "w2"), jobs.ErrEnded)
-		stored, err := r.GetAttempt(ctx, second.ID)
+		stored, err := remote.For(r.Scheduler).Attempt(ctx, second.ID)
 		require.NoError(t, err)
 		assert.Equal(t, second.Started, stored.Started)
 	})

@@ -13,7 +13,7 @@ import (
 )
 
 // Enqueue stores requests: all of them or, after any refusal, none. It fails with
-// [ErrNotFound] if a job does not exist, and with [ErrQueueFull] past [MaxRequests].
+// [ErrNotFound] if a job does not exist, and with [ErrQueueFull] if 50 million of its requests wait.
 // After an error of the database or of ctx they may be stored all the same, and
 // only those with a key are safe to send again.
 func (s *Scheduler) Enqueue(ctx context.Context, requests ...Request) error {

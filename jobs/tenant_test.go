@@ -230,11 +230,11 @@ func TestRatesAsPeopleTypeThem(t *testing.T) {
 
 func TestLimitsOfRatesAndTenantsAreRefusedByName(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
-		badRates := []jobs.Rate{{Starts: 1}, {Per: time.Second}, perMinute(-1), perMinute(jobs.MaxRateStarts + 1), {Starts: 1, Per: time.Microsecond}, {Starts: 1, Per: 101 * year}}
+		badRates := []jobs.Rate{{Starts: 1}, {Per: time.Second}, perMinute(-1), perMinute(1_000_000 + 1), {Starts: 1, Per: time.Microsecond}, {Starts: 1, Per: 101 * year}}
 		for field, bad := range map[string][]jobs.Job{
 			"rate":              each(badRates, func(rate jobs.Rate) jobs.Job { return jobs.Job{Rate: rate} }),
 			"tenantRate":        each(badRates, func(rate jobs.Rate) jobs.Job { return jobs.Job{TenantRate: rate} }),
-			"tenantConcurrency": {{TenantConcurrency: -1}, {TenantConcurrency: jobs.MaxConcurrency + 1}},
+			"tenantConcurrency": {{TenantConcurrency: -1}, {TenantConcurrency: 1_000_000 + 1}},
 			"maxBackoff":        {{MaxBackoff: -1}, {Backoff: jobs.Duration(time.Hour), MaxBackoff: jobs.Duration(time.Minute)}},
 		} {
 			for _, j := range bad {
@@ -242,7 +242,7 @@ func TestLimitsOfRatesAndTenantsAreRefusedByName(t *testing.T) {
 				assert.Equal(t, field, fieldOf(t, r.Put(ctx, j)))
 			}
 		}
-		r.put(jobs.Job{Name: "j", Handler: "ok", Rate: jobs.Rate{Starts: jobs.MaxRateStarts, Per: 100 * year}, TenantRate: jobs.Rate{Starts: 1, Per: time.Millisecond}})
+		r.put(jobs.Job{Name: "j", Handler: "ok", Rate: jobs.Rate{Starts: 1_000_000, Per: 100 * year}, TenantRate: jobs.Rate{Starts: 1, Per: time.Millisecond}})
 		longest := strings.Repeat("t", jobs.MaxTenant)
 		r.enqueue(jobs.Request{Job: "j", Tenant: longest})
 		assert.Equal(t, longest, r.runs("j")[0].Tenant)

@@ -205,7 +205,7 @@ func TestFirstLoadReturnsItsError(t *testing.T) {
 	f.write("blank", "\n")
 	f.write("bad", "x")
 	f.write("good", "1")
-	f.write("large", strings.Repeat("1", reload.DefaultMaxSize+1))
+	f.write("large", strings.Repeat("1", 16<<20+1))
 	failure := func(_ any, err error) error { return err }
 	watch := func(name string) error { return failure(reload.Watch(f.schedule, f.path(name), interval, f.decode)) }
 

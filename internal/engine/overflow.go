@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/punctual/punctual/errorhandling"
+	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/internal/goroutine"
 	"github.com/punctual/punctual/internal/guard"
 )
@@ -146,7 +147,7 @@ func (o *Overflow) DiscardOldest() error {
 	}
 	e.unlock()
 	for _, s := range discarded {
-		e.OnError.Report(e.Logger, errorhandling.Failure{Task: s.Name(), Planned: s.Time(), Attempt: 1, Err: reason})
+		event.Report(e.OnError, e.Logger, errorhandling.Failure{Task: s.Name(), Planned: s.Time(), Attempt: 1, Err: reason})
 	}
 	return o.err
 }

@@ -78,5 +78,13 @@ func (e *Emitter[Run, Event]) Fail(failure errorhandling.Failure, attrs ...slog.
 	if len(attrs) > 0 {
 		logger = slog.New(cmp.Or(logger, slog.Default()).Handler().WithAttrs(attrs))
 	}
-	e.OnError.Report(logger, failure)
+	Report(e.OnError, logger, failure)
+}
+
+// Report passes a failure to the user's handler, or logs it if that is nil. If the
+// handler panics, both the panic and the failure are logged.
+func Report(handler errorhandling.Handler, logger *slog.Logger, failure errorhandling.Failure) {
+	if handler == nil || !guard.Shield(logger, "error handler", func() { handler(failure) }) {
+		guard.Shield(logger, "logger", func() { errorhandling.Log(logger)(failure) })
+	}
 }

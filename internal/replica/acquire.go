@@ -9,6 +9,7 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/deadline"
+	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/internal/guard"
 )
 
@@ -136,7 +137,7 @@ func (c *Claim) Release() {
 }
 
 func (c *Claim) report(err error) {
-	c.peers.OnError.Report(c.peers.Logger, errorhandling.Failure{Task: c.Name, Planned: c.Planned, Attempt: c.attempts, Err: err})
+	event.Report(c.peers.OnError, c.peers.Logger, errorhandling.Failure{Task: c.Name, Planned: c.Planned, Attempt: c.attempts, Err: err})
 }
 
 func (p *Peers) limit(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/punctual/punctual/errorhandling"
 	"github.com/punctual/punctual/internal/deadline"
+	"github.com/punctual/punctual/internal/event"
 	"github.com/punctual/punctual/internal/guard"
 )
 
@@ -52,7 +53,7 @@ func (h *held) keepUnlocking(pause time.Duration) {
 	if pause == firstUnlockPause {
 		task, _, _ := strings.Cut(h.key, "@")
 		err = fmt.Errorf("%w: Unlock of %q failed, and will be tried until the key is free: %w", ErrLocker, h.key, err)
-		p.OnError.Report(p.Logger, errorhandling.Failure{Task: task, Planned: p.Clock.Now(), Attempt: 1, Err: err})
+		event.Report(p.OnError, p.Logger, errorhandling.Failure{Task: task, Planned: p.Clock.Now(), Attempt: 1, Err: err})
 	}
 }
 

@@ -79,8 +79,8 @@ const (
 
 // Limits, past which a channel is refused.
 const (
-	MaxChannels   = 200
-	MaxRecipients = 50
+	maxChannels   = 200
+	maxRecipients = 50
 	maxURL        = 4096
 	maxSecret     = 1024
 )
@@ -171,7 +171,7 @@ func (c Channel) checkMail() *jobs.FieldError {
 		check.Needs(c.Username == "" && c.Secret != "", "username", "a value, since there is a password"),
 		checkAddress("from", c.From),
 		check.Needs(len(c.To) == 0, "to", "at least one address"),
-		check.Count("to", len(c.To), MaxRecipients),
+		check.Count("to", len(c.To), maxRecipients),
 	)
 	for i, to := range c.To {
 		fault = cmp.Or(fault, checkAddress(fmt.Sprintf("to[%d]", i), to))

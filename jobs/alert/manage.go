@@ -79,7 +79,7 @@ func (a *Alerts) putChannel(ctx context.Context, given Channel, mayReplace bool)
 			}
 		}
 		all[channel.Name] = channel
-		if fault := cmp.Or(channel.check(), check.Count("channels", len(all), MaxChannels)); fault != nil {
+		if fault := cmp.Or(channel.check(), check.Count("channels", len(all), maxChannels)); fault != nil {
 			return fault
 		}
 		channels.put(c, channel.Name, channel)

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	crowded     = 10_000 // runs in dispatch at once; well below jobs.DefaultWorkers
+	crowded     = 10_000 // runs in dispatch at once; well below the 50,000 that a node holds by default
 	appShare    = 500    // runs that each app may have in dispatch, however crowded it is
 	postponeFor = 2 * time.Second
 )

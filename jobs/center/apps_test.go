@@ -105,7 +105,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 			assert.Contains(r, reply.Msg, c.want)
 		}
 		assert.ErrorContains(r, r.center.PutApp(r.ctx, app, []string{"a:1", "a b"}), "addresses[1]")
-		assert.ErrorIs(r, r.center.PutApp(r.ctx, app, make([]string, jobs.MaxShards+1)), jobs.ErrInvalid)
+		assert.ErrorIs(r, r.center.PutApp(r.ctx, app, make([]string, 1000+1)), jobs.ErrInvalid)
 		assert.Empty(r, r.apps())
 	})
 }

@@ -45,7 +45,7 @@ import (
 
 // Limits, past which a registration or a fixed list is refused.
 const (
-	maxAppWorkers = jobs.MaxShards
+	maxAppWorkers = check.MaxShards
 	maxWorkers    = 10_000 // registered workers of all apps together
 )
 

@@ -37,7 +37,7 @@ type LogPage struct {
 func (c *Center) Log(ctx context.Context, attemptID int64, from int) (LogPage, error) {
 	// The attempt is read before its log. If it has ended by now, no line can be added
 	// after the log is read.
-	attempt, err := c.scheduler.GetAttempt(ctx, attemptID)
+	attempt, err := c.gateway.Attempt(ctx, attemptID)
 	if err != nil {
 		return LogPage{}, err
 	}

@@ -40,7 +40,7 @@ func (c *Center) fetchLogEnds(ctx context.Context, results []remote.Result, dead
 }
 
 func (c *Center) fetchLogEnd(ctx context.Context, result remote.Result) string {
-	attempt, err := c.scheduler.GetAttempt(ctx, result.AttemptID)
+	attempt, err := c.gateway.Attempt(ctx, result.AttemptID)
 	if err != nil || !mayCountFor(result, attempt) {
 		return ""
 	}

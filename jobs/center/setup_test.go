@@ -76,7 +76,7 @@ func (r *rig) openStore() {
 
 func (r *rig) startCenter(address string, opts ...center.Option) *node {
 	var err error
-	n := &node{scheduler: jobs.NewScheduler(r.store, jobs.WithLogger(quiet), jobs.WithNodeName(r.nodeName), jobs.WithWorkers(cmp.Or(r.room, jobs.DefaultWorkers))), mux: http.NewServeMux()}
+	n := &node{scheduler: jobs.NewScheduler(r.store, jobs.WithLogger(quiet), jobs.WithNodeName(r.nodeName), jobs.WithWorkers(cmp.Or(r.room, 50_000))), mux: http.NewServeMux()}
 	defaults := []center.Option{center.WithWorkerToken(token), center.WithTransport(r.network.Transport), center.WithLogger(quiet)}
 	n.center, err = center.New(r.ctx, n.scheduler, append(defaults, opts...)...)
 	require.NoError(r, err)

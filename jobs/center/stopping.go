@@ -86,7 +86,7 @@ type earlyResult struct {
 // A Java worker calls a handler that has a timeout on a thread of its own, and
 // reports the kill without waiting for that thread. For any other handler it waits.
 func (c *Center) holdIfEarly(ctx context.Context, result remote.Result) (held bool, err error) {
-	attempt, err := c.scheduler.GetAttempt(ctx, result.AttemptID)
+	attempt, err := c.gateway.Attempt(ctx, result.AttemptID)
 	if errors.Is(err, jobs.ErrNotFound) {
 		return false, nil
 	} else if err != nil {

@@ -1,7 +1,5 @@
 package model
 
-import "time"
-
 // Job says what to run and when. Only Name and Handler are required; a job
 // with no trigger runs only by a [Request], by Scheduler.RunNow or as a child.
 type Job struct {
@@ -13,18 +11,18 @@ type Job struct {
 	Triggers    []Trigger `json:"triggers,omitempty"`
 
 	Missed          MissedPolicy  `json:"missed,omitempty"`
-	MissedThreshold Duration      `json:"missedThreshold,omitempty"` // zero means DefaultMissedThreshold for SkipMissed, and no bound for RunAllMissed
+	MissedThreshold Duration      `json:"missedThreshold,omitempty"` // zero means 5 s for SkipMissed, and no bound for RunAllMissed
 	Overlap         OverlapPolicy `json:"overlap,omitempty"`
 	Timeout         Duration      `json:"timeout,omitempty"`    // of each attempt; zero means none
 	Attempts        int           `json:"attempts,omitempty"`   // how often a failing run is tried, counting the first
-	Backoff         Duration      `json:"backoff,omitempty"`    // the wait before the second attempt, which then doubles; zero means DefaultBackoff
+	Backoff         Duration      `json:"backoff,omitempty"`    // the wait before the second attempt, which then doubles; zero means 1 s
 	MaxBackoff      Duration      `json:"maxBackoff,omitempty"` // where the doubling stops; zero means 10 minutes
 	AtMostOnce      bool          `json:"atMostOnce,omitempty"` // a run whose node or worker dies fails instead of starting again
 	Children        []string      `json:"children,omitempty"`   // jobs that start when a run succeeds
 	Join            bool          `json:"join,omitempty"`       // as a child, run once per flow, when all its parents in that flow have succeeded
 
 	// Concurrency is how many runs may be under way at once in the whole cluster.
-	// Zero means DefaultConcurrency for requests, and no limit for other runs.
+	// Zero means 100 for requests, and no limit for other runs.
 	Concurrency int `json:"concurrency,omitempty"`
 	// Rate is how many attempts may start in the whole cluster in any window of
 	// time, whatever started their runs. Zero means no limit.
@@ -48,13 +46,6 @@ type Job struct {
 	// zero, Put fails with ErrConflict unless it is the stored version.
 	Version int64 `json:"version,omitempty"`
 }
-
-// What a zero Job.MissedThreshold, Job.Backoff and Job.Concurrency mean.
-const (
-	DefaultMissedThreshold = 5 * time.Second
-	DefaultBackoff         = time.Second
-	DefaultConcurrency     = 100
-)
 
 // MissedPolicy says what becomes of planned times that have passed.
 type MissedPolicy string

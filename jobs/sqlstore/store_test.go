@@ -103,7 +103,7 @@ func TestFullDiskLosesNothing(t *testing.T) {
 	store := open(t, filepath.Join(t.TempDir(), "jobs.db"))
 	logged := make(lines, 100)
 	s := jobs.NewScheduler(store, jobs.WithLogger(slog.New(slog.NewTextHandler(logged, nil))))
-	big, calls := strings.Repeat("x", jobs.MaxMessage), make(chan jobs.Run, 2)
+	big, calls := strings.Repeat("x", 16<<10), make(chan jobs.Run, 2)
 	s.Handle("h", func(ctx context.Context, run jobs.Run) error { calls <- run; jobs.SetMessage(ctx, big); return nil })
 	require.NoError(t, s.Put(ctx, jobs.Job{Name: "kept", Handler: "h", Triggers: []jobs.Trigger{jobs.At(time.Now())}}))
 	execute(t, store, "PRAGMA max_page_count = 1")
@@ -159,7 +159,7 @@ func TestBusyWriterLetsAnotherProcessIn(t *testing.T) {
 	defer stop()
 	for range 5 {
 		require.NoError(t, storage.Of(busy).Write(ctx, func(storage.Tx) error { return nil })) // the others are now under way
-		lease, cancel := context.WithTimeout(ctx, jobs.DefaultLease)
+		lease, cancel := context.WithTimeout(ctx, 5*time.Second)
 		assert.NoError(t, storage.Of(other).WriteLease(lease, func(storage.Tx) error { return nil }))
 		cancel()
 	}

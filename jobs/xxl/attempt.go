@@ -138,7 +138,7 @@ func (a *attempt) unstarted(cause error) wire.Result {
 func (a *attempt) logFailure(run Run, err error, logger *slog.Logger) {
 	// A panic's stack goes only to the program's own log. The run's log, which the
 	// console shows, gets just the error's text.
-	a.onError.Report(logger.With("run", a.AttemptID), errorhandling.Failure{
+	event.Report(a.onError, logger.With("run", a.AttemptID), errorhandling.Failure{
 		Task: a.name(), Planned: run.Planned, Attempt: max(a.Attempt, 1), Err: err,
 	})
 	if errors.Is(err, ErrKilled) || errors.Is(err, ErrReplaced) {

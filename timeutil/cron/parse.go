@@ -11,8 +11,8 @@ import (
 	"github.com/punctual/punctual/internal/human"
 )
 
-// MaxLength is the length, in bytes, of the longest expression.
-const MaxLength = 4096
+// maxLength is the length, in bytes, of the longest expression.
+const maxLength = 4096
 
 // An Option changes how [Parse] reads an expression.
 type Option func(*Expression)
@@ -28,8 +28,8 @@ func WithLocation(loc *time.Location) Option { return func(e *Expression) { e.lo
 // expression that is well formed but never fires, such as one for 30 February,
 // is not an error here: its Next returns the zero time.
 func Parse(expr string, opts ...Option) (*Expression, error) {
-	if len(expr) > MaxLength {
-		return nil, invalidf("cron expression is %d bytes long, want at most %d", len(expr), MaxLength)
+	if len(expr) > maxLength {
+		return nil, invalidf("cron expression is %d bytes long, want at most %d", len(expr), maxLength)
 	}
 	e := newExpression(expr, opts)
 	err := e.parse()

@@ -179,7 +179,7 @@ func FuzzParse(f *testing.F) {
 		after := time.Unix(int64(seconds), 0).In(newYork)
 		next := e.Next(after)
 		require.True(t, next.IsZero() || next.After(after))
-		if len(e.String()) <= cron.MaxLength {
+		if len(e.String()) <= 4096 {
 			require.Equal(t, firings(e, after, 3), firings(parse(t, e.String()), after, 3))
 		}
 	})

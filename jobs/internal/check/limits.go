@@ -27,7 +27,15 @@ const (
 	MaxChannels    = 20
 	MaxConcurrency = 1_000_000
 	MaxRateStarts  = 1_000_000
+	MaxShards      = 1000
 	MaxTenant      = 200
+)
+
+// What a zero Job.MissedThreshold, Job.Backoff and Job.Concurrency mean.
+const (
+	DefaultMissedThreshold = 5 * time.Second
+	DefaultBackoff         = time.Second
+	DefaultConcurrency     = 100
 )
 
 // The range of every period, timeout and wait.

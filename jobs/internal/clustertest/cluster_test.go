@@ -112,7 +112,7 @@ func TestDatabaseRestart(t *testing.T) {
 
 	id, _ := c.begin(jobs.Job{Name: "long", Handler: "sleep", Params: "6s"})
 	require.NoError(t, server.Crash())
-	time.Sleep(jobs.DefaultLease + time.Second) // the outage itself: every lease expires
+	time.Sleep(6 * time.Second) // the outage itself: every lease expires
 	require.NoError(t, server.Start())
 	run := c.awaitEnd(id)
 	assert.Equal(t, []any{jobs.Succeeded, 2}, []any{run.State, run.Attempt}, "a node with no lease gives up its work")

@@ -91,7 +91,7 @@ func (d *Definition) Overlap() model.OverlapPolicy { return cmp.Or(d.Spec.Overla
 
 // Retry is how the job's failed runs are tried again.
 func (d *Definition) Retry() errorhandling.Retry {
-	first, longest := cmp.Or(time.Duration(d.Spec.Backoff), model.DefaultBackoff), time.Duration(d.Spec.MaxBackoff)
+	first, longest := cmp.Or(time.Duration(d.Spec.Backoff), check.DefaultBackoff), time.Duration(d.Spec.MaxBackoff)
 	if longest > 0 {
 		first = min(first, longest)
 	}
@@ -103,7 +103,7 @@ func (d *Definition) MissedPolicy() missed.Policy {
 	threshold := time.Duration(d.Spec.MissedThreshold)
 	switch {
 	case d.Spec.Missed == model.SkipMissed:
-		return missed.Policy{Mode: missed.Skip, Threshold: cmp.Or(threshold, model.DefaultMissedThreshold)}
+		return missed.Policy{Mode: missed.Skip, Threshold: cmp.Or(threshold, check.DefaultMissedThreshold)}
 	case d.Spec.Missed == model.RunAllMissed && threshold != 0:
 		return missed.Policy{Mode: missed.RunWithin, Threshold: threshold}
 	case d.Spec.Missed == model.RunAllMissed:

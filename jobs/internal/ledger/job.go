@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/rate"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/trigger"
@@ -65,7 +66,7 @@ func (j *Job) HadRequests() bool { return j.LastSeq > 0 }
 // request holds one only during an attempt, and counts as Serving.
 func (j *Job) FreeSlots() int {
 	if j.Spec.Concurrency == 0 {
-		return max(model.DefaultConcurrency-j.Serving, 0)
+		return max(check.DefaultConcurrency-j.Serving, 0)
 	}
 	return max(j.Spec.Concurrency-j.Serving-j.Running, 0)
 }

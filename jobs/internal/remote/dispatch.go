@@ -18,11 +18,12 @@ import (
 
 // Gateway is a scheduler as the center sees it.
 type Gateway struct {
-	Host *node.Host
+	Host      *node.Host
+	scheduler *jobs.Scheduler
 }
 
 // For returns the gateway to a scheduler.
-func For(s *jobs.Scheduler) *Gateway { return &Gateway{(*node.Scheduler)(s).Host()} }
+func For(s *jobs.Scheduler) *Gateway { return &Gateway{(*node.Scheduler)(s).Host(), s} }
 
 // submit commits steps, in as many transactions as they need.
 func (g *Gateway) submit(ctx context.Context, steps []book.Step) error {
@@ -103,8 +104,8 @@ func (d *Dispatch) HandOff(ctx context.Context, worker string) (Held, error) {
 // all of them have. A retry has only the shards that have yet to succeed: they
 // keep their index and total, and go to workers[shard%len(workers)].
 func (d *Dispatch) HandOffShards(ctx context.Context, workers []string) ([]Held, error) {
-	if len(workers) == 0 || len(workers) > jobs.MaxShards {
-		return nil, check.Invalid("workers", "there are %d; there must be from 1 to %d", len(workers), jobs.MaxShards)
+	if len(workers) == 0 || len(workers) > check.MaxShards {
+		return nil, check.Invalid("workers", "there are %d; there must be from 1 to %d", len(workers), check.MaxShards)
 	}
 	workers = slices.Clone(workers)
 	return d.handOff(ctx, workers, true)

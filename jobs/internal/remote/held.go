@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/punctual/punctual/jobs"
@@ -27,6 +28,23 @@ func heldOf(run *storage.Run, open []jobs.Attempt) []Held {
 	return each.Map(open, func(a jobs.Attempt) Held {
 		return Held{Attempt: a, Lane: run.Lane, note: run.Message, stuck: run.Stuck}
 	})
+}
+
+// Attempt returns an attempt or a shard, open or ended, or ErrNotFound.
+func (g *Gateway) Attempt(ctx context.Context, id int64) (jobs.Attempt, error) {
+	runID, err := book.Read(ctx, g.Host.Book, func(r storage.Reader) (int64, error) { return ledger.RunOf(r, id), nil })
+	if err != nil {
+		return jobs.Attempt{}, err
+	}
+	attempts, err := g.scheduler.Attempts(ctx, runID)
+	if err != nil {
+		return jobs.Attempt{}, err
+	}
+	i := slices.IndexFunc(attempts, func(a jobs.Attempt) bool { return a.ID == id })
+	if i < 0 {
+		return jobs.Attempt{}, check.Refuse(check.ErrNotFound, "there is no attempt %d", id)
+	}
+	return attempts[i], nil
 }
 
 // HandedOffQuery selects open attempts. Zero fields select all.

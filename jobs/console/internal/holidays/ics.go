@@ -17,7 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/punctual/punctual/jobs"
+	"github.com/punctual/punctual/jobs/internal/check"
 )
 
 // YearsAhead is how far an event that repeats is written out.
@@ -41,7 +41,7 @@ func ICS(ctx context.Context, file io.Reader, now time.Time) (string, error) {
 	for _, event := range events {
 		name := fmt.Sprintf("%.80s", strings.Join(strings.Fields(value(event, ics.ComponentPropertySummary)), " "))
 		dates, err := r.datesOf(event)
-		if err == nil && len(lines)+len(dates) > jobs.MaxExclusions {
+		if err == nil && len(lines)+len(dates) > check.MaxExclusions {
 			err = errTooMany
 		}
 		if err != nil {
@@ -119,7 +119,7 @@ func (r reader) datesOf(event *ics.VEvent) (dates []string, err error) {
 	for _, o := range all {
 		// An event's end is the first moment after it. One with no length still has its day.
 		for day := midnight(o.start); day.Before(o.start.Add(max(o.length, 1))); day = day.AddDate(0, 0, 1) {
-			if len(dates) > jobs.MaxExclusions {
+			if len(dates) > check.MaxExclusions {
 				return nil, errTooMany
 			}
 			dates = append(dates, day.Format(layout))

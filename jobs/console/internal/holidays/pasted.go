@@ -13,15 +13,15 @@ import (
 	"unicode"
 
 	"github.com/punctual/punctual/internal/human"
-	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console/internal/dates"
+	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/timeutil"
 )
 
 const yearlyLayout = "01-02"
 
 var (
-	errTooMany = fmt.Errorf("makes more than %d dates, the most that a calendar may have", jobs.MaxExclusions)
+	errTooMany = fmt.Errorf("makes more than %d dates, the most that a calendar may have", check.MaxExclusions)
 	errSeveral = errors.New(`has several dates: put "to" between the two ends of a range, or give each date a line of its own`)
 )
 
@@ -58,7 +58,7 @@ func Pasted(text string) ([]string, error) {
 			continue
 		}
 		days, err := readLine(line)
-		if written += len(days); written > jobs.MaxExclusions {
+		if written += len(days); written > check.MaxExclusions {
 			err = errTooMany
 		}
 		if err != nil {
@@ -99,7 +99,7 @@ func daysOfRange(first, last time.Time) (days []string, _ error) {
 	if first.After(last) {
 		return nil, errors.New("has a range that ends before it starts")
 	}
-	if last.After(first.AddDate(0, 0, jobs.MaxExclusions)) {
+	if last.After(first.AddDate(0, 0, check.MaxExclusions)) {
 		return nil, errTooMany
 	}
 	for day := first; !day.After(last); day = day.AddDate(0, 0, 1) {

@@ -10,6 +10,7 @@ import (
 	"github.com/punctual/punctual/jobs/console/internal/account"
 	"github.com/punctual/punctual/jobs/console/internal/merge"
 	"github.com/punctual/punctual/jobs/console/internal/ops"
+	"github.com/punctual/punctual/jobs/internal/check"
 )
 
 var jobEditorRoutes = []route{
@@ -69,7 +70,7 @@ func (q *request) jobEditor(f *form) (e jobEditor, err error) {
 // the form, so that a half-typed trigger is not marked as refused.
 func (q *request) previews(f *form, job string) (list []triggerEditor) {
 	stored, _ := q.Job(q.Ctx, job) // a new job has none
-	for i := range min(f.triggerCount(), jobs.MaxTriggers+1) {
+	for i := range min(f.triggerCount(), check.MaxTriggers+1) {
 		prefix, scratch := triggerPrefix(i), newForm(f.Values)
 		preview, err := q.checkTrigger(scratch, prefix, stored.Job)
 		preview.Description = capital(preview.Description)
@@ -173,7 +174,7 @@ func (q *request) updateJob(f *form) error {
 // saveJob saves the form in place of stored, which is zero for a new job.
 func (q *request) saveJob(f *form, stored jobs.Job) error {
 	job := q.jobIn(f, stored)
-	for i := range min(f.triggerCount(), jobs.MaxTriggers) {
+	for i := range min(f.triggerCount(), check.MaxTriggers) {
 		if _, err := q.checkTrigger(f, triggerPrefix(i), stored); err != nil {
 			return err
 		}

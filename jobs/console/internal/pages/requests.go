@@ -9,6 +9,7 @@ import (
 
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console/internal/account"
+	"github.com/punctual/punctual/jobs/internal/check"
 )
 
 var requestRoutes = []route{
@@ -33,7 +34,7 @@ func (q *request) requestList(typed *form) (requestList, error) {
 		return requestList{}, err
 	}
 	data := requestList{
-		Job: job, Slots: cmp.Or(job.Concurrency, jobs.DefaultConcurrency), Stranded: q.StrandedCheck(q.Ctx)(job.Job),
+		Job: job, Slots: cmp.Or(job.Concurrency, check.DefaultConcurrency), Stranded: q.StrandedCheck(q.Ctx)(job.Job),
 		Filter: newForm(q.R.URL.Query()), New: typed,
 	}
 	q.today(typed) // so that the form names its zone
