@@ -67,8 +67,8 @@ func (g *Group) Exchange(remove []*Entry, add []Submission) error {
 	}
 	growth := len(add)
 	for _, s := range add {
-		if err := g.refusalLocked(s.Entry.Name()); err != nil {
-			return err
+		if g.lookupLocked(s.Entry.Name()) != nil {
+			return ErrNameTaken
 		}
 	}
 	for _, entry := range remove {
@@ -100,38 +100,33 @@ func (e *Engine) lacksRoomLocked(entry *Entry) bool {
 // its name, so nobody can find one that is still to be refused.
 func (e *Engine) admitLocked(s Submission) error {
 	g := s.Entry.Group()
-	if err := g.refusalLocked(s.Entry.Name()); err != nil {
-		return err
+	if g.stopped {
+		return errRefused
 	}
-	g.takeNameLocked(s.Entry)
+	if !g.takeNameLocked(s.Entry) {
+		return ErrNameTaken
+	}
 	e.planLocked(s.Entry, s.Plan)
 	return nil
 }
 
-// refusalLocked returns why the group takes no new entry of this name, or nil.
-func (g *Group) refusalLocked(name string) error {
-	switch {
-	case g.stopped:
-		return errRefused
-	case name != "" && g.lookupLocked(name) != nil:
-		return ErrNameTaken
-	}
-	return nil
-}
-
-// takeNameLocked registers a new entry's name, if it has one. An older entry of that
-// name may have ended and still be running. The new one then waits until that is done.
-func (g *Group) takeNameLocked(entry *Entry) {
+// takeNameLocked registers a new entry's name, if it has one. It returns false if an
+// entry that has not ended has that name.
+func (g *Group) takeNameLocked(entry *Entry) bool {
 	name := entry.Name()
 	if name == "" {
-		return
+		return true
+	}
+	switch {
+	case g.names[name] == nil:
+		g.names[name] = entry
+	case g.lookupLocked(name) == nil: // the older entry has ended but still runs, so the new one waits until that is done
+		g.followers[name], entry.state = entry, following
+	default:
+		return false
 	}
 	entry.flags |= tracked
-	if g.names[name] == nil {
-		g.names[name] = entry
-	} else {
-		g.followers[name], entry.state = entry, following
-	}
+	return true
 }
 
 // giveUpNameLocked frees the name of an entry that is done, or passes it to its follower.

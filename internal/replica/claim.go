@@ -75,8 +75,8 @@ func (p *Peers) claimTime(ctx context.Context, trial *trial, c *Claim) error {
 		claim.unlock()
 		return p.stale(c, late, found)
 	}
-	// The key must stay locked while any replica may still ask for it. The widest window is
-	// gap plus MaxClockSkew, that replica's clock may be MaxClockSkew behind, and one more is margin.
+	// The key must stay locked while any replica may still ask for it. That is for the widest
+	// window, gap plus MaxClockSkew, on a clock that is MaxClockSkew behind, with as much to spare.
 	if keep := gap + 3*MaxClockSkew - late; !claim.linger(keep) {
 		claim.unlockAfter(min(keep, longestLifetime+MaxClockSkew))
 	}
