@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"regexp"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -39,6 +40,23 @@ func WriteList[T any](w io.Writer, key string, list []T) error {
 			return err
 		}
 		written += len(text)
+	}
+	return nil
+}
+
+// WriteComments writes lines as comments, to go before a list. Comments count towards
+// the size of a document, so many of them get documents of their own.
+func WriteComments(w io.Writer, lines []string) error {
+	const room = documentSize / 4 // for one line, and for those before it
+	written := 0
+	for _, line := range lines {
+		text := "# " + strings.ToValidUTF8(line[:min(len(line), room)], "") + "\n"
+		if written += len(text); written >= room {
+			text, written = text+"---\n", 0
+		}
+		if _, err := io.WriteString(w, text); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/punctual/punctual/cmd/punctual/internal/jobfile"
+	"github.com/punctual/punctual/internal/document"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/timeutil/cron"
 )
@@ -36,8 +37,8 @@ func (r *Result) About(subject string) Noter {
 // Write writes the job file. The notes are comments at its top, for whoever reviews it.
 func (r *Result) Write(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	for _, note := range r.Notes {
-		_, _ = fmt.Fprintln(out, "#", note)
+	if err := document.WriteComments(out, r.Notes); err != nil {
+		return err
 	}
 	if err := jobfile.Write(out, jobfile.File{Jobs: r.Jobs}); err != nil {
 		return err
