@@ -45,6 +45,7 @@ func runCommand(ctx context.Context, handler workerfile.Handler, folder string, 
 		case <-giveUp:
 		case <-time.After(outputWait):
 		}
+		printed.flush()
 	}
 	exited := make(chan process.Exit, 1)
 	go func() { exited <- tree.Wait() }()
