@@ -56,3 +56,19 @@ func TestResultSettlesOnlyTheHandOffThatItIsOf(t *testing.T) {
 		assert.Equal(r, totals{2, 2, 1}, work.totals())
 	})
 }
+
+func TestAtMostOnceRunThatAwaitedAWorkerInTheBackupIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	onBothKinds(t, func(r *rig, work *tally, start func(string)) {
+		r.put(jobs.Job{Params: "1s", AtMostOnce: true})
+		id, backup := r.fire("job"), filepath.Join(r.TempDir(), "backup.db")
+		require.NoError(r, sqlstore.Backup(r.ctx, r.db, backup))
+		start("a:1")
+		r.pass(3 * time.Second)
+		r.requireRun(id, jobs.Succeeded, "")
+		r.replaceDatabase(backup)
+		r.pass(35 * time.Second)
+		r.requireRun(id, jobs.Missed, "the database was restored")
+		assert.Equal(r, 1, work.totals().begun)
+	})
+}

@@ -100,8 +100,8 @@ func openToRead(path string) *sql.DB {
 	return openFile(path, url.Values{"mode": {"ro"}, "_pragma": {busyPragma(busyTimeout)}})
 }
 
-// copySQLite writes a checked snapshot of a database to an empty file. Both paths
-// must be absolute.
+// copySQLite writes a checked snapshot of a database to an empty file, and marks it as
+// a copy. Both paths must be absolute.
 func copySQLite(ctx context.Context, from, to string) error {
 	if _, err := os.Stat(from); err != nil {
 		return err
@@ -118,7 +118,16 @@ func copySQLite(ctx context.Context, from, to string) error {
 	if _, err := db.ExecContext(ctx, "VACUUM INTO $1", to); err != nil {
 		return err
 	}
+	if err := markSQLiteCopy(ctx, to); err != nil {
+		return err
+	}
 	return checkIntegrity(ctx, to)
+}
+
+func markSQLiteCopy(ctx context.Context, path string) error {
+	db := openFile(path, url.Values{"mode": {"rw"}})
+	_, err := db.ExecContext(ctx, markAsCopy)
+	return errors.Join(err, db.Close())
 }
 
 func checkIntegrity(ctx context.Context, path string) error {

@@ -47,7 +47,25 @@ func restorePostgres(ctx context.Context, address, file string) error {
 	} else if hasTables {
 		return errors.New("the database already has Punctual's tables: restore into a new, empty one")
 	}
-	return runPostgresTool(ctx, "pg_restore", address, "--no-owner", "--single-transaction", "--", file)
+	if err := runPostgresTool(ctx, "pg_restore", address, "--no-owner", "--single-transaction", "--", file); err != nil {
+		return err
+	}
+	if err := markPostgresCopy(ctx, address); err != nil {
+		return fmt.Errorf("the dump is restored, but its tables cannot be marked as a copy; check the search_path: %w", err)
+	}
+	return nil
+}
+
+// markPostgresCopy is for a dump of an earlier release, which names no home, and for a
+// new server that happens to give the tables their old numbers.
+func markPostgresCopy(ctx context.Context, address string) error {
+	conn, err := pgx.Connect(ctx, address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, markAsCopy)
+	return err
 }
 
 // findTables returns the schema that a store would use, and whether its tables are there.

@@ -21,6 +21,11 @@ type dialect struct {
 	// column while a table is small, and keep to that plan when it has grown.
 	jobID string
 
+	// home is an expression for a text that is the same for as long as the tables are the
+	// same ones. PostgreSQL numbers them anew when it reads a dump. A file has nothing
+	// like that, since it may be moved: its copies are marked when they are made.
+	home string
+
 	draw      string // see session.draw
 	lastPlace string // a query for the place of the latest run in history
 
@@ -47,6 +52,7 @@ var sqlite = &dialect{
 	greatest:     "max",
 	jsonElements: "json_each(%s) AS list",
 	jobID:        "job_id",
+	home:         "'file'",
 	draw:         "UPDATE punctual_sequences SET last = max(last + 1, $3) + $2 - 1 WHERE name = $1 RETURNING last",
 	lastPlace:    "SELECT last FROM punctual_sequences WHERE name = 'punctual_places'",
 }
@@ -74,6 +80,8 @@ var postgres = &dialect{
 	greatest:     "greatest",
 	jsonElements: "json_array_elements_text(CAST(%s AS TEXT)::json) AS list(value)",
 	jobID:        "job_id + 0",
+
+	home: "(SELECT oid FROM pg_database WHERE datname = current_database()) || '/' || 'punctual_records'::regclass::oid",
 
 	draw:      "SELECT punctual_draw($1::text::regclass, $2, $3)",
 	lastPlace: "SELECT last_value FROM punctual_places",

@@ -62,6 +62,9 @@ func Open(ctx context.Context, target string) (*Store, error) {
 		open = openPostgres
 	}
 	s, err := open(ctx, address)
+	if err == nil {
+		err = s.noteOpening(ctx)
+	}
 	if err != nil {
 		if s != nil {
 			s.Close()

@@ -129,7 +129,11 @@ func (c *Claim) roomFor(j *ledger.Job) int {
 }
 
 func (c *Claim) start(r *ledger.Run) {
+	c.Room--
+	if c.mayHaveRun(r) {
+		c.miss(r, ledger.MayHaveRun)
+		return
+	}
 	c.Start(r, c.Owner)
 	c.Started = append(c.Started, r)
-	c.Room--
 }

@@ -85,7 +85,7 @@ func (c *Claim) startShares(shares []*lines.Share) {
 // runOf makes the run of a request.
 func (c *Claim) runOf(request *storage.Request) *ledger.Run {
 	r := c.Runs.New(c.Jobs.Get(request.JobID), model.ByRequest, request.At)
-	r.IsRequest = true
+	r.IsRequest, r.RequestAdded = true, request.Added
 	r.Key, r.Tenant, r.Trace = request.Key, request.Tenant, request.Trace
 	if request.Params != "" {
 		r.Params, r.HasJobParams = request.Params, false

@@ -19,13 +19,13 @@ func (c *Claim) fireTriggers(j *ledger.Job) {
 		if !when.HasCome(first, c.Now) || j.IsCatchingUp(first) || !c.makeWay(j) {
 			return
 		}
+		if c.missRestoredTimes(j, first) {
+			continue
+		}
 		overdue := c.Overdue(j, dueTriggers(j, c.Now))
 		decision := j.MissedPolicy().Decide(overdue, first, c.Now)
 		planned, skips := decision.Planned.UTC(), skipsNewRuns(j)
-		for _, i := range dueTriggers(j, planned) {
-			j.Plans[i].Pass(&j.Cursors[i], planned, c.Now, decision.Run && !skips)
-		}
-		j.Latest = when.Latest(j.Latest, planned)
+		c.passTriggers(j, planned, decision.Run && !skips)
 		if decision.Missed > 0 {
 			c.recordMissed(j, first, decision, overdue)
 		}
@@ -42,6 +42,14 @@ func (c *Claim) fireTriggers(j *ledger.Job) {
 			return // the next claim goes on
 		}
 	}
+}
+
+// passTriggers moves the job's triggers beyond planned.
+func (c *Claim) passTriggers(j *ledger.Job, planned time.Time, ran bool) {
+	for _, i := range dueTriggers(j, planned) {
+		j.Plans[i].Pass(&j.Cursors[i], planned, c.Now, ran)
+	}
+	j.Latest = when.Latest(j.Latest, planned)
 }
 
 // dueTriggers returns the indexes of the triggers whose next time has come by now.
@@ -61,7 +69,10 @@ func (c *Claim) recordMissed(j *ledger.Job, first time.Time, decision missed.Dec
 	if decision.Run {
 		message = "the run planned for " + decision.Planned.UTC().Format(time.RFC3339Nano) + " stands in"
 	}
-	c.End(r, model.Missed, message+overdue.Note())
-	c.TellEvent(r, facade.Missed, nil)
-	c.Missed = append(c.Missed, j.Spec.Name)
+	c.miss(r, message+overdue.Note())
+}
+
+func (c *Claim) miss(r *ledger.Run, message string) {
+	c.Miss(r, message)
+	c.Missed = append(c.Missed, r.Job)
 }

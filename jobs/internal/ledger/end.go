@@ -77,6 +77,12 @@ func (l *Ledger) Skip(r *Run, reason error) {
 	l.TellEvent(r, facade.Skipped, reason)
 }
 
+// Miss ends a run that is not running as missed.
+func (l *Ledger) Miss(r *Run, message string) {
+	l.End(r, model.Missed, message)
+	l.TellEvent(r, facade.Missed, nil)
+}
+
 // Cancel ends a waiting run, and asks a running one to stop.
 func (l *Ledger) Cancel(r *Run, reason string) {
 	switch {

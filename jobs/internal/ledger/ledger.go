@@ -27,7 +27,8 @@ type Ledger struct {
 	// one. It keeps the cost of a catch-up from growing with the gap.
 	TimesLeft int
 
-	lastQuery time.Time // in real time
+	lastQuery time.Time        // in real time
+	restore   *storage.Restore // nil until LastRestore has read it
 }
 
 const timesPerTransaction = 200_000

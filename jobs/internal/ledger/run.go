@@ -14,9 +14,10 @@ import (
 // since they also keep the counts of its job and its tenant.
 type Run struct {
 	*storage.Run
-	LockedJob  *Job
-	OpenShards []Shard       // those that have yet to succeed
-	RateWait   time.Duration // how long a rate has held back the attempt that has just started
+	LockedJob    *Job
+	OpenShards   []Shard       // those that have yet to succeed
+	RateWait     time.Duration // how long a rate has held back the attempt that has just started
+	RequestAdded time.Time     // zero unless a request has just become this run
 
 	isNew     bool
 	isChanged bool

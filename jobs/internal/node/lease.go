@@ -31,6 +31,7 @@ type lease struct {
 	// Only renew uses these.
 	renewed, seen time.Time // when it last did, on this machine's clock and the database's
 	steadySince   time.Time
+	resumed       time.Time // of the last restore that it has seen
 }
 
 func (l *lease) current() (id string, valid bool) {
@@ -85,6 +86,7 @@ func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 	l, length, began := &n.lease, n.host.Lease, time.Now()
 	oldID, forgotten := l.holder(), n.uncheckedWitnesses()
 	var row storage.Node
+	var restore storage.Restore
 	var steady, anyDead bool
 	err := n.host.Store.WriteLease(ctx, func(tx storage.Tx) error {
 		now := tx.Now()
@@ -96,9 +98,11 @@ func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 			Started: now, Seen: now, Expires: now.Add(length), Draining: n.draining(),
 		}
 		if forgotten.anyReopened(tx, oldID) || !n.isIntact(tx, oldID) || !tx.RenewNode(&row, l.seen) {
+			markIfRewound(tx, oldID)
 			row.ID = rand.Text()[:16]
 			tx.AddNode(&row)
 		}
+		restore = tx.LastRestore(n.storeTime())
 		steady = time.Since(l.renewed) < length/2 && now.Sub(l.seen).Abs() < length/2
 		if steady && time.Since(l.steadySince) > length/2 {
 			tx.DeclareDead(now)
@@ -119,6 +123,7 @@ func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 		n.log(slog.LevelWarn, "jobs: this node was declared dead, or the database was restored; it has joined again")
 		n.interrupt(check.ErrLeaseLost, func(a *Attempt) bool { return a.Run.Owner != row.ID && !a.HandedOff.Load() })
 	}
+	n.warnOfRestore(restore)
 	if anyDead {
 		select {
 		case n.recoveries <- struct{}{}:

@@ -76,7 +76,10 @@ func asCommitted(r *ledger.Run, o Outcome) Outcome {
 // Abandon settles a run if it is still that of a node which will claim no more.
 func Abandon(l *ledger.Ledger, runID int64, owner string, o Outcome) {
 	if r := l.Runs.Open(runID); r != nil && r.Owner == owner {
-		o.Unstarted = o.Unstarted || r.App != "" // not handed off, so no worker has seen it
+		// A remote run that is still a node's has reached no worker, unless the hand-off
+		// was lost with a restore.
+		mayHaveBeenSent := r.LockedJob.Spec.AtMostOnce && r.AttemptAt.Before(l.LastRestore().Resumed)
+		o.Unstarted = (o.Unstarted || r.App != "") && !mayHaveBeenSent
 		Attempt(l, r, asCommitted(r, o))
 	}
 }

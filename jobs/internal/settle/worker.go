@@ -57,7 +57,11 @@ func wasNeverSent(r *ledger.Run) bool {
 
 // EndWait lets a run go on that waits for a worker.
 func EndWait(l *ledger.Ledger, r *ledger.Run) {
-	if r != nil && r.Unserved {
+	switch {
+	case r == nil || !r.Unserved:
+	case l.AwaitedWorkerInCopy(r):
+		l.Miss(r, ledger.MayHaveRun)
+	default:
 		r.Unserved = false
 		l.SetDue(r, l.Now)
 	}

@@ -96,6 +96,12 @@ type Tx interface {
 	// LinkReruns stores in each ended run that one of reruns repeats which run that is.
 	LinkReruns(reruns []*Run)
 
+	// LastRestore is for nodes. If the database is a copy on which no node has worked
+	// yet, it first stores now as the time of that.
+	LastRestore(now time.Time) Restore
+	// MarkAsCopy makes the database count as just restored.
+	MarkAsCopy()
+
 	AddNode(*Node)
 	// RenewNode reports false if the node has been declared dead, or if its last
 	// renewal is lost: the database is then an older copy, and so are its runs.
