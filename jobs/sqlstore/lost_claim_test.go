@@ -13,7 +13,11 @@ import (
 	"github.com/punctual/punctual/jobs"
 )
 
-func TestANodeNoticesThatACrashHasLostItsClaim(t *testing.T) {
+func TestANodeNoticesThatACrashHasLostItsClaim(t *testing.T) { loseAClaim(t, false) }
+
+func TestAnAtMostOnceRequestWhoseClaimIsLostDoesNotStartAgain(t *testing.T) { loseAClaim(t, true) }
+
+func loseAClaim(t *testing.T, atMostOnce bool) {
 	t.Parallel()
 	server := pgtest.Start(t)
 	target := server.URL(t)
@@ -35,7 +39,7 @@ func TestANodeNoticesThatACrashHasLostItsClaim(t *testing.T) {
 		}
 		return ctx.Err()
 	})
-	require.NoError(t, n.Put(ctx, jobs.Job{Name: "j", Handler: "hold", Concurrency: 1, AtMostOnce: true}))
+	require.NoError(t, n.Put(ctx, jobs.Job{Name: "j", Handler: "hold", Concurrency: 1, AtMostOnce: atMostOnce}))
 
 	// PostgreSQL may happen to flush the claim, and the test then tries again.
 	for range 5 {
@@ -53,6 +57,12 @@ func TestANodeNoticesThatACrashHasLostItsClaim(t *testing.T) {
 		if err == nil {
 			require.NoError(t, n.Cancel(ctx, first.run.ID))
 			continue
+		}
+		if atMostOnce {
+			require.Eventually(t, func() bool { return len(runsOf(t, n.Scheduler, "j", jobs.Missed)) == 1 }, patience, 10*time.Millisecond)
+			assert.ErrorIs(t, context.Cause(first.ctx), jobs.ErrLeaseLost)
+			assert.Empty(t, calls)
+			return
 		}
 		select {
 		case second := <-calls:

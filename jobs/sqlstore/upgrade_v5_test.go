@@ -51,6 +51,9 @@ func TestUpgradeFromVersion5KeepsEveryValue(t *testing.T) {
 			columns, _ := rowsOf(t, db, "SELECT * FROM punctual_"+table)
 			columns = slices.DeleteFunc(columns, func(column string) bool { return slices.Contains(recounted[table], column) })
 			query := "SELECT " + strings.Join(columns, ", ") + " FROM punctual_" + table
+			if table == "records" {
+				query += " WHERE namespace <> '" + storeRecords + "'" // which Open adds
+			}
 			_, before[query] = rowsOf(t, db, query)
 			require.NotEmpty(t, before[query], table)
 		}
