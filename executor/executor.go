@@ -12,7 +12,7 @@ const MaxWorkers = 50_000
 
 // ScheduledExecutor is a delay queue with a pool of workers. Make one with [New].
 type ScheduledExecutor struct {
-	watchable // by a metrics.Collector
+	watchable //nolint:unused // a metrics.Collector calls its method through gauge.Watchable
 	link      // for package facade
 	engine    *engine.Engine
 	root      *engine.Group
@@ -20,7 +20,7 @@ type ScheduledExecutor struct {
 
 // These keep internal names, which mean nothing to a user, out of the documentation.
 type (
-	watchable = gauge.ByStats
+	watchable = gauge.ByStats //nolint:unused // see the field
 	link      = engine.Link
 	entry     = engine.Entry
 	overflow  = engine.Overflow

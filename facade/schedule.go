@@ -18,7 +18,7 @@ import (
 
 // Schedule is a set of scheduled tasks. Make one with [New].
 type Schedule struct {
-	watchable
+	watchable //nolint:unused // its method is called through gauge.Watchable
 	settings
 	engine   *engine.Engine
 	group    *engine.Group
@@ -40,7 +40,7 @@ type Schedule struct {
 }
 
 // watchable lets a metrics.Collector watch a schedule.
-type watchable = gauge.ByStats
+type watchable = gauge.ByStats //nolint:unused // see the field
 
 // New returns a schedule that is ready at once.
 func New(opts ...Option) *Schedule {
