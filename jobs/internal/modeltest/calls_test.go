@@ -180,7 +180,7 @@ func (t *trial) putJobs() {
 	var specs []jobs.Job
 	for _, name := range jobNames {
 		overlap := pick(t, jobs.WaitOverlap, jobs.AllowOverlap)
-		if name == "hook" && t.oneIn(2) {
+		if name == "hook" && t.workers > fewWorkers && t.oneIn(2) { // a full node skips nothing
 			overlap = jobs.SkipOverlap
 		}
 		specs = append(specs, t.drawSpec(name, overlap))

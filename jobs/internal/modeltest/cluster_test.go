@@ -18,14 +18,17 @@ import (
 	"github.com/punctual/punctual/timeutil/fakeclock"
 )
 
-// A cluster is two nodes on one database and one fake clock. Their handlers return only
+const nodeCount = 2
+
+// A cluster is some nodes on one database and one fake clock. Their handlers return only
 // when they are told to.
 type cluster struct {
 	t       *journal
 	store   *sqlstore.Store
 	app     *sql.DB // the application's own connections
 	clock   *fakeclock.Clock
-	nodes   [2]*node
+	nodes   [nodeCount]*node
+	workers int     // of each node
 	started []*node // the dead ones too
 
 	isHeld  bool            // see whileHeld
@@ -53,11 +56,11 @@ type call struct {
 	result chan error
 }
 
-func newCluster(t *journal, target string, now time.Time) *cluster {
+func newCluster(t *journal, target string, now time.Time, workers int) *cluster {
 	store, err := sqlstore.Open(ctx, target)
 	require.NoError(t, err)
 	closing, closeHandlers := context.WithCancel(ctx)
-	c := &cluster{t: t, store: store, app: store.OpenDB(), clock: fakeclock.New(now), closing: closing}
+	c := &cluster{t: t, store: store, app: store.OpenDB(), clock: fakeclock.New(now), workers: workers, closing: closing}
 	t.Cleanup(func() {
 		for _, n := range c.started {
 			n.stop()
@@ -80,7 +83,8 @@ func newCluster(t *journal, target string, now time.Time) *cluster {
 func (c *cluster) startNode() *node {
 	n := &node{name: fmt.Sprint("node", len(c.started))}
 	n.Scheduler = jobs.NewScheduler(c.store,
-		jobs.WithClock(c.clock), jobs.WithNodeName(n.name), jobs.WithLease(time.Hour), jobs.WithLogger(slog.New(slog.DiscardHandler)))
+		jobs.WithClock(c.clock), jobs.WithNodeName(n.name), jobs.WithWorkers(c.workers),
+		jobs.WithLease(time.Hour), jobs.WithLogger(slog.New(slog.DiscardHandler)))
 	for _, name := range jobNames {
 		n.Handle(name, func(ctx context.Context, run jobs.Run) error { return c.handle(ctx, n, run) })
 	}

@@ -137,7 +137,7 @@ func (t *trial) compareWaiting() {
 		return
 	}
 	require.Equal(t, t.m.backlog(j), backlog{got.Due, got.Oldest, got.Holds[jobs.HeldByKey], got.Holds[jobs.HeldByPause]}, "Waiting for %s", j.Name)
-	if !t.isHeld {
+	if !t.isHeld && t.m.hasFreeWorker() {
 		require.Zero(t, got.Holds[jobs.HeldByWorker], "the work of %s that is said to wait for the nodes, which are at rest", j.Name)
 	}
 	var loads []jobs.TenantLoad

@@ -25,5 +25,5 @@ func (j *journal) Errorf(format string, args ...any) {
 	if !j.test.Failed() {
 		j.test.Errorf("%s\n%s", strings.Join(j.lines, "\n"), fmt.Sprintf(format, args...))
 	}
-	j.T.Fail()
+	j.Fail()
 }

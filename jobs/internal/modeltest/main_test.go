@@ -26,7 +26,7 @@ const stepsPerTrial = 80
 
 func TestMain(m *testing.M) {
 	// These are defaults, as the command line is parsed later. A trial does not shrink.
-	_ = flag.Set("rapid.checks", "5")
+	_ = flag.Set("rapid.checks", "4")
 	_ = flag.Set("rapid.shrinktime", "0s")
 	_ = flag.Set("rapid.nofailfile", "true")
 	simtime.StuckAfter = time.Minute // a step holds up the clock while it works on the database

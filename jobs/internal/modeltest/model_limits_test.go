@@ -42,6 +42,10 @@ func (m *model) countStart(r *run) {
 	}
 }
 
+func (m *model) hasFreeWorker() bool {
+	return len(filter(m.runs, (*run).isRunning)) < nodeCount*m.workers
+}
+
 func (m *model) hasFreeSlot(j *job) bool {
 	return j.Concurrency == 0 || len(m.openRuns(j, (*run).holdsSlot)) < j.Concurrency
 }

@@ -33,6 +33,8 @@ func (m *model) start(called jobs.Run) error {
 	j, r := m.jobs[called.Job], m.runWithID(called.ID)
 	var err error
 	switch {
+	case len(m.runsOn(called.Node)) == m.workers:
+		err = errors.New("its node has no free worker")
 	case r == nil && called.Cause == jobs.ByRequest:
 		r, err = m.startRequest(j, called)
 	case r == nil && called.Cause == jobs.ByTrigger:
@@ -104,6 +106,7 @@ func (m *model) checkRoom(j *job, tenant string) error {
 		return errors.New("the job is paused, or at its concurrency or its rate")
 	case !m.tenantAdmits(j, tenant, j.tenant(tenant).sureStarts):
 		return errors.New("the tenant is at its concurrency or its rate")
+	case m.workers == fewWorkers: // a node shares its last workers, so that a job's other runs may wait for one
 	case len(m.startableRuns(j)) > 0 || m.triggerMayStart(j):
 		return errors.New("a run that is no request should have gone first")
 	}
@@ -155,6 +158,9 @@ func (m *model) startRequest(j *job, called jobs.Run) (*run, error) {
 
 // checkAtRest says what the nodes have left waiting though it may start.
 func (m *model) checkAtRest(j *job) error {
+	if !m.hasFreeWorker() {
+		return nil
+	}
 	if runs := m.startableRuns(j); len(runs) > 0 {
 		return fmt.Errorf("%v has not started", runs[0])
 	}

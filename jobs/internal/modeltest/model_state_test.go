@@ -12,10 +12,11 @@ import (
 
 // A model is what the store should hold.
 type model struct {
-	now   time.Time
-	round int // counts how often the cluster has come to rest
-	jobs  map[string]*job
-	runs  []*run // in the order in which they were made
+	now     time.Time
+	round   int // counts how often the cluster has come to rest
+	workers int // how many runs a node may hold
+	jobs    map[string]*job
+	runs    []*run // in the order in which they were made
 }
 
 type job struct {

@@ -91,7 +91,7 @@ func (t *trial) finish(r *run, o outcome, lastly func()) {
 // loseNode has a node declared dead. When its runs have been recovered, its handlers
 // return after all, and that must change nothing.
 func (t *trial) loseNode() {
-	index := pick(t, 0, 1)
+	index := t.m.round % nodeCount
 	dead := t.nodes[index]
 	var orphans []*call
 	t.act(func() {

@@ -20,9 +20,16 @@ type trial struct {
 	serial   int             // makes parameters unique
 }
 
+// With few workers, the jobs compete for the nodes. Many are more than a trial can use.
+const fewWorkers, manyWorkers = 2, 1000
+
 func runTrial(t *journal, target string) {
 	start := time.Date(2027, 1, 4, 0, 0, 5, 0, time.UTC)
-	tr := &trial{journal: t, cluster: newCluster(t, target, start), m: &model{now: start, jobs: map[string]*job{}}, handlers: map[int64]*call{}}
+	tr := &trial{journal: t, handlers: map[int64]*call{}}
+	workers := pick(tr, fewWorkers, manyWorkers, manyWorkers)
+	tr.cluster = newCluster(t, target, start, workers)
+	tr.m = &model{now: start, workers: workers, jobs: map[string]*job{}}
+	t.Logf("each node has %d workers", workers)
 	tr.putJobs()
 	for range stepsPerTrial {
 		tr.step()
