@@ -77,6 +77,16 @@ func TestAfterSucceedTxTheRunHasSucceededWhateverFollows(t *testing.T) {
 			"panic":    func(context.Context) error { panic("boom") },
 			"postpone": func(context.Context) error { return jobs.Postpone(time.Second) },
 			"timeout":  func(ctx context.Context) error { return executor.Sleep(ctx, day) },
+			"cancel": func(ctx context.Context) error {
+				_, err := r.CancelAll(context.WithoutCancel(ctx), jobs.RunQuery{})
+				assert.NoError(t, err)
+				return errBoom
+			},
+			"withdraw": func(ctx context.Context) error {
+				_, err := r.Withdraw(ctx, "pay", "withdraw")
+				assert.NoError(t, err)
+				return errBoom
+			},
 		}
 		r.handle("pay", func(ctx context.Context, run jobs.Run) error {
 			assert.NoError(t, r.bookOnce(ctx, true))
@@ -85,7 +95,7 @@ func TestAfterSucceedTxTheRunHasSucceededWhateverFollows(t *testing.T) {
 		})
 		r.put(jobs.Job{Name: "pay", Handler: "pay", Attempts: 3, Timeout: jobs.Duration(time.Minute), Children: []string{"receipt"}}, job("receipt", "ok"))
 		for ending := range endings {
-			r.enqueue(jobs.Request{Job: "pay", Params: ending})
+			r.enqueue(jobs.Request{Job: "pay", Key: ending, Params: ending})
 			r.clock.Advance(time.Hour)
 		}
 		for _, run := range r.runs("pay") {
