@@ -19,4 +19,5 @@
 //
 // The package compiles no database code. Its state is a journal and the runs'
 // logs, in [Config.Dir].
+// It compiles no OpenTelemetry either: for spans, set [Config.Tracer].
 package xxl
