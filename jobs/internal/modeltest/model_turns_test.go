@@ -25,12 +25,20 @@ func (m *model) isReady(j *job, tenant string, counted starts) bool {
 	return len(runs)+len(requests) > 0 && m.tenantAdmits(j, tenant, counted)
 }
 
+// mayHavePlace is true of a line that is ready. A line with a waiting run may also get its
+// place before that run is due, as the store keeps only a lower bound of such times.
+func (m *model) mayHavePlace(j *job, tenant string) bool {
+	counted := j.tenant(tenant).sureStarts
+	waiting := m.openRuns(j, func(r *run) bool { return r.isRequest && r.tenant == tenant && r.isWaiting() })
+	return m.isReady(j, tenant, counted) || len(waiting) > 0 && m.tenantAdmits(j, tenant, counted)
+}
+
 // noteReadiness goes after each change.
 func (m *model) noteReadiness() {
 	for _, j := range m.jobs {
 		for _, name := range tenants {
 			t := j.tenant(name)
-			if m.isReady(j, name, t.sureStarts) {
+			if m.mayHavePlace(j, name) {
 				t.turn.earliest = min(t.turn.earliest, m.round)
 			}
 			if m.isReady(j, name, t.allStarts) {
@@ -62,7 +70,7 @@ func (m *model) checkTurns(j *job, served map[string]int) error {
 // sendBack puts the lines that were served behind the others, and takes out those that are not ready.
 func (m *model) sendBack(j *job, served map[string]int) {
 	for name, t := range j.tenants {
-		if served[name] > 0 || t.turn.earliest != anyPlace && !m.isReady(j, name, t.sureStarts) {
+		if served[name] > 0 || t.turn.earliest != anyPlace && !m.mayHavePlace(j, name) {
 			t.turn = notReady
 		}
 	}
