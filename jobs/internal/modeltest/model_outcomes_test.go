@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"slices"
 	"time"
 
 	"github.com/punctual/punctual/jobs"
@@ -39,7 +40,7 @@ func (m *model) finish(r *run, o outcome) {
 
 // loseNode interrupts the attempts of a node that has died.
 func (m *model) loseNode(node string) {
-	for _, r := range m.runsOn(node) {
+	for _, r := range slices.SortedFunc(slices.Values(m.runsOn(node)), byID) {
 		switch {
 		case r.committed:
 			m.end(r, jobs.Succeeded, "")
