@@ -97,6 +97,24 @@ func TestEditsOfLimitsTakeEffectAtOnce(t *testing.T) {
 	})
 }
 
+func TestARaisedLimitFreesMoreTenantsThanThereAreSlots(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		const tenants = 8
+		limited := jobs.Job{Name: "j", Handler: "sleep", Params: "1h", Concurrency: tenants + 1, TenantConcurrency: 1}
+		r.put(limited)
+		for i := range tenants {
+			r.enqueue(forTenant(fmt.Sprint("tenant", i), "j", 2, "")...)
+		}
+		r.clock.Advance(time.Minute)
+		limited.TenantConcurrency = 2
+		r.put(limited)
+		r.clock.Advance(0)
+		assert.Equal(t, tenants+1, r.get("j").Running)
+		r.clock.Advance(day)
+		assert.Len(t, r.called(), 2*tenants)
+	})
+}
+
 func TestLimitsHoldForRemoteWorkers(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		remote.For(r.Scheduler).Handle(handOff)

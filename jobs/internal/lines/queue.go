@@ -65,11 +65,14 @@ func (q *Queue) MayBeDue(now time.Time) bool {
 }
 
 // Due returns the lines that can start something at now, in the order of their turns.
-// It stops before a line that has not been read, so that none goes out of turn.
+// It leaves out those whose turn is after that of a line that has not been read.
+//
+// A line whose turn equals the unread one's may go. [Queue.Replan] can give many lines
+// the same turn, and each of them would otherwise wait for the others for ever.
 func (q *Queue) Due(now time.Time) (due []*Line) {
 	for _, line := range q.lines {
 		line.planTurn(now)
-		isBehindUnread := !q.firstUnread.DueAt.IsZero() && line.Turn.Compare(q.firstUnread) >= 0
+		isBehindUnread := !q.firstUnread.DueAt.IsZero() && line.Turn.Compare(q.firstUnread) > 0
 		if when.HasCome(line.Turn.DueAt, now) && !isBehindUnread {
 			due = append(due, line)
 		}
