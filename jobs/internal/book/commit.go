@@ -95,11 +95,16 @@ func (n *needs) prepare(l *ledger.Ledger) (intake requests.Intake, err error) {
 var errMoreLocks = errors.New("the transaction must start again, to lock more")
 
 // Commit applies steps in one transaction.
-func (b *Book) Commit(steps []Step) error { return b.CommitThen(steps, func(*ledger.Ledger) {}) }
+func (b *Book) Commit(steps []Step) error {
+	return b.CommitThen(steps, func(*ledger.Ledger, bool) {})
+}
 
-// CommitThen is [Book.Commit] that may go on to start requests. It calls then last in the
-// transaction, but only if it knows that the inbox holds nothing with a key.
-func (b *Book) CommitThen(steps []Step, then func(*ledger.Ledger)) error {
+// CommitThen is [Book.Commit] that calls then after the steps, in the same transaction.
+// The transaction may be tried several times. If it commits, the last call of then was in it.
+//
+// keysAreFiled says that the inbox is known to hold nothing with a key. Only then may
+// requests be started, since such a deposit could replace or withdraw them.
+func (b *Book) CommitThen(steps []Step, then func(l *ledger.Ledger, keysAreFiled bool)) error {
 	needs := needsOf(steps)
 	for {
 		var mustFileUpTo int64
@@ -123,8 +128,8 @@ func (b *Book) CommitThen(steps []Step, then func(*ledger.Ledger)) error {
 				needs.jobIDs = append(needs.jobIDs, unlocked...)
 				return errMoreLocks
 			})
-			if err == nil && needs.inbox != NoInbox && (intake.IsWhole() || l.Tx.InboxEnd(true) == 0) {
-				then(l)
+			if err == nil {
+				then(l, needs.inbox != NoInbox && (intake.IsWhole() || l.Tx.InboxEnd(true) == 0))
 			}
 			return err
 		})

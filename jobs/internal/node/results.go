@@ -106,10 +106,12 @@ func (a *Attempt) outcomeStep() book.Step {
 // that they let in.
 func (n *node) commit(steps []book.Step, outcomes int) error {
 	return n.withRoom(outcomes, func(owner string, room int) (c *claim.Claim, err error) {
-		err = n.host.CommitThen(steps, func(l *ledger.Ledger) {
-			c = n.newClaim(l, owner, room)
-			c.Refill()
-			n.place(c)
+		err = n.host.CommitThen(steps, func(l *ledger.Ledger, keysAreFiled bool) {
+			c = n.newClaim(l, owner, room) // in any case, to drop the claim of a try that was rolled back
+			if keysAreFiled {
+				c.Refill()
+				n.place(c)
+			}
 		})
 		return c, err
 	})
