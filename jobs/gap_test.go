@@ -83,6 +83,21 @@ func TestThresholdBoundsACatchUp(t *testing.T) {
 	})
 }
 
+func TestAFixedDelayGoesOnAfterARunFromAClockThatWasAhead(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.clock.Jump(year)
+		retried := job("retried", "fail", jobs.FixedDelay(time.Hour))
+		retried.Attempts, retried.Backoff = 2, jobs.Duration(time.Minute)
+		r.put(retried)
+		r.clock.Advance(time.Hour)
+		r.stop()
+		r.clock.Jump(-year)
+		r.restart()
+		r.clock.Advance(0)
+		assert.Equal(t, start.Add(2*time.Hour), r.get("retried").Next)
+	})
+}
+
 func TestClockThatWasAheadIsPutRight(t *testing.T) {
 	for name, putRight := range map[string]func(r *rig, opts ...jobs.Option){
 		"under a node": func(r *rig, _ ...jobs.Option) { r.clock.Jump(-year) },

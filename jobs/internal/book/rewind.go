@@ -72,7 +72,8 @@ func rewindRuns(l *ledger.Ledger, j *ledger.Job, horizon time.Time) {
 		return
 	}
 	for _, r := range l.Runs.Load(storage.OpenFilter{JobID: j.JobID, WaitingSince: horizon}) {
-		r.Planned, r.Due = when.Earliest(r.Planned, l.Now), when.Earliest(r.Due, l.Now)
+		r.SetPlanned(when.Earliest(r.Planned, l.Now))
+		r.Due = when.Earliest(r.Due, l.Now)
 		if !r.AttemptDue.Equal(storage.Parked) {
 			l.SetDue(r, l.Now)
 		}

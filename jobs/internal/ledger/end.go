@@ -32,7 +32,7 @@ func (l *Ledger) End(r *Run, state model.State, message string) {
 	if len(j.Spec.Children) > 0 && !j.Row.Deleted && (r.Flow != 0 || r.Attempt > 0) {
 		l.Pending.Ended = append(l.Pending.Ended, r)
 	}
-	j.startFixedDelays(r)
+	j.startFixedDelays(r, l.Now)
 	cleared := j.countOutcome(r)
 	if !storage.IsSystem(r.Job) {
 		l.Runs.alerts = append(l.Runs.alerts, alertsFor(r, cleared, l.Now)...)
@@ -40,11 +40,15 @@ func (l *Ledger) End(r *Run, state model.State, message string) {
 	}
 }
 
-// startFixedDelays lets the triggers go on that have waited for the run to end.
-func (j *Job) startFixedDelays(r *Run) {
+// startFixedDelays plans the next time of each fixed delay that has waited for the run to end.
+func (j *Job) startFixedDelays(r *Run, now time.Time) {
+	ended := r.Ended
+	if ended.After(now.Add(when.Correction)) {
+		ended = now // the run started while the clock was far ahead
+	}
 	for i := range j.Cursors {
-		if c := &j.Cursors[i]; r.Cause == model.ByTrigger && r.Attempt > 0 && c.Awaiting.Equal(r.Planned) {
-			j.Plans[i].Delay(c, r.Ended)
+		if c := &j.Cursors[i]; r.isAwaitedBy(c) {
+			j.Plans[i].Delay(c, ended)
 		}
 	}
 }

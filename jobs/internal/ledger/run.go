@@ -6,6 +6,7 @@ import (
 	"github.com/punctual/punctual/jobs/internal/lines"
 	"github.com/punctual/punctual/jobs/internal/rate"
 	"github.com/punctual/punctual/jobs/internal/storage"
+	"github.com/punctual/punctual/jobs/internal/trigger"
 	"github.com/punctual/punctual/jobs/internal/when"
 	"github.com/punctual/punctual/jobs/model"
 )
@@ -32,6 +33,22 @@ func (r *Run) IsPostponed() bool { return r.State == model.Retrying && r.Attempt
 
 // IsWaiting reports whether the run is open and not running.
 func (r *Run) IsWaiting() bool { return r.State == model.Queued || r.State == model.Retrying }
+
+// isAwaitedBy reports whether the cursor is that of a fixed delay which waits for the run to end.
+func (r *Run) isAwaitedBy(c *trigger.Cursor) bool {
+	return r.Cause == model.ByTrigger && r.Attempt > 0 && c.Awaiting.Equal(r.Planned)
+}
+
+// SetPlanned changes the run's planned time. A fixed delay knows the run that it waits
+// for by that time, so its cursor is changed too.
+func (r *Run) SetPlanned(planned time.Time) {
+	for i := range r.LockedJob.Cursors {
+		if c := &r.LockedJob.Cursors[i]; r.isAwaitedBy(c) {
+			c.Awaiting = planned
+		}
+	}
+	r.Planned, r.isChanged = planned, true
+}
 
 // LineOf returns the line of a run that is a request.
 func (l *Ledger) LineOf(r *Run) *lines.Line { return l.Lines.Line(l.QueueOf(r.LockedJob), r.Tenant) }
