@@ -161,6 +161,6 @@ func runRequest(d *remote.Dispatch, a remote.Held, w *worker) wire.RunRequest {
 		TimeoutSeconds: int32(min(math.Ceil(time.Duration(d.Job.Timeout).Seconds()), math.MaxInt32)),
 		Shard:          int32(a.Shard), Shards: int32(a.Shards),
 		Job: d.Run.Job, Attempt: a.Number, Planned: d.Run.Planned.UnixMilli(),
-		RunID: a.RunID, Parent: d.Run.Parent, Key: d.Run.Key, TraceParent: d.TraceParent,
+		RunID: a.RunID, Parent: d.Run.Parent, Key: d.Run.Key, Tenant: d.Run.Tenant, TraceParent: d.TraceParent,
 	}
 }

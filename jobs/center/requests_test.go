@@ -114,7 +114,7 @@ func TestTypedParametersOnAGoWorker(t *testing.T) {
 	withRig(t, func(r *rig) {
 		worker := r.newGoWorker("a:1", workFor(0))
 		xxl.HandleJSON(worker, "work", func(_ context.Context, run xxl.Run, params reminder) error {
-			run.SetMessage(fmt.Sprint(run.Key, " for ", params.User))
+			run.SetMessage(fmt.Sprint(run.Key, " for ", params.User, " of ", run.Tenant))
 			return nil
 		})
 		r.serveGoWorker("a:1", worker)
@@ -122,9 +122,10 @@ func TestTypedParametersOnAGoWorker(t *testing.T) {
 		request, err := remind.Request(reminder{User: 7})
 		require.NoError(r, err)
 		request.Key = "cart"
+		request.Tenant = "acme"
 		require.NoError(r, r.scheduler.Enqueue(r.ctx, request, jobs.Request{Job: "job", Params: `{"User":"seven"}`}))
 		r.pass(0)
-		assert.Equal(r, "cart for 7", r.runsIn(jobs.Succeeded)[0].Message)
+		assert.Equal(r, "cart for 7 of acme", r.runsIn(jobs.Succeeded)[0].Message)
 		assert.Contains(r, r.runsIn(jobs.Failed)[0].Message, "the parameters are not JSON for")
 	})
 }

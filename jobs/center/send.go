@@ -172,7 +172,7 @@ func (o *outbox) take() []*parcel {
 	n := 0
 	for size := 0; n < min(len(o.waiting), wire.MaxRuns) && size < maxBatchBytes; n++ {
 		run := &o.waiting[n].run
-		size += len(run.Params) + len(run.Key) + len(run.Job) + len(run.Handler)
+		size += len(run.Params) + len(run.Key) + len(run.Tenant) + len(run.Job) + len(run.Handler)
 	}
 	batch := slices.Clone(o.waiting[:n])
 	o.waiting = slices.Delete(o.waiting, 0, n)

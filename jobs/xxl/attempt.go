@@ -77,7 +77,7 @@ func (a *attempt) execute(ctx context.Context, log *logWriter, logger *slog.Logg
 
 func (a *attempt) describe(log *logWriter) Run {
 	return Run{
-		ID: a.AttemptID, RunID: cmp.Or(a.RunID, a.AttemptID), Parent: a.Parent, Key: a.Key,
+		ID: a.AttemptID, RunID: cmp.Or(a.RunID, a.AttemptID), Parent: a.Parent, Key: a.Key, Tenant: a.Tenant,
 		JobID: int(a.JobID), Job: a.Job, Planned: time.UnixMilli(cmp.Or(a.Planned, a.Time)), Attempt: a.Attempt,
 		Params: a.Params, Shard: int(a.Shard), Shards: max(int(a.Shards), 1), TraceParent: a.TraceParent,
 		Log:     slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),

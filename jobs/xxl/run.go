@@ -54,6 +54,7 @@ type Run struct {
 	ID, RunID int64
 	Parent    int64     // the RunID of the run whose success started this one, or 0
 	Key       string    // of the request, if the run is one
+	Tenant    string    // whose request it is; empty for other runs
 	JobID     int       // the center's number for the job
 	Job       string    // the job's name; empty from an xxl-job center
 	Planned   time.Time // the time that the work is for; from an xxl-job center, when it was sent

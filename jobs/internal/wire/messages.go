@@ -86,6 +86,7 @@ type RunRequest struct {
 	RunID   int64  `json:"run,omitempty"`     // the run that this is an attempt of
 	Parent  int64  `json:"parent,omitempty"`
 	Key     string `json:"key,omitempty"`
+	Tenant  string `json:"tenant,omitempty"`
 	// TraceParent names the span that asked for the run, as the W3C header does.
 	TraceParent string `json:"traceparent,omitempty"`
 	// Concurrent lets the attempt run beside others of its job, whatever Block says.
