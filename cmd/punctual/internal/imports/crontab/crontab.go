@@ -41,6 +41,8 @@ type importer struct {
 	names  names
 	limits limits
 	noted  map[string]bool // see once
+
+	withoutUser string // the path of the first crontab whose commands have no user
 }
 
 // Import converts crontabs into the jobs of one app.
@@ -99,6 +101,9 @@ func (m *importer) addFile(s source, prefix string) error {
 			note("left out: %v", err)
 			m.LeftOut++
 			continue
+		}
+		if handler.User == "" {
+			m.withoutUser = cmp.Or(m.withoutUser, s.Path)
 		}
 		m.addJob(s, e, handler, note)
 	}

@@ -196,8 +196,11 @@ func TestFilesShareOnlyWhatAllTheirJobsHave(t *testing.T) {
 	assert.Len(t, second.Env, 1)
 	assert.Contains(t, notesOf(result), "a, line 4: MAILTO is empty")
 
-	_, err := crontab.Import(append(loose("@daily ls\n"), crontab.File{Place: crontab.System, Text: "@daily root ls\n"}), optionsFor(crontab.Debian))
-	assert.ErrorContains(t, err, "name its user with --user", "or a worker that is root would run it")
+	_, err := crontab.Import([]crontab.File{
+		{Path: "cron.d/list", Place: crontab.System, Text: "@daily root ls\n"},
+		{Path: "saved.crontab", Text: "@daily ls\n"},
+	}, optionsFor(crontab.Debian))
+	assert.ErrorContains(t, err, "saved.crontab does not say whose it is: name its user with --user", "or a worker that is root would run it")
 }
 
 func TestAnImportIsRefusedBeforeItGrowsOutOfProportion(t *testing.T) {

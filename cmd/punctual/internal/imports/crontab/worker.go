@@ -2,6 +2,7 @@ package crontab
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 
 	"github.com/punctual/punctual/cmd/punctual/internal/workerfile"
@@ -16,7 +17,7 @@ func (m *importer) shareUser() error {
 	}
 	if len(users) > 1 {
 		if users[""] { // a worker for several users is root, and would run these commands as root
-			return errors.New("one of the crontabs does not say whose it is: name its user with --user")
+			return fmt.Errorf("%s does not say whose it is: name its user with --user, or import it by itself", m.withoutUser)
 		}
 		return nil
 	}
