@@ -70,6 +70,11 @@ func TestAllRunsThatMatchAreRerunOrCanceled(t *testing.T) {
 	assert.Regexp(t, `^RUN +JOB +PLANNED +STATE +ENDED +TENANT +MESSAGE\n\d+ +hook .* globex .*\n$`, listed)
 	assert.Equal(t, "No runs.\n", m.does("jobs", "runs", "--ended-to", began.Format(time.RFC3339)))
 
+	const misspelled = "warning: there is no job \"hock\"\n"
+	assert.Equal(t, misspelled+"No runs.\n", m.does("jobs", "runs", "hock", "--state", "failed"))
+	assert.Equal(t, misspelled+"reran 0 runs\n", m.does("jobs", "rerun", "--job", "hock", "--state", "failed"))
+	assert.Equal(t, "No runs.\n", m.does("jobs", "runs", "hook", "--state", "succeeded"))
+
 	number := regexp.MustCompile(`\d+`).FindString(listed)
 	for _, refusal := range []struct {
 		says string

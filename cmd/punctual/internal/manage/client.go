@@ -26,6 +26,7 @@ type apiClient struct{ server string }
 type apiError struct {
 	Message string             `json:"error"`
 	Fields  []*jobs.FieldError `json:"fields"`
+	status  int
 }
 
 func (e *apiError) Error() string { return e.Message }
@@ -80,7 +81,7 @@ func (c *apiClient) call(ctx context.Context, method, path string, body, reply a
 	defer response.Body.Close()
 	decoder := json.NewDecoder(response.Body)
 	if response.StatusCode >= http.StatusMultipleChoices {
-		refused := new(apiError)
+		refused := &apiError{status: response.StatusCode}
 		if decoder.Decode(refused) != nil || refused.Message == "" {
 			return fmt.Errorf("%s answered %s: is that the center's address?", request.URL.Host, response.Status)
 		}

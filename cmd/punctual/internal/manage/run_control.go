@@ -118,6 +118,9 @@ func (c *runChoice) changeAll(cmd *cobra.Command, query url.Values, verb, pastTe
 	if err := c.client.call(cmd.Context(), http.MethodPost, "/batch/"+verb+"?"+query.Encode(), nil, &reply); err != nil {
 		return err
 	}
+	if reply.Count == 0 {
+		c.filter.warnOfUnknownJob(cmd, c.client)
+	}
 	done, noun := pastTense, "runs"
 	if c.dryRun {
 		done = "would " + verb

@@ -2,11 +2,13 @@ package manage
 
 import (
 	"errors"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/punctual/punctual/cmd/punctual/internal/settings"
@@ -87,4 +89,16 @@ func (f *runFilter) refuseBlanks(flags *pflag.FlagSet) error {
 		return errors.New("nothing was changed: a filter is blank, and would choose more runs than you meant")
 	}
 	return nil
+}
+
+// warnOfUnknownJob is for a filter that has matched no run, where a misspelled name would
+// look like a job with no failures. It is no error, since a deleted job keeps its history.
+func (f *runFilter) warnOfUnknownJob(cmd *cobra.Command, client *apiClient) {
+	if f.job == "" {
+		return
+	}
+	err := client.call(cmd.Context(), http.MethodGet, jobPath(f.job, ""), nil, nil)
+	if refused, ok := errors.AsType[*apiError](err); ok && refused.status == http.StatusNotFound {
+		cmd.PrintErrln("warning:", refused.Message)
+	}
 }

@@ -41,6 +41,9 @@ func newRunsCommand(client *apiClient) *cobra.Command {
 			if err := client.call(cmd.Context(), http.MethodGet, "/runs?"+query.Encode(), nil, &page); err != nil {
 				return err
 			}
+			if len(page.Runs) == 0 {
+				filter.warnOfUnknownJob(cmd, client)
+			}
 			if asJSON {
 				return writeJSON(cmd.OutOrStdout(), page, "  ")
 			}
