@@ -92,7 +92,7 @@ func TestBrowserSaysWhyABackfillWaitsAndCancelsItAtOnce(t *testing.T) {
 	b.backfillDays("export", 92)
 	b.awaitCount(inState(jobs.Running), 1)
 	b.open("/jobs/export")
-	b.sees("#work", "Jan 1 2020", "Running", "91 due and not started", "An earlier run has yet to end: 91.")
+	b.sees("#work", "Jan 1 2020", "Running", "91 due and not started", "An earlier run has yet to end, which holds back 91.")
 	b.screenshot("job-backfill")
 	b.follow("91 runs queued")
 	b.follow("export")
@@ -124,7 +124,7 @@ func TestBrowserSetsLimitsAndShowsTheTenantsThatWait(t *testing.T) {
 	}
 	b.awaitCount(inState(jobs.Succeeded), 2)
 	b.refresh()
-	b.sees("#work", "4 due and not started", "rate of the job or of a tenant is used up: 4.", "acme", markup)
+	b.sees("#work", "4 due and not started", "rate of the job or of a tenant is used up, which holds back 4.", "acme", markup)
 	b.screenshot("job-tenants")
 	b.follow("3")
 	b.seesRows(3)

@@ -66,7 +66,7 @@ func TestPastedGuessesNothing(t *testing.T) {
 		"Monday to Friday, January 8, 2027":            "only one date",
 		"Market 5 2027":                                "has no date",
 		"Christmas":                                    "has no date",
-		"Oct 1-7":                                      "has no date",
+		"Oct 1-7":                                      "a range as 2027-12-24 to 2027-12-31",
 		"25 and 26 December 2027":                      "no whole date",
 		"2027-10-01 to 10-07":                          "no whole date",
 		"12-24 to 12-31":                               "more than one date with no year",

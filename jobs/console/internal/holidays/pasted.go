@@ -116,7 +116,7 @@ func readYearly(line string) ([]string, error) {
 	line = strings.TrimLeft(line, `"`)
 	monthDay := yearlyDate.FindString(line)
 	if monthDay == "" {
-		return nil, errors.New("has no date: write 2027-12-25, or 12-25 for every year, and put a # before a heading or a note")
+		return nil, errors.New("has no date: write 2027-12-25, a range as 2027-12-24 to 2027-12-31, or 12-25 for every year, and put a # before a heading or a note")
 	}
 	day, err := timeutil.ParseMonthDay(monthDay)
 	if err != nil {
