@@ -44,7 +44,10 @@ func ExampleScheduler_RerunAll() {
 
 	waiting, err := s.Waiting(ctx, "webhook")
 	check(err)
-	fmt.Println(waiting.Due, "due, held by", waiting.Holds, "and most are for", waiting.Tenants[0].Tenant)
+	fmt.Println(waiting.Due, "due, held by", waiting.Holds)
+	if len(waiting.Tenants) > 0 {
+		fmt.Println("most are for", waiting.Tenants[0].Tenant)
+	}
 
 	clock.Advance(48 * time.Hour)
 	isDown["initech"] = false
@@ -58,6 +61,7 @@ func ExampleScheduler_RerunAll() {
 	check(err)
 	fmt.Println(n, "sent again, and", delivered, "delivered in all")
 	// Output:
-	// 40 due, held by map[rate:40] and most are for acme
+	// 40 due, held by map[rate:40]
+	// most are for acme
 	// 1 sent again, and 52 delivered in all
 }
