@@ -9,8 +9,8 @@ import (
 	"github.com/punctual/punctual/jobs/model"
 )
 
-// alertsFor returns what people should hear of a run that has just ended, and has
-// cleared so many failures of its job.
+// alertsFor returns the alerts that a run raises as it ends. cleared is how many of its
+// job's failures the run has cleared by succeeding.
 func alertsFor(r *Run, cleared int, now time.Time) (alerts []notice.Notice) {
 	job := &r.LockedJob.Spec
 	add := func(event, detail string) { alerts = append(alerts, notice.Of(event, job, r.Run, now, detail)) }

@@ -26,18 +26,18 @@ func ReadCalendars(r storage.Reader, name string) ([]model.Calendar, error) {
 	return calendars, nil
 }
 
-// Calendars reads and parses each calendar once.
+// Calendars is a cache of parsed calendars, for one transaction or one query.
 type Calendars struct {
 	reader storage.Reader
 	parsed map[string][]timeutil.Calendar
 }
 
-// NewCalendars starts with none read.
+// NewCalendars returns an empty cache that reads from r.
 func NewCalendars(r storage.Reader) *Calendars {
 	return &Calendars{reader: r, parsed: map[string][]timeutil.Calendar{}}
 }
 
-// Forget has a calendar read again, after it has been changed.
+// Forget drops a calendar that has been changed from the cache.
 func (c *Calendars) Forget(name string) { delete(c.parsed, name) }
 
 // Attach gives a plan the exclusions of the calendar that it names.

@@ -18,8 +18,8 @@ type counts struct{ queued, running, requests, serving, resting, freeSlots int }
 func TestCountsFollowARunThroughItsStates(t *testing.T) {
 	queue := (*ledger.Ledger).Queue
 	start := func(l *ledger.Ledger, r *ledger.Run) { l.Start(r, "node") }
-	retry := func(l *ledger.Ledger, r *ledger.Run) { l.RetryAt(r, l.Now.Add(time.Hour), "boom", false) }
-	awaitWorker := func(l *ledger.Ledger, r *ledger.Run) { l.RetryAt(r, l.Now, "no worker", true) }
+	retry := func(l *ledger.Ledger, r *ledger.Run) { l.PlanRetry(r, l.Now.Add(time.Hour), "boom", false) }
+	awaitWorker := func(l *ledger.Ledger, r *ledger.Run) { l.PlanRetry(r, l.Now, "no worker", true) }
 	cancel := func(l *ledger.Ledger, r *ledger.Run) { l.Cancel(r, "enough") }
 	life := []struct {
 		change            func(*ledger.Ledger, *ledger.Run)

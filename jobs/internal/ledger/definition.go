@@ -72,7 +72,8 @@ func (d *Definition) Attach(calendars *Calendars) *check.FieldError {
 	return nil
 }
 
-// QueueName says which nodes can run the job.
+// QueueName is the job's handler, or RemoteQueue if it has an App. A node claims only the
+// jobs of the queues that it has registered.
 func (d *Definition) QueueName() string {
 	if d.Spec.App != "" {
 		return RemoteQueue
@@ -83,7 +84,7 @@ func (d *Definition) QueueName() string {
 // IsPaused reports whether the job is paused, by itself or with its group.
 func (d *Definition) IsPaused() bool { return d.Row.Paused || d.Row.GroupPaused }
 
-// HasRate reports whether the times at which attempts start are counted.
+// HasRate reports whether the job has a rate, for itself or for its tenants.
 func (d *Definition) HasRate() bool { return d.Spec.Rate.Starts+d.Spec.TenantRate.Starts > 0 }
 
 // Overlap is the job's overlap policy, with the default filled in.
@@ -112,7 +113,7 @@ func (d *Definition) MissedPolicy() missed.Policy {
 	return missed.Policy{}
 }
 
-// Zone is that of the first trigger to name one.
+// Zone is the zone of the job's first trigger that is not in UTC, or else UTC.
 func (d *Definition) Zone() *time.Location {
 	for i := range d.Plans {
 		if d.Plans[i].Location != time.UTC {

@@ -11,4 +11,16 @@
 //	flows     starts children and joins
 //	catalog   changes the definitions of jobs and calendars
 //	book      opens the transactions, and calls all of these in the right order
+//
+// These packages share some words that the manual does not have:
+//
+//	schedule      the row of a job that changes with each run, and is the job's lock
+//	wake          the time at which a node next has something to do for a job
+//	ordinary run  a run that is not a request
+//	line          the waiting requests of one tenant of one job
+//	resting run   a request's run that waits in its line, and holds no slot
+//	parked        waiting for the end of another run with the same key
+//	inbox         where the application's own transactions deposit requests
+//	to file       to move requests from the inbox, or from a call, into their lines
+//	to hand off   to store that an attempt is a worker's, and no longer a node's
 package ledger

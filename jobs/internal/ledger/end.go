@@ -17,7 +17,8 @@ const JobDeleted = "the job was deleted"
 // ErrPaused is why the runs of a paused job are skipped.
 var ErrPaused = check.Refuse(facade.ErrPaused, "the job was paused")
 
-// End gives a run its final state.
+// End gives a run its final state, and updates its job's counts, failures and fixed delays.
+// It leaves the run's key and its children in l.Pending, for packages requests and flows.
 func (l *Ledger) End(r *Run, state model.State, message string) {
 	j := r.LockedJob
 	l.become(r, state, false)
@@ -28,7 +29,7 @@ func (l *Ledger) End(r *Run, state model.State, message string) {
 	if r.Followed {
 		l.Pending.FreedKeys = append(l.Pending.FreedKeys, storage.Name{JobID: j.JobID, Text: r.Key})
 	}
-	// A time that was missed or skipped has started no flow.
+	// A root that never had an attempt has started no flow, so no join waits for it.
 	if len(j.Spec.Children) > 0 && !j.Row.Deleted && (r.Flow != 0 || r.Attempt > 0) {
 		l.Pending.Ended = append(l.Pending.Ended, r)
 	}
@@ -53,8 +54,9 @@ func (j *Job) startFixedDelays(r *Run, now time.Time) {
 	}
 }
 
-// countOutcome keeps the job's failures, and returns how many the run has cleared.
-// A success says nothing of the work for a later time, so it clears no such failure.
+// countOutcome updates the job's failures for a run that has ended, and returns how many the
+// run has cleared. A success clears none if one of them has a later planned time: rerunning
+// last week's run must not hide today's failure.
 func (j *Job) countOutcome(r *Run) (cleared int) {
 	switch {
 	case j.Row.Deleted: // it must not count as failing, nor hand failures to a new job of its name

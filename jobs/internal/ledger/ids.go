@@ -25,6 +25,7 @@ func (p *idPool) next() int64 {
 	return id
 }
 
+// reserve makes sure in one query that the pool has about count IDs.
 func (p *idPool) reserve(count int) {
 	if lacking := count - len(p.unused); lacking > firstIDBlock {
 		p.unused = append(p.unused, p.tx.NewRunIDs(lacking)...)

@@ -19,7 +19,7 @@ type Job struct {
 	*Definition
 	Cursors []trigger.Cursor // one for each of Plans
 
-	Arriving  int  // how many of Pending.Arrivals are its own
+	Arriving  int  // how many requests for this job are in Pending.Arrivals
 	WasServed bool // one of its requests has started in this transaction
 
 	stored   storage.Schedule // as it was read
@@ -34,7 +34,8 @@ func NewJob(now time.Time) *Job {
 	return &Job{Definition: &Definition{Row: storage.Job{Created: now}}, isNew: true}
 }
 
-// Edit gives the job a definition of its own to change, and has that stored.
+// Edit must come before any change to the job's definition. It replaces the definition,
+// which other transactions may share, with a copy that is stored at the commit.
 func (j *Job) Edit() {
 	if !j.isEdited {
 		j.Redefine(j.Definition)
@@ -45,12 +46,12 @@ func (j *Job) Edit() {
 func (j *Job) Redefine(d *Definition) {
 	j.Definition = new(*d)
 	j.Plans = slices.Clone(j.Plans)
-	j.Revision = rand.Int64() // a count could come again after a restore
+	j.Revision = rand.Int64() // nodes cache by revision, and a counter would repeat after a restore
 	j.window = nil
 	j.isEdited = true
 }
 
-// Window holds the job's latest starts.
+// Window returns the job's latest starts, which its rate is checked against.
 func (j *Job) Window(now time.Time) *rate.Window {
 	if j.window == nil {
 		j.window = rate.Open(j.Spec.Rate, j.Starts, now)
@@ -82,8 +83,10 @@ func (j *Job) HoldsBackRuns() bool {
 	return j.Overlap() == model.WaitOverlap || j.Replacing
 }
 
-// IsCatchingUp reports whether next was due before the running run began, in a job
-// that runs every time. Such a time waits: it is no overlap to skip or to make way for.
+// IsCatchingUp reports whether the planned time next was already due when the job's running
+// run began, in a job that runs all missed times. The time then waits for that run to end.
+// If the overlap policy applied, each time of a catch-up would be skipped for the one before
+// it, or would cancel it.
 func (j *Job) IsCatchingUp(next time.Time) bool {
 	return j.Running > 0 &&
 		j.Spec.Missed == model.RunAllMissed &&
@@ -104,7 +107,8 @@ func (j *Job) NextTime() (next time.Time, priority int) {
 	return next, priority
 }
 
-// Overdue makes one rule of the job's triggers with the given indexes.
+// Overdue joins the job's triggers with the given indexes into one rule, for the missed-run
+// policy to decide on.
 func (l *Ledger) Overdue(j *Job, triggers []int) *trigger.Overdue {
 	overdue := &trigger.Overdue{Steps: &l.TimesLeft}
 	for _, i := range triggers {

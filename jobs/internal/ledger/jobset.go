@@ -16,8 +16,8 @@ type JobSet struct {
 	ledger *Ledger
 	byID   map[int64]*Job
 	byName map[string]*Job
-	// seesEdits says that definitions may be read which are not committed, and so must
-	// not be cached.
+	// seesEdits says that the transaction has already written definitions or calendars. What
+	// this set reads may then be rolled back, so it must not go into the shared cache.
 	seesEdits bool
 }
 
@@ -41,7 +41,8 @@ func (s *JobSet) Lock(ids []int64, names ...string) []*Job {
 	return s.Adopt(s.ledger.Tx.LockSchedules(ids, names...))
 }
 
-// Adopt returns the jobs of schedules that the caller has locked.
+// Adopt adds to the set the jobs whose schedules the caller has locked, and returns them. A
+// job that the set has already keeps its changes.
 func (s *JobSet) Adopt(schedules []*storage.Schedule) []*Job {
 	known := len(s.All)
 	jobs := each.Map(schedules, func(schedule *storage.Schedule) *Job {
@@ -94,5 +95,5 @@ func (s *JobSet) Insert(jobs []*Job) {
 	s.All = append(s.All, jobs...)
 }
 
-// QueueOf returns the requests of a locked job.
+// QueueOf returns the lines in which a locked job's requests wait.
 func (l *Ledger) QueueOf(j *Job) *lines.Queue { return l.Lines.Queue(&j.Schedule, &j.Spec) }

@@ -5,8 +5,9 @@ import (
 	"github.com/punctual/punctual/jobs/model"
 )
 
-// lanes are the numbers that a job's requests have at their workers. A Java worker
-// runs one thing at a time for each number, so requests need different ones.
+// lanes tracks the lanes that a job's remote requests are using. A lane is a number from 1
+// that is sent along with a request. A Java worker runs one thing at a time in each lane, so
+// requests that are to run at once need different ones.
 type lanes struct {
 	taken map[int]bool // nil until it has been read
 	last  int          // no number up to this one is free

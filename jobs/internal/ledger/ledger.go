@@ -21,13 +21,14 @@ type Ledger struct {
 	Lines *lines.Set
 
 	Pending Pending // what is still to be done before the commit
-	News    News    // what is to be told after it
+	News    News    // what nodes and listeners are told after the commit
 
-	// TimesLeft is how many more planned times the transaction may work out one by
-	// one. It keeps the cost of a catch-up from growing with the gap.
+	// TimesLeft is how many more planned times the transaction may work out one by one. When
+	// it is used up, missed times are only estimated, so that a long outage does not make a
+	// long transaction.
 	TimesLeft int
 
-	lastQuery time.Time        // in real time
+	lastQuery time.Time        // when ReadClock or KeepAlive last ran, in real time
 	restore   *storage.Restore // nil until LastRestore has read it
 }
 
@@ -36,8 +37,8 @@ const timesPerTransaction = 200_000
 // Pending is the work that a ledger's changes leave for other packages.
 type Pending struct {
 	Arrivals  []*storage.Request // accepted, and yet to be filed by package requests
-	FreedKeys []storage.Name     // of ended runs behind which something may be parked
-	Ended     []*Run             // whose flows have yet to go on
+	FreedKeys []storage.Name     // keys under which a parked run or request may now be first
+	Ended     []*Run             // ended runs whose children and joins are yet to be decided on
 	Unlinked  []string           // the children that an edit has taken from a parent
 	Unjoined  []string           // the jobs that were joins until an edit
 
@@ -55,8 +56,9 @@ func (s *Shared) Open(tx storage.Tx) *Ledger {
 // ReadClock sets Now. It goes after the locks, since those may take time to get.
 func (l *Ledger) ReadClock() { l.Now, l.lastQuery = l.NowIn(l.Tx), time.Now() }
 
-// KeepAlive goes between the steps of long work. PostgreSQL ends a transaction that
-// sends nothing for some seconds, since its node may be frozen.
+// KeepAlive sends a query if half a second has passed since its last one. Call it in loops
+// that compute for long. PostgreSQL ends a transaction that is silent for 3 seconds, so that
+// a frozen node loses its locks.
 func (l *Ledger) KeepAlive() {
 	if time.Since(l.lastQuery) > time.Second/2 {
 		l.Tx.Now()
@@ -89,7 +91,8 @@ func (l *Ledger) NewPart() *Ledger {
 	return part
 }
 
-// SavePart saves a part, and takes over what it leaves to be done.
+// SavePart saves a ledger from [Ledger.NewPart]. l takes over its news, and the edits that
+// flows.Review has yet to see.
 func (l *Ledger) SavePart(part *Ledger) {
 	part.Save()
 	l.Pending.Unlinked = append(l.Pending.Unlinked, part.Pending.Unlinked...)

@@ -8,7 +8,8 @@ import (
 	"github.com/punctual/punctual/jobs/internal/trigger"
 )
 
-// NamedJobs reads jobs in the order of their names, or fails with ErrNotFound.
+// NamedJobs reads jobs in the order in which they are named. It fails with ErrNotFound if
+// one is missing or deleted.
 func NamedJobs(r storage.Reader, names ...string) ([]*storage.Job, error) {
 	names = check.Lookups(names)
 	stored, rows := RowsByName(r, names), make([]*storage.Job, len(names))
@@ -54,7 +55,8 @@ func StoredRun(r storage.Reader, id int64) (*storage.Run, error) {
 	return rows[0], nil
 }
 
-// RunOf returns the ID of an attempt's run. A first attempt has that very ID.
+// RunOf returns the ID of an attempt's run. If it finds no later attempt with that ID, it
+// returns attemptID, since a run and its first attempt have the same ID.
 func RunOf(r storage.Reader, attemptID int64) int64 {
 	if runID, hasRow := r.RunsOfAttempts([]int64{attemptID})[attemptID]; hasRow {
 		return runID

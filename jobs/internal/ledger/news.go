@@ -11,7 +11,7 @@ import (
 
 // News is what a transaction has to tell others once it is committed.
 type News struct {
-	Wakes     map[string]time.Time // by queue, when there is new work
+	Wakes     map[string]time.Time // for each queue with new work, when the first of it is due
 	Deposited bool                 // a transaction of the application's may soon commit to the inbox
 	Canceled  []int64              // the attempts that are asked to stop
 	Calls     []func()             // of the user's listeners, hooks and error handler
@@ -24,8 +24,9 @@ func (n *News) wake(queue string, at time.Time) {
 	n.Wakes[queue] = when.Earliest(n.Wakes[queue], at)
 }
 
-// noteWake announces a job's wake if it is new. One that is due is announced in any
-// case, since a claim may have passed over the job while this transaction had it locked.
+// noteWake adds the job's WakeAt to the news if that has changed, or is due. A due job must
+// be announced again because claims skip locked jobs, and so may have skipped this one
+// during the transaction.
 func (n *News) noteWake(j *Job, now time.Time) {
 	isNew := !j.WakeAt.Equal(j.stored.WakeAt) || j.isEdited
 	if when.HasCome(j.WakeAt, now) || isNew && !j.WakeAt.IsZero() {

@@ -8,8 +8,8 @@ import (
 // MayHaveRun is the message of at-most-once work that is missed because of a restore.
 const MayHaveRun = "the database was restored, and this may have run already"
 
-// LastRestore reads the store once for each transaction that asks. Only jobs that run
-// at most once need it, so the others pay nothing.
+// LastRestore says when the database was last restored. It reads that at the first call, so
+// a transaction with no at-most-once job spends no query on it.
 func (l *Ledger) LastRestore() storage.Restore {
 	if l.restore == nil {
 		l.restore = new(l.Tx.LastRestore(l.Now))

@@ -22,13 +22,14 @@ type Run struct {
 
 	isNew     bool
 	isChanged bool
-	hasMoved  bool // from one state to another
+	hasMoved  bool // its state has changed
 }
 
 // Touch has the run stored, after a change to a field other than its state.
 func (r *Run) Touch() { r.isChanged = true }
 
-// IsPostponed reports whether the run waits to go on with the attempt that it was in.
+// IsPostponed reports whether the run waits because its handler returned Postpone, or
+// because no worker could take it. It then goes on under the same attempt number.
 func (r *Run) IsPostponed() bool { return r.State == model.Retrying && r.AttemptAt.IsZero() }
 
 // IsWaiting reports whether the run is open and not running.
@@ -53,7 +54,7 @@ func (r *Run) SetPlanned(planned time.Time) {
 // LineOf returns the line of a run that is a request.
 func (l *Ledger) LineOf(r *Run) *lines.Line { return l.Lines.Line(l.QueueOf(r.LockedJob), r.Tenant) }
 
-// Windows returns what counts the starts of a run's attempts: its job's rate and, for
+// Windows returns the rate windows that the run's attempts count against: its job's and, for
 // a request, its tenant's.
 func (l *Ledger) Windows(r *Run) []*rate.Window {
 	switch j := r.LockedJob; {
@@ -66,7 +67,8 @@ func (l *Ledger) Windows(r *Run) []*rate.Window {
 	}
 }
 
-// become moves a run to a state, and from one count to another.
+// become changes a run's state, and keeps the counts of its job and its line right. resting
+// says that the run is a request that waits in its line and holds no slot.
 func (l *Ledger) become(r *Run, state model.State, resting bool) {
 	l.count(r, -1)
 	r.State, r.Resting = state, resting
@@ -74,7 +76,8 @@ func (l *Ledger) become(r *Run, state model.State, resting bool) {
 	l.count(r, +1)
 }
 
-// count adds a run to the counts that its state puts it in, or takes it out of them.
+// count adds one, which is +1 or -1, to each count that includes the run in its present
+// state.
 func (l *Ledger) count(r *Run, one int) {
 	switch j := r.LockedJob; {
 	case !r.State.Open():
@@ -129,7 +132,7 @@ func (l *Ledger) Start(r *Run, owner string) {
 	case !r.IsPostponed():
 		r.Attempt++
 		r.LaterID = l.Runs.NewAttemptID(r)
-	case hasBecomeRemote && r.LaterID != 0: // nothing tells whose the postponed attempt's ID is
+	case hasBecomeRemote && r.LaterID != 0: // a local attempt's ID has no row, so a worker's result could not find the run
 		r.LaterID = l.Runs.NewAttemptID(r)
 	}
 	for _, window := range l.Windows(r) {
@@ -143,9 +146,9 @@ func (l *Ledger) Start(r *Run, owner string) {
 	r.AttemptAt, r.Message = l.Now, ""
 }
 
-// RetryAt makes a running run wait for another attempt. A request gives up its slot
+// PlanRetry makes a running run wait for another attempt. A request gives up its slot
 // meanwhile, unless keepsSlot is set.
-func (l *Ledger) RetryAt(r *Run, at time.Time, message string, keepsSlot bool) {
+func (l *Ledger) PlanRetry(r *Run, at time.Time, message string, keepsSlot bool) {
 	l.become(r, model.Retrying, r.IsRequest && !keepsSlot)
 	l.SetDue(r, when.Earliest(at, when.Max.Add(-1)))
 	r.Owner, r.Message, r.Stuck = "", message, false

@@ -57,14 +57,16 @@ func (s *RunSet) OfAttempt(attemptID int64) *Run { return s.Open(s.runID(attempt
 // runID relies on a run's first attempt having the run's ID.
 func (s *RunSet) runID(attemptID int64) int64 { return cmp.Or(s.runOfAttempt[attemptID], attemptID) }
 
-// Load returns the matching open runs of locked jobs, as the ledger now has them.
+// Load reads the matching open runs of locked jobs. The filter goes by the stored rows, but
+// a run that the set has already keeps its changes, and is left out if it is no longer in
+// the filter's state.
 func (s *RunSet) Load(filter storage.OpenFilter) []*Run {
 	runs := s.Adopt(s.ledger.Tx.OpenRuns(filter))
 	return slices.DeleteFunc(runs, func(r *Run) bool { return filter.State != "" && filter.State != r.State })
 }
 
-// Adopt returns the runs of rows that have just been read, as the ledger now has them.
-// It leaves out those whose jobs are not locked.
+// Adopt adds rows that have just been read to the set, and returns their runs. A run that
+// the set has already keeps its changes. Rows of jobs that are not locked are left out.
 func (s *RunSet) Adopt(rows []*storage.Run) (runs []*Run) {
 	var tenants []lines.Tenant
 	for _, row := range rows {
@@ -108,11 +110,12 @@ func (s *RunSet) add(r *Run) {
 	s.All = append(s.All, r)
 }
 
-// Expect draws at once the IDs that so many new runs or attempts will need.
+// Expect draws the IDs for count new runs or attempts in one query.
 func (s *RunSet) Expect(count int) { s.ids.reserve(count) }
 
-// NewAttemptID is for every attempt and shard but a run's first, which has the run's
-// ID. For a remote run it stores whose the ID is, since a worker's result names only the attempt.
+// NewAttemptID draws the ID of an attempt or a shard other than the run's first, which has
+// the run's ID. For a remote run it also stores a row that leads from the ID to the run,
+// because a worker's result names only the attempt.
 func (s *RunSet) NewAttemptID(r *Run) int64 {
 	id := s.ids.next()
 	r.LaterIDs++

@@ -8,7 +8,8 @@ import (
 	"github.com/punctual/punctual/jobs/model"
 )
 
-// A Shard is a part of a run that has yet to succeed.
+// A Shard is the part of a broadcast run that one worker gets. A run keeps only those of its
+// shards that have yet to succeed.
 type Shard struct {
 	Index     int           `json:"shard"`
 	ID        int64         `json:"id"`

@@ -40,7 +40,7 @@ type Shared struct {
 
 const cachedDefinitions = 20_000
 
-// NewShared starts nothing.
+// NewShared returns the shared state of a new scheduler, with an empty cache of definitions.
 func NewShared(config Config) *Shared {
 	s := &Shared{Config: config}
 	_, s.Simulated = s.Clock.(interface{ Advance(time.Duration) })

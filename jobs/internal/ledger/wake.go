@@ -7,8 +7,8 @@ import (
 	"github.com/punctual/punctual/jobs/internal/when"
 )
 
-// planWake works out when a node next has something to do for the job, and brings
-// the rest of its schedule up to date.
+// planWake sets WakeAt, the time at which a node next has something to do for the job. It
+// also sets the other fields of the schedule that follow from the cursors and the counts.
 func (j *Job) planWake(now time.Time) {
 	if j.Broken == nil {
 		j.Queue, j.App = j.QueueName(), j.Spec.App
@@ -16,7 +16,7 @@ func (j *Job) planWake(now time.Time) {
 		j.NextAt, j.Priority = j.NextTime()
 		j.TriggersEnded = j.triggersHaveEnded()
 	} else if j.WakeAt.After(j.stored.WakeAt) && !j.stored.WakeAt.IsZero() {
-		return // a claim has put it off, since this node cannot read it
+		return // this node cannot parse the job, and its claim has set a later WakeAt
 	}
 	if j.Running == 0 {
 		j.Replacing = false
@@ -43,8 +43,9 @@ func (j *Job) planWake(now time.Time) {
 	}
 }
 
-// requestWake is when a node can next start a request. A job with a backlog goes
-// behind the other jobs each time that it is served, so that it holds up none of them.
+// requestWake is when a node can next start one of the job's requests. Claims take jobs in
+// the order of their wakes. So a job that was due and has not been served keeps its old
+// wake, and one that has been served gets now. Its backlog then holds up no other job.
 func (j *Job) requestWake(now time.Time) time.Time {
 	next := when.Earliest(j.Line.Turn.DueAt, j.TenantsAt)
 	switch {
@@ -56,8 +57,8 @@ func (j *Job) requestWake(now time.Time) time.Time {
 	return when.Latest(next, now)
 }
 
-// triggersHaveEnded is false for a job with no triggers, or with one that is
-// only switched off.
+// triggersHaveEnded reports whether the job has triggers, and none of them has a time left.
+// A trigger that is switched off with "-" has not ended.
 func (j *Job) triggersHaveEnded() bool {
 	for i, c := range j.Cursors {
 		if !c.Spent() || j.Plans[i].Off() {

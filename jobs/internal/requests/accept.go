@@ -88,7 +88,8 @@ func Accept(l *ledger.Ledger, b Batch) error {
 	return nil
 }
 
-// CheckJobs gives the error that [Accept] would, and takes no lock.
+// CheckJobs fails, as [Accept] would, if one of the batch's jobs is missing or has too many
+// requests. It takes no lock.
 func (b Batch) CheckJobs(r storage.Reader) error {
 	rows, err := ledger.NamedJobs(r, b.Jobs()...)
 	if err != nil {

@@ -6,8 +6,9 @@ import (
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
-// File puts the ledger's arrivals in their lines, and lets go what was parked behind
-// runs that have ended. It returns how many waiting requests it has withdrawn.
+// File puts the ledger's arrivals in their lines, and applies the rules of their keys. It
+// also releases what was parked behind the runs that have ended. It returns how many waiting
+// requests and runs the withdrawals among the arrivals have removed.
 func File(l *ledger.Ledger) (withdrawn int) {
 	if len(l.Pending.Arrivals)+len(l.Pending.FreedKeys) == 0 {
 		return 0

@@ -17,7 +17,7 @@ const BatchSize = 5000
 type Intake struct {
 	requests []*storage.Request
 
-	End       int64 // the position of the last deposit that was asked for; 0 if there was none
+	End       int64 // the position of the last deposit in the inbox, or with onlyForKeys of the last with a key; 0 if there was none
 	StoppedAt int64 // the position of the last deposit that was taken, if more may be left
 }
 
@@ -31,10 +31,10 @@ func TakeInbox(l *ledger.Ledger, onlyForKeys bool) (in Intake) {
 	return in
 }
 
-// Reaches reports whether the batch leaves no deposit up to a position in the inbox.
+// Reaches reports whether the batch has emptied the inbox up to the given position.
 func (in Intake) Reaches(position int64) bool { return in.StoppedAt == 0 || in.StoppedAt >= position }
 
-// IsWhole reports whether the batch has all that was asked for.
+// IsWhole reports whether the batch has emptied the inbox up to End.
 func (in Intake) IsWhole() bool { return in.Reaches(in.End) }
 
 // Jobs names the jobs that must be locked for [Intake.File].
@@ -46,7 +46,8 @@ func (in Intake) Jobs() []string {
 	return slices.Collect(maps.Keys(names))
 }
 
-// File files the batch. It reports the requests whose jobs have been deleted meanwhile.
+// File puts the batch's requests in their lines. It drops those whose jobs have been deleted
+// meanwhile, and tells the error handler.
 func (in Intake) File(l *ledger.Ledger) {
 	dropped := map[string]int{}
 	for _, r := range in.requests {

@@ -9,15 +9,16 @@ import (
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
-// A key is all that waits or runs under one key of one job. The open runs go one after
-// another, and then the request. All but the first of them are parked.
+// A key is the open runs and the waiting request that have one key in one job. Only one of
+// them may go at a time: first the runs, one after another, and then the request. The others
+// are parked, which means that their due time is [storage.Parked].
 //
 // There is more than one open run only when ended runs with the key were rerun.
 type key struct {
 	job     *ledger.Job
 	runs    []*ledger.Run
 	request *storage.Request // nil if none waits
-	inLine  *storage.Request // what request was before the arrivals
+	inLine  *storage.Request // the request that waited before the arrivals were applied, and is still in its line
 }
 
 // A keySet is some keys, as they are in a ledger.
@@ -101,8 +102,9 @@ func (k *key) requestDue() time.Time {
 	return k.request.At
 }
 
-// clearTheWay lets the first of each key go. It takes the requests that were displaced
-// out of their lines, and moves those that must now be parked, or need be no longer.
+// clearTheWay makes the lines agree with the keys. It removes the requests that were
+// replaced or withdrawn, parks those that now have a run before them, and releases whatever
+// has become the first of its key.
 func (s keySet) clearTheWay(l *ledger.Ledger) {
 	var removed []*storage.Request
 	var moved []*key
@@ -122,8 +124,9 @@ func (s keySet) clearTheWay(l *ledger.Ledger) {
 	}
 }
 
-// releaseFirstRun makes sure that one of the key's open runs is not parked, and marks
-// that one if anything waits for its end.
+// releaseFirstRun releases the key's oldest run if all its runs are parked. It sets Followed
+// on the run that is not parked if anything waits behind it, so that the end of that run has
+// the key looked at again.
 func (k *key) releaseFirstRun(l *ledger.Ledger) {
 	if len(k.runs) == 0 {
 		return

@@ -59,7 +59,7 @@ func TestWhatAnArrivalDoesToItsKey(t *testing.T) {
 		},
 		"a retry": {
 			prepare: func(l *ledger.Ledger, j *ledger.Job) {
-				l.RetryAt(ledgertest.StartRequest(l, j, "ant", key), l.Now.Add(time.Hour), "boom", false)
+				l.PlanRetry(ledgertest.StartRequest(l, j, "ant", key), l.Now.Add(time.Hour), "boom", false)
 			},
 			request: keyState{request: "new"}, keepFirst: keyState{run: model.Retrying}, withdrawn: 1,
 		},

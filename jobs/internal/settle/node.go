@@ -9,9 +9,10 @@ import (
 	"github.com/punctual/punctual/jobs/model"
 )
 
-// present returns a claimed run, or nil once its attempt has been settled by anyone.
-// This is what keeps a node that was replaced from overwriting its successor's outcome.
-func present(l *ledger.Ledger, claimed *storage.Run) *ledger.Run {
+// stillClaimed returns the ledger's run for an attempt that a node has claimed. It is nil if that
+// attempt has been settled since, by this node or another. So a node that was declared dead
+// cannot overwrite its successor's outcome.
+func stillClaimed(l *ledger.Ledger, claimed *storage.Run) *ledger.Run {
 	r := l.Runs.Open(claimed.ID)
 	if r == nil || r.State != model.Running || r.AttemptID() != claimed.AttemptID() {
 		return nil
@@ -36,7 +37,7 @@ func Began(l *ledger.Ledger, claimed *storage.Run, at time.Time) {
 // Finish stores how the handler of a claimed run returned. For a remote run, the
 // handler is what sends it to a worker.
 func Finish(l *ledger.Ledger, claimed *storage.Run, began time.Time, o Outcome, handedOff bool) {
-	r := present(l, claimed)
+	r := stillClaimed(l, claimed)
 	if r == nil {
 		return
 	}
@@ -53,19 +54,20 @@ func Finish(l *ledger.Ledger, claimed *storage.Run, began time.Time, o Outcome, 
 			r.Started = r.AttemptAt
 		}
 		Attempt(l, r, o)
-	case o.Postpone > 0: // stored before; the run has since been claimed and handed off
+	case o.Postpone > 0: // an earlier try stored this, and the run has since been claimed again and handed off
 	case !handedOff:
 		// The hand-off was stored though it reported an error, so nothing was sent.
 		endHandedOff(l, r, Outcome{State: model.Interrupted, Message: "never sent: the store did not confirm the hand-off", Unstarted: true})
 	case o.State == model.Interrupted:
-		o.State = model.Failed // a worker may have it
+		o.State = model.Failed // a worker may have got it, so it must not simply start again
 		endHandedOff(l, r, o)
 	case o.State != model.Succeeded:
 		endHandedOff(l, r, o)
 	}
 }
 
-// asCommitted makes any outcome a success if the handler has committed one.
+// asCommitted makes the outcome a success if the handler has committed a transaction that
+// called SucceedTx.
 func asCommitted(r *ledger.Run, o Outcome) Outcome {
 	if r.Committed && o.State != model.Succeeded {
 		return Outcome{State: model.Succeeded, Ended: o.Ended}
@@ -73,7 +75,8 @@ func asCommitted(r *ledger.Run, o Outcome) Outcome {
 	return o
 }
 
-// Abandon settles a run if it is still that of a node which will claim no more.
+// Abandon ends a run's attempt with o, if the run still belongs to owner: a node that has
+// died or stopped.
 func Abandon(l *ledger.Ledger, runID int64, owner string, o Outcome) {
 	if r := l.Runs.Open(runID); r != nil && r.Owner == owner {
 		// A remote run that is still a node's has reached no worker, unless the hand-off
@@ -86,7 +89,7 @@ func Abandon(l *ledger.Ledger, runID int64, owner string, o Outcome) {
 
 // MarkStuck notes that the handler of a claimed run ignores the end of its context.
 func MarkStuck(l *ledger.Ledger, claimed *storage.Run) {
-	if r := present(l, claimed); r != nil && r.AttemptAt.Equal(claimed.AttemptAt) {
+	if r := stillClaimed(l, claimed); r != nil && r.AttemptAt.Equal(claimed.AttemptAt) {
 		r.Stuck = true
 		r.Touch()
 	}

@@ -29,7 +29,7 @@ const maxInterruptions = 25
 
 // Attempt ends the present attempt of a run that has no open shards.
 func Attempt(l *ledger.Ledger, r *ledger.Run, o Outcome) {
-	o = asAsked(r, o)
+	o = asCanceled(r, o)
 	attempt := endAttempt(l, r, ledger.Shard{ID: r.AttemptID(), Worker: r.Worker}, o)
 	conclude(l, r, o)
 	// A run that ends after one attempt needs no attempt row, as its own row has the same facts.
@@ -38,15 +38,17 @@ func Attempt(l *ledger.Ledger, r *ledger.Run, o Outcome) {
 	}
 }
 
-// asAsked makes a failure a cancellation if one was asked for.
-func asAsked(r *ledger.Run, o Outcome) Outcome {
+// asCanceled turns a failure or an interruption into a cancellation, if the run was asked to
+// stop.
+func asCanceled(r *ledger.Run, o Outcome) Outcome {
 	if r.Canceling && o.State != model.Succeeded && o.State != model.Skipped {
 		o.State, o.Message = model.Canceled, cmp.Or(r.Message, o.Message)
 	}
 	return o
 }
 
-// endAttempt returns the record of an attempt or of one of its shards.
+// endAttempt returns the record of an attempt or a shard that has ended, for the caller to
+// store. It also keeps the end of its log, and tells the listeners of a remote one.
 func endAttempt(l *ledger.Ledger, r *ledger.Run, shard ledger.Shard, o Outcome) *model.Attempt {
 	attempt := shard.AttemptOf(r.Run)
 	attempt.State, attempt.Message = o.State, o.Message
@@ -76,7 +78,7 @@ func conclude(l *ledger.Ledger, r *ledger.Run, o Outcome) {
 		l.End(r, model.Canceled, r.Superseded)
 	default:
 		r.Retries++
-		l.RetryAt(r, l.Now.Add(wait), o.Message, false)
+		l.PlanRetry(r, l.Now.Add(wait), o.Message, false)
 	}
 }
 
@@ -85,7 +87,7 @@ var errFailed = errors.New("failed")
 // restart plans another attempt for a run that was interrupted, unless something forbids it.
 func restart(l *ledger.Ledger, r *ledger.Run, o Outcome) {
 	switch j := r.LockedJob; {
-	case r.Canceling: // asked for after a shard was lost
+	case r.Canceling: // one shard was interrupted, and the run was canceled before the others ended
 		l.End(r, model.Canceled, r.Message)
 	case j.Spec.AtMostOnce && !o.Unstarted:
 		giveUp(l, r, o.Message+"; the job runs at most once")
@@ -99,11 +101,12 @@ func restart(l *ledger.Ledger, r *ledger.Run, o Outcome) {
 		if !o.Unstarted {
 			r.Interruptions++
 		}
-		l.RetryAt(r, l.Now.Add(o.Postpone), o.Message, false) // only shards are interrupted and postponed
+		l.PlanRetry(r, l.Now.Add(o.Postpone), o.Message, false) // Postpone is zero unless a shard asked for it
 	}
 }
 
-// giveUp fails a run that no handler has failed, and so none has reported.
+// giveUp fails an interrupted run. It tells the error handler, because no handler has
+// returned an error that would.
 func giveUp(l *ledger.Ledger, r *ledger.Run, message string) {
 	l.End(r, model.Failed, message)
 	l.TellFailure(ledger.EventRun(r.Run), errorhandling.Permanent(errors.New(message)))
@@ -122,7 +125,7 @@ func Postpone(l *ledger.Ledger, r *ledger.Run, d time.Duration) {
 		awaitWorker(l, r, d)
 	default:
 		r.AttemptAt = time.Time{}
-		l.RetryAt(r, l.Now.Add(d), "postponed by "+when.Format(d), false)
+		l.PlanRetry(r, l.Now.Add(d), "postponed by "+when.Format(d), false)
 	}
 }
 
@@ -137,5 +140,5 @@ func awaitWorker(l *ledger.Ledger, r *ledger.Run, d time.Duration) {
 		r.Started = time.Time{}
 	}
 	r.AttemptAt = time.Time{}
-	l.RetryAt(r, l.Now.Add(d), "waiting for a worker", true)
+	l.PlanRetry(r, l.Now.Add(d), "waiting for a worker", true)
 }

@@ -12,7 +12,9 @@ import (
 // maxShardMessage bounds what the message of a whole run quotes of one shard.
 const maxShardMessage = 300
 
-// split opens the shards of the present attempt. The first has the attempt's ID.
+// split gives each shard of the present attempt an ID and a worker. The first attempt has a
+// shard for each worker, and a retry only those that have yet to succeed. The first shard
+// has the attempt's ID.
 func split(l *ledger.Ledger, r *ledger.Run, workers []string) {
 	if len(r.OpenShards) == 0 {
 		r.Shards, r.OpenShards = len(workers), make([]ledger.Shard, len(workers))
@@ -29,7 +31,8 @@ func split(l *ledger.Ledger, r *ledger.Run, workers []string) {
 	}
 }
 
-// runningShard is -1 unless the attempt is a running shard of the run.
+// runningShard returns the index in OpenShards of the running shard with the given ID, or
+// -1.
 func runningShard(r *ledger.Run, attemptID int64) int {
 	return slices.IndexFunc(r.OpenShards, func(s ledger.Shard) bool { return s.State == model.Running && s.ID == attemptID })
 }
@@ -38,9 +41,10 @@ func firstShard(r *ledger.Run, state model.State) int {
 	return slices.IndexFunc(r.OpenShards, func(s ledger.Shard) bool { return s.State == state })
 }
 
-// endShard ends one shard and, with the last, the attempt.
+// endShard ends the shard at index i of OpenShards. If no other is running, it also ends the
+// attempt.
 func endShard(l *ledger.Ledger, r *ledger.Run, i int, o Outcome) {
-	o = asAsked(r, o)
+	o = asCanceled(r, o)
 	l.Runs.Record(endAttempt(l, r, r.OpenShards[i], o))
 	r.Touch()
 	if shard := &r.OpenShards[i]; o.State == model.Succeeded {

@@ -16,12 +16,12 @@ import (
 type Destination struct {
 	Workers   []string
 	Split     bool // a shard for each worker; else there is one worker
-	NeedsLane bool // a request gets a number that no other of its job has meanwhile
+	NeedsLane bool // give a request a lane: see ledger.Ledger.TakeLane
 }
 
 // HandOffClaimed is [HandOff] for a run that was claimed in an earlier transaction.
 func HandOffClaimed(l *ledger.Ledger, claimed *storage.Run, to Destination) (*ledger.Run, error) {
-	r := present(l, claimed)
+	r := stillClaimed(l, claimed)
 	switch {
 	case r == nil || r.Owner == "":
 		return nil, check.Refuse(check.ErrEnded, "attempt %d of run %d is no longer this node's", claimed.Attempt, claimed.ID)
@@ -55,7 +55,8 @@ func wasNeverSent(r *ledger.Run) bool {
 	return r.Attempt == 1 && (r.Started.IsZero() || r.Started.Equal(r.AttemptAt))
 }
 
-// EndWait lets a run go on that waits for a worker.
+// EndWait makes a run that waits for a worker due now. It does nothing to any other run, or
+// to nil.
 func EndWait(l *ledger.Ledger, r *ledger.Run) {
 	switch {
 	case r == nil || !r.Unserved:
@@ -67,9 +68,11 @@ func EndWait(l *ledger.Ledger, r *ledger.Run) {
 	}
 }
 
-// handedOff finds an open attempt that a worker holds, and the field with that worker's name.
-// An ID comes again when a run is postponed, or was waiting in a database that has
-// been restored. So sent, unless zero, must be the millisecond of the hand-off.
+// handedOff finds an open attempt or shard that a worker holds. It returns the run, and a
+// pointer to the field that names the worker.
+//
+// One attempt ID can be handed off twice: after a postponement, or after a restore. To tell
+// the two apart, sent, unless it is zero, must be in the millisecond of the hand-off.
 func handedOff(l *ledger.Ledger, attemptID int64, sent time.Time) (r *ledger.Run, worker *string) {
 	r = l.Runs.OfAttempt(attemptID)
 	if r == nil || r.State != model.Running || r.Owner != "" || !sent.IsZero() && sent.UnixMilli() != r.AttemptAt.UnixMilli() {
@@ -94,7 +97,8 @@ func Reassign(l *ledger.Ledger, attemptID int64, sent time.Time, worker string) 
 	return r != nil
 }
 
-// Remark sets what the run of an open attempt shows about it.
+// Remark sets the message and the Stuck flag of the run of an attempt that a worker holds. A
+// run that is being canceled keeps its message, which says why.
 func Remark(l *ledger.Ledger, attemptID int64, sent time.Time, note string, stuck bool) {
 	r, _ := handedOff(l, attemptID, sent)
 	if r == nil {
@@ -107,8 +111,9 @@ func Remark(l *ledger.Ledger, attemptID int64, sent time.Time, note string, stuc
 	r.Touch()
 }
 
-// Complete ends an attempt that was handed off, and reports whether it did. It first
-// asks judge for the outcome, and whether that counts for this run and this worker.
+// Complete ends an attempt or a shard that a worker holds, and reports whether it did. judge
+// is given the run and that worker. It returns the outcome, or false to leave the attempt
+// open.
 func Complete(l *ledger.Ledger, attemptID int64, sent time.Time, judge func(r *ledger.Run, worker string) (o Outcome, counts bool)) bool {
 	r, worker := handedOff(l, attemptID, sent)
 	if r == nil {
@@ -128,7 +133,8 @@ func Complete(l *ledger.Ledger, attemptID int64, sent time.Time, judge func(r *l
 	return counts
 }
 
-// endHandedOff ends all that is open of an attempt that was handed off.
+// endHandedOff ends a handed-off attempt with o, or each of its shards that is still
+// running.
 func endHandedOff(l *ledger.Ledger, r *ledger.Run, o Outcome) {
 	if r.Shards == 0 {
 		Attempt(l, r, o)
