@@ -10,20 +10,20 @@ import (
 	"github.com/punctual/punctual/jobs/internal/when"
 )
 
-// A Line is one tenant's share of a job's requests.
+// A Line is the requests of one tenant of one job, in the order of their due times.
 type Line struct {
 	*storage.Line
 	queue  *Queue
 	stored storage.Line // as it was read
 
-	added      []*storage.Request // not stored yet; one that starts in this transaction never is
-	isUnsorted bool               // of added
+	added      []*storage.Request // not stored yet; those that start in this transaction never will be
+	isUnsorted bool               // added has grown since it was last sorted
 	headIsGone bool               // the request at Head has been removed, so the next one is unknown
-	resumeID   int64              // the resting runs at ResumeAt with a lower ID have been taken
+	resumeID   int64              // of the resting runs that are due at ResumeAt, those with a lower ID have been taken
 	window     *rate.Window       // nil until it is needed
 }
 
-// Window holds the tenant's latest starts.
+// Window returns the tenant's latest starts, which its rate is checked against.
 func (l *Line) Window(now time.Time) *rate.Window {
 	if l.window == nil {
 		l.window = rate.Open(l.queue.job.TenantRate, l.Starts, now)
@@ -65,7 +65,8 @@ func (l *Line) unstored() []*storage.Request {
 	return l.added
 }
 
-// readyAt is when the line can next start something, or zero if no time will tell.
+// readyAt is when the line can next start something. It is zero if the line is empty, or
+// must first see a run end, to free a slot or a key.
 func (l *Line) readyAt(now time.Time) time.Time {
 	due := l.Head.DueAt
 	if l.Resting > 0 {
@@ -80,8 +81,9 @@ func (l *Line) readyAt(now time.Time) time.Time {
 	return when.Latest(due, l.Window(now).OpensAt())
 }
 
-// planTurn brings Turn up to date. A line that was ready keeps its turn for as long
-// as it stays so. One that becomes ready goes behind all those that are.
+// planTurn updates Turn, the line's place among its job's lines. A line that was ready to
+// start something and still is keeps its place. One that has just become ready goes behind
+// all that are ready.
 func (l *Line) planTurn(now time.Time) {
 	switch ready := l.readyAt(now); {
 	case ready.IsZero():

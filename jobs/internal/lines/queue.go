@@ -9,7 +9,8 @@ import (
 	"github.com/punctual/punctual/jobs/model"
 )
 
-// A Queue is those of one job's lines that a transaction has read.
+// A Queue is the lines of one job. A job may have very many, so the queue holds only those
+// that the transaction has read.
 type Queue struct {
 	schedule *storage.Schedule
 	job      *model.Job
@@ -18,7 +19,7 @@ type Queue struct {
 	byTenant   map[string]*Line
 	addedByKey map[string]*storage.Request // the requests with keys that are not stored yet
 
-	firstUnread storage.Place // no line that has not been read has an earlier turn; zero if none has one
+	firstUnread storage.Place // the lines that have not been read have this turn or a later one; zero if none has a turn
 	turnsAreOld bool          // the stored turns were planned with other limits, or by a wrong clock
 }
 
@@ -49,7 +50,9 @@ func (q *Queue) newPlace(at time.Time) storage.Place {
 	return storage.Place{DueAt: at, Seq: q.schedule.LastSeq}
 }
 
-// Replan has the turns of all lines, read or not, planned again for the job as given.
+// Replan makes Save reset the turns of all the job's lines, read or not. Call it when the
+// tenants' limits have changed, or the clock was corrected. job has the limits to use from
+// now on.
 func (q *Queue) Replan(job *model.Job) {
 	q.job = job
 	q.turnsAreOld = true

@@ -40,13 +40,13 @@ func (s *Set) Save(now time.Time) {
 	s.tx.SaveLines(changed, emptied)
 }
 
-// findHeads reads the first request of each line that has lost its own.
+// findHeads reads the new first request of each line whose first has been removed.
 func (s *Set) findHeads(now time.Time) {
 	var headless []*Share
 	for _, q := range s.queues {
 		for _, line := range q.lines {
 			if line.headIsGone {
-				headless = append(headless, &Share{Line: line})
+				headless = append(headless, &Share{Line: line}) // a share of size 0 takes nothing, and only finds the head
 			}
 		}
 	}

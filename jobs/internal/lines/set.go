@@ -36,7 +36,8 @@ type Tenant struct {
 	Name  string
 }
 
-// Read reads lines in one query, which spares [Set.Line] one for each.
+// Read reads the lines of many tenants in one query. Without it, [Set.Line] makes a query
+// for each.
 func (s *Set) Read(tenants []Tenant) {
 	var unknown []storage.Name
 	for _, tenant := range tenants {
@@ -62,8 +63,8 @@ func (s *Set) Line(q *Queue, tenant string) *Line {
 // lineOf returns a line that has been read.
 func (s *Set) lineOf(jobID int64, tenant string) *Line { return s.byJob[jobID].byTenant[tenant] }
 
-// Add puts a request in its tenant's line, to be due at the given time. One that was
-// in the line before keeps its order among those of the same time.
+// Add puts a request in its tenant's line, to be due at the given time. A request that is
+// being moved keeps its Seq, and so its order among those that are due at the same time.
 func (s *Set) Add(q *Queue, r *storage.Request, dueAt time.Time) {
 	r.JobID, r.DueAt = q.schedule.JobID, dueAt
 	if r.Seq == 0 {
@@ -78,7 +79,8 @@ func (s *Set) Add(q *Queue, r *storage.Request, dueAt time.Time) {
 	line.Count(1, 0, 0)
 }
 
-// Remove takes requests out of their lines. They are stored ones, or come from [Set.WithKeys].
+// Remove takes requests out of their lines. Each must be stored, or have a key and come from
+// [Set.WithKeys].
 func (s *Set) Remove(requests []*storage.Request) {
 	s.Read(each.Map(requests, func(r *storage.Request) Tenant { return Tenant{s.byJob[r.JobID], r.Tenant} }))
 	var stored []storage.Stretch

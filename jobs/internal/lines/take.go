@@ -8,14 +8,15 @@ import (
 	"github.com/punctual/punctual/jobs/internal/when"
 )
 
-// ReadDue reads the lines whose turns come first, enough for each queue to start as
-// many requests as room says for its index.
+// ReadDue reads, for each queue, the due lines whose turns come first. room(i) is how many
+// requests queues[i] may start, and so the most lines that it can need.
 func (s *Set) ReadDue(queues []*Queue, room func(i int) int, now time.Time) {
 	var stretches []storage.Stretch
 	rowsLeft := map[*Queue]int{}
 	for i, q := range queues {
 		if when.HasCome(q.firstUnread.DueAt, now) {
-			// The lines that have been read before may come again. One more tells where the rest begins.
+			// The query may return again the lines that the queue has. One more row is read
+			// only for its turn, which becomes firstUnread.
 			rowsLeft[q] = room(i) + len(q.lines) + 1
 			stretches = append(stretches, storage.Stretch{JobID: q.schedule.JobID, From: q.firstUnread, Limit: rowsLeft[q]})
 			q.firstUnread = storage.Place{}
@@ -45,8 +46,9 @@ type Share struct {
 
 func (share *Share) taken() int { return len(share.Runs) + len(share.Requests) }
 
-// Take fills each share with what is due at now, and sends its line to the back of its
-// queue. The store must have the resting runs as they are now.
+// Take fills each share with what is due at now, and sends each line that gave something to
+// the back of its queue. It finds resting runs by a query, so changed runs must be flushed
+// first.
 func (s *Set) Take(shares []*Share, now time.Time) {
 	s.takeRuns(shares, now)
 	s.takeRequests(shares, now)
@@ -57,6 +59,8 @@ func (s *Set) Take(shares []*Share, now time.Time) {
 	}
 }
 
+// takeRuns fills the shares with the resting runs that are due by the given time. It reads
+// one run more than it can take, since that one gives the line's next ResumeAt.
 func (s *Set) takeRuns(shares []*Share, by time.Time) {
 	var stretches []storage.Stretch
 	shareOf := map[*Line]*Share{}
@@ -133,8 +137,8 @@ func (share *Share) fill(stored []*storage.Request, by time.Time) (count int) {
 	return count
 }
 
-// Empty takes about limit of what waits in a queue, due or not. It returns the
-// resting runs among that, and reports whether there may be more.
+// Empty removes about limit of the requests and resting runs of a queue, due or not. It
+// returns the runs, which the caller must end, and reports whether more may be left.
 func (s *Set) Empty(q *Queue, limit int) (runs []*storage.Run, more bool) {
 	busy := s.tx.BusyLines(q.schedule.JobID, limit)
 	for _, row := range busy {
