@@ -71,10 +71,11 @@ func (w *Window) Text(now time.Time) string {
 	return string(text)
 }
 
-// joinCheapest counts one group as part of the next. That can only delay later
-// starts, so the rate is never exceeded. It picks the group that delays them least.
+// joinCheapest merges one group into the next, so that its starts count as made later. That
+// can only delay further starts, so the rate is never exceeded. It picks the group whose
+// merging delays them least.
 func (w *Window) joinCheapest(now time.Time) {
-	over := now.Add(-w.rate.Per) // starts up to here count no more
+	over := now.Add(-w.rate.Per) // starts at or before this time no longer count against the rate
 	cheapest, lowestCost := 0, math.Inf(1)
 	for i, g := range w.groups[:len(w.groups)-1] {
 		delay := w.groups[i+1].at.UnixNano() - max(g.at.UnixNano(), over.UnixNano())
