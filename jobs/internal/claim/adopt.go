@@ -11,9 +11,10 @@ import (
 	"github.com/punctual/punctual/jobs/model"
 )
 
-// Adopt finds the runs of claims that were committed though they reported an error.
-// Those are the node's runs that it does not hold, and those of placed that were
-// indeed handed off, and that nobody has sent. placed is by attempt ID.
+// Adopt finds the runs of claims that were committed though they reported an error, so that
+// the node can still start them. There are two kinds: runs that the store has as owner's and
+// that isHeld does not know, and runs that such a claim has handed off to a worker. placed
+// has, by attempt ID, the runs that the failed claims meant to hand off.
 func Adopt(l *ledger.Ledger, owner string, isHeld func(*storage.Run) bool, placed map[int64]*storage.Run) ([]*ledger.Run, error) {
 	if !l.Tx.HoldNode(owner, true) {
 		return nil, check.ErrLeaseLost

@@ -5,14 +5,14 @@ import (
 	"time"
 )
 
-// maxAhead bounds how long a transaction may wait for its own time.
+// maxAhead is the most that a claim may work ahead of the clock, holding its locks.
 const maxAhead = 200 * time.Millisecond
 
 var errClockWentBack = errors.New("the clock went back during a claim")
 
-// workAhead makes the transaction act as if it were at, which is about to come. It
-// then commits no earlier, so nothing that it does can be seen before its time, and
-// a change to one of its jobs comes either before it or after that time.
+// workAhead sets Now to a time that is about to come, and makes the commit wait for that
+// time. The claim's work is then done when its jobs come due, and yet no run starts early.
+// The jobs stay locked meanwhile, so no edit can come between the claim and that time.
 func (c *Claim) workAhead(at time.Time) {
 	if wait := at.Sub(c.Now); wait > 0 && wait <= maxAhead {
 		c.Now, c.isAhead = at, true
@@ -20,6 +20,7 @@ func (c *Claim) workAhead(at time.Time) {
 	}
 }
 
+// awaitNow sleeps until the store's clock has reached Now.
 func (c *Claim) awaitNow() error {
 	for began := time.Now(); ; {
 		wait := c.Now.Sub(c.NowIn(c.Tx))

@@ -19,7 +19,8 @@ type Claim struct {
 	Queues []string // that the node has handlers for
 	Room   int      // how many more runs it may start or record
 
-	// Rush, if set, is a time about to come. With nothing due yet, the claim is for then.
+	// Rush, if set, is a time about to come at which many jobs are due. If it is the first
+	// wake of the node's queues, the claim works ahead for it: see workAhead.
 	Rush time.Time
 	// IsIntact reports whether the store still has the node's earlier claims.
 	IsIntact func(storage.Reader) bool
@@ -62,9 +63,9 @@ func (c *Claim) TakeDue() error {
 	return nil
 }
 
-// Refill starts the requests of the jobs that the transaction has locked already, as it
-// has just freed their slots or filed them. That spares them a claim of their own.
-// The inbox must hold nothing that has a key.
+// Refill starts what is due for those of the transaction's locked jobs that have a request
+// ready, which spares them a claim of their own. It follows steps that have freed slots or
+// added requests. The inbox must hold nothing that has a key.
 func (c *Claim) Refill() {
 	jobs := slices.DeleteFunc(slices.Clone(c.Jobs.All), func(j *ledger.Job) bool {
 		return !slices.Contains(c.Queues, j.Queue) || !c.mayServe(j)
@@ -81,12 +82,13 @@ func (c *Claim) holdNode() bool { return c.Tx.HoldNode(c.Owner, false) && c.IsIn
 const (
 	// backlogAge is how overdue a job must be to count as left from an outage.
 	backlogAge = time.Minute
-	// freshShare gives one place in so many to the jobs that are not.
+	// freshShare keeps one in this many of a claim's jobs for those that are less overdue.
 	freshShare = 10
 )
 
-// lockDue takes the oldest first, but keeps a few places for what has only just
-// come due, which would otherwise wait until a whole backlog is through.
+// lockDue locks up to limit due jobs of one queue, the most overdue first. After an outage
+// it also takes a few that have only just come due, which would otherwise wait for the whole
+// backlog.
 func (c *Claim) lockDue(first storage.Wake, limit int) []*storage.Schedule {
 	fresh := storage.Wake{Queue: first.Queue, At: c.Now.Add(-backlogAge)}
 	if limit < freshShare || !first.At.Before(fresh.At) {
@@ -120,7 +122,8 @@ func (c *Claim) startAll(jobs []*ledger.Job, withRequests bool) {
 	c.serve(toServe)
 }
 
-// roomFor is how many attempts of a job may start, its slots aside.
+// roomFor is how many attempts of a job the node's room and the job's rate allow. The caller
+// checks the job's concurrency.
 func (c *Claim) roomFor(j *ledger.Job) int {
 	if j.Spec.Rate.Starts == 0 {
 		return c.Room

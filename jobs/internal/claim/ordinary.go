@@ -10,7 +10,7 @@ import (
 	"github.com/punctual/punctual/jobs/model"
 )
 
-// brokenPause is how long a job is left alone that this node cannot read.
+// brokenPause is how long a claim puts off a job whose definition this node cannot parse.
 const brokenPause = 10 * time.Second
 
 // startOrdinary starts a job's due runs that are not requests: its retries, its
@@ -40,8 +40,9 @@ func (c *Claim) startOrdinary(j *ledger.Job) {
 	c.fireTriggers(j)
 }
 
-// takeWaiting offers take up to limit due runs in a state, of which none is due before
-// from. It returns when the first of the rest is due.
+// takeWaiting calls take for up to limit of the job's due runs in the given state, the
+// earliest first, until take reports false. No such run is due before from. It returns when
+// the first run that is left is due, or zero if none is left.
 func (c *Claim) takeWaiting(j *ledger.Job, state model.State, from time.Time, limit int, take func(*ledger.Run) bool) time.Time {
 	if limit <= 0 {
 		return from
@@ -58,7 +59,7 @@ func (c *Claim) takeWaiting(j *ledger.Job, state model.State, from time.Time, li
 func (c *Claim) startQueued(r *ledger.Run) bool {
 	j := r.LockedJob
 	if r.Backfill && j.Running > 0 {
-		j.Replacing = true // it waits: to skip or replace would undo the backfill
+		j.Replacing = true // holds back new runs, so that the overlap policy neither skips nor cancels part of the backfill
 	}
 	if !c.makeWay(j) {
 		return false

@@ -20,8 +20,10 @@ type Placement struct {
 	Wait    time.Duration
 }
 
-// Place asks decide where each remote run goes that has been claimed. If a run is
-// still Unserved at that point, its wait for a worker has run out.
+// Place asks decide what becomes of each remote run that has been claimed, and does that.
+// The runs that no worker can take are removed from Started.
+//
+// A run that decide sees as Unserved has waited for a worker as long as it was told to.
 func (c *Claim) Place(decide func(*ledger.Run) Placement) {
 	c.Started = slices.DeleteFunc(c.Started, func(r *ledger.Run) bool {
 		if r.App == "" {

@@ -13,8 +13,9 @@ import (
 // runs at most once starts nothing that the original database may have started. Such
 // work is recorded as missed, and somebody who knows better can rerun it.
 
-// missRestoredTimes passes over the job's planned times from before a restore. first is
-// the earliest that is due. It reports false if there are none.
+// missRestoredTimes records as missed the planned times of an at-most-once job that the
+// original database may have run. first is the job's earliest due time. It reports whether
+// there were any.
 func (c *Claim) missRestoredTimes(j *ledger.Job, first time.Time) bool {
 	if !j.Spec.AtMostOnce || !c.LastRestore().MayHaveRun(j.Row.Created, first) {
 		return false
@@ -30,8 +31,8 @@ func (c *Claim) missRestoredTimes(j *ledger.Job, first time.Time) bool {
 	return true
 }
 
-// mayHaveRun reports whether the next attempt of a run would break the promise of a job
-// that runs at most once.
+// mayHaveRun reports whether the run's job runs at most once, and the original database may
+// have started the attempt that is next here.
 func (c *Claim) mayHaveRun(r *ledger.Run) bool {
 	if !r.LockedJob.Spec.AtMostOnce {
 		return false
@@ -44,7 +45,7 @@ func (c *Claim) mayHaveRun(r *ledger.Run) bool {
 	case r.Attempt > 0:
 		return r.AttemptDue.Before(restore.Resumed)
 	case r.Cause == model.ByTrigger:
-		return false // missRestoredTimes has let it pass
+		return false // missRestoredTimes has already checked this planned time
 	case !r.RequestAdded.IsZero():
 		return restore.MayHaveRun(r.RequestAdded, r.Due)
 	case r.Cause == model.ByParent && !r.Due.Before(restore.Resumed):
@@ -68,7 +69,8 @@ func (c *Claim) originOf(run *storage.Run) *storage.Run {
 	return run
 }
 
-// mayHaveBegun reports whether the original database may have had this run, or its twin.
+// mayHaveBegun reports whether the original database may have started this run, or a run of
+// its own for the same planned time.
 func mayHaveBegun(restore storage.Restore, run *storage.Run) bool {
 	if run.Cause == model.ByTrigger {
 		return run.Planned.Before(restore.Resumed)

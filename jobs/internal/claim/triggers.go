@@ -44,7 +44,8 @@ func (c *Claim) fireTriggers(j *ledger.Job) {
 	}
 }
 
-// passTriggers moves the job's triggers beyond planned.
+// passTriggers moves the job's triggers on to their first times after planned. ran says that
+// planned gets a run, which counts against a trigger's limit.
 func (c *Claim) passTriggers(j *ledger.Job, planned time.Time, ran bool) {
 	for _, i := range dueTriggers(j, planned) {
 		j.Plans[i].Pass(&j.Cursors[i], planned, c.Now, ran)
