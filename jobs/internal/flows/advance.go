@@ -11,11 +11,12 @@ import (
 	"github.com/punctual/punctual/jobs/model"
 )
 
-// Advance does what follows from the runs that have ended in a ledger. A child or a join
-// that is skipped has ended too, so this goes in rounds.
+// Advance starts the children, and decides on the joins, of the runs that have ended in a
+// ledger. A child or a join that is skipped has ended too, so this goes in rounds.
 //
-// Whoever decides on a join holds its lock, so of two parents that end at once, the
-// second sees the first. lock is given the jobs that are needed and not locked yet.
+// A join's job is locked before it is decided on. So if two parents end at once, the second
+// transaction sees the first one's end. lock is called with the jobs that are needed and not
+// locked yet. It must lock them, or return an error that ends the transaction.
 func Advance(l *ledger.Ledger, lock func(jobIDs []int64) error) error {
 	if len(l.Pending.Ended) == 0 {
 		return nil
@@ -48,9 +49,9 @@ func Advance(l *ledger.Ledger, lock func(jobIDs []int64) error) error {
 	return nil
 }
 
-// AdvanceNow is [Advance] that takes the locks it needs as it goes. Locking out of
-// order can deadlock, and the store then starts the transaction again. So it is for
-// the few runs with children that end other than by an outcome.
+// AdvanceNow is [Advance] that locks jobs as it comes to need them. That is out of order and
+// can deadlock, in which case the store tries the transaction again. So it is only for rare
+// ends, such as by Delete. book.Commit locks in order for the outcomes of attempts.
 func AdvanceNow(l *ledger.Ledger) {
 	_ = Advance(l, func(jobIDs []int64) error { // which returns no error
 		l.Jobs.Lock(jobIDs)
@@ -58,7 +59,8 @@ func AdvanceNow(l *ledger.Ledger) {
 	})
 }
 
-// newChild makes a run of j in the same flow as kin.
+// newChild makes a run of j in the flow of kin. kin is any run of that flow, and gives the
+// child its planned time, its zone and its trace.
 func newChild(l *ledger.Ledger, j *ledger.Job, kin *ledger.Run, parentID int64) *ledger.Run {
 	r := l.Runs.New(j, model.ByParent, kin.Planned)
 	r.Parent, r.Flow, r.Backfill = parentID, kin.Root(), kin.Backfill

@@ -8,7 +8,8 @@ import (
 	"github.com/punctual/punctual/jobs/model"
 )
 
-// A family is how jobs are related. It reads each job once, and takes no lock.
+// A family says which jobs are children of which, and which are joins. It reads each job
+// once, and takes no lock.
 type family struct {
 	reader storage.Reader
 	jobs   map[string]relative
@@ -75,8 +76,9 @@ func (f *family) descend(names []string) (all []string) {
 	return all
 }
 
-// affectedBy names the children of a success. Any other end concerns the joins
-// below, however far, as they may have waited for it.
+// affectedBy names the jobs that the end of a run may start or skip. For a success, those
+// are its job's children. For any other end, they are all the joins below its job, however
+// far, since one of their parents may now never run.
 func (f *family) affectedBy(r *ledger.Run) []string {
 	if r.State == model.Succeeded {
 		return r.LockedJob.Spec.Children

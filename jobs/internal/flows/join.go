@@ -33,7 +33,7 @@ func newRound(l *ledger.Ledger, f *family) *round {
 	return &round{ledger: l, family: f, byRoot: map[int64]*flow{}}
 }
 
-// add has a join decided in the flow of a run that has ended.
+// add notes that a join must be decided on, in the flow of a run that has ended.
 func (r *round) add(ended *ledger.Run, join *ledger.Job) {
 	f := r.byRoot[ended.Root()]
 	if f == nil {
@@ -85,7 +85,7 @@ func (f *flow) decideJoin(name string) {
 	}
 	var waits bool
 	var lacking string           // a parent that has no success, and none to come
-	var lastEnded storage.Member // becomes the join's Parent: kin if that is a parent, else the newest
+	var lastEnded storage.Member // becomes the join's Parent: f.kin if that is a parent's latest run, else the newest such run
 	for _, parent := range f.parents[name] {
 		if f.isPending(parent) {
 			waits = true
@@ -99,7 +99,7 @@ func (f *flow) decideJoin(name string) {
 		}
 	}
 	switch {
-	case lastEnded.ID == 0: // the flow has not come this far
+	case lastEnded.ID == 0: // none of the join's parents has ended in this flow
 	case lacking != "" && len(f.runs[name]) == 0:
 		f.skip(join, lacking, lastEnded.ID)
 	case lacking == "" && !waits:

@@ -25,7 +25,8 @@ func (m members) record(r *ledger.Run) {
 	m.add(storage.Member{ID: r.ID, Flow: r.Root(), Job: r.Job, State: r.State})
 }
 
-// findParents goes after the runs have been added.
+// findParents fills in parents, for the jobs that have a run in the flow and all jobs below
+// them. Call it after the runs have been added.
 func (m members) findParents(f *family) {
 	for _, name := range f.descend(slices.Sorted(maps.Keys(m.runs))) {
 		for _, child := range f.jobs[name].children {

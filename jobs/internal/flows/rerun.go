@@ -5,8 +5,9 @@ import (
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
-// CheckRerun refuses to rerun a skipped join that would run without its input, or
-// that its flow has run since. The store must have the flow's runs as they are now.
+// CheckRerun refuses to rerun a skipped join if one of its parents has not succeeded, or if
+// the join has a later run in the flow. It queries the store, so changed runs must be
+// flushed first.
 func CheckRerun(r storage.Reader, skipped *storage.Run) error {
 	m := newMembers()
 	for _, run := range r.Members([]int64{skipped.Root()}) {
@@ -28,8 +29,9 @@ func CheckRerun(r storage.Reader, skipped *storage.Run) error {
 	}
 }
 
-// firstLacking finds the run above a job that keeps it from having all of its input.
-// It is zero if every parent has succeeded.
+// firstLacking finds the run to blame for a parent of the job having no success. If that
+// parent has not run, or was only skipped, it looks further up. It returns zero if there is
+// no such run.
 func (m members) firstLacking(job string, visited map[string]bool) storage.Member {
 	for _, parent := range m.parents[job] {
 		if m.hasSucceeded(parent) || visited[parent] {

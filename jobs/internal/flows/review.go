@@ -47,8 +47,9 @@ func Review(l *ledger.Ledger) {
 	l.SavePart(part)
 }
 
-// review leaves undecided only the joins that have no record yet. A job that is a
-// join no longer gets the runs that it was holding back: one for each success.
+// review prepares a flow for deciding after an edit. A join that already has a run in the
+// flow, even a skipped one, is left as it is. A job that is no longer a join gets one run
+// for each success of a parent, as an ordinary child would have had.
 func (f *flow) review() {
 	for _, name := range f.joins {
 		switch j := f.undecided[name]; {
