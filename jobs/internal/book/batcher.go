@@ -9,15 +9,17 @@ import (
 	"github.com/punctual/punctual/jobs/internal/requests"
 )
 
-// Submit commits steps along with those of other callers. After an error they
-// may yet be applied, so the caller must not read what they write.
+// Submit commits steps in a transaction that it shares with other callers. If ctx ends, it
+// returns at once, and the steps may still be running. So after an error, the caller must
+// not read the variables that the steps set.
 func (b *Book) Submit(ctx context.Context, steps ...Step) error {
 	return b.steps.submit(ctx, b.Commit, steps...)
 }
 
-// attempt commits one step that can refuse, and returns what it gives. apply takes the
-// place of the step's Apply, and must change nothing if it returns an error.
-func attempt[T any](ctx context.Context, b *Book, step Step, apply func(*ledger.Ledger) (T, error)) (T, error) {
+// submitOne commits one step that returns a result or a refusal. apply takes the place of the
+// step's Apply. The transaction is shared, and commits even if apply returns an error, so
+// apply must then have changed nothing.
+func submitOne[T any](ctx context.Context, b *Book, step Step, apply func(*ledger.Ledger) (T, error)) (T, error) {
 	var result, zero T
 	var refusal error
 	step.Apply = func(l *ledger.Ledger) { result, refusal = apply(l) }

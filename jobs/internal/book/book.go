@@ -21,15 +21,16 @@ const WriteTimeout = 20 * time.Second
 type Book struct {
 	*ledger.Shared
 	Announce func(ledger.News) // called after each commit; set before the first
-	// CommitArrivals is Commit for steps that add requests, and is set before the first too.
-	// A node can start those requests in the same transaction, and they are then never stored as such.
+	// CommitArrivals is Commit for steps that add requests. Like Announce, it is set before
+	// the first transaction. A running node uses it to start those requests in the same
+	// transaction, which saves storing them as requests first.
 	CommitArrivals func([]Step) error
 
 	steps    batcher
-	arrivals batcher // apart, so that a large Enqueue holds up no outcome
+	arrivals batcher // for steps that add requests, so that a large Enqueue does not hold up workers' results
 }
 
-// New starts nothing.
+// New returns a book. The caller must set Announce and CommitArrivals.
 func New(config ledger.Config) *Book { return &Book{Shared: ledger.NewShared(config)} }
 
 // Update runs change in a transaction and, once that is committed, tells whoever

@@ -14,7 +14,7 @@ const canceledOnRequest = "canceled on request"
 
 // Cancel ends a waiting run, and asks a running one to stop.
 func (b *Book) Cancel(ctx context.Context, runID int64) error {
-	found, err := attempt(ctx, b, Step{RunID: runID}, func(l *ledger.Ledger) (bool, error) {
+	found, err := submitOne(ctx, b, Step{RunID: runID}, func(l *ledger.Ledger) (bool, error) {
 		r := l.Runs.Open(runID)
 		if r != nil {
 			l.Cancel(r, canceledOnRequest)
@@ -37,7 +37,7 @@ func (b *Book) CancelAll(ctx context.Context, filter storage.RunFilter) (int, er
 	filter.Order = storage.ByID
 	return b.forMatches(ctx, filter, func(matches []*storage.Run) (int, error) {
 		step := Step{JobNames: each.Map(matches, func(r *storage.Run) string { return r.Job })}
-		return attempt(ctx, b, step, func(l *ledger.Ledger) (count int, _ error) {
+		return submitOne(ctx, b, step, func(l *ledger.Ledger) (count int, _ error) {
 			for _, r := range l.Runs.Load(storage.OpenFilter{IDs: each.Map(matches, idOf)}) {
 				if r.State.Open() && slices.Contains(filter.States, r.State) && !r.Canceling {
 					l.Cancel(r, canceledOnRequest)

@@ -11,13 +11,14 @@ import (
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
-// A Step is a change that can share a transaction with others. Its fields say what
-// must be in the ledger for it. Apply may be called more than once, and finds those
-// things unless the run has ended or the job is gone.
+// A Step is a change that can share a transaction with others. Its fields name the runs and
+// jobs that must be locked and loaded before Apply is called. A run that has ended, or a job
+// that is gone, is then missing from the ledger. Apply is called again if the transaction is
+// tried again.
 type Step struct {
 	RunID     int64
 	AttemptID int64 // names a run in place of RunID
-	JobID     int64 // beside RunID, it spares looking up the run's job
+	JobID     int64 // the job to lock; with RunID, it saves the query for the run's job
 	JobNames  []string
 	Inbox     InboxNeed
 	// MayBeCommitted says that the run's handler may have called SucceedTx. The run is then
@@ -25,13 +26,13 @@ type Step struct {
 	MayBeCommitted bool
 	Apply          func(*ledger.Ledger)
 
-	requests int // how many it adds
+	requests int // how many requests it adds
 }
 
 // InboxNeed is how much of the inbox is filed before a step.
 type InboxNeed int
 
-// Each takes in the ones before it.
+// Each of these files at least as much as the one before it.
 const (
 	NoInbox    InboxNeed = iota
 	InboxKeys            // one batch, if some deposit has a key
@@ -81,8 +82,9 @@ func (n *needs) prepare(l *ledger.Ledger) (intake requests.Intake, err error) {
 	if runs := append(bareRuns, n.runs...); len(runs) > 0 {
 		l.Runs.Load(storage.OpenFilter{IDs: runs, Lock: n.lockRuns})
 	}
-	// What has been committed for a run's key goes before any step on that run. The inbox
-	// cannot be taken once jobs are locked, so the transaction starts again.
+	// A deposit may replace or withdraw the key of one of these runs, so it must be filed
+	// before the steps. The inbox's lock comes before the jobs', so the transaction starts
+	// again.
 	hasKey := func(r *ledger.Run) bool { return r.Key != "" }
 	if n.inbox == NoInbox && slices.ContainsFunc(l.Runs.All, hasKey) && l.Tx.InboxEnd(true) != 0 {
 		n.inbox = InboxKeys

@@ -18,7 +18,7 @@ func (b *Book) Enqueue(ctx context.Context, list []model.Request) error {
 		return err
 	}
 	// Calls that share a transaction are filed together, after the last of them.
-	_, err = attempt(ctx, b, stepFor(batch), func(l *ledger.Ledger) (struct{}, error) { return struct{}{}, requests.Accept(l, batch) })
+	_, err = submitOne(ctx, b, stepFor(batch), func(l *ledger.Ledger) (struct{}, error) { return struct{}{}, requests.Accept(l, batch) })
 	return err
 }
 
@@ -28,7 +28,7 @@ func (b *Book) Withdraw(ctx context.Context, job string, keys []string) (int, er
 	if err != nil {
 		return 0, err
 	}
-	return attempt(ctx, b, stepFor(batch), func(l *ledger.Ledger) (int, error) {
+	return submitOne(ctx, b, stepFor(batch), func(l *ledger.Ledger) (int, error) {
 		if err := requests.Accept(l, batch); err != nil {
 			return 0, err
 		}
@@ -67,7 +67,9 @@ func (b *Book) deposit(ctx context.Context, exec storage.Exec, batch requests.Ba
 	}
 	stored, err := b.Store.Deposit(exec, d)
 	if err == nil && !stored {
-		// Find the cause. There is none if a job is newer than the caller's snapshot.
+		// Find out which job is missing or full. If none is, the job was put after the
+		// caller's transaction took its snapshot, and the deposit is made without the
+		// condition.
 		if err = b.Store.Read(ctx, batch.CheckJobs); err == nil {
 			d.IfJobs = nil
 			stored, err = b.Store.Deposit(exec, d)

@@ -13,11 +13,11 @@ import (
 // its own caller may be the one who has the file locked.
 const queryPatience = 5 * time.Second
 
-// ReadFiled is [Read] for users' queries. It first files what the application's
-// transactions have committed, so that no query can tell how a request came.
+// ReadFiled is [Read] for users' queries. It first files the inbox, so that a query sees the
+// requests of a committed EnqueueTx just as it sees those of Enqueue.
 //
-// If the store cannot be written, the query goes ahead without those requests. To see
-// jobs and runs matters most just then.
+// If the store cannot be written, the query goes ahead without those requests, because
+// people need to see their jobs and runs most when something is wrong.
 func ReadFiled[T any](ctx context.Context, b *Book, query func(storage.Reader) (T, error)) (T, error) {
 	var inboxEnd int64
 	result, err := Read(ctx, b, func(r storage.Reader) (result T, _ error) {

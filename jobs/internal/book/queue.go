@@ -12,7 +12,7 @@ import (
 // RunNow queues a run by hand. If params is nil, it has the job's.
 func (b *Book) RunNow(ctx context.Context, name string, params *string) (model.Run, error) {
 	name, trace := check.Lookup(name), b.traceIn(ctx)
-	return attempt(ctx, b, Step{JobNames: []string{name}}, func(l *ledger.Ledger) (model.Run, error) {
+	return submitOne(ctx, b, Step{JobNames: []string{name}}, func(l *ledger.Ledger) (model.Run, error) {
 		j, err := jobWithRoom(l, name, 1)
 		if err != nil {
 			return model.Run{}, err
@@ -30,7 +30,7 @@ func (b *Book) RunNow(ctx context.Context, name string, params *string) (model.R
 // Backfill queues a run for each of the times, in their order, and returns how many that is.
 func (b *Book) Backfill(ctx context.Context, name string, times []time.Time) (int, error) {
 	name = check.Lookup(name)
-	return attempt(ctx, b, Step{JobNames: []string{name}}, func(l *ledger.Ledger) (int, error) {
+	return submitOne(ctx, b, Step{JobNames: []string{name}}, func(l *ledger.Ledger) (int, error) {
 		j, err := jobWithRoom(l, name, len(times))
 		if err != nil {
 			return 0, err
@@ -46,7 +46,8 @@ func (b *Book) Backfill(ctx context.Context, name string, times []time.Time) (in
 	})
 }
 
-// jobWithRoom returns a locked job if so many more ordinary runs of it may be queued.
+// jobWithRoom returns a locked job. It fails if the job is missing, or if queueing more
+// ordinary runs would take it over the limit.
 func jobWithRoom(l *ledger.Ledger, name string, more int) (*ledger.Job, error) {
 	j := l.Jobs.Named(name)
 	switch {

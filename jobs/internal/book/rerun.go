@@ -25,7 +25,7 @@ func (b *Book) Rerun(ctx context.Context, runID int64) (model.Run, error) {
 	}
 	trace := b.traceIn(ctx)
 	step := Step{RunID: runID, JobNames: []string{seen.Job}, Inbox: WholeInbox}
-	return attempt(ctx, b, step, func(l *ledger.Ledger) (model.Run, error) {
+	return submitOne(ctx, b, step, func(l *ledger.Ledger) (model.Run, error) {
 		requests.File(l) // the requests of earlier steps come first
 		if r := l.Runs.Open(runID); r != nil {
 			return retryNow(l, r)
@@ -107,7 +107,7 @@ func (b *Book) RerunAll(ctx context.Context, filter storage.RunFilter) (int, err
 	var full error
 	count, err := b.forMatches(ctx, filter, func(matches []*storage.Run) (int, error) {
 		step := Step{JobNames: each.Map(matches, func(r *storage.Run) string { return r.Job }), Inbox: WholeInbox, requests: len(matches)}
-		done, err := attempt(ctx, b, step, func(l *ledger.Ledger) (bulkRerun, error) {
+		done, err := submitOne(ctx, b, step, func(l *ledger.Ledger) (bulkRerun, error) {
 			return rerunSome(l, each.Map(matches, idOf), filter.Apps, trace), nil
 		})
 		full = cmp.Or(full, done.full)

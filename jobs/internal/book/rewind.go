@@ -10,9 +10,10 @@ import (
 	"github.com/punctual/punctual/jobs/internal/when"
 )
 
-// Rewind plans again the jobs that were dealt with while the clock was far ahead,
-// and returns how many those were. It looks at the jobs whose records are from the
-// future or, if thorough, at all that wait for long.
+// Rewind plans again the jobs that were changed or run while the clock was far ahead, and
+// returns how many of them got an earlier next time. It looks at the jobs that have a past
+// event stored with a future time. If thorough, it also looks at all that have had requests,
+// or whose next time or retry is hours away.
 func (b *Book) Rewind(ctx context.Context, thorough bool) (count int, err error) {
 	ids, err := ReadFiled(ctx, b, func(r storage.Reader) ([]int64, error) {
 		return r.JobsAhead(b.NowIn(r).Add(when.Correction), thorough), nil
@@ -45,8 +46,9 @@ func (b *Book) Rewind(ctx context.Context, thorough bool) (count int, err error)
 	return count, nil
 }
 
-// rewindTriggers reports whether a trigger got an earlier time. Any time after horizon
-// that should be in the past was set by the clock that was ahead.
+// rewindTriggers plans the job's triggers from now, and reports whether one got an earlier
+// time. It also resets the job's times of past events that are after horizon, since only a
+// clock that was ahead can have set those.
 func rewindTriggers(j *ledger.Job, now, horizon time.Time) (moved bool) {
 	if j.Broken != nil {
 		return false
