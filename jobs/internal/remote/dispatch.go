@@ -53,7 +53,9 @@ func (g *Gateway) Handle(handler func(ctx context.Context, d *Dispatch) error) {
 	})
 }
 
-// routingOf lets no request be turned away because others of its job are running.
+// routingOf is the job's routing, except that a request goes round instead of busyover.
+// Busyover refuses workers that are running the job, but a job's requests are meant to run
+// at once.
 func routingOf(run *storage.Run, spec *jobs.Job) jobs.Routing {
 	if run.IsRequest && spec.Routing == jobs.RouteBusyover {
 		return jobs.RouteRound
@@ -79,8 +81,9 @@ type Dispatch struct {
 	TraceParent string
 	// Placed is set if the claim has handed the attempt off: see [Gateway.PlaceWith].
 	Placed *Held
-	// NeedsLane, if the handler sets it, makes the hand-off give a request a number
-	// that no other request of its job has at the same time.
+	// NeedsLane, if the handler sets it, makes the hand-off give a request a lane: a number
+	// that no other running request of its job has. A Java worker runs requests at the same
+	// time only if their lanes differ.
 	NeedsLane bool
 
 	attempt *node.Attempt

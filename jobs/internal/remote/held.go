@@ -100,8 +100,9 @@ type Remark struct {
 	Stuck   bool
 }
 
-// Differs reports whether the remark would change the attempt's run. One shard's
-// remark does not undo another's.
+// Differs reports whether the remark is worth storing, because it would change the attempt's
+// run. The shards of a run share one message and one Stuck flag, so a shard's remark counts
+// only if it sets what is not set yet.
 func (h Held) Differs(r Remark) bool {
 	noteDiffers := !h.Canceling && r.Note != h.note // a canceled run's message says why
 	if h.Shards > 1 {

@@ -24,9 +24,10 @@ type Offer struct {
 // Placement answers an Offer.
 type Placement = claim.Placement
 
-// PlaceWith has runs handed off, or set to wait for a worker, by the transaction
-// that claims them. placer is called once for each. What it returns must not
-// block, and its answers do not count if the transaction fails.
+// PlaceWith has runs handed off, or set to wait for a worker, by the transaction that claims
+// them. placer is called once for each such transaction, and returns the function that
+// decides on each of its runs. That function must not block. If the transaction fails, its
+// decisions have no effect.
 func (g *Gateway) PlaceWith(placer func() func(Offer) Placement) {
 	g.Host.PlaceWith(func() func(*ledger.Run) Placement {
 		place, mayHandOff := placer(), !g.Host.Wraps()
