@@ -65,16 +65,18 @@ func Detail(message string) string {
 const (
 	notices = "\tnotices"
 	wish    = "\tnotices wanted"
-	// life is how long notices wait for a center, and are stored after the last one stopped.
+	// life is how long a stored notice is kept, and how long a call of Want holds.
 	life = 7 * 24 * time.Hour
 )
 
-// Want has every node store notices, for the next few days.
+// Want makes every node store notices for the next seven days. Without it none are stored,
+// so a program that sends no alerts does not pile them up.
 func Want(tx storage.Tx, now time.Time) {
 	tx.PutRecord(&storage.Record{Namespace: wish, Key: "yes", Value: []byte{}, Expires: now.Add(life)}, nil, now)
 }
 
-// Store adds one new row, so that it waits for no other transaction.
+// Store saves a batch of notices, if [Want] has been called lately. Each batch is a new row,
+// so that transactions do not wait for each other.
 func Store(tx storage.Tx, now time.Time, batch []Notice) {
 	if len(batch) == 0 || len(tx.Records(storage.RecordFilter{Namespace: wish, Now: now})) == 0 {
 		return
