@@ -46,8 +46,9 @@ func (c checkedCalendar) userIDs(r storage.Reader) []int64 {
 	return storage.JobIDs(r.FindJobs(storage.JobFilter{Ref: CalendarRef(c.name)}))
 }
 
-// store needs the calendar's users locked first. Locked later, they would be
-// cached with a calendar that may never be committed.
+// store writes the calendar, and replans the locked jobs that use it. Lock those jobs first.
+// A job that is locked later is parsed with the new calendar and cached, though the
+// transaction may still roll back.
 func (c checkedCalendar) store(l *ledger.Ledger) {
 	l.Tx.PutRecord(&storage.Record{Namespace: ledger.CalendarNamespace, Key: c.name, Value: c.value}, nil, l.Now)
 	l.Jobs.Calendars.Forget(c.name)

@@ -22,9 +22,12 @@ var (
 	errCrowded = errors.New("the change is sound, but first some jobs' requests must go")
 )
 
-// update runs change in a transaction that has the catalog to itself.
+// update runs change in a transaction that has the catalog to itself. If change deletes a
+// job with too many requests for one transaction, update rolls it back, drops the requests
+// in batches, and calls change again.
 func update(ctx context.Context, b *book.Book, change func(*edit) error) error {
-	// What was committed for a job must not outlive it, and reach the next of its name.
+	// The inbox names jobs by name. It is filed first, or the requests for a job that is
+	// deleted here could reach a later job of the same name.
 	if err := b.FileInbox(ctx); err != nil {
 		return err
 	}

@@ -63,8 +63,8 @@ func childRef(name string) string { return storage.ChildRef + name + "\n" }
 // CalendarRef is how storage.Job.Refs names a calendar.
 func CalendarRef(name string) string { return "\ncalendar " + name + "\n" }
 
-// PutSystemJobs stores those of some system jobs that are missing. Each has a
-// handler of its own name, and runs only by requests.
+// PutSystemJobs makes sure that the named system jobs exist. Each has a handler of its own
+// name, and runs only by requests.
 func PutSystemJobs(ctx context.Context, b *book.Book, names ...string) error {
 	stored, err := book.Read(ctx, b, func(r storage.Reader) ([]*storage.Job, error) { return r.JobsByName(names), nil })
 	if err != nil || len(stored) == len(names) {

@@ -170,8 +170,9 @@ func (p *Put) compareAll(e *edit) error {
 	return nil
 }
 
-// store redefines the jobs in a range of indexes. It does so in the ledger of their part,
-// except for those that the ledger of the whole transaction has locked.
+// store gives their new definitions to the jobs with indexes from up to, but not including,
+// to. It changes each in the ledger part, unless whole has the job already: one job must not
+// be in two ledgers.
 func (p *Put) store(whole, part *ledger.Ledger, from, to int) {
 	var added []*ledger.Job
 	pausedGroups := pausedGroups(whole.Tx)

@@ -36,7 +36,8 @@ func (p *Put) checkChildren(e *edit) {
 	}
 }
 
-// failCycle blames a job that is being put: the stored ones have no cycle among them.
+// failCycle reports a cycle as a fault of one of its jobs that is being put. There always is
+// one, since the stored jobs have no cycle among them.
 func (p *Put) failCycle(cycle []string) {
 	first := max(slices.IndexFunc(cycle, func(name string) bool { return p.byName[name] != nil }), 0)
 	cycle = slices.Concat(cycle[first:], cycle[:first+1])

@@ -71,6 +71,7 @@ func placeCursors(l *ledger.Ledger, j *ledger.Job, oldPlans []trigger.Plan, oldC
 		if c.Next.IsZero() && p.NeedsATime() {
 			return check.InTrigger(i, p.NeverFires(l.Now))
 		}
+		// A one-off time that was removed and is put again must not get a second run.
 		if when.HasCome(c.Next, j.Latest) && hasRunFor(l.Tx, j, c.Next) {
 			p.Pass(c, c.Next, l.Now, false)
 		}
