@@ -9,9 +9,9 @@ import (
 // A Cursor is how far a trigger has come.
 type Cursor struct {
 	Next     time.Time // zero if there is none
-	anchor   time.Time // where an interval counts from; the one time of the other kinds, until it is used
+	anchor   time.Time // for an interval, the time that it counts from; for At and a fixed delay, the next time until it is used
 	Awaiting time.Time // the planned time of the run that a fixed delay waits for
-	fired    int
+	fired    int       // how many runs the trigger has started, for its Limit
 }
 
 // Spent reports whether no time is planned, and none will be when a run ends.
@@ -33,6 +33,7 @@ func EncodeCursors(cursors []Cursor) string {
 	return string(text)
 }
 
+// DecodeCursors reads n cursors from the text that [EncodeCursors] wrote.
 func DecodeCursors(text string, n int) []Cursor {
 	cursors := make([]Cursor, n)
 	for i := range cursors {

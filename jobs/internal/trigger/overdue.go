@@ -32,9 +32,9 @@ type Overdue struct {
 	// Steps is how many times may still be worked out one by one. All jobs of a
 	// transaction share it.
 	Steps *int
-	// Short says that the steps ran out, so that a count was only a lower bound.
-	Short    bool
-	triggers []remaining
+	// IsLowerBound says that the steps ran out, so that a count was only a lower bound.
+	IsLowerBound bool
+	triggers     []remaining
 }
 
 // Add takes in a trigger's times from its cursor on.
@@ -46,6 +46,7 @@ func (o *Overdue) Add(p *Plan, c *Cursor) {
 	o.triggers = append(o.triggers, r)
 }
 
+// Next returns the earliest time of any of the triggers that is later than after.
 func (o *Overdue) Next(after time.Time) (next time.Time) {
 	*o.Steps -= len(o.triggers)
 	for _, r := range o.triggers {
@@ -74,8 +75,9 @@ func (o *Overdue) CountPassed(after, until time.Time) (count int) {
 		o.step(heads)
 		count++
 	}
-	// The triggers may share times, so only the busiest one is certain.
-	o.Short = true
+	// The steps have run out. The triggers may share times, so their counts cannot be added.
+	// The largest of them is a lower bound.
+	o.IsLowerBound = true
 	busiest := 1
 	for _, h := range heads {
 		if h.isRegular() {
@@ -122,7 +124,7 @@ func (o *Overdue) calculate(h head, until time.Time) int {
 	}
 	days := int(until.Sub(h.at) / day)
 	if allowed := max(*o.Steps, freeDays); days > allowed {
-		days, until, o.Short = allowed, h.at.Add(time.Duration(allowed)*day), true
+		days, until, o.IsLowerBound = allowed, h.at.Add(time.Duration(allowed)*day), true
 	}
 	*o.Steps -= days
 	return 1 + p.Expression.Count(h.at.In(p.Location), until)
@@ -133,7 +135,7 @@ const maxCount = math.MaxInt / 2
 
 // Note is the end of the message of a record whose count is only a lower bound.
 func (o *Overdue) Note() string {
-	if o.Short {
+	if o.IsLowerBound {
 		return "; there were too many times to count them all"
 	}
 	return ""

@@ -41,8 +41,8 @@ func Past(plans []Plan, cursors []Cursor, from, to, now time.Time) (times []time
 	return times, nil
 }
 
-// since gives the trigger's times from an earlier one on. An interval with no
-// StartAt reaches back in whole periods.
+// since returns the trigger's rule, made to reach back to from. An interval with no StartAt
+// is extended backwards in whole periods.
 func (p *Plan) since(c Cursor, from time.Time) timeutil.Rule {
 	if !p.Repeats() {
 		return remaining{first: p.allowed(p.At)}

@@ -69,7 +69,8 @@ func (p *Plan) Repeats() bool { return p.Expression != nil || p.Period > 0 }
 // startGrace is how long ago StartAt may be and still mean "from now on".
 const startGrace = time.Minute
 
-// Begin returns the cursor of a new trigger. A repeating one has no time up to floor.
+// Begin returns the cursor of a new trigger. A repeating one starts after floor, the latest
+// planned time that its job has dealt with, so that no time comes twice.
 func (p *Plan) Begin(now, floor time.Time) Cursor {
 	c := Cursor{anchor: cmp.Or(p.At, p.StartAt, now.Add(p.Period+time.Duration(p.FixedDelay)))}
 	after := now
@@ -95,8 +96,9 @@ func (p *Plan) Begin(now, floor time.Time) Cursor {
 // NeedsATime reports whether a new trigger that never fires is a mistake.
 func (p *Plan) NeedsATime() bool { return !p.Off() && !p.Ended }
 
-// Seek moves a repeating trigger to its first time after the given one. The
-// other kinds keep their time, however late, if they still allow it.
+// Seek sets the cursor's next time. A repeating trigger gets its first time after the given
+// one. At and a fixed delay keep their time, even if it has passed, unless their bounds or
+// their calendar now rule it out.
 func (p *Plan) Seek(c *Cursor, after time.Time) {
 	switch {
 	case p.Limit > 0 && c.fired >= p.Limit:
@@ -112,8 +114,8 @@ func (p *Plan) Seek(c *Cursor, after time.Time) {
 	}
 }
 
-// rule gives the times of a repeating trigger. It ignores the errors of
-// arguments that check has passed.
+// rule gives the times of a repeating trigger. It ignores the errors of timeutil, because
+// [Check] has already accepted the arguments.
 func (p *Plan) rule(c *Cursor) timeutil.Rule {
 	var rule timeutil.Rule = p.Expression
 	if p.Period > 0 {
@@ -127,8 +129,9 @@ func (p *Plan) rule(c *Cursor) timeutil.Rule {
 	return rule
 }
 
-// allowed returns t if the trigger may fire then, else zero. A fixed delay
-// would never go on if its time were left out, so it waits instead.
+// allowed returns t if the trigger's bounds and calendar allow it, and else zero. For a
+// fixed delay it moves an excluded t to the end of the exclusion, since the trigger would
+// otherwise never fire again.
 func (p *Plan) allowed(t time.Time) time.Time {
 	if t.IsZero() {
 		return t
@@ -145,7 +148,8 @@ func (p *Plan) allowed(t time.Time) time.Time {
 	return included
 }
 
-// Pass moves the cursor beyond planned, which got a run or was let go at now.
+// Pass moves the cursor beyond planned. ran says whether that time gets a run. If so, a
+// fixed delay waits for the run to end, and if not, it counts from now.
 func (p *Plan) Pass(c *Cursor, planned, now time.Time, ran bool) {
 	if ran {
 		c.fired++
@@ -168,7 +172,9 @@ func (p *Plan) Delay(c *Cursor, now time.Time) {
 	p.Seek(c, now)
 }
 
-// Replan applies new bounds or exclusions, and keeps a time that is overdue.
+// Replan works out the cursor's next time again, after the trigger's bounds or calendar have
+// changed. A time that is overdue stays if it is still allowed. A repeating trigger gets no
+// time at or before floor.
 func (p *Plan) Replan(c *Cursor, now, floor time.Time) {
 	if when.HasCome(c.Next, now) {
 		now = c.Next.Add(-1)

@@ -6,8 +6,9 @@ import (
 	"github.com/punctual/punctual/jobs/internal/when"
 )
 
-// Rewind plans a trigger again if its cursor was set by a clock that was too far
-// ahead, and reports whether it was. It gets no time up to floor.
+// Rewind plans a trigger again after the clock has been put back. It changes the cursor, and
+// reports true, only if that gives an earlier next time. A repeating trigger gets no time at
+// or before floor.
 func (p *Plan) Rewind(c *Cursor, now, floor time.Time) bool {
 	fresh := *c
 	wait := p.Period + time.Duration(p.FixedDelay)
