@@ -11,7 +11,8 @@ type Deposit struct {
 	Requests []*Request // a zero At means Now
 	Now      time.Time  // zero means the server's time
 
-	// If there are any, these jobs must be seen to exist, each with at most so many requests.
+	// Nothing is stored unless each of IfJobs exists and has at most IfAtMost requests
+	// waiting.
 	IfJobs   []string
 	IfAtMost int
 }
@@ -22,8 +23,8 @@ type CallerTx interface {
 	// Deposit adds to the inbox. If it cannot see that the deposit's condition holds, it
 	// adds nothing and reports false.
 	Deposit(Exec, Deposit) (bool, error)
-	// CommitRun makes the transaction's commit set Run.Committed, or fail if the claimed
-	// attempt is by then not the run's present one, or the flag is set already. It
-	// reports false if it can tell at once that this is so.
+	// CommitRun makes the caller's transaction set Run.Committed when it commits. The commit
+	// fails if by then the claimed attempt is no longer the run's present one, or the flag
+	// is already set. CommitRun reports false if that is so already.
 	CommitRun(exec Exec, claimed *Run) (bool, error)
 }

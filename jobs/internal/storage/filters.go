@@ -37,7 +37,7 @@ type OpenFilter struct {
 	UnservedIn    []string // those that wait for a worker of these apps, in no order
 	AttemptBefore time.Time
 	WaitingSince  time.Time // only those that began to wait after this
-	DueFrom       time.Time // spares PostgreSQL the index entries of runs that have left
+	DueFrom       time.Time // only those due from then on, which lets PostgreSQL skip the index entries of deleted rows
 	AfterID       int64
 	Limit         int
 	Lock          bool // keeps CommitRun from changing them until the commit

@@ -1,7 +1,7 @@
 package storage
 
-// A Handle carries a [DB] from sqlstore to jobs through the hands of the user, who
-// can call nothing on it.
+// A Handle wraps a [DB]. sqlstore.Store embeds one, so users can pass their store to package
+// jobs without getting the methods of DB.
 type Handle struct{ db DB }
 
 // HandleOf returns the handle of db.

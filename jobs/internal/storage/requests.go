@@ -34,7 +34,8 @@ type Place struct {
 	Seq   int64     // keeps equal times in the order of adding
 }
 
-// Parked is the due time of what waits for its key, which an open run has.
+// Parked is the due time of a request or a rerun that must wait until another run with its
+// key has ended. It is later than any real time.
 var Parked = when.Max
 
 // Compare orders places as a line does.
@@ -65,7 +66,7 @@ type Name struct {
 	Text  string
 }
 
-// A Stretch is up to Limit rows of one line, from a place on.
+// A Stretch selects up to Limit consecutive rows of one line, starting at From.
 type Stretch struct {
 	JobID  int64
 	Tenant string
@@ -111,10 +112,11 @@ type RequestReader interface {
 	RestingRunsIn([]Stretch) []*Run
 	RequestsWithKeys([]Name) []*Request
 	OpenRunsWithKeys([]Name) []*Run
-	// RequestsAhead finds those that were for "now" when that was after horizon.
+	// RequestsAhead finds a job's requests that were enqueued with no At, at a time after
+	// horizon.
 	RequestsAhead(jobID int64, horizon time.Time) []*Request
 
-	// These leave out the line of the empty tenant.
+	// The next four leave out the line of the empty tenant, which is in the job's schedule.
 	Lines(tenants []Name) []*Line
 	LinesByTurn([]Stretch) []*Line            // each stretch is of a job's lines, and has no Tenant
 	BusyLines(jobID int64, limit int) []*Line // any in which something waits

@@ -2,11 +2,12 @@ package storage
 
 import "time"
 
-// Restore says when the database last turned out to be an older copy. It is zero if
-// that has never happened.
+// Restore says when the database last turned out to be an older copy. It is zero if that has
+// never happened.
 //
-// What was asked for before Opened is from the copy, so the original database had it
-// too. Nodes of the original may have gone on until Resumed, and run what was due.
+// Work that was added before Opened was in the copy, so the original database had it too.
+// Nodes may have gone on working on the original until Resumed, and run what was due by
+// then.
 type Restore struct {
 	Opened  time.Time `json:"opened"`           // when a program first used the copy
 	Resumed time.Time `json:"resumed,omitzero"` // when a node first did

@@ -26,7 +26,7 @@ type Job struct {
 // Schedule is the part of a job that changes with every run.
 type Schedule struct {
 	JobID    int64
-	Version  int64  // the store's own
+	Version  int64  // counts the row's updates on PostgreSQL; only sqlstore uses it
 	Revision int64  // drawn at random whenever the Job row or one of its calendars changes
 	Queue    string // says which nodes can run it
 	App      string
@@ -45,7 +45,7 @@ type Schedule struct {
 	QueuedAt  time.Time // no queued run is due earlier
 	RetryAt   time.Time // no retry that holds a slot is due earlier
 	BusySince time.Time // when the latest run started
-	Replacing bool      // new runs wait for the running ones: they were canceled to make way, or a backfill is under way
+	Replacing bool      // new runs wait for the running ones, whatever the overlap policy: those were canceled to make way, or a backfill is under way
 
 	Requests  int       // the sum over the job's lines
 	Serving   int       // likewise
@@ -67,22 +67,22 @@ type Run struct {
 	HasJobParams bool   // Params were the job's, and not its own
 	RootZone     string // empty for a root
 	LaterIDs     int    // how many attempt IDs it has drawn beside its own ID
-	Serial       int64  // counts the ended runs; the store sets it
+	Serial       int64  // its number in the order in which runs ended; the store sets it, for pruning
 
 	// Only open runs keep these.
 	Owner         string    // the ID of the node that holds it; empty if waiting or handed off
-	LaterID       int64     // of the present attempt, unless that is the first
+	LaterID       int64     // the ID of the present attempt; 0 for the first, which has the run's ID
 	AttemptDue    time.Time // when the present or next attempt is due
-	AttemptAt     time.Time // when the present attempt started
+	AttemptAt     time.Time // when the latest attempt was claimed or handed off; zero while it is postponed
 	Retries       int
 	Interruptions int
 	Backfill      bool   // it or its root is part of a backfill
-	Lane          int    // tells apart the runs of one job that a worker must not queue behind each other
+	Lane          int    // see ledger.Ledger.TakeLane
 	ShardText     string // the shards that have yet to succeed, as JSON
 	Trace         string // names the span that asked for it
 	Resting       bool   // a request that waits in its line, and holds no slot
-	Followed      bool   // something may be parked until it has ended
-	Superseded    string // if set, why no attempt follows the present one
+	Followed      bool   // a request or a rerun with its key may be parked until it has ended
+	Superseded    string // set if its key was replaced or withdrawn during an attempt: the message to cancel it with, in place of a retry
 	Committed     bool   // its handler has committed its success; only CommitRun sets this
 }
 

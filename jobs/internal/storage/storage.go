@@ -52,8 +52,8 @@ type Reader interface {
 	Counts(apps []string) Counts
 
 	Schedules(jobIDs []int64) []*Schedule
-	// JobsAhead finds the jobs that were changed or run after a time. If waiting,
-	// it also finds those that have nothing to do until then.
+	// JobsAhead finds the jobs that were changed or run after horizon. If waiting, it also
+	// finds those that have had requests, or whose next time or retry is after horizon.
 	JobsAhead(horizon time.Time, waiting bool) []int64
 	Failing(apps []string, limit int) []*Schedule
 	Upcoming(apps []string, limit int) []*Schedule
@@ -96,8 +96,8 @@ type Tx interface {
 	// LinkReruns stores in each ended run that one of reruns repeats which run that is.
 	LinkReruns(reruns []*Run)
 
-	// LastRestore is for nodes. If the database is a copy on which no node has worked
-	// yet, it first stores now as the time of that.
+	// LastRestore says when the database was last restored. Only nodes may call it: the
+	// first call on a restored copy stores now as Restore.Resumed.
 	LastRestore(now time.Time) Restore
 	// MarkAsCopy makes the database count as just restored.
 	MarkAsCopy()
@@ -106,8 +106,9 @@ type Tx interface {
 	// RenewNode reports false if the node has been declared dead, or if its last
 	// renewal is lost: the database is then an older copy, and so are its runs.
 	RenewNode(node *Node, lastSeen time.Time) bool
-	// HoldNode keeps a node from being declared dead until the commit, or reports
-	// false if it has been. If alone, it first waits for all earlier holders.
+	// HoldNode keeps a node from being declared dead until the commit, or reports false if
+	// it has been. If alone, it first waits for the other transactions that hold the node,
+	// so that the caller sees whatever they have claimed.
 	HoldNode(id string, alone bool) bool
 	DeclareDead(now time.Time) // every node whose lease has expired, or is from a clock that was ahead
 	DeleteNode(id string)
