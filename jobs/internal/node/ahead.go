@@ -13,18 +13,19 @@ import (
 const (
 	// leadPerJob is about what a claim takes for each job.
 	leadPerJob = 60 * time.Microsecond
-	// minLead is the least that is worth a query to find out.
+	// minLead is the shortest head start that is worth working ahead for.
 	minLead = 3 * time.Millisecond
 )
 
-// A rush is an instant at which many jobs may be due, as at the top of a minute.
-// Their claim begins early enough to have only its commit left by then.
+// A rush is an instant at which many jobs may be due, such as the top of a minute. Their
+// claim begins before it, so that only the commit is left to do when it comes.
 type rush struct {
 	at, begin time.Time // on the store's clock
 	tried     atomic.Bool
 }
 
-// claimTime returns when to begin the claim of what is first due at a later time.
+// claimTime returns when to begin the claim for the jobs that are due at the given time.
+// That is the time itself, or a little earlier if it is near and the jobs are many.
 func (n *node) claimTime(ctx context.Context, at, now time.Time) time.Time {
 	if wait := at.Sub(now); n.host.Simulated || wait < minLead || wait > 2*pollInterval {
 		return at

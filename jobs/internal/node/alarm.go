@@ -11,9 +11,9 @@ import (
 	"github.com/punctual/punctual/jobs/internal/when"
 )
 
-// An alarm runs a function on an executor by the earliest time asked for, and never
-// twice at once. It stands in for a goroutine with a timer, which a fake clock
-// could not wait for.
+// An alarm runs its work at the earliest time that has been asked for, and never twice at
+// once. It uses an executor and not a goroutine with a timer, because a fake clock's Advance
+// waits only for an executor's tasks.
 type alarm struct {
 	executor *executor.ScheduledExecutor
 	clock    clockwork.Clock
@@ -23,7 +23,7 @@ type alarm struct {
 	at      time.Time // of the next run; zero if none is wanted
 	rested  time.Time // no run comes earlier
 	future  *executor.Future
-	arming  int // tells the latest future from one that was canceled too late
+	arming  int // counts the futures, so that one which was canceled too late can see that it is stale
 	running bool
 }
 

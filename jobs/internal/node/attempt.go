@@ -123,10 +123,11 @@ func (a *Attempt) execute(ctx context.Context) error {
 	return nil
 }
 
-// begin returns why the handler must not be called, if it must not.
+// begin makes the attempt ready to be canceled. It returns an error if the handler must not
+// be called, because the lease is lost or the attempt has been stopped already.
 func (a *Attempt) begin(cancel context.CancelCauseFunc) error {
 	if a.Placed() {
-		return nil // it is its worker's, whatever becomes of this node
+		return nil // the store has it as handed off, so it must be sent even if the lease is lost
 	}
 	if id, valid := a.node.lease.current(); !valid || id != a.Run.Owner {
 		return check.ErrLeaseLost
@@ -200,8 +201,9 @@ func (n *node) interrupt(cause error, matches func(*Attempt) bool) (names []stri
 	return names
 }
 
-// cancelAttempts spares those that are handed off: stopping them is up to the
-// remote handler's owner, who finds them with HandedOff.
+// cancelAttempts cancels the contexts of the attempts with the given IDs. It leaves alone
+// those that are handed off: the center finds them with remote.Gateway.HandedOff, and asks
+// their workers to stop.
 func (n *node) cancelAttempts(ids []int64) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -75,8 +75,9 @@ func (n *node) newClaim(l *ledger.Ledger, owner string, room int) *claim.Claim {
 	return &claim.Claim{Ledger: l, Owner: owner, Queues: n.host.queues(), Room: room, IsIntact: isIntact}
 }
 
-// withRoom calls a transaction that may claim up to room runs, and starts those.
-// The transaction also stores the given number of outcomes.
+// withRoom reserves room on the node, calls transact to claim up to that many runs, and
+// launches those. storing is how many outcomes the same transaction stores. After an error
+// it sets unsure, because the claim may have been committed all the same.
 func (n *node) withRoom(storing int, transact func(owner string, room int) (*claim.Claim, error)) error {
 	n.claiming.RLock()
 	defer n.claiming.RUnlock()
@@ -99,8 +100,12 @@ func (n *node) withRoom(storing int, transact func(owner string, room int) (*cla
 	return err
 }
 
-// reserve gives none of the room that outcomes are about to free: when a node is
-// full, a claim must share that among all jobs.
+// reserve sets aside room for one claim, and returns how many runs that is. It gives none
+// while too many outcomes wait, not counting the storing ones that the caller is about to
+// store.
+//
+// The room that those outcomes will free is not included. On a full node it would go back to
+// the same jobs each time, and the other jobs would never get any.
 func (n *node) reserve(storing int) (room int) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -154,7 +159,8 @@ func (n *node) adopt(ctx context.Context) bool {
 	return err == nil
 }
 
-// lookAhead plans a claim for when the first job is due, or after pause if one is.
+// lookAhead plans the next claim for when the first job is due. If a job is due already, it
+// plans the claim for pause from now.
 func (n *node) lookAhead(ctx context.Context, pause time.Duration) {
 	wakes, err := book.Read(ctx, n.host.Book, func(r storage.Reader) ([]storage.Wake, error) { return r.Wakes(n.host.queues()), nil })
 	n.note("read the store", err)

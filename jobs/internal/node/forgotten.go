@@ -6,20 +6,24 @@ import (
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
-// A restore that loses a node's last renewal fails the next one. A younger copy
-// loses only what was stored since, so each renewal also checks that the attempts
-// which the node has forgotten meanwhile are no longer its own.
+// This file detects a restore that has brought back attempts which the node is done with.
+//
+// If the copy is older than the node's last renewal, the next renewal fails. A newer copy
+// passes that test, but may show attempts as running on this node whose outcomes it has
+// lost. Nobody would ever end those. So each renewal also checks the attempts that the node
+// has forgotten since the last one.
 
-// A cohort is attempts for which the last one forgotten can stand witness. The
-// local attempts of a claim are one: they were opened by one commit and are
-// forgotten in the order of their outcomes, so a copy that has any of them open
-// has the last one open. Hand-offs have no order, so a remote attempt is alone.
+// A cohort is the local attempts that were claimed together. It is enough to check the one
+// that ended last: one commit opened them all, so a copy that has any of them open has that
+// one open. Hand-offs are stored in no fixed order, so each remote attempt is a cohort of
+// its own.
 type cohort struct {
 	attemptID, claimedAt int64
 	remote               bool
 }
 
-// witnesses holds, as claimed, the run that each cohort forgot last.
+// witnesses holds the attempt to check for each cohort: the one that the node forgot last,
+// as it was claimed.
 type witnesses map[cohort]*storage.Run
 
 // cohortOf takes a run and the first of those that were launched with it.
@@ -44,7 +48,8 @@ func (n *node) uncheckedWitnesses() witnesses {
 	return maps.Clone(n.forgotten)
 }
 
-// dismiss follows a committed renewal: a copy that is older lacks that too.
+// dismiss drops the witnesses that a committed renewal has checked. A copy that has them
+// open lacks that renewal too, so the next renewal would notice it.
 func (n *node) dismiss(checked witnesses) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

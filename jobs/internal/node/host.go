@@ -42,7 +42,7 @@ type Host struct {
 	handlers map[string]Handler
 }
 
-// NewHost starts nothing.
+// NewHost returns a host with no handlers, and sets the book's Announce and CommitArrivals.
 func NewHost(b *book.Book, config Config) *Host {
 	h := &Host{Book: b, Config: config, handlers: map[string]Handler{}, started: make(chan struct{})}
 	h.Lease = h.paced(h.Lease)

@@ -26,8 +26,9 @@ func (n *node) noteDoneLocked(a *Attempt) {
 	}
 }
 
-// isIntact reports whether the store has all claims of owner whose handlers still run. If
-// not, it cancels the handlers, and has the node join the cluster under a new ID at once.
+// isIntact reports whether the store still has the claims of all the handlers that are
+// running under the ID owner. If not, it cancels those handlers, and has the node join the
+// cluster under a new ID at once.
 func (n *node) isIntact(r storage.Reader, owner string) bool {
 	for !n.lease.isLost(owner) {
 		a := n.lastRunning()
@@ -38,7 +39,7 @@ func (n *node) isIntact(r storage.Reader, owner string) bool {
 		if r.Err() != nil || len(rows) == 1 && rows[0].AttemptAt.Equal(a.Run.AttemptAt) {
 			return true
 		}
-		if !n.isDone(a) { // or else its outcome has just been stored, and another must be tried
+		if !n.isDone(a) { // if it is done, its outcome may just have been stored, so the loop tries another
 			n.lease.lose(owner)
 			n.interrupt(check.ErrLeaseLost, func(a *Attempt) bool { return a.Run.Owner == owner && !a.HandedOff.Load() })
 			select {

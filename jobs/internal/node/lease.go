@@ -18,19 +18,19 @@ import (
 	"github.com/punctual/punctual/jobs/model"
 )
 
-// A lease is a node's claim to be alive. With the default of five seconds, it is
-// renewed every second, and the node gives up its work half a second before
-// others may take it.
+// A lease is a node's row in the store, which says until when the node counts as alive. With
+// the default of five seconds, it is renewed every second, and the node gives up its work
+// half a second before others may take it.
 type lease struct {
 	mu       sync.Mutex
 	id       string    // a node that was declared dead joins again under a new one
-	lapses   time.Time // on this machine's clock; zero if it cannot
+	lapses   time.Time // when the node must give up its work, on this machine's clock; zero on SQLite, where it never must
 	watchdog *time.Timer
 	lostID   string // an ID under which the store has lost a claim, and that must not be used again
 
 	// Only renew uses these.
 	renewed, seen time.Time // when it last did, on this machine's clock and the database's
-	steadySince   time.Time
+	steadySince   time.Time // since when its renewals have had no gap
 	resumed       time.Time // of the last restore that it has seen
 }
 
@@ -77,9 +77,10 @@ func (n *node) keepLease(ctx context.Context) {
 	}
 }
 
-// renew joins the cluster or extends the lease, and declares dead the nodes that
-// have not. After a gap in its own renewals, or a step of the database's clock,
-// a node first gives the others time to renew: they will have had the gap too.
+// renew joins the cluster or extends the lease. It also declares dead the nodes whose leases
+// have expired, but only after half a lease of steady renewals. An outage or a step of the
+// database's clock expires all leases at once, and the other nodes need time to renew
+// theirs.
 func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -98,7 +99,7 @@ func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 			Started: now, Seen: now, Expires: now.Add(length), Draining: n.draining(),
 		}
 		if forgotten.anyReopened(tx, oldID) || !n.isIntact(tx, oldID) || !tx.RenewNode(&row, l.seen) {
-			markIfRewound(tx, oldID)
+			markIfCommitsLost(tx, oldID)
 			row.ID = rand.Text()[:16]
 			tx.AddNode(&row)
 		}
@@ -133,8 +134,9 @@ func (n *node) renew(ctx context.Context, timeout time.Duration) error {
 	return nil
 }
 
-// setOffset takes a reading of the database's clock that is up to age old. It
-// keeps the offset if the reading fits it, as a slow reading is a poor one.
+// setOffset updates how far the database's clock is ahead of this node's. The reading was
+// taken at some moment in the last age, so it gives only a range for the offset. The offset
+// moves just enough to be in that range, and so a slow query does not spoil it.
 func (n *node) setOffset(reading time.Time, age time.Duration) {
 	least := reading.Sub(n.host.Clock.Now())
 	n.offset.Store(int64(min(max(time.Duration(n.offset.Load()), least), least+age)))

@@ -34,13 +34,13 @@ func joinNeighbors(n *node) (leave func()) {
 }
 
 // deliver keeps the user's code away from the goroutines that write to the store.
-func (h *Host) deliver(notice func()) {
+func (h *Host) deliver(call func()) {
 	if n := h.node.Load(); n != nil {
-		if _, err := n.workers.Submit(func(context.Context) error { notice(); return nil }); err == nil {
+		if _, err := n.workers.Submit(func(context.Context) error { call(); return nil }); err == nil {
 			return
 		}
 	}
-	go notice()
+	go call()
 }
 
 // announce passes on what a committed transaction holds for others.
@@ -59,7 +59,7 @@ func (h *Host) announce(news ledger.News) {
 			}
 		}
 	}
-	for _, notice := range news.Calls {
-		h.deliver(notice)
+	for _, call := range news.Calls {
+		h.deliver(call)
 	}
 }

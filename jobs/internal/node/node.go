@@ -27,12 +27,12 @@ import (
 // processes, the lease and the poll, goes by real time in goroutines.
 type node struct {
 	host                    *Host
-	workers, control        *executor.ScheduledExecutor // apart, so that busy handlers cannot hold up the alarms
+	workers, control        *executor.ScheduledExecutor // for handlers and for alarms; apart, so that busy handlers cannot hold up claims
 	claims, results, prunes *alarm
 	arrivals                *alarm
 	unwatchInbox            func()
 	lease                   lease
-	rush                    atomic.Pointer[rush] // the next, or the last
+	rush                    atomic.Pointer[rush] // the latest that claimTime has planned
 	offset                  atomic.Int64         // the store's clock less ours
 	ended                   <-chan struct{}      // of Run's context
 	arrivalPause            atomic.Int64         // see expectArrivals
@@ -41,7 +41,7 @@ type node struct {
 	storing                 sync.Mutex           // held while outcomes are stored
 	warnedOfMissed          time.Time            // only claim uses it
 	warnFullAt              time.Time            // zero unless the node is full; only poll uses it
-	unserved                []string             // the queues last warned of; only prune uses it
+	missingHandlers         []string             // the queues last warned of; only prune uses it
 	handlers, background    sync.WaitGroup
 	rewinder                rewinder
 	ages                    ageClock // only prune uses it
@@ -199,6 +199,7 @@ func (n *node) storeLastResults() error {
 	}
 }
 
+// resign removes the node from the store, once no claim of its own can still commit.
 func (n *node) resign() error {
 	ctx, cancel := context.WithTimeout(context.Background(), n.host.Lease)
 	defer cancel()

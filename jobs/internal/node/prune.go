@@ -48,7 +48,7 @@ func (n *node) prune() {
 		return nil
 	})
 	if !more {
-		n.warnOfUnserved(ctx)
+		n.warnOfMissingHandlers(ctx)
 	}
 	switch n.note("prune history", err); {
 	case more && err == nil:

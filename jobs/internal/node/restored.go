@@ -8,10 +8,11 @@ import (
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
-// markIfRewound is for a node that has to join again. If its old ID is alive in the
-// store, nobody has declared it dead, so the store must have lost commits. That can
-// happen where it cannot tell by itself, as in a failover.
-func markIfRewound(tx storage.Tx, oldID string) {
+// markIfCommitsLost marks the database as a restored copy if it has lost commits. It is called
+// when a node must join again. If the node's old ID is still alive in the store, nobody has
+// declared it dead, so lost commits are the only explanation. The store cannot notice that
+// by itself after a failover.
+func markIfCommitsLost(tx storage.Tx, oldID string) {
 	if slices.ContainsFunc(tx.Nodes(), func(row *storage.Node) bool { return row.ID == oldID && !row.Dead }) {
 		tx.MarkAsCopy()
 	}

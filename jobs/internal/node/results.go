@@ -11,6 +11,8 @@ import (
 	"github.com/punctual/punctual/jobs/model"
 )
 
+// finish queues an attempt's outcome to be stored. A remote attempt that was sent has none
+// yet: its worker reports that.
 func (n *node) finish(a *Attempt) {
 	defer n.handlers.Done()
 	nothingToStore := a.HandedOff.Load() && a.outcome.State == model.Succeeded
@@ -30,6 +32,7 @@ func (n *node) finish(a *Attempt) {
 	}
 }
 
+// forget drops attempts that have nothing left to store, which frees their room on the node.
 func (n *node) forget(attempts ...*Attempt) {
 	n.mu.Lock()
 	for _, a := range attempts {
@@ -42,7 +45,7 @@ func (n *node) forget(attempts ...*Attempt) {
 	n.offerRoom()
 }
 
-// offerRoom repeats a claim that found none.
+// offerRoom asks for a claim now if an earlier one found the node full.
 func (n *node) offerRoom() {
 	n.mu.Lock()
 	starved := n.starved
@@ -102,8 +105,8 @@ func (a *Attempt) outcomeStep() book.Step {
 	return step
 }
 
-// commit applies steps, of which some store outcomes, and starts the requests
-// that they let in.
+// commit applies steps and, in the same transaction, starts the requests that they have
+// added or freed slots for. outcomes is how many of the steps store an outcome.
 func (n *node) commit(steps []book.Step, outcomes int) error {
 	return n.withRoom(outcomes, func(owner string, room int) (c *claim.Claim, err error) {
 		err = n.host.CommitThen(steps, func(l *ledger.Ledger, keysAreFiled bool) {

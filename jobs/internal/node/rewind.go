@@ -26,7 +26,7 @@ func (n *node) startRewinder(a *alarm) {
 	r.alarm, r.stop = a, func() {}
 	if timeline := simtime.Of(n.host.Clock); timeline != nil {
 		// A simulated hour may be over before the next poll.
-		event := timeline.NewEvent(nil) // never set
+		event := timeline.NewEvent(nil) // never scheduled: it is only there to hear of jumps
 		event.OnJump(r.noteStep)
 		r.stop = func() { event.OnJump(nil) }
 	}

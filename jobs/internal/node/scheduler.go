@@ -2,8 +2,9 @@ package node
 
 import "github.com/punctual/punctual/internal/gauge"
 
-// Scheduler is the type that jobs.Scheduler is defined from. That has none of this one's
-// methods, so users cannot reach its host. The packages under jobs/ convert it back:
+// Scheduler is the underlying type of jobs.Scheduler. A type that is defined from another
+// does not get its methods, so users cannot call Host. The packages under jobs/ reach the
+// host by converting back:
 //
 //	(*node.Scheduler)(s).Host()
 type Scheduler struct {

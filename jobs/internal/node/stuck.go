@@ -13,8 +13,8 @@ import (
 // stuckAfter is how long a handler may go on after its context has ended.
 const stuckAfter = 10 * time.Second
 
-// watchLocked has the attempt reported as stuck unless it returns in time. Its
-// context ends in d.
+// watchLocked plans to report the attempt as stuck if its handler is still running
+// stuckAfter after its context has ended. d is how soon the context ends.
 func (a *Attempt) watchLocked(d time.Duration) {
 	at := a.node.host.Clock.Now().Add(d + stuckAfter)
 	if a.watchdog != nil && !at.Before(a.stuckAt) {
@@ -31,7 +31,8 @@ func (a *Attempt) unwatchLocked() {
 	}
 }
 
-// reportStuck cannot end the run: its successor would overlap it.
+// reportStuck logs the attempt, and marks its run as stuck. It does not end the run, since
+// the next one would then overlap a handler that is still running.
 func (a *Attempt) reportStuck(ctx context.Context) error {
 	n := a.node
 	n.log(slog.LevelWarn, "jobs: a handler ignores the end of its context; its run is stuck until it returns",

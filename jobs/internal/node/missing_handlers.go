@@ -11,9 +11,9 @@ import (
 	"github.com/punctual/punctual/jobs/internal/storage"
 )
 
-// warnOfUnserved names the handlers that jobs wait for and no node has, once
+// warnOfMissingHandlers names the handlers that jobs wait for and no node has, once
 // each. Such a job is no fault during a deploy, but may as well be misspelled.
-func (n *node) warnOfUnserved(ctx context.Context) {
+func (n *node) warnOfMissingHandlers(ctx context.Context) {
 	queues, err := book.Read(ctx, n.host.Book, func(r storage.Reader) ([]string, error) {
 		served := n.host.queues()
 		for _, other := range LiveNodes(r) {
@@ -26,12 +26,12 @@ func (n *node) warnOfUnserved(ctx context.Context) {
 	}
 	for _, queue := range queues {
 		switch {
-		case slices.Contains(n.unserved, queue), storage.IsSystem(queue):
+		case slices.Contains(n.missingHandlers, queue), storage.IsSystem(queue):
 		case queue == ledger.RemoteQueue:
 			n.log(slog.LevelWarn, "jobs: some jobs have an App, and wait for a center to run")
 		default:
 			n.log(slog.LevelWarn, "jobs: some jobs wait for a handler that no running node has", "handler", queue)
 		}
 	}
-	n.unserved = queues
+	n.missingHandlers = queues
 }
