@@ -42,7 +42,8 @@ func (t *session) Backlogs(jobID int64, now time.Time, limit int) (backlogs []st
 	readRuns(storage.UnservedRuns, firstDue, "unserved = 1")
 	readRuns(storage.StuckRuns, "CAST(NULL AS BIGINT)", "stuck = 1")
 
-	// The guards spare a look at the requests of jobs that cannot have any due in that source.
+	// Each guard uses the schedule's counts to skip the jobs that can have no due request in
+	// that source.
 	for i, guard := range []string{"s.request_at <= {now}", "s.requests > s.line_requests"} {
 		due := "SELECT due_at FROM " + t.requestSources()[i] + " AND job_id = s.job_id AND due_at <= {now} ORDER BY due_at LIMIT "
 		read(storage.DueRequests, fmt.Sprintf("SELECT s.queue, s.app, (SELECT count(*) FROM (%s%d) AS due), (%[1]s1) FROM punctual_schedules AS s WHERE s.requests > 0 AND %[3]s",

@@ -25,12 +25,13 @@ func restAfterFullSearch(took time.Duration) time.Duration {
 	return min(max(fullSearchRest*took, shortestRest), longestRest)
 }
 
-// bookmarks say where to start the search for each queue's first wake, while a
-// long transaction keeps PostgreSQL from removing old rows. Every past wake is
-// then still in the index, ahead of the live ones.
+// bookmarks say where in the index to start the search for each queue's first wake. They are
+// used only while a long transaction keeps PostgreSQL from removing old rows. The index then
+// has an entry for every past wake, and a search from the beginning would step over them
+// all.
 //
-// Another process may yet store a wake before a bookmark, so now and then a search
-// starts from the beginning.
+// Another process may store a wake that is earlier than a bookmark, so now and then a search
+// does start from the beginning.
 type bookmarks struct {
 	needed atomic.Bool // Blocker sets it
 

@@ -23,7 +23,9 @@ type column[R any] struct {
 
 const noTime = math.MinInt64
 
-// nanos saturates, so that a filter may hold any time.
+// nanos returns a time as it is stored: in nanoseconds since 1970, or noTime for the zero
+// time. A time that does not fit becomes the largest or the smallest value, so that a filter
+// may hold any time.
 func nanos(t time.Time) int64 {
 	switch {
 	case t.IsZero():
@@ -83,9 +85,9 @@ func (c *column[R]) value(row *R) any {
 	return nil
 }
 
-// array returns the column's values. If they are all the same, as most are in a
-// batch, it returns only one, which the statement then takes for every row.
-// Some column has them all, since rows differ in their key.
+// array returns the column's value in each of the rows. If they are all the same, as most
+// are in a batch, it returns just one, and the statement uses that for every row. The
+// statement still gets the number of rows right, because their keys differ.
 func (c *column[R]) array(rows []*R) any {
 	if c.text != nil {
 		return values(rows, c.text)

@@ -16,18 +16,20 @@ type dialect struct {
 	greatest string
 	// jsonElements is elements for a list that is given as JSON, which any driver can send.
 	jsonElements string
-	// jobID spells the column job_id where a query must use one particular index. That
-	// index has the same expression. PostgreSQL would else pick any that begins with the
-	// column while a table is small, and keep to that plan when it has grown.
+	// jobID is how a query writes the column job_id when it must use one particular index.
+	// On PostgreSQL it is "job_id + 0", and only the wanted index is on that expression. The
+	// planner would otherwise pick any index that begins with job_id while the table is
+	// small, and keep that plan when it has grown.
 	jobID string
 
-	// home is an expression for a text that is the same for as long as the tables are the
-	// same ones. PostgreSQL numbers them anew when it reads a dump. A file has nothing
-	// like that, since it may be moved: its copies are marked when they are made.
+	// home is an SQL expression that identifies this very database, and differs in a
+	// restored copy. On PostgreSQL it is the OIDs of the database and of a table, which
+	// change when a dump is read. On SQLite it is a constant, since a file may be moved, and
+	// so Backup marks its copies instead.
 	home string
 
-	draw      string // see session.draw
-	lastPlace string // a query for the place of the latest run in history
+	draw       string // see session.draw
+	lastSerial string // a query for the highest storage.Run.Serial that has been given out
 
 	// SQLite has one writer at a time, so these are empty for it.
 	lockByName                     string
@@ -54,7 +56,7 @@ var sqlite = &dialect{
 	jobID:        "job_id",
 	home:         "'file'",
 	draw:         "UPDATE punctual_sequences SET last = max(last + 1, $3) + $2 - 1 WHERE name = $1 RETURNING last",
-	lastPlace:    "SELECT last FROM punctual_sequences WHERE name = 'punctual_places'",
+	lastSerial:   "SELECT last FROM punctual_sequences WHERE name = 'punctual_places'",
 }
 
 const postgresClock = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint * 1000"
@@ -83,8 +85,8 @@ var postgres = &dialect{
 
 	home: "(SELECT oid FROM pg_database WHERE datname = current_database()) || '/' || 'punctual_records'::regclass::oid",
 
-	draw:      "SELECT punctual_draw($1::text::regclass, $2, $3)",
-	lastPlace: "SELECT last_value FROM punctual_places",
+	draw:       "SELECT punctual_draw($1::text::regclass, $2, $3)",
+	lastSerial: "SELECT last_value FROM punctual_places",
 
 	lockByName: "SELECT pg_advisory_xact_lock(hashtext($1), hashtext(current_schema()))",
 	forUpdate:  " FOR UPDATE",

@@ -46,8 +46,9 @@ func (t *session) jobFilter(q storage.JobFilter) *filter {
 		andIf(q.After != "", "name > %s", q.After)
 }
 
-// hasEnded looks past a schedule's counts, which leave out the requests that are
-// between two attempts.
+// hasEnded is the condition for JobFilter.Ended. It looks for open runs in their own table,
+// because a schedule's Running and Serving leave out the requests that are between two
+// attempts.
 const hasEnded = `id IN (SELECT job_id FROM punctual_schedules AS s WHERE triggers_ended = 1 AND requests = 0
 		AND NOT EXISTS (SELECT 1 FROM punctual_open_runs AS r WHERE r.job_id = s.job_id))`
 

@@ -15,7 +15,8 @@ const (
 	pruneWindow = 10 * pruneBatch
 )
 
-// flowHasEnded spares the runs that a join has yet to look at.
+// flowHasEnded is the condition that no run of a run's flow is open. Until then the run is
+// kept, because a join may still need to know how it ended.
 const flowHasEnded = `NOT EXISTS (SELECT 1 FROM punctual_open_runs AS member
 	WHERE member.flow_id <> 0 AND member.flow_id = coalesce(nullif(punctual_runs.flow_id, 0), punctual_runs.id))`
 
@@ -24,8 +25,9 @@ func (t *session) Prune(e storage.Expiry) (more bool) {
 		expired := t.filter().and("state = %s AND planned_at < %s AND ended_at < %[2]s", string(state), e.RunsBefore)
 		more = t.pruneRuns(expired, " ORDER BY planned_at") || more
 	}
-	if surplus := t.number(t.store.dialect.lastPlace) - e.KeepRuns; surplus > 0 {
-		// Version 1 has no places, but IDs with no gaps.
+	if surplus := t.number(t.store.dialect.lastSerial) - e.KeepRuns; surplus > 0 {
+		// Runs from format 1 have no serial number in place. Their IDs have no gaps, and so
+		// stand in for it.
 		beyond := t.filter().and("coalesce(nullif(place, 0), id) <= %s", surplus).
 			and("id <= (SELECT max(id) FROM (SELECT id FROM punctual_runs ORDER BY id LIMIT %s) AS oldest)", pruneWindow)
 		more = t.pruneRuns(beyond, " ORDER BY id") || more
@@ -37,7 +39,8 @@ func (t *session) Prune(e storage.Expiry) (more bool) {
 	return t.deleteSome("punctual_records", "namespace, name", t.filter().and("expires_at <= %s", e.Now)) || more
 }
 
-// pruneRuns reports whether more may be left.
+// pruneRuns deletes one batch of the ended runs that pass f, with their attempts and log
+// ends. It reports whether more may be left.
 func (t *session) pruneRuns(f *filter, order string) bool {
 	f.and(flowHasEnded)
 	ids := t.numbers("SELECT id FROM punctual_runs"+f.where()+order+f.limit(pruneBatch)+f.dialect.skipLocked, f.args...)
@@ -50,7 +53,8 @@ func (t *session) pruneRuns(f *filter, order string) bool {
 	return len(ids) == pruneBatch
 }
 
-// deleteSome reports whether more may be left.
+// deleteSome deletes one batch of the rows that pass f, and reports whether more may be
+// left. key lists the columns of the table's primary key.
 func (t *session) deleteSome(table, key string, f *filter) bool {
 	query := fmt.Sprintf("DELETE FROM %s WHERE (%s) IN (SELECT %[2]s FROM %[1]s%[3]s%s%s)",
 		table, key, f.where(), f.limit(pruneBatch), f.dialect.skipLocked)

@@ -55,8 +55,10 @@ func (w whereabouts) updated(now time.Time, byNode bool) whereabouts {
 	return w
 }
 
-// settleIn brings the records up to date. It writes only if they are not.
-func (t *session) settleIn(now time.Time, byNode bool) storage.Restore {
+// updateWhereabouts stores that the database is used here, notes a restore if it was last used
+// elsewhere, and returns the latest restore. byNode says that the caller is a node. It
+// writes only if a record changes.
+func (t *session) updateWhereabouts(now time.Time, byNode bool) storage.Restore {
 	if w := t.whereabouts(); w == w.updated(now, byNode) {
 		return w.restore
 	}
@@ -70,7 +72,7 @@ func (t *session) settleIn(now time.Time, byNode bool) storage.Restore {
 	return w.restore
 }
 
-func (t *session) LastRestore(now time.Time) storage.Restore { return t.settleIn(now, true) }
+func (t *session) LastRestore(now time.Time) storage.Restore { return t.updateWhereabouts(now, true) }
 
 func (t *session) MarkAsCopy() {
 	t.lockByName("punctual_restore")
@@ -89,7 +91,7 @@ func (s *Store) noteOpening(ctx context.Context) error {
 		return err
 	}
 	return s.transact(ctx, s.writer, func(t *session) error {
-		t.settleIn(t.Now(), false)
+		t.updateWhereabouts(t.Now(), false)
 		return nil
 	})
 }

@@ -37,13 +37,15 @@ func (t *session) schedulesOf(jobIDs []int64, names []string, lock string) []*st
 		return scheduleTable.find(t, f, " ORDER BY job_id")
 	}
 	newest := "SELECT " + scheduleTable.names + " FROM punctual_schedules WHERE job_id = job.id ORDER BY version DESC LIMIT 1" + lock
-	// Whoever takes a lock asks for the time next. That of the last row is after every lock.
+	// The caller reads the clock next, so each row brings the time along to save a round
+	// trip. The last row's time, which is the one kept, is after all the locks were taken.
 	query := "SELECT newest.*, " + postgresClock + " FROM (" + jobs + " ORDER BY id) AS job, LATERAL (" + newest + ") AS newest"
 	return scheduleTable.read(t, query, f.args, timeField{&t.pipe.clock})
 }
 
-// nextVersions updates the rows that it is given, and counts their versions up.
-// Many are found by way of their conflict with the stored version.
+// nextVersions updates schedules on PostgreSQL, and adds one to their versions. The primary
+// key is (job_id, version), so the form for many rows inserts each with its stored version,
+// and updates the row that it conflicts with.
 var nextVersions = writing{
 	row: strings.Replace(scheduleTable.updates.row, "version = $2", "version = $2::bigint + 1", 1) + " AND version = $2",
 	arrays: strings.NewReplacer(

@@ -45,7 +45,7 @@ type Store struct {
 	inboxBookmark         inboxBookmark
 	openDB                func() *sql.DB
 	checkpoints           checkpointer
-	probes                chan time.Time // holds one value, which is the turn to check the health
+	probes                chan time.Time // a lock for CheckWritable, whose one value is when the latest check that passed began
 }
 
 // Open opens a SQLite file, which it creates if need be, or PostgreSQL, given as

@@ -51,7 +51,8 @@ func newTable[R any](name string, columns ...column[R]) *table[R] {
 		},
 		updates: writing{
 			row: fmt.Sprintf("UPDATE %s SET %s WHERE %s", name, list(setParams[1:]), setParams[0]),
-			// The rows exist. A join, planned while the table was small, could scan it for each.
+			// The rows exist, so each insert becomes an update by key. An UPDATE with a
+			// join, if planned while the table was small, could scan the table for each row.
 			arrays: insertArrays + onConflict,
 		},
 	}
@@ -67,7 +68,8 @@ func replaceOnConflict[R any](columns []column[R], keys int) string {
 	return fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", list(key), list(rest))
 }
 
-// alsoReading adds a column that others write.
+// alsoReading adds a column that is read with each row, but that insert and update leave
+// alone.
 func (tb *table[R]) alsoReading(c column[R]) *table[R] {
 	tb.readColumns = append(slices.Clip(tb.readColumns), c)
 	tb.names += ", " + c.name

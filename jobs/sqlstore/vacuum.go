@@ -9,7 +9,7 @@ import (
 
 const (
 	rowsPerVacuum = 20_000
-	// vacuumRest is how many times as long as a vacuum took to wait before the next.
+	// After a vacuum, the next waits vacuumRest times as long as that one took.
 	vacuumRest = 20
 )
 
