@@ -23,7 +23,7 @@ type JobInfo struct {
 	Updated     time.Time `json:"updated"`
 	Next        time.Time `json:"next,omitzero"` // zero if paused or if no trigger has a time left
 	GroupPaused bool      `json:"groupPaused,omitempty"`
-	Running     int       `json:"running"`              // runs that have started and not ended, less requests between attempts: the slots in use
+	Running     int       `json:"running"`              // slots in use: runs that have started and not ended, except requests that are between two attempts
 	Queued      int       `json:"queued"`               // runs that have yet to start
 	Requests    int       `json:"requests"`             // requests that have yet to start
 	NextRequest time.Time `json:"nextRequest,omitzero"` // when the first of them is due, unless its key is in use
@@ -51,11 +51,11 @@ func (s *Scheduler) Get(ctx context.Context, name string) (JobInfo, error) {
 
 // JobQuery selects jobs. Zero fields select all.
 type JobQuery struct {
-	Search   string // words that are each part of the name, group, handler, app or description, in any case
+	Search   string // words that are each part of the name, group, handler, app, description or owner, in any case
 	Group    string
 	Apps     []string // nil means all, and empty none; "" stands for jobs with no app
 	Paused   *bool    // by itself or with its group
-	Failing  bool     // only jobs that have failed since their last success
+	Failing  bool     // only jobs with failures that no success has cleared: see JobInfo.Failures
 	Ended    bool     // only jobs whose triggers have no time left, and that have nothing open or waiting
 	Calendar string   // only jobs with a trigger that names it
 	After    string   // the Next of the page before
@@ -109,8 +109,9 @@ func (q JobQuery) filter() storage.JobFilter {
 	return filter
 }
 
-// Failing lists the jobs that have failed since their last success, the latest
-// failure first. apps is as in [JobQuery].
+// Failing lists the jobs with failures that no success has cleared, the latest failure
+// first. A success clears them only if its planned time is not before theirs. apps is as in
+// [JobQuery].
 func (s *Scheduler) Failing(ctx context.Context, apps []string, limit int) ([]JobInfo, error) {
 	return read(ctx, s, func(r storage.Reader) ([]JobInfo, error) {
 		return describeSchedules(r, r.Failing(check.Lookups(apps), check.PageSize(limit)))

@@ -16,8 +16,8 @@ type StatsQuery struct {
 	Step     time.Duration // whole minutes, which are kept for two days, or whole hours; an hour if zero
 }
 
-// Bucket sums up the runs that ended in one step. Lateness is from the planned
-// time to the start of the first attempt, and counts as a day at most.
+// Bucket sums up the runs that ended in one step. Lateness is from Run.Due to the start of
+// the first attempt, and counts as a day at most.
 type Bucket struct {
 	Start        time.Time `json:"start"`
 	Succeeded    int64     `json:"succeeded"`

@@ -73,8 +73,9 @@ func (s *Scheduler) Waiting(ctx context.Context, job string) (Waiting, error) {
 	})
 }
 
-// holdOf tells what holds back one kind of a job's work. Where only the limits of single
-// tenants do, it goes by the longest of their lines.
+// holdOf tells what holds back one kind of a job's work. If the job's own limits allow a
+// start, the tenants' limits are to blame. It then takes the tenant with the longest line to
+// stand for all.
 func holdOf(kind storage.BacklogKind, j *ledger.Job, longest []*storage.Line, now time.Time) Hold {
 	isRequest := kind == storage.DueRequests
 	switch {
