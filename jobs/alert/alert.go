@@ -101,8 +101,9 @@ func New(ctx context.Context, scheduler *jobs.Scheduler, config Config) (*Alerts
 	return a, nil
 }
 
-// Run passes notices on to their channels, and watches runs and apps, until ctx
-// ends. What is not delivered by then waits in the store.
+// Run passes notices on to their channels, and watches runs and apps, until ctx ends.
+// Messages that are being sent then get two more seconds. What is not delivered waits in the
+// store.
 func (a *Alerts) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { repeat.Every(ctx, a.logger, routeEvery, "pass on alerts", a.route) })

@@ -50,8 +50,9 @@ func (a *Alerts) deliver(ctx context.Context, attempt *node.Attempt) error {
 	key := attempt.Run.Params
 	channel := destinationOf(key).channel
 	var err error
-	// A database may hold requests that are keyed by an address. Such a request
-	// could run beside the channel's own, so it only asks for a round.
+	// An earlier release keyed these requests by address, and some may still be stored. Such
+	// a request could run beside the channel's own, so it sends nothing, and only has the
+	// channel's request enqueued below.
 	if key == roundKey(channel) {
 		err = (&round{Alerts: a}).run(ctx, channel)
 	}
@@ -65,15 +66,16 @@ func (a *Alerts) deliver(ctx context.Context, attempt *node.Attempt) error {
 	return nil
 }
 
-// updateEvenIfStopping is for what must be stored after a message has gone out,
-// or the message would be sent again after the restart.
+// updateEvenIfStopping is update that goes ahead after ctx has ended. A message that has
+// gone out must be stored as sent, or it would be sent again after the restart.
 func (a *Alerts) updateEvenIfStopping(ctx context.Context, apply func(change) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
 	return a.update(ctx, apply)
 }
 
-// run fails only if the store does, or ctx ends. A service's refusal goes into the outbox.
+// run sends what is due to each destination of a channel. It fails only if the store does,
+// or ctx ends. If a service refuses a message, that is stored in the outbox for another try.
 func (r *round) run(ctx context.Context, channel string) error {
 	var due []destination
 	err := r.read(ctx, func(v *view) error {
@@ -218,7 +220,8 @@ func (p parcel) settle(box *outbox.Box, now time.Time) (givenUp int) {
 	return 0
 }
 
-// failedInMinuteOf keeps the log to one line a minute for each channel.
+// failedInMinuteOf reports whether one of the deliveries failed in the same minute as t.
+// Only the first failure of a minute is logged for each channel.
 func failedInMinuteOf(log []Delivery, t time.Time) bool {
 	return slices.ContainsFunc(log, func(d Delivery) bool { return d.failed() && d.Time.Unix()/60 == t.Unix()/60 })
 }

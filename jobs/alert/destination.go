@@ -80,7 +80,8 @@ func without(all, others []destination) []destination {
 	return slices.DeleteFunc(slices.Clone(all), func(d destination) bool { return slices.Contains(others, d) })
 }
 
-// handOver deletes the outboxes of some destinations, and gives each heir what waited there.
+// handOver deletes the outboxes of the destinations in from, and copies what waited in them
+// to the outbox of each of the heirs.
 func (c change) handOver(from, heirs []destination) {
 	var owed outbox.Box
 	for _, d := range from {

@@ -17,7 +17,7 @@ type routes struct {
 	channels   map[string]Channel
 	apps       map[string][]string
 	defaults   []destination
-	mailer     string // the channel that mails any address, if there is one
+	mailer     string // the first channel by name that has AnyAddress; empty if none has
 	hasWebhook bool
 }
 

@@ -59,7 +59,8 @@ type Silence struct {
 	Level int       `json:"level"` // an index of silences
 }
 
-// over reports whether the job has been calm for long enough to start afresh.
+// over reports whether the silence ended so long ago that the next one starts again with the
+// shortest gap.
 func (s Silence) over(now time.Time) bool {
 	return now.Sub(s.Until) > max(silences[s.Level], 15*time.Minute)
 }
@@ -129,8 +130,8 @@ func (b *Box) Next() (next time.Time) {
 	return when.Latest(next, when.Latest(b.NotBefore, b.RefilledAt.Add(-(burst-1)*refill)))
 }
 
-// Due returns copies of what is to be sent now: new entries first, and the
-// entries of one job in the order in which they happened.
+// Due returns copies of the entries to send now. The jobs that have had the fewest tries
+// come first, and one job's entries are in the order in which they happened.
 func (b *Box) Due(now time.Time) (due []Entry) {
 	if !when.HasCome(b.Next(), now) {
 		return nil
