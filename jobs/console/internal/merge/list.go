@@ -75,8 +75,9 @@ func (m *merger) cutItems(form url.Values) (rest url.Values, items []url.Values)
 
 const removed = -1
 
-// follow gives, for each item of base, its index in a later version of the list, or
-// removed. Items have no IDs, so it pairs those that are alike, the most alike first.
+// follow gives, for each item of base, its index in a later version of the list, or removed.
+// Items have no IDs, so it first pairs those that are equal, and then those with the same
+// ItemKey.
 func (m *merger) follow(base, later []url.Values) []int {
 	indexes, taken := slices.Repeat([]int{removed}, len(base)), make([]bool, len(later))
 	pairBy := func(key func(url.Values) string) {

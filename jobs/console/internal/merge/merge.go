@@ -52,8 +52,8 @@ type Rules struct {
 
 // Clash is a field that both sides changed.
 type Clash struct {
-	// Input is the name under which the user's choice is sent. It depends on their
-	// value, so a choice lapses if they change the field once more.
+	// Input is the name under which the user's choice is sent. It includes a hash of the
+	// stored value, so the choice no longer counts if someone else changes the field again.
 	Input string
 	Item  int    // the number of the list's item in the merged form, from 1; 0 outside the list
 	Field string // empty for a whole item, which one side has removed

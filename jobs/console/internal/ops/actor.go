@@ -46,6 +46,8 @@ type Actor struct {
 	Address string // on the network
 }
 
+// changeShared changes something that all apps share, such as a calendar, and records that.
+// It refuses a user who has only some apps.
 func (a Actor) changeShared(ctx context.Context, kind, name, action string, change func(context.Context, string) error) error {
 	if err := a.mustSeeAll(kind); err != nil {
 		return err

@@ -76,5 +76,6 @@ func LeftOut(calendar jobs.Calendar) func(day time.Time) bool {
 	}
 }
 
-// maxStretches is more than the rules of a calendar that a person writes cut a day into.
+// maxStretches is how many excluded stretches of one day LeftOut steps over before it gives
+// up. No calendar that a person writes has more.
 const maxStretches = 50

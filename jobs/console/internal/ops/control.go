@@ -25,8 +25,9 @@ func (c Control) Changes(list []jobs.JobInfo) (names []string) {
 	return names
 }
 
-// Control changes all of the jobs, which the user has been given, or none. It
-// names those that it changed.
+// Control pauses, resumes or deletes all of the jobs, or none, and names those that it
+// changed. It does not check the user's apps, so list must come from one of the actor's own
+// queries.
 func (a Actor) Control(ctx context.Context, control Control, list []jobs.JobInfo) (changed []string, err error) {
 	changed = control.Changes(list)
 	switch {

@@ -53,9 +53,12 @@ func (a Actor) store(ctx context.Context, options jobs.PutOptions, count int, at
 	return changes, a.withoutRelatives(err)
 }
 
-// confine refuses jobs that would reach beyond the user's apps: by their app,
-// by taking over a name, or by starting a child. It pins the versions that it saw,
-// and keeps the children that the user is not shown.
+// confine refuses a job that would reach beyond the user's apps: one whose app is not
+// theirs, whose name another app's job has, or whose child is of another app.
+//
+// pinned gives the jobs as they must be stored. Each has the version that was checked, so
+// the put fails if the job has changed since. Each also gets back the stored children that
+// the user is not shown.
 func (a Actor) confine(ctx context.Context, count int, at func(int) jobs.Job) (pinned func(int) jobs.Job, anyExists bool, err error) {
 	own := map[string]bool{}
 	for i := range count {

@@ -11,9 +11,9 @@ import (
 	"github.com/punctual/punctual/jobs/center"
 )
 
-// StrandedCheck returns a function that explains the failure that leaves no
-// trace: nobody is there to take a job. It gives "" if somebody is, or if the
-// store cannot say. It asks once about the nodes, and once about the apps.
+// StrandedCheck returns a function that says why a job cannot run: no node has its handler,
+// or its app has no live worker. No failed run would show that. The function gives "" if the
+// job can run, or if the store cannot be read. It reads the nodes and the apps once each.
 func (a Actor) StrandedCheck(ctx context.Context) func(jobs.Job) string {
 	nodes := sync.OnceValues(func() ([]jobs.Node, error) { return a.Nodes(ctx) })
 	noNode := func(takesIt func(jobs.Node) bool) bool {

@@ -97,8 +97,8 @@ func (a Actor) visibleRuns(runs []jobs.Run) []jobs.Run {
 	return runs
 }
 
-// withoutRelatives rewords the two refusals that name a job's relatives: of
-// deleting a child, and of a cycle.
+// withoutRelatives rewords the errors for deleting a child and for making a cycle. Both name
+// related jobs, which may be of apps that the user must not see.
 func (a Actor) withoutRelatives(err error) error {
 	if a.User.SeesAll() {
 		return err

@@ -66,8 +66,9 @@ func (a Actor) Log(ctx context.Context, runID, attemptID int64, from int) (cente
 	return a.center.Log(ctx, attempt.ID, max(from, 1))
 }
 
-// LogAttempt finds the attempt with the given id, if a worker had it. For zero
-// it takes, of the latest round, the first shard that failed or else the first.
+// LogAttempt finds the attempt with the given ID, if a worker had it. For the ID 0 it takes
+// the latest attempt that a worker had. If that has shards, it takes the first that failed,
+// or else the first.
 func LogAttempt(attempts []jobs.Attempt, id int64) (found jobs.Attempt, ok bool) {
 	for _, attempt := range attempts {
 		if attempt.Worker == "" || id != 0 && attempt.ID != id {
