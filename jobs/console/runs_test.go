@@ -171,3 +171,21 @@ func TestABatchOfRunsNeedsAFilterAndKeepsToTheUsersApps(t *testing.T) {
 	c.send(http.MethodPost, "/api/v1/batch/rerun?all", "").has(`"count":1`)
 	assert.Len(t, r.runsOf("theirs"), 1)
 }
+
+func TestTheRerunOfAManualRunGetsTheJobsPresentParameters(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.signIn("olga", console.Operator)
+	for name, runNow := range map[string]func(){
+		"api":  func() { c.send(http.MethodPost, "/api/v1/jobs/api/run", "") },
+		"page": func() { c.post("/jobs/page/run") },
+	} {
+		r.put(jobs.Job{Name: name, Handler: "local", Params: "wrong"})
+		runNow()
+		first := r.runsOf(name)[0].ID
+		r.await(first, jobs.Succeeded)
+		r.put(jobs.Job{Name: name, Handler: "local", Params: "mended"})
+		rerun := decoded[jobs.Run](c.send(http.MethodPost, fmt.Sprintf("/api/v1/runs/%d/rerun", first), ""))
+		assert.Equal(t, "mended", rerun.Params, name)
+	}
+}

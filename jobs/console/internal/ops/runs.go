@@ -40,12 +40,14 @@ func (a Actor) RunJob(ctx context.Context, name string, params *string) (jobs.Ru
 	if err != nil {
 		return jobs.Run{}, err
 	}
+	var run jobs.Run
 	if params == nil {
-		params = &job.Params
+		run, err = a.scheduler.RunNow(ctx, name) // so that a rerun gets the job's parameters as they are then
+	} else {
+		run, err = a.scheduler.RunNowWith(ctx, name, *params)
 	}
-	run, err := a.scheduler.RunNowWith(ctx, name, *params)
 	detail := fmt.Sprintf("run %d", run.ID)
-	if *params != job.Params {
+	if params != nil && *params != job.Params {
 		detail += ", with other parameters"
 	}
 	if err == nil {

@@ -164,12 +164,12 @@ func submitRun(q *request) error {
 	if err != nil {
 		return err
 	}
-	params := data.Params
+	var params *string // nil means the job's own
 	if q.R.PostForm.Has("params") {
 		data.Other = newForm(q.R.PostForm)
-		params = data.Other.areaOr("params", params)
+		params = new(data.Other.areaOr("params", data.Params))
 	}
-	run, err := q.RunJob(q.Ctx, q.Name(), &params)
+	run, err := q.RunJob(q.Ctx, q.Name(), params)
 	if err != nil && q.R.PostForm.Has("params") {
 		return q.showAgain("job", data, data.Other, err)
 	}
