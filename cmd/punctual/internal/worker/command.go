@@ -21,7 +21,8 @@ const (
 	outputWait = time.Second
 )
 
-// runCommand runs one attempt of a handler's command. Folder is the worker file's.
+// runCommand runs one attempt of a handler's command. folder is the folder that the worker
+// file is in.
 func runCommand(ctx context.Context, handler workerfile.Handler, folder string, run xxl.Run) error {
 	command, err := prepare(handler, folder, run)
 	if err != nil {

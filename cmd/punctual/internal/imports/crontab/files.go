@@ -106,7 +106,7 @@ func placeOfFile(path string) Place {
 	return Loose
 }
 
-// contradict reports whether the options say something else of a file than its place does.
+// contradict reports whether --system or --user disagrees with what the file's path implies.
 func (o Options) contradict(path string) bool {
 	place := placeOfFile(path)
 	return o.System != nil && *o.System != (place == System) || place == Spool && o.User != "" && o.User != filepath.Base(path)

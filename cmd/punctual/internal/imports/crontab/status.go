@@ -9,7 +9,8 @@ import (
 // Cron ignores a command's exit status, so crontabs have lines that exit with 1 when
 // all is well. These patterns find the usual ones, in a command without its noise.
 var (
-	// noise is what would hide the command's shape: escapes, quoted text, 2>&1 and a comment.
+	// noise matches the parts of a command that could be mistaken for its operators:
+	// escapes, quoted text, 2>&1 and a comment.
 	noise = regexp.MustCompile(`\\.|'[^']*'|"(\\.|[^"\\])*"|[<>]&|&>|\s#.*`)
 
 	endsInGrep  = regexp.MustCompile(`(^|[|;&({])\s*(\S*/)?[efz]?grep\s[^|;&]*[;)}\s]*$`)
