@@ -28,7 +28,8 @@ type passwordHash struct {
 // from running jobs.
 var hashing = make(chan struct{}, 2)
 
-// unmatchable returns a salted hash that no password matches yet.
+// unmatchable returns a hash with a new salt, the present costs and no key, so that no
+// password matches it.
 func unmatchable() passwordHash {
 	return passwordHash{Salt: []byte(rand.Text()), Passes: 2, MemoryKiB: 19 << 10}
 }

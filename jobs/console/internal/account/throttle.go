@@ -79,7 +79,8 @@ func (t *throttle) take(now time.Time, name, address string) (refund func(), ok 
 	}, true
 }
 
-// network takes an IPv6 address for its /64, all of which one client may have.
+// network returns the /64 of an IPv6 address, since one client may have all of that. It
+// returns any other address as it is.
 func network(address string) string {
 	ip, err := netip.ParseAddr(address)
 	if err != nil || !ip.Is6() {

@@ -155,8 +155,9 @@ func (a *Accounts) Delete(ctx context.Context, name string) error {
 // ErrLastAdmin refuses a change after which nobody could manage users.
 var ErrLastAdmin = errors.New("this is the last administrator: make another user one first")
 
-// change applies what leaves a user with the given role, or with none. It holds a
-// lock, so that two administrators cannot each count on the other to remain.
+// change calls apply to update or delete a user. role is the role that the user will then
+// have, or "" if deleted. It refuses to leave no administrator. It holds a lock, so that two
+// administrators cannot remove each other at the same time.
 func (a *Accounts) change(ctx context.Context, name string, role Role, apply func(context.Context, stored) error) error {
 	return lock.Hold(ctx, a.scheduler, "roles", func(ctx context.Context) error {
 		s, err := a.load(ctx, name)

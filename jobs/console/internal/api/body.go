@@ -16,8 +16,8 @@ const (
 	largeBodyTime = time.Minute // to send the rest, from the start of that turn
 )
 
-// largeCall is held by the one call with a large body that is being served, so
-// that the limits of a body bound the memory of the whole process.
+// largeCall is a lock that lets one call with a large body be served at a time. So the limit
+// on the size of a body also limits the memory that all such calls take.
 var largeCall = make(chan struct{}, 1)
 
 // readJSON fills target from the body. An empty body leaves it as it is.

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// clientAddress is the nearest address on a request's way that is not a trusted
-// proxy's. Each proxy adds its caller to the end of X-Forwarded-For, so all
-// before that address is only what the client says.
+// clientAddress returns the address that a request came from. Each proxy adds its caller to
+// the end of X-Forwarded-For, so it reads that from the end, and stops at the first address
+// that is not a trusted proxy's. The client may have made up those before it.
 func (s *Site) clientAddress(r *http.Request) string {
 	address, ok := parseAddress(r.RemoteAddr)
 	if !ok {
