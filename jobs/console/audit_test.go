@@ -87,7 +87,7 @@ func TestJobsAreChangedByTheFiltersOfTheList(t *testing.T) {
 	)
 	olga := r.signIn("olga", console.Operator, "billing")
 	batch := func(c *client, call, body string) reply { return c.send(http.MethodPost, "/api/v1/batch/"+call, body) }
-	for _, call := range []string{"delete", "delete?search=", "delete?app=+&failing=false&all=false"} {
+	for _, call := range []string{"delete", "delete?search=", "delete?all=", "delete?app=+&failing=false&all=false"} {
 		batch(r.api, call, "").is(http.StatusBadRequest)
 	}
 	batch(r.api, "delete?app=other", `{"names":["mail-1"]}`).is(http.StatusBadRequest).has("not both")

@@ -11,6 +11,7 @@ import (
 	"github.com/punctual/punctual/jobs/internal/check"
 	"github.com/punctual/punctual/jobs/internal/each"
 	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/requests"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/model"
 )
@@ -131,6 +132,7 @@ func (p *Put) apply(e *edit) error {
 		part.Jobs.Lock(slices.DeleteFunc(distinctIDs(p.storedIDs[from:to]), func(id int64) bool { return e.Jobs.Get(id) != nil }))
 		p.store(e.Ledger, part, from, to)
 		if len(p.faults) == 0 && !p.DryRun {
+			requests.File(part)
 			e.SavePart(part)
 		}
 	}

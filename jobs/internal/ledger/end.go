@@ -34,7 +34,7 @@ func (l *Ledger) End(r *Run, state model.State, message string) {
 		l.Pending.Ended = append(l.Pending.Ended, r)
 	}
 	j.startFixedDelays(r, l.Now)
-	cleared := j.countOutcome(r)
+	cleared := j.countOutcome(r, l.Now)
 	if !storage.IsSystem(r.Job) {
 		l.Runs.alerts = append(l.Runs.alerts, alertsFor(r, cleared, l.Now)...)
 		l.tellEnd(r)
@@ -57,12 +57,12 @@ func (j *Job) startFixedDelays(r *Run, now time.Time) {
 // countOutcome updates the job's failures for a run that has ended, and returns how many the
 // run has cleared. A success clears none if one of them has a later planned time: rerunning
 // last week's run must not hide today's failure.
-func (j *Job) countOutcome(r *Run) (cleared int) {
+func (j *Job) countOutcome(r *Run, now time.Time) (cleared int) {
 	switch {
 	case j.Row.Deleted: // it must not count as failing, nor hand failures to a new job of its name
 	case r.State == model.Failed:
 		j.Failures++
-		j.FailedFor = when.Latest(j.FailedFor, r.Planned)
+		j.FailedFor = when.Latest(j.FailedFor, when.Earliest(r.Planned, now)) // a clock that was ahead may have planned it
 		j.FailedAt, j.FailedRun = r.Ended, r.ID
 	case r.State == model.Succeeded && !r.Planned.Before(j.FailedFor):
 		cleared = j.Failures

@@ -91,10 +91,11 @@ func (l *Ledger) NewPart() *Ledger {
 	return part
 }
 
-// SavePart saves a ledger from [Ledger.NewPart]. l takes over its news, and the edits that
-// flows.Review has yet to see.
+// SavePart saves a ledger from [Ledger.NewPart]. l takes over its news, and what package
+// flows has yet to see. The part must have no arrivals or freed keys left to file.
 func (l *Ledger) SavePart(part *Ledger) {
 	part.Save()
+	l.Pending.Ended = append(l.Pending.Ended, part.Pending.Ended...)
 	l.Pending.Unlinked = append(l.Pending.Unlinked, part.Pending.Unlinked...)
 	l.Pending.Unjoined = append(l.Pending.Unjoined, part.Pending.Unjoined...)
 	l.News.add(part.News)

@@ -128,10 +128,14 @@ func (q *request) checkParams(params []string) error {
 // query returns the parameters of an API call. One with no value, as in ?dryRun, is true.
 func (q *request) query() *web.Form {
 	f := web.NewForm(q.R.URL.Query())
-	for _, flag := range []string{"dryRun", "createOnly", "failing", "paused", "ended", "all", "notRerun"} {
+	for _, flag := range []string{"dryRun", "createOnly", "failing", "paused", "ended", "notRerun"} {
 		if f.Has(flag) && f.Text(flag) == "" {
 			f.Set(flag, "true")
 		}
+	}
+	// Only a bare ?all counts. ?all=$UNSET in a script must not choose everything.
+	if slices.Contains(strings.Split(q.R.URL.RawQuery, "&"), "all") {
+		f.Set("all", "true")
 	}
 	for _, name := range []string{"from", "to", "endedFrom", "endedTo"} {
 		f.Set(name, lostPlus.ReplaceAllString(f.Get(name), "$1+$2"))
