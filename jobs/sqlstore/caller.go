@@ -83,15 +83,3 @@ func (d database) ifJobsHaveRoom(f *filter, jobs []string, limit int) {
 		fmt.Sprintf(d.dialect.jsonElements, f.param(string(names))), requests, f.param(int64(limit)))
 	f.conditions = append(f.conditions, condition)
 }
-
-func (d database) CommitRun(exec storage.Exec, claimed *storage.Run) (bool, error) {
-	f := d.callerFilter().and("id = %s AND attempt = %s AND attempt_at = %s AND owner = %s AND committed = 0",
-		claimed.ID, int64(claimed.Attempt), claimed.AttemptAt, claimed.Owner)
-	// On SQLite the caller has the whole file until its commit, so it may as well set the flag now.
-	query := "UPDATE punctual_open_runs SET committed = 1" + f.where()
-	if d.dialect == postgres {
-		query = fmt.Sprintf(`INSERT INTO %spunctual_successes (run_id, attempt, attempt_at, owner)
-			SELECT id, attempt, attempt_at, owner FROM %[1]spunctual_open_runs%s ON CONFLICT DO NOTHING`, d.schema, f.where())
-	}
-	return d.execForCaller(exec, query, f.args)
-}

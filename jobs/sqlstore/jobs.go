@@ -133,6 +133,7 @@ func (t *session) Save(c *storage.Changes) {
 	openRunTable.insert(t, c.NewOpenRuns)
 	openRunTable.update(t, c.OpenRuns)
 	t.addHistory(c.EndedRuns)
+	t.removeSuccesses(c.EndedRuns)
 	attemptTable.insert(t, c.BegunAttempts)
 	attemptTable.upsert(t, c.Attempts)
 	logEndTable.upsert(t, c.LogEnds)

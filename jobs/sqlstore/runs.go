@@ -36,10 +36,12 @@ func (t *session) OpenRuns(q storage.OpenFilter) []*storage.Run {
 		order = " ORDER BY state, resting, due_at, id"
 	}
 	suffix := order + f.limit(q.Limit)
-	if q.Lock {
-		suffix += t.store.dialect.forUpdate
+	if !q.Lock {
+		return openRunTable.find(t, f, suffix)
 	}
-	return openRunTable.find(t, f, suffix)
+	runs := openRunTable.find(t, f, suffix+t.store.dialect.forUpdate)
+	t.markCommitted(runs)
+	return runs
 }
 
 func (t *session) JobsOfOpenRuns(runIDs []int64) []int64 {

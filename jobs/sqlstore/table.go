@@ -11,9 +11,8 @@ import (
 // which has no round trips to save, one prepared statement per row.
 type table[R any] struct {
 	name             string
-	columns          []column[R] // that are written
-	readColumns      []column[R]
-	names            string   // of readColumns
+	columns          []column[R]
+	names            string   // of the columns
 	complete         func(*R) // nil unless some fields follow from others
 	inserts, updates writing
 	onConflict       string // makes an insert replace a row of the same key
@@ -44,7 +43,7 @@ func newTable[R any](name string, columns ...column[R]) *table[R] {
 	onConflict := replaceOnConflict(columns, 1)
 	return &table[R]{
 		name: name, columns: columns, onConflict: onConflict,
-		names: list(names), readColumns: columns,
+		names: list(names),
 		inserts: writing{
 			row:    fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", name, list(names), list(params)),
 			arrays: insertArrays,
@@ -68,14 +67,6 @@ func replaceOnConflict[R any](columns []column[R], keys int) string {
 	return fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", list(key), list(rest))
 }
 
-// alsoReading adds a column that is read with each row, but that insert and update leave
-// alone.
-func (tb *table[R]) alsoReading(c column[R]) *table[R] {
-	tb.readColumns = append(slices.Clip(tb.readColumns), c)
-	tb.names += ", " + c.name
-	return tb
-}
-
 // completing has each row that is read passed to complete.
 func (tb *table[R]) completing(complete func(*R)) *table[R] {
 	tb.complete = complete
@@ -90,7 +81,7 @@ func (tb *table[R]) find(t *session, f *filter, suffix string) []*R {
 // read scans any columns that follow the table's own into extra.
 func (tb *table[R]) read(t *session, query string, args []any, extra ...any) (rows []*R) {
 	var row R
-	dest := collect(tb.readColumns, func(c column[R]) any { return c.dest(&row) })
+	dest := collect(tb.columns, func(c column[R]) any { return c.dest(&row) })
 	t.scan(query, args, append(dest, extra...), func() { rows = append(rows, new(row)) })
 	if tb.complete != nil {
 		for _, row := range rows {

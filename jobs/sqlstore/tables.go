@@ -99,9 +99,7 @@ var openRunTable = newTable("punctual_open_runs", append(slices.Clone(runColumns
 	flagColumn("followed", func(r *storage.Run) *bool { return &r.Followed }),
 	textColumn("superseded", func(r *storage.Run) *string { return &r.Superseded }),
 	textColumn("trace", func(r *storage.Run) *string { return &r.Trace }),
-)...).
-	alsoReading(flagColumn("committed", func(r *storage.Run) *bool { return &r.Committed })).
-	completing(completeRun)
+)...).completing(completeRun)
 
 // completeRun fills in what a row leaves out when it is the usual thing.
 func completeRun(r *storage.Run) {

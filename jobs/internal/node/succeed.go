@@ -36,6 +36,12 @@ func (a *Attempt) hasCommitted() bool {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), a.node.host.Lease)
 	defer cancel()
-	run, err := book.Read(ctx, a.node.host.Book, func(r storage.Reader) (*storage.Run, error) { return ledger.StoredRun(r, a.Run.ID) })
-	return err == nil && run.Attempt == a.Run.Attempt && (run.Committed || run.State == model.Succeeded)
+	committed, _ := book.Read(ctx, a.node.host.Book, func(r storage.Reader) (bool, error) {
+		if r.CommittedRuns([]int64{a.Run.ID})[a.Run.ID] {
+			return true, nil
+		}
+		run, err := ledger.StoredRun(r, a.Run.ID) // which another node may have ended by now
+		return err == nil && run.Attempt == a.Run.Attempt && run.State == model.Succeeded, nil
+	})
+	return committed
 }

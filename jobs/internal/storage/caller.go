@@ -23,8 +23,8 @@ type CallerTx interface {
 	// Deposit adds to the inbox. If it cannot see that the deposit's condition holds, it
 	// adds nothing and reports false.
 	Deposit(Exec, Deposit) (bool, error)
-	// CommitRun makes the caller's transaction set Run.Committed when it commits. The commit
-	// fails if by then the claimed attempt is no longer the run's present one, or the flag
-	// is already set. CommitRun reports false if that is so already.
+	// CommitRun makes the caller's commit add the run to [Reader.CommittedRuns]. The commit fails
+	// if by then the claimed attempt is no longer the run's present one. CommitRun reports
+	// false if that is so already, or if the attempt has committed before.
 	CommitRun(exec Exec, claimed *Run) (bool, error)
 }

@@ -40,7 +40,7 @@ type OpenFilter struct {
 	DueFrom       time.Time // only those due from then on, which lets PostgreSQL skip the index entries of deleted rows
 	AfterID       int64
 	Limit         int
-	Lock          bool // keeps CommitRun from changing them until the commit
+	Lock          bool // sets their Committed, and keeps their handlers from committing meanwhile
 }
 
 // RunFilter selects runs that are in one of States. Other fields select all if zero.

@@ -83,7 +83,7 @@ type Run struct {
 	Resting       bool   // a request that waits in its line, and holds no slot
 	Followed      bool   // a request or a rerun with its key may be parked until it has ended
 	Superseded    string // set if its key was replaced or withdrawn during an attempt: the message to cancel it with, in place of a retry
-	Committed     bool   // its handler has committed its success; only CommitRun sets this
+	Committed     bool   // its handler has committed its success; read only with OpenFilter.Lock
 }
 
 // Public returns the run as users see it.

@@ -62,7 +62,8 @@ type Reader interface {
 	CountWakes(queues []string, at time.Time, limit int) int // of those at that very time
 
 	OpenRuns(OpenFilter) []*Run
-	FindRuns(RunFilter) []RunKey // open or ended
+	CommittedRuns(ids []int64) map[int64]bool // the open ones whose handlers have committed their success
+	FindRuns(RunFilter) []RunKey              // open or ended
 	CountRuns(RunFilter) int
 	Runs(ids []int64) []*Run                    // open or ended, in no order
 	Members(flows []int64) []Member             // open or ended, with the roots, by ID

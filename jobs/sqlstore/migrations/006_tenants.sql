@@ -67,7 +67,6 @@ ALTER TABLE punctual_open_runs ADD COLUMN tenant {key} NOT NULL DEFAULT '';
 ALTER TABLE punctual_open_runs ADD COLUMN is_request BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE punctual_open_runs ADD COLUMN job_params BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE punctual_open_runs ADD COLUMN followed BIGINT NOT NULL DEFAULT 0;
-ALTER TABLE punctual_open_runs ADD COLUMN committed BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE punctual_open_runs ADD COLUMN superseded TEXT NOT NULL DEFAULT '';
 ALTER TABLE punctual_open_runs ADD COLUMN trace TEXT NOT NULL DEFAULT '';
 UPDATE punctual_open_runs SET is_request = 1 WHERE cause = 'request';
@@ -130,8 +129,8 @@ CREATE INDEX punctual_inbox_keys ON punctual_inbox (id) WHERE has_keys = 1;
 
 -- A row of the inbox draws its ID again when its transaction commits, so that the IDs
 -- are in the order of the commits. SQLite has one writer at a time, and needs no help.
--- Both functions find their tables through the schema of the trigger's own table, and
--- their row by its address, which takes no lock that a serializable transaction minds.
+-- The function finds its table through the schema of the trigger's own table, and its
+-- row by its address, which takes no lock that a serializable transaction minds.
 {postgres} CREATE FUNCTION punctual_stamp() RETURNS trigger LANGUAGE plpgsql
 {postgres} SET search_path = pg_catalog SET enable_seqscan = off AS $$
 {postgres} BEGIN
@@ -142,25 +141,26 @@ CREATE INDEX punctual_inbox_keys ON punctual_inbox (id) WHERE has_keys = 1;
 {postgres} CREATE CONSTRAINT TRIGGER punctual_stamp AFTER INSERT ON punctual_inbox
 {postgres} DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION punctual_stamp();
 
--- A handler's transaction inserts here to succeed. Only its commit touches the run, so
--- that a transaction which stays open holds up no node. The row is gone by then.
-{postgres} CREATE TABLE punctual_successes (
-{postgres}     run_id     BIGINT NOT NULL,
-{postgres}     attempt    BIGINT NOT NULL,
-{postgres}     attempt_at BIGINT NOT NULL,
-{postgres}     owner      TEXT NOT NULL,
-{postgres}     PRIMARY KEY (run_id, attempt, attempt_at)
-{postgres} ) {hot};
+-- A handler's transaction inserts here to succeed, and the row goes when the run ends. On
+-- PostgreSQL its commit checks that the attempt is still the run's present one. It locks the
+-- run only then, so an open transaction holds up no node. It never writes the run, so
+-- serializable transactions of different runs do not conflict.
+CREATE TABLE punctual_successes (
+    run_id     BIGINT NOT NULL,
+    attempt    BIGINT NOT NULL,
+    attempt_at BIGINT NOT NULL,
+    owner      TEXT NOT NULL,
+    PRIMARY KEY (run_id, attempt, attempt_at)
+) {hot};
 {postgres} CREATE FUNCTION punctual_succeed() RETURNS trigger LANGUAGE plpgsql
 {postgres} SET search_path = pg_catalog SET enable_seqscan = off AS $$
 {postgres} BEGIN
 {postgres}     PERFORM set_config('search_path', quote_ident(TG_TABLE_SCHEMA), true);
-{postgres}     UPDATE punctual_open_runs SET committed = 1
-{postgres}     WHERE id = NEW.run_id AND attempt = NEW.attempt AND attempt_at = NEW.attempt_at AND owner = NEW.owner AND committed = 0;
+{postgres}     PERFORM 1 FROM punctual_open_runs
+{postgres}     WHERE id = NEW.run_id AND attempt = NEW.attempt AND attempt_at = NEW.attempt_at AND owner = NEW.owner FOR KEY SHARE;
 {postgres}     IF NOT FOUND THEN
 {postgres}         RAISE 'punctual: run % has succeeded already, or is no longer this attempt''s', NEW.run_id;
 {postgres}     END IF;
-{postgres}     DELETE FROM punctual_successes WHERE ctid = NEW.ctid;
 {postgres}     RETURN NULL;
 {postgres} END $$;
 {postgres} CREATE CONSTRAINT TRIGGER punctual_succeed AFTER INSERT ON punctual_successes
