@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -18,16 +19,19 @@ const maxDocument = 2 << 20
 
 var errLargeDocument = tooLarge(`this YAML document is over %d MiB: split it, with a line of "---" between the parts, or use JSON`, maxDocument>>20)
 
-// documentStart finds the line that begins a document. YAML allows it nowhere
-// else, not even inside quotes.
-var documentStart = regexp.MustCompile(`^---(\s|$)`)
+// startsDocument reports whether a line begins a document. YAML allows such a line
+// nowhere else, not even inside quotes.
+func startsDocument(line []byte) bool {
+	rest, hasDashes := bytes.CutPrefix(line, []byte("---"))
+	return hasDashes && (len(rest) == 0 || strings.IndexByte(" \t\r\n", rest[0]) >= 0)
+}
 
 // checkDocumentSizes refuses text with a document past maxDocument, before any is parsed.
 func checkDocumentSizes(data []byte) error {
 	size, firstLine, lineNumber := 0, 1, 0
 	for line := range bytes.Lines(data) {
 		lineNumber++
-		if documentStart.Match(line) {
+		if startsDocument(line) {
 			size, firstLine = 0, lineNumber
 		}
 		if size += len(line); size > maxDocument {
