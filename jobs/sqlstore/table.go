@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -113,8 +112,34 @@ func (tb *table[R]) delete(t *session, keys []int64) {
 	}
 }
 
-// rowsPerStatement keeps a statement far below PostgreSQL's limit of 1 GB.
-const rowsPerStatement = 2000
+// A statement is full when it has reached either of these. Both the driver and the server
+// copy a statement whole several times, which is slow once it outgrows the processor's cache.
+const (
+	rowsPerStatement = 2000
+	textPerStatement = 256 << 10 // bytes
+)
+
+// inStatements splits rows into the parts that one statement each writes.
+func (tb *table[R]) inStatements(rows []*R) (parts [][]*R) {
+	first, bytes := 0, 0
+	for i, row := range rows {
+		bytes += tb.textBytes(row)
+		if part := rows[first : i+1]; len(part) == rowsPerStatement || bytes >= textPerStatement || i == len(rows)-1 {
+			parts = append(parts, part)
+			first, bytes = i+1, 0
+		}
+	}
+	return parts
+}
+
+func (tb *table[R]) textBytes(row *R) (bytes int) {
+	for i := range tb.columns {
+		if text := tb.columns[i].text; text != nil {
+			bytes += len(text(row))
+		}
+	}
+	return bytes
+}
 
 func (tb *table[R]) write(t *session, w writing, rows []*R) {
 	if len(rows) == 0 {
@@ -122,9 +147,9 @@ func (tb *table[R]) write(t *session, w writing, rows []*R) {
 	}
 	args := make([]any, len(tb.columns))
 	if t.store.dialect == postgres && len(rows) > 1 {
-		for chunk := range slices.Chunk(rows, rowsPerStatement) {
+		for _, part := range tb.inStatements(rows) {
 			for i := range tb.columns {
-				args[i] = tb.columns[i].array(chunk)
+				args[i] = tb.columns[i].array(part)
 			}
 			t.post(w.arrays, args...)
 		}
