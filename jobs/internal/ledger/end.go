@@ -41,19 +41,6 @@ func (l *Ledger) End(r *Run, state model.State, message string) {
 	}
 }
 
-// startFixedDelays plans the next time of each fixed delay that has waited for the run to end.
-func (j *Job) startFixedDelays(r *Run, now time.Time) {
-	ended := r.Ended
-	if ended.After(now.Add(when.Correction)) {
-		ended = now // the run started while the clock was far ahead
-	}
-	for i := range j.Cursors {
-		if c := &j.Cursors[i]; r.isAwaitedBy(c) {
-			j.Plans[i].Delay(c, ended)
-		}
-	}
-}
-
 // countOutcome updates the job's failures for a run that has ended, and returns how many the
 // run has cleared. A success clears none if one of them has a later planned time: rerunning
 // last week's run must not hide today's failure.

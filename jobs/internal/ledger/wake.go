@@ -11,6 +11,7 @@ import (
 // also sets the other fields of the schedule that follow from the cursors and the counts.
 func (j *Job) planWake(now time.Time) {
 	if j.Broken == nil {
+		j.startStrandedDelays(now)
 		j.Queue, j.App = j.QueueName(), j.Spec.App
 		j.CursorText = trigger.EncodeCursors(j.Cursors)
 		j.NextAt, j.Priority = j.NextTime()
