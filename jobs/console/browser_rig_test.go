@@ -39,7 +39,8 @@ var stopChromium = func() {}
 
 var chromium = sync.OnceValues(func() (context.Context, error) {
 	program, err := "", exec.ErrNotFound
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+	// The headless shell comes first: it is Chromium without windows, and needs half the CPU.
+	for _, name := range []string{"chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"} {
 		if err != nil {
 			program, err = exec.LookPath(name)
 		}
