@@ -163,6 +163,13 @@ func TestABatchOfRunsNeedsAFilterAndKeepsToTheUsersApps(t *testing.T) {
 	c := r.signIn("olga", console.Operator, "billing")
 
 	c.send(http.MethodPost, "/api/v1/batch/rerun?job=", "").is(http.StatusBadRequest).has("all=true")
+	for _, blank := range []string{"job=", "tenant=%20", "app=billing&app=", "state=,", "from=", "to=", "endedFrom=", "endedTo="} {
+		c.send(http.MethodPost, "/api/v1/batch/rerun?all&"+blank, "").is(http.StatusBadRequest).has("is blank")
+		c.send(http.MethodPost, "/api/v1/batch/cancel?all&"+blank, "").is(http.StatusBadRequest).has("is blank")
+		c.get("/api/v1/runs?" + blank).is(http.StatusOK)
+	}
+	c.send(http.MethodPost, "/api/v1/batch/rerun?state=retrying", "").is(http.StatusBadRequest).has("chooses nothing")
+	c.send(http.MethodPost, "/api/v1/batch/cancel?state=failed", "").is(http.StatusBadRequest).has("chooses nothing")
 	c.send(http.MethodPost, "/api/v1/batch/rerun?job=theirs", "").has(`"count":0`)
 	c.get("/matching/rerun").has("Rerun 1 run?")
 	c.post("/matching/rerun", "asked", fmt.Sprint(time.Now().UnixNano()), "count", "0").is(http.StatusConflict)

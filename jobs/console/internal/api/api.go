@@ -4,10 +4,7 @@ package api
 import (
 	_ "embed"
 	"encoding/json"
-	"fmt"
 	"net/http"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -105,47 +102,6 @@ func (q *request) serveJSON(handle func(*request) (any, error), params []string)
 	}
 	return writeJSON(q.W, http.StatusOK, reply)
 }
-
-// checkParams refuses what would otherwise be ignored: a mistyped dryRun must
-// not change anything.
-func (q *request) checkParams(params []string) error {
-	values, err := url.ParseQuery(q.R.URL.RawQuery)
-	if err != nil {
-		return ops.Malformed(err)
-	}
-	for name := range values {
-		if !slices.Contains(params, name) {
-			problem := "no such parameter; this call takes none"
-			if len(params) > 0 {
-				problem = "no such parameter; there are " + strings.Join(params, ", ")
-			}
-			return &jobs.FieldError{Field: fmt.Sprintf("%.60s", name), Problem: problem}
-		}
-	}
-	return nil
-}
-
-// query returns the parameters of an API call. One with no value, as in ?dryRun, is true.
-func (q *request) query() *web.Form {
-	f := web.NewForm(q.R.URL.Query())
-	for _, flag := range []string{"dryRun", "createOnly", "failing", "paused", "ended", "notRerun"} {
-		if f.Has(flag) && f.Text(flag) == "" {
-			f.Set(flag, "true")
-		}
-	}
-	// Only a bare ?all counts. ?all=$UNSET in a script must not choose everything.
-	if slices.Contains(strings.Split(q.R.URL.RawQuery, "&"), "all") {
-		f.Set("all", "true")
-	}
-	for _, name := range []string{"from", "to", "endedFrom", "endedTo"} {
-		f.Set(name, lostPlus.ReplaceAllString(f.Get(name), "$1+$2"))
-	}
-	return f
-}
-
-// lostPlus finds the blank in a time such as 09:00:00 08:00. It was a + that the caller did not
-// escape, and a query string reads that as a blank.
-var lostPlus = regexp.MustCompile(`(:[\d.]+) (\d\d:\d\d)$`)
 
 func writeJSON(w http.ResponseWriter, status int, reply any) error {
 	body, err := json.Marshal(reply)

@@ -2,7 +2,9 @@ package api
 
 import (
 	"net/http"
+	"slices"
 
+	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/console/internal/account"
 	"github.com/punctual/punctual/jobs/console/internal/ops"
 	"github.com/punctual/punctual/jobs/console/internal/web"
@@ -23,6 +25,8 @@ func controlRuns(control ops.RunControl) func(*request) (any, error) {
 			err = f.Err()
 		case !all && !ops.FiltersRuns(query): // a filter that is left blank by mistake must not select everything
 			err = ops.Refuse(http.StatusBadRequest, "give a filter, or all=true")
+		case query.States != nil && !slices.ContainsFunc(query.States, control.AppliesTo):
+			err = &jobs.FieldError{Field: "state", Problem: "chooses nothing: a batch reruns only runs that have ended, and cancels only those that have not"}
 		case dryRun:
 			_, count, err = q.CountAffected(q.Ctx, control, query)
 		default:

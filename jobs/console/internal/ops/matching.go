@@ -16,6 +16,9 @@ const (
 	CancelAll RunControl = "canceled"
 )
 
+// AppliesTo reports whether the control acts on runs in a state: a cancel on open runs, and a rerun on ended ones.
+func (c RunControl) AppliesTo(state jobs.State) bool { return state.Open() == (c == CancelAll) }
+
 // FiltersRuns reports whether a query leaves any run out, its paging aside.
 func FiltersRuns(query jobs.RunQuery) bool {
 	return query.Job != "" || query.Tenant != "" || query.Apps != nil || query.States != nil ||
@@ -34,7 +37,7 @@ func (a Actor) CountAffected(ctx context.Context, control RunControl, query jobs
 	asked := query.States
 	query.Apps, query.NotRerun = a.within(query.Apps), control == RerunAll
 	for _, state := range jobs.States() {
-		if state.Open() != (control == CancelAll) || asked != nil && !slices.Contains(asked, state) {
+		if !control.AppliesTo(state) || asked != nil && !slices.Contains(asked, state) {
 			continue
 		}
 		query.States = []jobs.State{state}
