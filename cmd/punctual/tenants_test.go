@@ -73,6 +73,7 @@ func TestAllRunsThatMatchAreRerunOrCanceled(t *testing.T) {
 	const misspelled = "warning: there is no job \"hock\"\n"
 	assert.Equal(t, misspelled+"No runs.\n", m.does("jobs", "runs", "hock", "--state", "failed"))
 	assert.Equal(t, misspelled+"reran 0 runs\n", m.does("jobs", "rerun", "--job", "hock", "--state", "failed"))
+	assert.Equal(t, "warning: no job has the app \"OPS\"\nreran 0 runs\n", m.does("jobs", "rerun", "--app", "OPS", "--state", "failed"))
 	assert.Equal(t, "No runs.\n", m.does("jobs", "runs", "hook", "--state", "succeeded"))
 
 	number := regexp.MustCompile(`\d+`).FindString(listed)
@@ -85,6 +86,8 @@ func TestAllRunsThatMatchAreRerunOrCanceled(t *testing.T) {
 		{"a filter is blank", []string{"rerun", "--state", "failed", "--ended-from", ""}},
 		{"a filter is blank", []string{"rerun", "--state", ",", "--job", "hook"}},
 		{"names no zone", []string{"rerun", "--state", "failed", "--ended-from", firstDay}},
+		{"or give --zone", []string{"rerun", "--state", "failed", "--ended-from", firstDay}},
+		{"only runs that have ended", []string{"rerun", "--state", "retrying"}},
 		{"must be after", []string{"rerun", "--state", "failed", "--ended-within", "1h", "--ended-to", "2020-01-01T00:00Z"}},
 		{"--wait is for one run", []string{"rerun", "--state", "failed", "--wait"}},
 		{"not both", []string{"rerun", number, "--tenant", "acme"}},

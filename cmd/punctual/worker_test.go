@@ -249,6 +249,60 @@ func TestWorkerRunsACommandAsAnotherUser(t *testing.T) {
 	assert.Equal(t, want, m.ended(m.begin(jobs.Job{Handler: "who"})).Message)
 }
 
+func TestWhatIsClosedToACommandsUserIsNamed(t *testing.T) {
+	m := newMachine(t)
+	closed := t.TempDir()
+	require.NoError(t, os.Chmod(closed, 0o700))
+	program := filepath.Join(closed, "report")
+	require.NoError(t, os.WriteFile(program, []byte("#!/bin/sh\n"), 0o755))
+	m.write("worker.yaml", fmt.Sprintf(`
+app: ops
+user: nobody
+handlers:
+  folder:  {command: "true", dir: %q}
+  program: {command: [%q], dir: /}
+`, closed, program))
+	checked := m.refuses("worker", "--check", "--config", "worker.yaml")
+	m.serve("--worker", "worker.yaml")
+	for handler, want := range map[string]string{
+		"folder":  "the user nobody may not enter the folder " + closed,
+		"program": "the user nobody may not start " + program,
+	} {
+		if os.Geteuid() != 0 {
+			want = "only a worker that runs as root can run a command as nobody"
+		}
+		assert.Contains(t, checked, "handler "+handler+": "+want)
+		assert.Equal(t, want, m.ended(m.begin(jobs.Job{Handler: handler})).Message)
+	}
+}
+
+func TestColorCodesStayOutOfMessagesAndPrintedLogs(t *testing.T) {
+	m := newMachine(t)
+	m.write("worker.yaml", `{app: ops, handlers: {red: {command: 'printf "\033[31mERROR\033[0m disk full\n\033[0m\n"; exit 1'}}}`)
+	m.serve("--worker", "worker.yaml")
+	run := m.ended(m.begin(jobs.Job{Handler: "red"}))
+	assert.Equal(t, "exit status 1: ERROR disk full", run.Message)
+	assert.Regexp(t, "^ERROR disk full\n", m.does("jobs", "log", fmt.Sprint(run.ID)))
+}
+
+func TestARetryIsFoundByTheNumberOfItsRun(t *testing.T) {
+	m := newMachine(t)
+	m.write("worker.yaml", "{app: ops, handlers: {bad: {command: exit 3}}}")
+	m.serve()
+	worker := m.start("worker", "--config", "worker.yaml", "--listen", "127.0.0.1:0")
+	worker.logs(t, "registered with the center")
+	run := m.begin(jobs.Job{Handler: "bad", Attempts: 2, Backoff: jobs.Duration(time.Hour)})
+	number := fmt.Sprint(run.ID)
+	awaitRuns(t, m, "retrying", 1)
+	assert.Contains(t, m.does("jobs", "log", number), "The run went on, and is now retrying.")
+
+	m.does("jobs", "rerun", number)
+	m.ended(run)
+	assert.NotContains(t, m.does("jobs", "log", number), "The run went on")
+	require.NoError(t, worker.stop(syscall.SIGTERM))
+	assert.Equal(t, 2, strings.Count(worker.log.String(), "run="+number), worker.log.String())
+}
+
 func TestWorkerSaysWhatIsWrongBeforeItStarts(t *testing.T) {
 	m := newMachine(t)
 	m.write("worker.yaml", "app: ops\nhandlers:\n  a: {command: ls -l}\n  b: {http: {url: 'http://u:hidden@127.0.0.1:1/hidden'}}\n")
@@ -256,8 +310,8 @@ func TestWorkerSaysWhatIsWrongBeforeItStarts(t *testing.T) {
 	assert.Contains(t, m.refuses("worker", "--config", "worker.yaml", "--server", "ftp://127.0.0.1"), "--server")
 	assert.Contains(t, m.refuses("worker", "--config", "absent.yaml"), "no such file")
 
-	m.write("lacking.yaml", "{app: ops, handlers: {a: {command: [no-such-program]}, b: {command: ls, dir: absent}}}")
-	assert.Regexp(t, `(?s)handler a: .*not found.*handler b: dir`, m.refuses("worker", "--check", "--config", "lacking.yaml"))
+	m.write("lacking.yaml", "{app: ops, handlers: {a: {command: [no-such-program]}, b: {command: ls, dir: absent}, c: {command: ls, dir: worker.yaml}}}")
+	assert.Regexp(t, `(?s)handler a: .*not found.*handler b: dir.*handler c: dir: .*not a directory`, m.refuses("worker", "--check", "--config", "lacking.yaml"))
 	m.write("bad.yaml", "app: ops\nhandlers:\n  a: ls\n")
 	assert.Contains(t, m.refuses("serve", "--listen", "127.0.0.1:0", "--worker", "bad.yaml"), "handlers.a")
 	assert.NoFileExists(t, filepath.Join(m.dir, defaultDatabase))

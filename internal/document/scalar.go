@@ -49,6 +49,9 @@ func SetScalar(target any, text string) (err error) {
 
 var wallLayouts = []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
 
+// ErrNoZone is why [ParseTime] refuses a time that has no offset, if it is given no zone.
+var ErrNoZone = errors.New("names no zone")
+
 // ParseTime reads an ISO 8601 time, with or without seconds and with a blank
 // or a T before the hour. A time with no offset is in zone, and is refused if
 // zone is nil. Empty text is the zero time.
@@ -73,7 +76,7 @@ func ParseTime(text string, zone *time.Location) (time.Time, error) {
 			continue
 		}
 		if zone == nil {
-			return time.Time{}, fmt.Errorf("%.40q names no zone: write %s for UTC, or end it in an offset such as +08:00", text, wall.Format(time.RFC3339))
+			return time.Time{}, fmt.Errorf("%.40q %w: write %s for UTC, or end it in an offset such as +08:00", text, ErrNoZone, wall.Format(time.RFC3339))
 		}
 		t, _ := time.ParseInLocation(layout, compact, zone)
 		if t.Format(layout) != wall.Format(layout) {

@@ -43,6 +43,9 @@ func (a *attempt) queueKey() queueKey {
 
 func (a *attempt) name() string { return cmp.Or(a.Job, a.Handler) }
 
+// runID is the number by which the center knows the run. An xxl-job center sends only the attempt's.
+func (a *attempt) runID() int64 { return cmp.Or(a.RunID, a.AttemptID) }
+
 // execute calls the handler. When that has returned, panicked or exited its goroutine,
 // execute calls finish with the result.
 func (a *attempt) execute(ctx context.Context, log *logWriter, logger *slog.Logger, finish func(*attempt, wire.Result)) {
@@ -77,7 +80,7 @@ func (a *attempt) execute(ctx context.Context, log *logWriter, logger *slog.Logg
 
 func (a *attempt) describe(log *logWriter) Run {
 	return Run{
-		ID: a.AttemptID, RunID: cmp.Or(a.RunID, a.AttemptID), Parent: a.Parent, Key: a.Key, Tenant: a.Tenant,
+		ID: a.AttemptID, RunID: a.runID(), Parent: a.Parent, Key: a.Key, Tenant: a.Tenant,
 		JobID: int(a.JobID), Job: a.Job, Planned: time.UnixMilli(cmp.Or(a.Planned, a.Time)), Attempt: a.Attempt,
 		Params: a.Params, Shard: int(a.Shard), Shards: max(int(a.Shards), 1), TraceParent: a.TraceParent,
 		Log:     slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
@@ -94,7 +97,7 @@ func (a *attempt) watch(returned <-chan struct{}, cause error, loggers ...*slog.
 	case <-time.After(stuckAfter):
 		a.stuck.Store(true)
 		for _, logger := range loggers {
-			logger.Error("a run is stuck: its handler ignores its context", "job", a.name(), "run", a.AttemptID, "cause", cause)
+			logger.Error("a run is stuck: its handler ignores its context", "job", a.name(), "run", a.runID(), "cause", cause)
 		}
 	}
 }
@@ -138,7 +141,7 @@ func (a *attempt) unstarted(cause error) wire.Result {
 func (a *attempt) logFailure(run Run, err error, logger *slog.Logger) {
 	// A panic's stack goes only to the program's own log. The run's log, which the
 	// console shows, gets just the error's text.
-	event.Report(a.onError, logger.With("run", a.AttemptID), errorhandling.Failure{
+	event.Report(a.onError, logger.With("run", a.runID()), errorhandling.Failure{
 		Task: a.name(), Planned: run.Planned, Attempt: max(a.Attempt, 1), Err: err,
 	})
 	if errors.Is(err, ErrKilled) || errors.Is(err, ErrReplaced) {

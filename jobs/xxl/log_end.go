@@ -24,7 +24,7 @@ func (s logStore) withLogEnds(results []wire.Result) []wire.Result {
 		if r.Code != wire.CodeSuccess && r.Reason != wire.ReasonPostponed && !r.Unstarted {
 			var err error
 			if r.LogEnd, err = s.end(r.AttemptKey); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				s.logger.Error("cannot read a run's log", "run", r.AttemptID, "error", err)
+				s.logger.Error("cannot read a run's log", "attemptID", r.AttemptID, "error", err)
 			}
 		}
 		size += len(r.Message) + len(r.LogEnd)

@@ -163,7 +163,7 @@ func (w *logWriter) Write(line []byte) (int, error) {
 	}
 	if err := w.appendLocked(line); err != nil {
 		w.closed = true
-		w.store.logger.Error("cannot write a run's log", "run", w.run.AttemptID, "error", err)
+		w.store.logger.Error("cannot write a run's log", "attemptID", w.run.AttemptID, "error", err)
 		return 0, err
 	}
 	return given, nil

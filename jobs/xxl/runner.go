@@ -168,7 +168,7 @@ func (r *runner) readLog(request wire.LogRequest) (wire.LogPage, error) {
 	finished := !r.journal.unfinished(run)
 	page, err := r.logs.read(run, max(request.From, 1))
 	if err != nil {
-		r.logger.Error("cannot read a run's log", "run", run.AttemptID, "error", err)
+		r.logger.Error("cannot read a run's log", "attemptID", run.AttemptID, "error", err)
 		return page, errors.New("the worker cannot read this log")
 	}
 	page.End = page.End && finished

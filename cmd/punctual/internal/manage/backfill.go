@@ -113,7 +113,11 @@ func readTime(flag, text, zoneName string) (t time.Time, err error) {
 			return t, fmt.Errorf("--zone %w", err)
 		}
 	}
-	if t, err = document.ParseTime(text, zone); err != nil {
+	t, err = document.ParseTime(text, zone)
+	if errors.Is(err, document.ErrNoZone) {
+		return t, fmt.Errorf("%s: %w, or give --zone", flag, err)
+	}
+	if err != nil {
 		return t, fmt.Errorf("%s: %w", flag, err)
 	}
 	return t, nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/punctual/punctual/internal/terminal"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/center"
 )
@@ -30,6 +31,7 @@ func newLogCommand(client *apiClient) *cobra.Command {
 			}
 			if len(list.Attempts) == 0 {
 				cmd.PrintErrln("The run has not started.")
+				return nil
 			}
 			var unread []error // one worker that is gone must not hide the logs of the other attempts
 			for _, attempt := range list.Attempts {
@@ -38,8 +40,18 @@ func newLogCommand(client *apiClient) *cobra.Command {
 				}
 				unread = append(unread, client.printLog(cmd, fmt.Sprintf("%s/log?attempt=%d", path, attempt.ID)))
 			}
+			client.noteLaterAttempts(cmd, path, list.Attempts[len(list.Attempts)-1].Number)
 			return errors.Join(unread...)
 		},
+	}
+}
+
+// noteLaterAttempts says so if the logs that were printed are not all of the run's.
+func (c *apiClient) noteLaterAttempts(cmd *cobra.Command, path string, lastPrinted int) {
+	var run jobs.Run
+	err := c.call(cmd.Context(), http.MethodGet, path, nil, &run)
+	if err == nil && (run.State.Open() || run.Attempt > lastPrinted) {
+		cmd.PrintErrf("The run went on, and is now %s. Give this command again for its later attempts.\n", run.State)
 	}
 }
 
@@ -51,9 +63,12 @@ func (c *apiClient) printLog(cmd *cobra.Command, path string) error {
 		}
 		if page.EndOnly {
 			cmd.PrintErrln("The worker is gone or no longer has the log. This is only its end, which was stored with the run.")
+			if from > 1 {
+				cmd.PrintErrln("It may repeat some of the lines above, or skip some.")
+			}
 		}
 		for _, line := range page.Lines {
-			cmd.Println(strings.Map(harmless, line))
+			cmd.Println(strings.Map(harmless, terminal.Line(line)))
 		}
 		if page.Done {
 			return nil
@@ -69,7 +84,7 @@ func (c *apiClient) printLog(cmd *cobra.Command, path string) error {
 	}
 }
 
-// harmless replaces control characters, so that escape codes in a log cannot act on the terminal.
+// harmless replaces control characters, so that a log cannot act on the terminal.
 func harmless(r rune) rune {
 	if r != '\t' && unicode.IsControl(r) {
 		return unicode.ReplacementChar

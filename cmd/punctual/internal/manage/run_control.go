@@ -119,7 +119,7 @@ func (c *runChoice) changeAll(cmd *cobra.Command, query url.Values, verb, pastTe
 		return err
 	}
 	if reply.Count == 0 {
-		c.filter.warnOfUnknownJob(cmd, c.client)
+		c.filter.warnOfUnknownNames(cmd, c.client)
 	}
 	done, noun := pastTense, "runs"
 	if c.dryRun {

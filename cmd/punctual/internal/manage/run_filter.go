@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/punctual/punctual/cmd/punctual/internal/settings"
+	"github.com/punctual/punctual/jobs"
 )
 
 // runFilter holds the flags by which runs, rerun and cancel choose runs.
@@ -91,14 +92,20 @@ func (f *runFilter) refuseBlanks(flags *pflag.FlagSet) error {
 	return nil
 }
 
-// warnOfUnknownJob is for a filter that has matched no run, where a misspelled name would
+// warnOfUnknownNames is for a filter that has matched no run, where a misspelled name would
 // look like a job with no failures. It is no error, since a deleted job keeps its history.
-func (f *runFilter) warnOfUnknownJob(cmd *cobra.Command, client *apiClient) {
-	if f.job == "" {
-		return
+func (f *runFilter) warnOfUnknownNames(cmd *cobra.Command, client *apiClient) {
+	if f.job != "" {
+		err := client.call(cmd.Context(), http.MethodGet, jobPath(f.job, ""), nil, nil)
+		if refused, ok := errors.AsType[*apiError](err); ok && refused.status == http.StatusNotFound {
+			cmd.PrintErrln("warning:", refused.Message)
+		}
 	}
-	err := client.call(cmd.Context(), http.MethodGet, jobPath(f.job, ""), nil, nil)
-	if refused, ok := errors.AsType[*apiError](err); ok && refused.status == http.StatusNotFound {
-		cmd.PrintErrln("warning:", refused.Message)
+	for _, app := range f.apps {
+		var page jobs.JobPage
+		err := client.call(cmd.Context(), http.MethodGet, "/jobs?limit=1&app="+url.QueryEscape(app), nil, &page)
+		if err == nil && len(page.Jobs) == 0 {
+			cmd.PrintErrf("warning: no job has the app %q\n", app)
+		}
 	}
 }

@@ -42,7 +42,7 @@ func newRunsCommand(client *apiClient) *cobra.Command {
 				return err
 			}
 			if len(page.Runs) == 0 {
-				filter.warnOfUnknownJob(cmd, client)
+				filter.warnOfUnknownNames(cmd, client)
 			}
 			if asJSON {
 				return writeJSON(cmd.OutOrStdout(), page, "  ")

@@ -10,12 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/punctual/punctual/cmd/punctual/internal/worker/process"
 	"github.com/punctual/punctual/cmd/punctual/internal/workerfile"
 	"github.com/punctual/punctual/jobs/xxl"
 )
 
 // Check lists the handlers, and fails if a command's user, folder or program is
-// missing on this machine. It runs nothing.
+// missing on this machine, or closed to that user. It runs no handler.
 func (w *Worker) Check(out io.Writer) error {
 	file := w.file.Get()
 	var problems error
@@ -26,11 +27,23 @@ func (w *Worker) Check(out io.Writer) error {
 		if handler.HTTP != nil {
 			continue
 		}
-		if _, err := prepare(handler, filepath.Dir(w.path), xxl.Run{}); err != nil {
+		command, err := prepare(handler, filepath.Dir(w.path), xxl.Run{})
+		if err == nil {
+			err = checkAccess(handler, command)
+		}
+		if err != nil {
 			problems = errors.Join(problems, fmt.Errorf("handler %s: %w", name, err))
 		}
 	}
 	return problems
+}
+
+// checkAccess fails if the handler's user may not enter the command's folder or start its program.
+func checkAccess(handler workerfile.Handler, command process.Command) error {
+	if err := process.CheckAccess(command); err != nil {
+		return fmt.Errorf("the user %s %w", handler.User, err)
+	}
+	return nil
 }
 
 // describe says what a handler runs. It leaves out variables, headers and all of

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +31,8 @@ func runCommand(ctx context.Context, handler workerfile.Handler, folder string, 
 	}
 	tree, err := process.Start(command, run.Log)
 	if err != nil {
-		return err
+		// The system's error names the program even if the folder is at fault.
+		return cmp.Or(checkAccess(handler, command), err)
 	}
 	defer tree.Release()
 

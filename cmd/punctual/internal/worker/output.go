@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 	"unicode/utf8"
+
+	"github.com/punctual/punctual/internal/terminal"
 )
 
 const (
@@ -31,7 +33,7 @@ type output struct {
 	pending []byte      // the start of a line, which waits for its end
 	timer   *time.Timer // ends that wait; nil unless it is set
 	begun   string      // what flush has logged of the present line
-	last    string      // the last line that was not blank
+	last    string      // the last line that was not blank, without its color codes
 }
 
 // copyFrom logs all that source gives, until it ends.
@@ -79,7 +81,7 @@ func (o *output) logLocked(count int) {
 	}
 	text, begun := tidy(string(o.pending[:count])), tidy(o.begun)
 	o.pending, o.begun = o.pending[count:], ""
-	if whole := strings.TrimSpace(begun + text); whole != "" {
+	if whole := strings.TrimSpace(terminal.WithoutCodes(begun + text)); whole != "" {
 		o.last = whole[strings.LastIndexAny(whole, "\r\n")+1:]
 	}
 	if begun != "" {

@@ -31,7 +31,8 @@ func prepare(handler workerfile.Handler, folder string, run xxl.Run) (process.Co
 	workersHome, _ := os.UserHomeDir() // Windows has no HOME
 	home := cmp.Or(handler.Env["HOME"], valueIn(variables, "HOME"), workersHome)
 	command.Dir = workingDir(handler.Dir, folder, home)
-	if _, err := os.Stat(command.Dir); err != nil {
+	// With "/." the call also fails for a file, and for a folder that the worker may not enter.
+	if _, err := os.Stat(command.Dir + "/."); err != nil {
 		return command, fmt.Errorf("dir: %w", err)
 	}
 

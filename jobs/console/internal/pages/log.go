@@ -4,10 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
-	"strings"
 	"time"
 
+	"github.com/punctual/punctual/internal/terminal"
 	"github.com/punctual/punctual/jobs/center"
 	"github.com/punctual/punctual/jobs/console/internal/account"
 	"github.com/punctual/punctual/jobs/console/internal/web"
@@ -47,7 +46,7 @@ func logLines(q *request) error {
 		note = "Waiting for more…"
 	}
 	for i, line := range page.Lines {
-		page.Lines[i] = asOnATerminal(line)
+		page.Lines[i] = terminal.Line(line)
 	}
 	q.W.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(q.W).Encode(struct { // it fails only if the browser has left
@@ -55,14 +54,4 @@ func logLines(q *request) error {
 		Note string `json:"note"`
 	}{page, note})
 	return nil
-}
-
-// terminalCode matches the escape sequences with which programs set colors, move the cursor, or name a window or a link.
-var terminalCode = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])`)
-
-// asOnATerminal returns the text that a terminal would leave of a line. A progress
-// line redraws itself after each carriage return, so only its last state is kept.
-func asOnATerminal(line string) string {
-	line = strings.TrimRight(terminalCode.ReplaceAllString(line, ""), "\r")
-	return line[strings.LastIndexByte(line, '\r')+1:]
 }

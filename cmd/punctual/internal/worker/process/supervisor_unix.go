@@ -90,10 +90,7 @@ func launch(command Command) (pid int, output *os.File, err error) {
 	defer stdin.Close()
 
 	// In a process group of its own, a script's "kill 0" does not reach the supervisor.
-	system := &syscall.SysProcAttr{Setpgid: true}
-	if as := command.As; as != nil {
-		system.Credential = &syscall.Credential{Uid: as.User, Gid: as.Group, Groups: as.Groups}
-	}
+	system := &syscall.SysProcAttr{Setpgid: true, Credential: command.As.credential()}
 	started, err := os.StartProcess(command.Path, command.Args, &os.ProcAttr{
 		Dir: command.Dir, Env: command.Env, Files: []*os.File{stdin, stdout, stdout}, Sys: system,
 	})
