@@ -24,9 +24,11 @@ type Handler func(Failure)
 // error and, for a panic, the stack. A nil logger means [slog.Default].
 func Log(logger *slog.Logger) Handler {
 	return func(f Failure) {
-		attrs := []slog.Attr{
-			slog.String("task", f.Task), slog.Time("planned", f.Planned), slog.Int("attempt", f.Attempt), slog.Any("error", f.Err),
+		attrs := []slog.Attr{slog.String("task", f.Task)}
+		if !f.Planned.IsZero() || f.Attempt != 0 { // both are zero for a failure that belongs to no run
+			attrs = append(attrs, slog.Time("planned", f.Planned), slog.Int("attempt", f.Attempt))
 		}
+		attrs = append(attrs, slog.Any("error", f.Err))
 		if p, ok := errors.AsType[*PanicError](f.Err); ok {
 			attrs = append(attrs, slog.String("stack", string(p.Stack)))
 		}

@@ -63,7 +63,7 @@ func (s *Scheduler) Cancel(ctx context.Context, runID int64) error {
 // After and Limit. It returns how many it has canceled, also after an error. Requests
 // that have yet to start have no run: withdraw those, or pause the job.
 func (s *Scheduler) CancelAll(ctx context.Context, query RunQuery) (int, error) {
-	filter, fault := query.filter()
+	filter, fault := query.filterForChange()
 	if fault != nil {
 		return 0, fault
 	}

@@ -1,6 +1,7 @@
 package jobs_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/punctual/punctual/executor"
 	"github.com/punctual/punctual/jobs"
 	"github.com/punctual/punctual/jobs/internal/remote"
 )
@@ -161,6 +163,54 @@ func TestFlowOfRemoteRuns(t *testing.T) {
 		finish(jobs.Succeeded, 2)
 		finish(jobs.Succeeded, 1)
 		r.expect("report", "0s skipped", "0s succeeded from 3m")
+	})
+}
+
+func TestTheFlowOfARequestLosesNoStepToAFullQueue(t *testing.T) {
+	const full = 10_000
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.put(
+			jobs.Job{Name: "order", Handler: "ok", Children: []string{"pack", "mail"}},
+			jobs.Job{Name: "pack", Handler: "ok", Children: []string{"mail"}},
+			job("mail", "on no node", jobs.Cron("* * * * *")),
+		)
+		_, err := r.Backfill(ctx, "mail", start.Add(-full*time.Minute), start.Add(-time.Minute))
+		require.NoError(t, err)
+		mails := func(state jobs.State) int {
+			return r.countRuns(jobs.RunQuery{Job: "mail", States: []jobs.State{state}})
+		}
+
+		r.enqueue(many("order", 3, "")...)
+		assert.Equal(t, full+6, mails(jobs.Queued))
+		r.runNow("order")
+		assert.Equal(t, 2, mails(jobs.Skipped), "other flows keep to the limit")
+
+		require.NoError(t, r.Delete(ctx, "order", "pack", "mail"))
+		assert.Equal(t, full+6, mails(jobs.Canceled))
+	})
+}
+
+func TestADeletedJobsRunsDoNotGoOnInANewJobOfItsName(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		outcomes := map[string]error{"succeeds": nil, "fails": errBoom, "postpones": jobs.Postpone(time.Second)}
+		r.handle("old", func(ctx context.Context, run jobs.Run) error {
+			return cmp.Or(executor.Sleep(ctx, time.Minute), outcomes[run.Params])
+		})
+		r.put(jobs.Job{Name: "j", Handler: "old", Attempts: 3})
+		for params := range outcomes {
+			r.enqueue(jobs.Request{Job: "j", Params: params})
+		}
+		require.NoError(t, r.Delete(ctx, "j"))
+		r.put(jobs.Job{Name: "j", Handler: "ok", Attempts: 3, Children: []string{"child"}}, job("child", "ok"))
+		r.clock.Advance(time.Hour)
+
+		states := map[string]jobs.State{}
+		for _, run := range r.runs("j") {
+			states[run.Params] = run.State
+		}
+		assert.Equal(t, map[string]jobs.State{"succeeds": jobs.Succeeded, "fails": jobs.Failed, "postpones": jobs.Canceled}, states)
+		assert.Len(t, r.called(), 3)
+		assert.Zero(t, r.get("j").Failures)
 	})
 }
 

@@ -22,7 +22,7 @@ func (s *Scheduler) Rerun(ctx context.Context, runID int64) (Run, error) {
 // It passes over the runs that Rerun would refuse, and those whose job has moved out of
 // the query's Apps. If a job's queue was full, it ends with [ErrQueueFull].
 func (s *Scheduler) RerunAll(ctx context.Context, query RunQuery) (int, error) {
-	filter, fault := query.filter()
+	filter, fault := query.filterForChange()
 	if fault != nil {
 		return 0, fault
 	}

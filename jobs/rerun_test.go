@@ -170,6 +170,12 @@ func TestRerunAllAndCancelAllRepeatNothing(t *testing.T) {
 		r.enqueue(append(many("j", total, ""), jobs.Request{Job: "j", Tenant: "acme"}, jobs.Request{Job: "other"})...)
 		require.NoError(t, r.Pause(ctx, "j"))
 
+		for _, blank := range []jobs.RunQuery{{Tenant: " "}, {Job: "\t"}} {
+			_, err := r.RerunAll(ctx, blank)
+			assert.ErrorIs(t, err, jobs.ErrInvalid)
+			_, err = r.CancelAll(ctx, blank)
+			assert.ErrorIs(t, err, jobs.ErrInvalid)
+		}
 		assert.Equal(t, []int{1, 0}, twice(r.RerunAll, jobs.RunQuery{Tenant: "acme"}))
 		assert.Equal(t, []int{0, 0}, twice(r.RerunAll, jobs.RunQuery{Apps: []string{"billing"}}))
 		assert.Equal(t, []int{total, 0}, twice(r.RerunAll, jobs.RunQuery{Job: "j", States: []jobs.State{jobs.Failed}, Limit: 1}))

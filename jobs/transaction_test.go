@@ -3,6 +3,7 @@ package jobs_test
 import (
 	"context"
 	"database/sql"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -40,6 +41,20 @@ func TestEnqueueTxGoesWithTheCaller(t *testing.T) {
 		r.commit(append(many("j", 120, "now"), jobs.Request{Job: "j", Key: "k", Params: "it's $1?", At: start.Add(time.Hour)})...)
 		r.clock.Advance(day)
 		assert.Equal(t, append(slices.Repeat([]string{" now 0s"}, 120), "k it's $1? 1h"), r.served())
+	})
+}
+
+func TestATransactionOnAnotherStoreIsRefused(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.put(job("j", "ok"))
+		target := filepath.Join(t.TempDir(), "other.db")
+		if filepath.Ext(r.target) != ".db" {
+			target = pgtest.URL(t)
+		}
+		tx := newRig(t, target).begin()
+		assert.ErrorContains(t, r.EnqueueTx(ctx, tx, jobs.Request{Job: "j"}), "on the store's database")
+		assert.ErrorContains(t, r.WithdrawTx(ctx, tx, "j", "key"), "on the store's database")
+		require.NoError(t, tx.Rollback())
 	})
 }
 

@@ -61,7 +61,7 @@ func (d database) Deposit(exec storage.Exec, deposit storage.Deposit) (stored bo
 			SELECT %s, CAST(%s AS BIGINT), CAST(%s AS BIGINT), CAST(%s AS TEXT), CAST(%s AS TEXT)`,
 			d.schema, now, f.param(flag(hasKeys)), f.param(int64(row.weight)), f.param(row.trace), f.param(row.requests))
 		if !stored { // the first statement decides for all
-			d.ifJobsHaveRoom(f, deposit.IfJobs, deposit.IfAtMost)
+			d.ifJobsHaveRoom(f, deposit)
 		}
 		if stored, err = d.execForCaller(exec, query+f.where(), f.args); !stored {
 			break
@@ -70,16 +70,16 @@ func (d database) Deposit(exec storage.Exec, deposit storage.Deposit) (stored bo
 	return stored, err
 }
 
-// ifJobsHaveRoom adds the condition that the jobs exist, and none has over limit requests.
-func (d database) ifJobsHaveRoom(f *filter, jobs []string, limit int) {
-	if len(jobs) == 0 {
-		return
-	}
-	names, _ := json.Marshal(jobs) // text cannot fail
+// ifJobsHaveRoom adds the condition that a deposit's jobs exist, and none has too many requests.
+func (d database) ifJobsHaveRoom(f *filter, deposit storage.Deposit) {
+	names, _ := json.Marshal(deposit.IfJobs) // text cannot fail
 	requests := fmt.Sprintf(`SELECT requests FROM %spunctual_schedules
 		WHERE job_id = (SELECT id FROM %[1]spunctual_jobs WHERE name = list.value AND deleted = 0)
 		ORDER BY version DESC LIMIT 1`, d.schema)
 	condition := fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s WHERE coalesce((%s) > CAST(%s AS BIGINT), true))",
-		fmt.Sprintf(d.dialect.jsonElements, f.param(string(names))), requests, f.param(int64(limit)))
+		fmt.Sprintf(d.dialect.jsonElements, f.param(string(names))), requests, f.param(int64(deposit.IfAtMost)))
+	if deposit.OrOldSnapshot && d.dialect == postgres { // a writer on SQLite always sees the latest commits
+		condition = "(" + condition + " OR current_setting('transaction_isolation') <> 'read committed')"
+	}
 	f.conditions = append(f.conditions, condition)
 }

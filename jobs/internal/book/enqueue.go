@@ -67,13 +67,15 @@ func (b *Book) deposit(ctx context.Context, exec storage.Exec, batch requests.Ba
 	}
 	stored, err := b.Store.Deposit(exec, d)
 	if err == nil && !stored {
-		// Find out which job is missing or full. If none is, the job was put after the
-		// caller's transaction took its snapshot, and the deposit is made without the
-		// condition.
+		// Find out which job is missing or full. If none is, the job may have been put after
+		// the caller's transaction took its snapshot.
 		if err = b.Store.Read(ctx, batch.CheckJobs); err == nil {
-			d.IfJobs = nil
+			d.IfAtMost, d.OrOldSnapshot = math.MaxInt, true
 			stored, err = b.Store.Deposit(exec, d)
 		}
+	}
+	if err == nil && !stored && len(batch.Requests) > 0 {
+		return check.Invalid("tx", "does not see a job that the store has: it must be a transaction on the store's database")
 	}
 	b.Announce(ledger.News{Deposited: stored})
 	return err

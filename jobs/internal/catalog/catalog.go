@@ -14,16 +14,16 @@ import (
 // An edit is one transaction on the catalog.
 type edit struct {
 	*ledger.Ledger
-	crowded []int64 // deleted jobs that have more requests than one transaction can drop
+	crowded []int64 // deleted jobs that have more requests or queued runs than one transaction can drop
 }
 
 var (
 	errDryRun  = errors.New("dry run")
-	errCrowded = errors.New("the change is sound, but first some jobs' requests must go")
+	errCrowded = errors.New("the change is sound, but first some jobs' waiting work must go")
 )
 
 // update runs change in a transaction that has the catalog to itself. If change deletes a
-// job with too many requests for one transaction, update rolls it back, drops the requests
+// job with too much waiting for one transaction, update rolls it back, drops what waits
 // in batches, and calls change again.
 func update(ctx context.Context, b *book.Book, change func(*edit) error) error {
 	// The inbox names jobs by name. It is filed first, or the requests for a job that is
@@ -50,7 +50,7 @@ func update(ctx context.Context, b *book.Book, change func(*edit) error) error {
 			return err
 		}
 		for _, jobID := range e.crowded {
-			if err := dropAllRequests(ctx, b, jobID); err != nil {
+			if err := dropAllWaiting(ctx, b, jobID); err != nil {
 				return err
 			}
 		}

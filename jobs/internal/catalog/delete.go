@@ -29,29 +29,37 @@ func (e *edit) delete(j *ledger.Job) {
 	j.Edit()
 	j.Row.Deleted = true
 	j.ClearFailures()
-	if !requests.Drop(e.Ledger, j) {
+	if !dropWaiting(e.Ledger, j) {
 		e.crowded = append(e.crowded, j.JobID)
 	}
-	cancelAll := func(state model.State) {
-		for _, r := range e.Runs.Load(storage.OpenFilter{JobID: j.JobID, State: state}) {
+	if !j.RetryAt.IsZero() {
+		for _, r := range e.Runs.Load(storage.OpenFilter{JobID: j.JobID, State: model.Retrying}) {
 			e.Cancel(r, ledger.JobDeleted)
 		}
 	}
-	if j.Queued > 0 {
-		cancelAll(model.Queued)
-	}
-	if !j.RetryAt.IsZero() {
-		cancelAll(model.Retrying)
-	}
 }
 
-// dropAllRequests clears the way for deleting a job that has too many for one transaction.
-func dropAllRequests(ctx context.Context, b *book.Book, jobID int64) error {
+// dropWaiting removes a batch of a job's requests and one of its queued runs, and reports
+// whether that was all.
+func dropWaiting(l *ledger.Ledger, j *ledger.Job) (all bool) {
+	all = requests.Drop(l, j)
+	if j.Queued == 0 {
+		return all
+	}
+	all = all && j.Queued <= check.MaxQueued
+	for _, r := range l.Runs.Load(storage.OpenFilter{JobID: j.JobID, State: model.Queued, Limit: check.MaxQueued}) {
+		l.Cancel(r, ledger.JobDeleted)
+	}
+	return all
+}
+
+// dropAllWaiting clears the way for deleting a job that has too much waiting for one transaction.
+func dropAllWaiting(ctx context.Context, b *book.Book, jobID int64) error {
 	for all := false; !all; {
 		err := b.Update(ctx, func(l *ledger.Ledger) error {
 			jobs := l.Jobs.Lock([]int64{jobID})
 			l.ReadClock()
-			all = len(jobs) == 0 || requests.Drop(l, jobs[0])
+			all = len(jobs) == 0 || dropWaiting(l, jobs[0])
 			return nil
 		})
 		if err != nil {

@@ -16,7 +16,11 @@ import (
 // redefine gives a locked job, or a new one, the definition d.
 func redefine(l *ledger.Ledger, j *ledger.Job, d *ledger.Definition, groupPaused bool) *check.FieldError {
 	old, oldCursors := j.Definition, j.Cursors
-	if old.Row.Deleted { // the new job takes over only its ID, and its runs that have yet to end
+	if old.Row.Deleted { // the new job takes over only its ID, and the slots of its runs that have yet to end
+		for _, r := range l.Runs.Load(storage.OpenFilter{JobID: j.JobID, State: model.Running}) {
+			r.Superseded = ledger.JobDeleted
+			r.Touch()
+		}
 		old = &ledger.Definition{Row: storage.Job{ID: j.JobID, Created: l.Now}}
 		j.Latest = time.Time{}
 	}

@@ -75,10 +75,28 @@ func startChild(l *ledger.Ledger, j *ledger.Job, kin *ledger.Run, parentID int64
 	switch {
 	case j.IsPaused():
 		l.Skip(r, ledger.ErrPaused)
-	case j.Queued >= check.MaxQueued:
+	case isFull(l, j, kin):
 		l.Skip(r, check.ErrQueueFull)
 	default:
 		l.Queue(r)
 	}
 	return r
+}
+
+// isFull reports whether j has no room for a child in the flow of kin. The flows of requests
+// may queue as many children as requests may wait: Enqueue has accepted that work, and a
+// burst of it must not lose its later steps.
+func isFull(l *ledger.Ledger, j *ledger.Job, kin *ledger.Run) bool {
+	if j.Queued < check.MaxQueued {
+		return false
+	}
+	return j.Queued >= check.MaxRequests || !rootIsRequest(l, kin)
+}
+
+func rootIsRequest(l *ledger.Ledger, kin *ledger.Run) bool {
+	if root := l.Runs.Get(kin.Root()); root != nil {
+		return root.IsRequest
+	}
+	root, err := ledger.StoredRun(l.Tx, kin.Root())
+	return err == nil && root.IsRequest
 }

@@ -30,7 +30,7 @@ func (l *Ledger) End(r *Run, state model.State, message string) {
 		l.Pending.FreedKeys = append(l.Pending.FreedKeys, storage.Name{JobID: j.JobID, Text: r.Key})
 	}
 	// A root that never had an attempt has started no flow, so no join waits for it.
-	if len(j.Spec.Children) > 0 && !j.Row.Deleted && (r.Flow != 0 || r.Attempt > 0) {
+	if len(j.Spec.Children) > 0 && !r.IsOrphan() && (r.Flow != 0 || r.Attempt > 0) {
 		l.Pending.Ended = append(l.Pending.Ended, r)
 	}
 	j.startFixedDelays(r, l.Now)
@@ -46,7 +46,7 @@ func (l *Ledger) End(r *Run, state model.State, message string) {
 // last week's run must not hide today's failure.
 func (j *Job) countOutcome(r *Run, now time.Time) (cleared int) {
 	switch {
-	case j.Row.Deleted: // it must not count as failing, nor hand failures to a new job of its name
+	case r.IsOrphan(): // a deleted job must not count as failing, nor hand failures to a new job of its name
 	case r.State == model.Failed:
 		j.Failures++
 		j.FailedFor = when.Latest(j.FailedFor, when.Earliest(r.Planned, now)) // a clock that was ahead may have planned it

@@ -35,6 +35,10 @@ func (r *Run) IsPostponed() bool { return r.State == model.Retrying && r.Attempt
 // IsWaiting reports whether the run is open and not running.
 func (r *Run) IsWaiting() bool { return r.State == model.Queued || r.State == model.Retrying }
 
+// IsOrphan reports whether the run's job has been deleted. That stays so if a new job of the
+// same name is put: the run gets no retry from the new job, and starts none of its children.
+func (r *Run) IsOrphan() bool { return r.LockedJob.Row.Deleted || r.Superseded == JobDeleted }
+
 // isAwaitedBy reports whether the cursor is that of a fixed delay which waits for the run to end.
 func (r *Run) isAwaitedBy(c *trigger.Cursor) bool {
 	return r.Cause == model.ByTrigger && r.Attempt > 0 && c.Awaiting.Equal(r.Planned)

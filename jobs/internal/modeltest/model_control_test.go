@@ -22,10 +22,14 @@ func (m *model) put(spec jobs.Job) {
 	if j.deleted && len(m.openRuns(j, (*run).isRunning)) == 0 {
 		j.starts, j.tenants = nil, map[string]*tenant{}
 	}
-	j.starts = j.starts.latest(spec.Rate.Starts)
+	if spec.Rate.Starts == 0 {
+		j.starts = nil
+	}
 	if spec.TenantRate != j.TenantRate || spec.TenantConcurrency != j.TenantConcurrency {
 		for _, t := range j.tenants {
-			t.sureStarts = t.sureStarts.latest(spec.TenantRate.Starts)
+			if spec.TenantRate.Starts == 0 {
+				t.sureStarts = nil
+			}
 			t.turn = turn{earliest: anyPlace, latest: m.round}
 		}
 	}
@@ -38,6 +42,9 @@ func (m *model) delete(j *job) {
 	j.clearFailures()
 	for _, r := range m.openRuns(j, (*run).isWaiting) {
 		m.end(r, jobs.Canceled, "")
+	}
+	for _, r := range m.openRuns(j, (*run).isRunning) {
+		r.orphaned = true
 	}
 }
 

@@ -9,6 +9,9 @@ import (
 
 // advanceFlow does what follows from the end of a run.
 func (m *model) advanceFlow(r *run) {
+	if r.orphaned {
+		return
+	}
 	if r.root == nil && r.attempt == 0 {
 		return // it has started no flow
 	}

@@ -9,8 +9,6 @@ import (
 // starts is the times at which attempts have started, the oldest first.
 type starts []time.Time
 
-func (s starts) latest(count int) starts { return s[max(len(s)-count, 0):] }
-
 // allow reports whether a rate lets one more attempt start at now.
 func (s starts) allow(rate jobs.Rate, now time.Time) bool {
 	inWindow := filter(s, func(at time.Time) bool { return now.Sub(at) < rate.Per })
@@ -18,7 +16,7 @@ func (s starts) allow(rate jobs.Rate, now time.Time) bool {
 }
 
 type tenant struct {
-	// A rate that is lowered or removed may forget the starts that it does not need. So
+	// A rate that is removed may forget its starts. So
 	// the tenant's rate counts at least sureStarts, and at most allStarts.
 	sureStarts, allStarts starts
 	turn                  turn

@@ -29,7 +29,7 @@ func (m *model) finish(r *run, o outcome) {
 	case o == postponement:
 		r.postponed = true
 		m.callAgain(r, postponeBy, 0)
-	case o == permanentFailure || r.failedAttempts+1 >= j.Attempts || j.deleted:
+	case o == permanentFailure || r.failedAttempts+1 >= j.Attempts || r.orphaned:
 		m.end(r, jobs.Failed, "")
 	default:
 		backoff := min(time.Duration(j.Backoff)<<r.failedAttempts, time.Duration(j.MaxBackoff))
@@ -62,7 +62,7 @@ func (m *model) runsOn(node string) []*run {
 // up to jitter to the wait.
 func (m *model) callAgain(r *run, wait, jitter time.Duration) {
 	switch {
-	case r.job.deleted:
+	case r.orphaned:
 		m.end(r, jobs.Canceled, "")
 	case r.displacedAs != "":
 		m.end(r, jobs.Canceled, r.displacedAs)
@@ -74,7 +74,7 @@ func (m *model) callAgain(r *run, wait, jitter time.Duration) {
 func (m *model) end(r *run, state jobs.State, message string) {
 	r.state, r.message, r.ended, r.canceling = state, message, m.now, false
 	switch j := r.job; {
-	case j.deleted:
+	case j.deleted || r.orphaned:
 	case state == jobs.Failed:
 		j.failures++
 		j.failedRun = r

@@ -60,6 +60,7 @@ type run struct {
 	node                    string
 	postponed               bool
 	canceling               bool
+	orphaned                bool   // its job was deleted during its attempt
 	committed               bool   // by SucceedTx
 	displacedAs             string // why no attempt may follow the one that is under way
 

@@ -16,6 +16,9 @@ import (
 // A Window holds the times of the last Rate.Starts starts. One more may follow once
 // the oldest of those is Rate.Per old. With the zero rate it holds nothing, and
 // allows everything.
+//
+// After a rate is lowered, the window holds more than that until its next start. Those
+// starts must still count if the rate is raised again.
 type Window struct {
 	rate   model.Rate
 	groups []group // the oldest first
@@ -31,6 +34,9 @@ type group struct {
 // Open reads the text that [Window.Text] gave, which may have been for another rate.
 func Open(rate model.Rate, text string, now time.Time) *Window {
 	w := &Window{rate: rate}
+	if rate.Starts == 0 {
+		return w
+	}
 	var nanos int64
 	for field := range strings.FieldsSeq(text) {
 		gapText, countText, _ := strings.Cut(field, "*")
@@ -102,16 +108,22 @@ func (w *Window) Room(now time.Time) int {
 		}
 		room += g.count
 	}
-	return room
+	return max(room, 0)
 }
 
 // OpensAt is the earliest time for the next start, which may have passed. It is
 // zero if there have been too few starts to hold it back.
 func (w *Window) OpensAt() time.Time {
-	if w.total == 0 || w.total < w.rate.Starts {
+	if w.total < w.rate.Starts {
 		return time.Time{}
 	}
-	return w.endOf(w.groups[0])
+	stillCounted := w.total
+	for _, g := range w.groups {
+		if stillCounted -= g.count; stillCounted < w.rate.Starts {
+			return w.endOf(g)
+		}
+	}
+	return time.Time{}
 }
 
 // EmptyAt is when no start counts against the rate any more. It is zero if there was none.
@@ -122,8 +134,14 @@ func (w *Window) EmptyAt() time.Time {
 	return w.endOf(w.groups[len(w.groups)-1])
 }
 
-// Start counts one start.
-func (w *Window) Start(at time.Time) { w.add(at, 1) }
+// Start counts one start, and forgets those before the last Rate.Starts. There was room
+// for this one, so those no longer count.
+func (w *Window) Start(at time.Time) {
+	w.add(at, 1)
+	for w.total > w.rate.Starts {
+		w.remove(0, min(w.total-w.rate.Starts, w.groups[0].count))
+	}
+}
 
 func (w *Window) add(at time.Time, count int) {
 	i, found := w.search(at)
@@ -132,9 +150,6 @@ func (w *Window) add(at time.Time, count int) {
 	}
 	w.groups[i].count += count
 	w.total += count
-	for w.total > w.rate.Starts {
-		w.remove(0, min(w.total-w.rate.Starts, w.groups[0].count))
-	}
 }
 
 // Undo takes back a start that was counted at the given time, but never happened.

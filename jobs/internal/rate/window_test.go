@@ -58,6 +58,29 @@ func TestAWindowFollowsAPlainList(t *testing.T) {
 	})
 }
 
+func TestARateThatIsEditedCountsEveryStartInItsWindow(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		now, text, list := origin, "", plainList{}
+		for range 60 {
+			limit := model.Rate{Starts: rapid.IntRange(1, 8).Draw(t, "starts"), Per: time.Second}
+			now = now.Add(rapid.SampledFrom([]time.Duration{0, 1, 100, 400}).Draw(t, "gap") * time.Millisecond)
+			w := rate.Open(limit, text, now)
+			room := w.Room(now)
+			require.Equal(t, max(list.room(limit, now), 0), room)
+			require.Equal(t, room == 0, w.OpensAt().After(now))
+			if room == 0 {
+				require.Zero(t, w.Room(w.OpensAt().Add(-1)))
+				require.Positive(t, w.Room(w.OpensAt()))
+			}
+			for range rapid.IntRange(0, room).Draw(t, "wanted") {
+				w.Start(now)
+				list = append(list, now)
+			}
+			text = w.Text(now)
+		}
+	})
+}
+
 // The starts of the first window are spread evenly, so that the groups never line up.
 func TestJoiningGroupsCostsLittleOfTheRate(t *testing.T) {
 	const windows, claimsPerWindow = 10, 500

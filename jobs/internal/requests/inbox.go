@@ -58,7 +58,7 @@ func (in Intake) File(l *ledger.Ledger) {
 		}
 	}
 	for job, count := range dropped {
-		err := fmt.Errorf("%d requests were dropped: %s before their transaction committed", count, ledger.JobDeleted)
+		err := fmt.Errorf("%s before a transaction that enqueued for it committed; requests dropped: %d", ledger.JobDeleted, count)
 		l.TellFailure(facade.Run{Task: job, Named: true}, err)
 	}
 	File(l)

@@ -71,7 +71,7 @@ func conclude(l *ledger.Ledger, r *ledger.Run, o Outcome) {
 	j := r.LockedJob
 	wait, hasAttemptsLeft := j.Retry().Backoff(r.Retries+1, errFailed)
 	switch {
-	case o.State != model.Failed || !hasAttemptsLeft || o.Permanent || r.Canceling || j.Row.Deleted:
+	case o.State != model.Failed || !hasAttemptsLeft || o.Permanent || r.Canceling || r.IsOrphan():
 		r.Ended = o.Ended
 		l.End(r, o.State, o.Message)
 	case r.Superseded != "":
@@ -93,7 +93,7 @@ func restart(l *ledger.Ledger, r *ledger.Run, o Outcome) {
 		giveUp(l, r, o.Message+"; the job runs at most once")
 	case r.Interruptions+1 >= maxInterruptions:
 		giveUp(l, r, fmt.Sprintf("%s; given up after %d interruptions", o.Message, maxInterruptions))
-	case j.Row.Deleted:
+	case r.IsOrphan():
 		l.End(r, model.Canceled, o.Message+"; "+ledger.JobDeleted)
 	case r.Superseded != "":
 		l.End(r, model.Canceled, r.Superseded)
@@ -117,7 +117,7 @@ func Postpone(l *ledger.Ledger, r *ledger.Run, d time.Duration) {
 	switch {
 	case r.Canceling:
 		l.End(r, model.Canceled, r.Message)
-	case r.LockedJob.Row.Deleted:
+	case r.IsOrphan():
 		l.End(r, model.Canceled, ledger.JobDeleted)
 	case r.Superseded != "":
 		l.End(r, model.Canceled, r.Superseded)

@@ -15,6 +15,9 @@ type Deposit struct {
 	// waiting.
 	IfJobs   []string
 	IfAtMost int
+
+	// OrOldSnapshot lifts that condition for a transaction that cannot see the latest commits.
+	OrOldSnapshot bool
 }
 
 // CallerTx is the part of [DB] that writes in a transaction of the application's. It
