@@ -77,6 +77,8 @@ func TestApplyPrunesOnlyWithinItsScope(t *testing.T) {
 		assert.Equal(t, []jobs.Change{{Job: "b", Action: jobs.Deleted}}, changes[2:])
 		assert.Equal(t, []string{"a", "b", "c", "d"}, stored())
 
+		_, err = r.Apply(ctx, jobs.PutOptions{Prune: jobs.Scope{Apps: []string{"ops"}, Group: " "}}, job("a", "ops", "night"))
+		require.ErrorContains(t, err, "is blank")
 		_, err = r.Apply(ctx, jobs.PutOptions{Prune: jobs.Scope{Group: "night"}}, job("a", "ops", "night"))
 		require.NoError(t, err)
 		assert.Equal(t, []string{"a", "b"}, stored())

@@ -10,6 +10,9 @@ import (
 // Delete removes jobs: all of them or none. Their requests are dropped, waiting
 // runs are canceled, running ones finish, and their history stays. It fails with
 // [ErrConflict] for a child of a job that remains.
+//
+// Over 10,000 requests or queued runs go in batches before their job does. If such
+// a call is cut short, the job remains with some of them gone: repeat the call.
 func (s *Scheduler) Delete(ctx context.Context, names ...string) error {
 	return catalog.Delete(ctx, s.book(), names)
 }

@@ -214,6 +214,26 @@ func TestADeletedJobsRunsDoNotGoOnInANewJobOfItsName(t *testing.T) {
 	})
 }
 
+func TestAJoinLearnsOfAParentWhoseJobWasDeletedAndPutAgain(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		root := jobs.Job{Name: "root", Handler: "ok", Children: []string{"slow", "quick"}}
+		slow := jobs.Job{Name: "slow", Handler: "sleep", Params: "1m", Children: []string{"join", "between"}}
+		r.put(root, slow,
+			jobs.Job{Name: "quick", Handler: "sleep", Params: "1s", Children: []string{"join", "far join"}},
+			jobs.Job{Name: "between", Handler: "ok", Children: []string{"far join"}},
+			jobs.Job{Name: "join", Handler: "ok", Join: true},
+			jobs.Job{Name: "far join", Handler: "ok", Join: true},
+		)
+		r.runNow("root")
+		require.NoError(t, r.Delete(ctx, "root", "slow"))
+		r.put(root, slow)
+		r.clock.Advance(time.Hour)
+		r.expect("join", "0s succeeded from 1m")
+		r.expect("between")
+		r.expect("far join", "0s skipped")
+	})
+}
+
 func TestRerunRefuses(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		r.put(step("long", "sleep", "1m"))

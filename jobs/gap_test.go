@@ -181,6 +181,8 @@ func TestEndedJobsAreListedAndDeleted(t *testing.T) {
 		page, err := r.List(ctx, jobs.JobQuery{Ended: true})
 		require.NoError(t, err)
 		assert.Equal(t, []string{"child", "grouped", "limited", "once"}, each(page.Jobs, func(j jobs.JobInfo) string { return j.Name }))
+		_, refusal := r.DeleteEnded(ctx, jobs.JobQuery{Group: " "})
+		require.ErrorIs(t, refusal, jobs.ErrInvalid)
 		deleted, err := r.DeleteEnded(ctx, jobs.JobQuery{Group: "g"})
 		require.NoError(t, err)
 		assert.Equal(t, []string{"grouped"}, deleted)

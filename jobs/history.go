@@ -52,16 +52,8 @@ func (q RunQuery) filter() (storage.RunFilter, *FieldError) {
 // filterForChange is filter for calls that change the runs that match. It refuses a job
 // or a tenant of only blanks, which would otherwise match them all.
 func (q RunQuery) filterForChange() (storage.RunFilter, *FieldError) {
-	const problem = "is blank, and would choose more runs than you meant"
 	filter, fault := q.filter()
-	switch {
-	case fault != nil:
-	case filter.Job == "" && q.Job != "":
-		fault = check.Invalid("job", problem)
-	case filter.Tenant == "" && q.Tenant != "":
-		fault = check.Invalid("tenant", problem)
-	}
-	return filter, fault
+	return filter, cmp.Or(fault, check.Filter("job", q.Job), check.Filter("tenant", q.Tenant))
 }
 
 // RunPage is a page of runs, the latest planned time first.

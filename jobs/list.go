@@ -94,6 +94,9 @@ func (s *Scheduler) Count(ctx context.Context, query JobQuery) (int, error) {
 // but not one that is another's child. It returns the names of those deleted,
 // also after an error.
 func (s *Scheduler) DeleteEnded(ctx context.Context, query JobQuery) ([]string, error) {
+	if fault := cmp.Or(check.Filter("search", query.Search), check.Filter("group", query.Group)); fault != nil {
+		return nil, fault
+	}
 	return catalog.DeleteEnded(ctx, s.book(), query.filter())
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/punctual/punctual/jobs/internal/catalog"
+	"github.com/punctual/punctual/jobs/internal/check"
 )
 
 // Put creates or replaces jobs: all of them or, after any refusal, none. Faults
@@ -43,6 +44,9 @@ func (s *Scheduler) Apply(ctx context.Context, options PutOptions, jobs ...Job) 
 // ApplyFunc is Apply for more jobs than you care to hold in memory. It calls job
 // for each index below count, more than once, and must get the same job each time.
 func (s *Scheduler) ApplyFunc(ctx context.Context, options PutOptions, count int, job func(i int) Job) ([]Change, error) {
+	if fault := check.Filter("prune.group", options.Prune.Group); fault != nil {
+		return nil, fault
+	}
 	p := &catalog.Put{DryRun: options.DryRun, CreateOnly: options.CreateOnly}
 	p.PruneWithin(options.Prune.Apps, options.Prune.Group)
 	for _, calendar := range options.Calendars {

@@ -90,7 +90,7 @@ func TestJobsAreChangedByTheFiltersOfTheList(t *testing.T) {
 	for _, call := range []string{"delete", "delete?search=", "delete?all=", "delete?app=+&failing=false&all=false"} {
 		batch(r.api, call, "").is(http.StatusBadRequest)
 	}
-	for _, call := range []string{"delete?app=&paused", "pause?search=mail&group=", "resume?app=billing&search=+"} {
+	for _, call := range []string{"delete?app=&paused", "delete?paused=", "pause?search=mail&group=", "resume?app=billing&search=+"} {
 		batch(r.api, call, "").is(http.StatusBadRequest).has("is blank")
 	}
 	r.api.send(http.MethodPost, "/api/v1/jobs?prune=true&app=billing&group=", `{"jobs":[{"name":"mail-1","app":"billing","handler":"h"}]}`).

@@ -39,8 +39,8 @@ func (e *edit) delete(j *ledger.Job) {
 	}
 }
 
-// dropWaiting removes a batch of a job's requests and one of its queued runs, and reports
-// whether that was all.
+// dropWaiting removes a batch of a job's requests and a batch of its queued runs, and
+// reports whether that was all.
 func dropWaiting(l *ledger.Ledger, j *ledger.Job) (all bool) {
 	all = requests.Drop(l, j)
 	if j.Queued == 0 {

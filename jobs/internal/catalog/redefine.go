@@ -16,7 +16,9 @@ import (
 // redefine gives a locked job, or a new one, the definition d.
 func redefine(l *ledger.Ledger, j *ledger.Job, d *ledger.Definition, groupPaused bool) *check.FieldError {
 	old, oldCursors := j.Definition, j.Cursors
-	if old.Row.Deleted { // the new job takes over only its ID, and the slots of its runs that have yet to end
+	// A deleted job keeps its row while it has attempts under way. The new job takes over that
+	// row, so the old job's attempts count against the new one's slots and rates.
+	if old.Row.Deleted {
 		for _, r := range l.Runs.Load(storage.OpenFilter{JobID: j.JobID, State: model.Running}) {
 			r.Superseded = ledger.JobDeleted
 			r.Touch()

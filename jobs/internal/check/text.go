@@ -25,6 +25,15 @@ func Clip(text string, limit int) string {
 // Lookup turns a name into the form in which it would be stored.
 func Lookup(name string) string { return Clip(strings.TrimSpace(name), 2*MaxName) }
 
+// Filter refuses a filter of only blanks, in a call that changes all that its filters
+// choose. Lookup would turn it into no filter.
+func Filter(field, text string) *FieldError {
+	if text != "" && Lookup(text) == "" {
+		return Invalid(field, "is blank, and would choose more than you meant")
+	}
+	return nil
+}
+
 // Lookups is Lookup for a list. Nil stays nil.
 func Lookups(names []string) []string {
 	if names == nil {

@@ -83,8 +83,8 @@ func startChild(l *ledger.Ledger, j *ledger.Job, kin *ledger.Run, parentID int64
 	return r
 }
 
-// isFull reports whether j has no room for a child in the flow of kin. The flows of requests
-// may queue as many children as requests may wait: Enqueue has accepted that work, and a
+// isFull reports whether j has no room for a child in the flow of kin. The limit is MaxQueued,
+// but MaxRequests if the flow's root is a request. Enqueue has accepted that work, so a
 // burst of it must not lose its later steps.
 func isFull(l *ledger.Ledger, j *ledger.Job, kin *ledger.Run) bool {
 	if j.Queued < check.MaxQueued {

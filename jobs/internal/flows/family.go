@@ -77,10 +77,10 @@ func (f *family) descend(names []string) (all []string) {
 }
 
 // affectedBy names the jobs that the end of a run may start or skip. For a success, those
-// are its job's children. For any other end, they are all the joins below its job, however
-// far, since one of their parents may now never run.
+// are its job's children. For any other end, and for an orphan, they are all the joins below
+// its job, however far, since one of their parents may now never run.
 func (f *family) affectedBy(r *ledger.Run) []string {
-	if r.State == model.Succeeded {
+	if r.State == model.Succeeded && !r.IsOrphan() {
 		return r.LockedJob.Spec.Children
 	}
 	return f.joinsFrom(r.LockedJob.Spec.Children)

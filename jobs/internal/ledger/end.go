@@ -29,8 +29,9 @@ func (l *Ledger) End(r *Run, state model.State, message string) {
 	if r.Followed {
 		l.Pending.FreedKeys = append(l.Pending.FreedKeys, storage.Name{JobID: j.JobID, Text: r.Key})
 	}
-	// A root that never had an attempt has started no flow, so no join waits for it.
-	if len(j.Spec.Children) > 0 && !r.IsOrphan() && (r.Flow != 0 || r.Attempt > 0) {
+	// A root that had no attempt, or is an orphan, starts no flow, so no join waits for it.
+	isInFlow := r.Flow != 0 || r.Attempt > 0 && !r.IsOrphan()
+	if isInFlow && len(j.Spec.Children) > 0 && !j.Row.Deleted {
 		l.Pending.Ended = append(l.Pending.Ended, r)
 	}
 	j.startFixedDelays(r, l.Now)

@@ -37,6 +37,7 @@ func (r *Run) IsWaiting() bool { return r.State == model.Queued || r.State == mo
 
 // IsOrphan reports whether the run's job has been deleted. That stays so if a new job of the
 // same name is put: the run gets no retry from the new job, and starts none of its children.
+// Only a join that waits for the run in its flow still learns of its end.
 func (r *Run) IsOrphan() bool { return r.LockedJob.Row.Deleted || r.Superseded == JobDeleted }
 
 // isAwaitedBy reports whether the cursor is that of a fixed delay which waits for the run to end.

@@ -9,10 +9,7 @@ import (
 
 // advanceFlow does what follows from the end of a run.
 func (m *model) advanceFlow(r *run) {
-	if r.orphaned {
-		return
-	}
-	if r.root == nil && r.attempt == 0 {
+	if r.root == nil && (r.attempt == 0 || r.orphaned) {
 		return // it has started no flow
 	}
 	root := cmp.Or(r.root, r)
@@ -20,7 +17,7 @@ func (m *model) advanceFlow(r *run) {
 	for _, name := range r.job.Children {
 		if j := m.jobs[name]; j.Join {
 			m.decideJoin(root, j)
-		} else if r.state == jobs.Succeeded {
+		} else if r.state == jobs.Succeeded && !r.orphaned {
 			children = append(children, m.newChild(root, j))
 		}
 	}

@@ -82,7 +82,7 @@ type Run struct {
 	Trace         string // names the span that asked for it
 	Resting       bool   // a request that waits in its line, and holds no slot
 	Followed      bool   // a request or a rerun with its key may be parked until it has ended
-	Superseded    string // set if its key was replaced or withdrawn, or its job deleted, during an attempt: the message to cancel it with, in place of a retry
+	Superseded    string // why no attempt may follow the present one: its key was replaced or withdrawn, or a new job took the name of its deleted one
 	Committed     bool   // its handler has committed its success; read only with OpenFilter.Lock
 }
 

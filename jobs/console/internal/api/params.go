@@ -14,7 +14,8 @@ import (
 )
 
 var (
-	flagParams  = []string{"dryRun", "createOnly", "failing", "paused", "ended", "notRerun"}
+	flagOptions = []string{"dryRun", "createOnly", "notRerun"}
+	flagFilters = []string{"failing", "paused", "ended"}
 	timeFilters = []string{"from", "to", "endedFrom", "endedTo"}
 	textFilters = []string{"search", "group", "app", "job", "tenant", "state"}
 )
@@ -38,13 +39,14 @@ func (q *request) checkParams(params []string) error {
 	if q.R.Method == http.MethodGet {
 		return nil
 	}
-	return refuseBlankFilters(values)
+	return q.refuseBlankFilters(values)
 }
 
 // refuseBlankFilters is for calls that change what their filters choose.
 // In a script, ?tenant=$UNSET must not mean every tenant.
-func refuseBlankFilters(values url.Values) error {
-	for _, name := range slices.Concat(textFilters, timeFilters) {
+func (q *request) refuseBlankFilters(values url.Values) error {
+	filters := slices.Concat(textFilters, timeFilters, slices.DeleteFunc(slices.Clone(flagFilters), q.hasBare))
+	for _, name := range filters {
 		for _, value := range values[name] {
 			if name == "state" {
 				value = strings.ReplaceAll(value, ",", "") // it is a list
@@ -57,16 +59,21 @@ func refuseBlankFilters(values url.Values) error {
 	return nil
 }
 
+// hasBare reports whether a parameter is given with no equals sign, as in ?paused.
+func (q *request) hasBare(name string) bool {
+	return slices.Contains(strings.Split(q.R.URL.RawQuery, "&"), name)
+}
+
 // query returns the parameters of an API call. A flag with no value, as in ?dryRun, is true.
 func (q *request) query() *web.Form {
 	f := web.NewForm(q.R.URL.Query())
-	for _, flag := range flagParams {
+	for _, flag := range slices.Concat(flagOptions, flagFilters) {
 		if f.Has(flag) && f.Text(flag) == "" {
 			f.Set(flag, "true")
 		}
 	}
 	// Only a bare ?all counts. ?all=$UNSET in a script must not choose everything.
-	if slices.Contains(strings.Split(q.R.URL.RawQuery, "&"), "all") {
+	if q.hasBare("all") {
 		f.Set("all", "true")
 	}
 	for _, name := range timeFilters {
