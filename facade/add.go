@@ -108,11 +108,10 @@ func (e *edit) define(d *draft) error {
 	if err := e.findBeginning(d, &b); err != nil {
 		return err
 	}
+	old := e.definition
 	e.definition = e.redefined(d, &b)
 	if b.keepsPlace {
-		if e.phase == scheduled && !e.allowsNext() { // the new EndAt or Limit forbids the time that it had
-			e.phase = exhausted
-		}
+		e.applyOptionsToNext(old.policy)
 		return nil
 	}
 	e.kind = d.kind
@@ -133,6 +132,23 @@ func (e *edit) define(d *draft) error {
 		e.requestImmediateRun()
 	}
 	return nil
+}
+
+// applyOptionsToNext is for a task that keeps its next time, and may have new options.
+func (e *edit) applyOptionsToNext(old *policy) {
+	if e.phase != scheduled {
+		return
+	}
+	if !e.allowsNext() { // the new EndAt or Limit forbids the time that it had
+		e.phase = exhausted
+		return
+	}
+	// Once the planned time has come, the run keeps the jitter that it is waiting for. A new
+	// one might have passed already, and a replica that is late for its claim skips the run.
+	boundChanged := e.jitter != old.jitter || e.jitter > 0 && !e.end.Equal(old.end)
+	if boundChanged && e.planned().At > e.now.On(e.onWall) {
+		e.drawJitter()
+	}
 }
 
 // requestImmediateRun carries out [Immediately] for a task that repeats.

@@ -21,6 +21,7 @@ type attempt struct {
 	body        Task // nil if it must not be called
 	began       clocks.Instant
 	releases    bool  // it lets go of the entry, so that the task can come due while the body runs
+	isLast      bool  // no planned time was left when it began
 	skippedFor  error // why the body was not called after all
 	started     bool  // callBody was reached, so listeners have heard Started
 	interrupted bool  // its context was canceled before it returned; a timeout does not count
@@ -64,8 +65,9 @@ func (a *attempt) begin() {
 		return
 	}
 	a.began = e.now
+	a.isLast = e.phase == exhausted
 	// These two policies need a worker at each planned time, also during a run.
-	a.releases = e.phase != exhausted && (e.overlap == skipOverlap || e.overlap == allowOverlap)
+	a.releases = !a.isLast && (e.overlap == skipOverlap || e.overlap == allowOverlap)
 	if a.releases {
 		e.editExtra().released.add(w.Call)
 	} else {
@@ -161,6 +163,9 @@ func (a *attempt) settle(err error) (s *Schedule, ended clocks.Instant) {
 	}
 	if a.started {
 		e.record(a.began, err)
+		if x := e.extraOrNil(); x != nil && a.isLast {
+			x.lastEnd = -never // a time that was added meanwhile has waited for this run, so SkipOverlap must not skip it
+		}
 		a.retryOrEndRun(&e, err)
 	}
 	return e.schedule, e.now

@@ -68,6 +68,9 @@ func (v *view) firstTime(t *timing, p *policy, atOnce bool, b *beginning) error 
 	case t.kind == off:
 		return nil
 	case t.kind == byCalendar:
+		if v.isWaitingOutTimeOf(t.calendar.in(p.location)) {
+			from = max(v.next, start) - 1
+		}
 		at, err := t.calendar.in(p.location).First(v.wallTime(from))
 		if err != nil {
 			return err
@@ -103,6 +106,17 @@ func (v *view) firstTime(t *timing, p *policy, atOnce bool, b *beginning) error 
 		return fmt.Errorf("%w, so the task %w", err, guard.ErrNeverFires)
 	}
 	return nil
+}
+
+// isWaitingOutTimeOf reports whether the task is in the guard delay or the jitter of a time
+// that is also the latest time of a new rule. That rule must then begin with it, or its run would be lost.
+func (v *view) isWaitingOutTimeOf(rule *guard.Rule) bool {
+	if v.phase != scheduled || v.kind != byCalendar || v.next > v.now.Wall || v.isDue() {
+		return false
+	}
+	nominal := v.wallTime(v.next)
+	following := rule.Next(nominal)
+	return rule.Next(nominal.Add(-1)).Equal(nominal) && (following.IsZero() || following.After(v.wallTime(v.now.Wall)))
 }
 
 // onGrid returns the first time after the given one that is a whole number of periods from origin.

@@ -97,7 +97,16 @@ func (e *edit) setNext(next clocks.When, gap time.Duration) {
 	if !e.allowsNext() {
 		e.phase = exhausted
 	}
-	switch bound := e.jitterBound(); {
+	e.drawJitter()
+}
+
+// drawJitter chooses by how much the next run is delayed.
+func (e *edit) drawJitter() {
+	bound := e.jitterBound()
+	if e.isShared(e.kind) && bound != e.readExtra().drawnBound {
+		e.editExtra().drawnBound = bound
+	}
+	switch {
 	case bound > 0 && e.isShared(e.kind): // the same on every replica, or a late one would find the claim expired
 		e.editProgress().jitter = replica.Jitter(e.name(), e.now.Time(e.planned()), bound)
 	case bound > 0:
@@ -163,6 +172,9 @@ func (e *edit) advance(policy missed.Policy, t *tick) {
 			following = d.Planned.Add(lastClaimableFor)
 		}
 		t.following, t.jitterBound = following.Add(e.guardDelay()).Add(e.jitter), e.jitterBound()
+		if d.Missed == 0 { // this is the time that the jitter was drawn for, perhaps under options that have changed since
+			t.jitterBound = e.readExtra().drawnBound
+		}
 	}
 	switch {
 	case e.kind == fixedDelay:

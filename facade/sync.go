@@ -27,7 +27,7 @@ type Spec struct {
 // from a file. It adds those that are new and tags them, replaces those whose
 // names it has already, and cancels the rest. A task whose rule is unchanged
 // keeps its next time, and a spec whose times have all passed gets no task.
-// Runs under way go on.
+// Attempts under way go on.
 //
 // If any spec is bad, nothing changes, and the error names each one that is. A
 // name is bad if it comes twice, or belongs to a task without the tag.
@@ -87,10 +87,24 @@ func (s *Schedule) checkSpec(tag string, spec Spec, changes *syncChanges) error 
 		// 30 February, is an error. To tell them apart, try adding it as if it were long ago.
 		const longAgo = 50 * 365 * 24 * time.Hour
 		now.Steady, now.Wall = now.Steady-longAgo, now.Wall-longAgo
-		_, _, err = s.prepare(d, now)
-		changes.keep[spec.Name] = false
+		if _, _, errLongAgo := s.prepare(d, now); errLongAgo == nil {
+			changes.keep[spec.Name] = s.isFinishing(spec.Name)
+			return nil
+		}
 	}
 	return err
+}
+
+// isFinishing reports whether the named task has had its last planned time. It ends by itself
+// after that run, and to cancel it would only take away the run's retries.
+func (s *Schedule) isFinishing(name string) bool {
+	t := s.lookup(name)
+	if t == nil {
+		return false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.phase == exhausted
 }
 
 // checkDraft notes the draft as one to add or to replace a task, if it is fit for that.
