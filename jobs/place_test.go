@@ -56,6 +56,59 @@ func TestWaitForAWorkerEndsWithAWorkerOrAnotherApp(t *testing.T) {
 	})
 }
 
+func TestRequestsThatWaitForAWorkerObeyAPauseAndNewLimits(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		var back atomic.Bool
+		sent := r.placeWith(func(offer remote.Offer) remote.Placement {
+			switch {
+			case back.Load():
+				return remote.Placement{Worker: "w0"}
+			case offer.WaitIsOver:
+				return remote.Placement{Problem: "gave up"}
+			}
+			return remote.Placement{Problem: "nobody", Wait: time.Hour}
+		})
+		list := each([]string{"paused", "long paused", "slots", "rate", "forgotten"}, func(name string) jobs.Job {
+			return jobs.Job{Name: name, App: "a", Handler: "x"}
+		})
+		r.put(list...)
+		enqueue := func(names ...string) {
+			for _, name := range names {
+				r.enqueue(jobs.Request{Job: name, Tenant: "acme", Params: "first"}, jobs.Request{Job: name, Tenant: "acme"}, jobs.Request{Job: name})
+			}
+		}
+		running := func(name string) []jobs.Run {
+			return allRuns(t, r.Scheduler, jobs.RunQuery{Job: name, States: []jobs.State{jobs.Running}})
+		}
+		enqueue("long paused", "forgotten")
+		require.NoError(t, r.Pause(ctx, "long paused"))
+		r.clock.Advance(2 * time.Hour)
+		assert.Equal(t, []string{"forgotten", "forgotten", "forgotten"},
+			each(allRuns(t, r.Scheduler, runsIn(jobs.Failed)), func(run jobs.Run) string { return run.Job }))
+
+		enqueue("paused", "slots", "rate")
+		require.NoError(t, r.Pause(ctx, "paused"))
+		list[2].TenantConcurrency, list[3].TenantRate = 1, jobs.Rate{Starts: 1, Per: time.Hour}
+		r.put(list...)
+		back.Store(true)
+		require.NoError(t, remote.For(r.Scheduler).Resume(ctx, []string{"a"}))
+		r.clock.Advance(time.Minute)
+		for _, name := range []string{"slots", "rate"} {
+			assert.ElementsMatch(t, []string{"acme first", " "}, each(running(name), func(run jobs.Run) string { return run.Tenant + " " + run.Params }), name)
+		}
+		assert.EqualValues(t, 4, sent.Load())
+		waiting, err := r.Waiting(ctx, "paused")
+		require.NoError(t, err)
+		assert.Equal(t, map[jobs.Hold]int{jobs.HeldByPause: 3}, waiting.Holds)
+
+		require.NoError(t, r.Resume(ctx, "paused", "long paused"))
+		r.clock.Advance(time.Hour)
+		for _, name := range []string{"paused", "long paused", "rate"} {
+			assert.Equal(t, []int{1, 1, 1}, each(running(name), func(run jobs.Run) int { return run.Attempt }), name)
+		}
+	})
+}
+
 func TestUnconfirmedClaimSendsItsRunOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		store := &muteStore{DB: storage.Of(r.store)}

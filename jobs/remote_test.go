@@ -40,6 +40,23 @@ func (r *rig) complete(results ...remote.Result) []bool {
 	return counted
 }
 
+func TestAPostponedShardWaitsThoughAnotherHasFailed(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		remote.For(r.Scheduler).Handle(handOff)
+		r.put(jobs.Job{Name: "report", App: "billing", Handler: "x", Attempts: 2, Routing: jobs.RouteBroadcast})
+		id := r.runNow("report").ID
+		shards := r.handedOff(remote.HandedOffQuery{})
+		r.complete(
+			remote.Result{AttemptID: shards[0].ID, State: jobs.Succeeded},
+			remote.Result{AttemptID: shards[1].ID, State: jobs.Failed},
+			remote.Result{AttemptID: shards[2].ID, State: jobs.Failed, Postpone: time.Hour},
+		)
+		assert.Equal(t, jobs.Retrying, r.getRun(id).State)
+		r.clock.Advance(time.Hour)
+		assert.Len(t, r.handedOff(remote.HandedOffQuery{}), 2)
+	})
+}
+
 func TestHandedOffAttemptOutlivesItsNode(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		remote.For(r.Scheduler).Handle(handOff)

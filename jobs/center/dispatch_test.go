@@ -191,6 +191,23 @@ func TestBlockStrategies(t *testing.T) {
 	}
 }
 
+func TestABackfillLosesNoTimeToTheBlockPolicy(t *testing.T) {
+	t.Parallel()
+	for _, block := range []jobs.Block{jobs.BlockDiscard, jobs.BlockCover} {
+		withRig(t, func(r *rig) {
+			r.startGoWorker("a:1", workFor(2*time.Second))
+			r.put(jobs.Job{Overlap: jobs.AllowOverlap, Block: block, Triggers: []jobs.Trigger{jobs.Cron("0 12 * * *")}})
+			now := r.scheduler.Now()
+			_, err := r.scheduler.Backfill(r.ctx, "job", now.AddDate(0, 0, -3), now)
+			require.NoError(r, err)
+			r.pass(10 * time.Second)
+			succeeded, err := r.scheduler.CountRuns(r.ctx, jobs.RunQuery{States: []jobs.State{jobs.Succeeded}})
+			require.NoError(r, err)
+			assert.Equal(r, 3, succeeded, block)
+		})
+	}
+}
+
 func TestCancelKillsOnlyThatRun(t *testing.T) {
 	t.Parallel()
 	withRig(t, func(r *rig) {

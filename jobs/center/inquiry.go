@@ -197,7 +197,7 @@ func (q *inquiry) askGoWorker(ctx context.Context, w *worker, cases []*attemptCa
 			}
 		}
 	}
-	return q.concludeOver(ctx, w, missing, "it restarted, or the run never arrived")
+	return q.concludeOver(ctx, w, missing, "it restarted, the run never arrived, or a restore of the database has lost its result")
 }
 
 // judgeAbsence decides about the attempts of a worker that no longer answers. A Go

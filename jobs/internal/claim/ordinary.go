@@ -5,6 +5,7 @@ import (
 
 	"github.com/punctual/punctual/facade"
 	"github.com/punctual/punctual/jobs/internal/ledger"
+	"github.com/punctual/punctual/jobs/internal/settle"
 	"github.com/punctual/punctual/jobs/internal/storage"
 	"github.com/punctual/punctual/jobs/internal/when"
 	"github.com/punctual/punctual/jobs/model"
@@ -22,10 +23,7 @@ func (c *Claim) startOrdinary(j *ledger.Job) {
 		return
 	}
 	if when.HasCome(j.RetryAt, c.Now) {
-		j.RetryAt = c.takeWaiting(j, model.Retrying, j.RetryAt, c.roomFor(j), func(r *ledger.Run) bool {
-			c.start(r)
-			return true
-		})
+		c.startRetries(j)
 	}
 	if next, _ := j.NextTime(); when.HasCome(next, c.Now) && next.Before(j.QueuedAt) {
 		c.fireTriggers(j)
@@ -38,6 +36,32 @@ func (c *Claim) startOrdinary(j *ledger.Job) {
 		j.QueuedAt = c.takeWaiting(j, model.Queued, j.QueuedAt, limit, c.startQueued)
 	}
 	c.fireTriggers(j)
+}
+
+// startRetries starts the job's due runs that have kept their slots while they waited.
+//
+// A request among them has waited for a remote worker. It goes back to its line, since the job
+// may have been paused or given other limits meanwhile. Only one that is still Unserved starts
+// at once, so that its wait can end in a failure.
+func (c *Claim) startRetries(j *ledger.Job) {
+	someRest := false
+	j.RetryAt = c.takeWaiting(j, model.Retrying, j.RetryAt, c.roomFor(j), func(r *ledger.Run) bool {
+		if r.IsRequest && j.IsPaused() {
+			settle.EndWait(c.Ledger, r)
+		}
+		switch {
+		case !r.IsWaiting(): // EndWait has recorded it as missed
+		case r.IsRequest && !r.Unserved:
+			c.PlanRetry(r, r.AttemptDue, r.Message, false)
+			someRest = true
+		default:
+			c.start(r)
+		}
+		return true
+	})
+	if someRest {
+		c.Runs.Flush() // a line finds its resting runs by a query
+	}
 }
 
 // takeWaiting calls take for up to limit of the job's due runs in the given state, the

@@ -44,7 +44,7 @@ func (g *Gateway) submit(ctx context.Context, steps []book.Step) error {
 func (g *Gateway) Handle(handler func(ctx context.Context, d *Dispatch) error) {
 	g.Host.Register(ledger.RemoteQueue, func(ctx context.Context, a *node.Attempt) error {
 		spec := &a.Definition.Spec
-		job := Job{Routing: routingOf(a.Run, spec), Block: spec.Block, Timeout: spec.Timeout}
+		job := Job{Routing: routingOf(a.Run, spec), Block: blockOf(a.Run, spec), Timeout: spec.Timeout}
 		d := &Dispatch{Run: a.ForHandler(), Job: job, IsRequest: a.Run.IsRequest, TraceParent: a.Run.Trace, JobID: storage.ShortID(a.Run.JobID), attempt: a, gateway: g}
 		if a.Placed() {
 			d.Placed = &heldOf(a.Run, ledger.UnderWay(a.Run))[0]
@@ -61,6 +61,15 @@ func routingOf(run *storage.Run, spec *jobs.Job) jobs.Routing {
 		return jobs.RouteRound
 	}
 	return spec.Routing
+}
+
+// blockOf is the job's block policy, except that a backfilled run waits where it would
+// be discarded or would cover another. Each time of a backfill must get its run.
+func blockOf(run *storage.Run, spec *jobs.Job) jobs.Block {
+	if run.Backfill && spec.Block != jobs.BlockParallel {
+		return jobs.BlockSerial
+	}
+	return spec.Block
 }
 
 // Job is what sending a run depends on.

@@ -78,7 +78,7 @@ func conclude(l *ledger.Ledger, r *ledger.Run, o Outcome) {
 		l.End(r, model.Canceled, r.Superseded)
 	default:
 		r.Retries++
-		l.PlanRetry(r, l.Now.Add(wait), o.Message, false)
+		l.PlanRetry(r, l.Now.Add(max(wait, o.Postpone)), o.Message, false) // one shard may postpone while another fails
 	}
 }
 
