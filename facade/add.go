@@ -127,9 +127,12 @@ func (e *edit) define(d *draft) error {
 		e.phase = switchedOff
 		return nil
 	}
-	e.setNext(b.When, b.gap)
+	e.moveTo(b.When, b.gap)
+	if !b.keepsJitter {
+		e.drawJitter()
+	}
 	if startsOver && e.immediately && d.kind.repeats() && len(e.requests()) == 0 {
-		e.requestImmediateRun()
+		e.requestImmediateRun(&b)
 	}
 	return nil
 }
@@ -152,8 +155,8 @@ func (e *edit) applyOptionsToNext(old *policy) {
 }
 
 // requestImmediateRun carries out [Immediately] for a task that repeats.
-func (e *edit) requestImmediateRun() {
-	if e.phase == scheduled && e.planned().At <= e.now.On(e.onWall) { // the first planned time is due now, and serves as that run
+func (e *edit) requestImmediateRun(b *beginning) {
+	if e.phase == scheduled && !b.keepsJitter && e.planned().At <= e.now.On(e.onWall) { // the first planned time is due now, and serves as that run
 		e.editProgress().jitter = 0
 		return
 	}

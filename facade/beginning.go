@@ -19,6 +19,7 @@ type beginning struct {
 
 	sameSchedule bool // the task was on this series already
 	keepsPlace   bool // and it stays at its next time there
+	keepsJitter  bool // the series is new, but begins with the time whose jitter the task is waiting out
 }
 
 // findBeginning fills in where the task would start if it followed the draft, or says why it cannot.
@@ -68,8 +69,9 @@ func (v *view) firstTime(t *timing, p *policy, atOnce bool, b *beginning) error 
 	case t.kind == off:
 		return nil
 	case t.kind == byCalendar:
-		if v.isWaitingOutTimeOf(t.calendar.in(p.location)) {
-			from = max(v.next, start) - 1
+		b.keepsJitter = v.isWaitingOutTimeOf(t.calendar.in(p.location)) && start <= v.next
+		if b.keepsJitter {
+			from = v.next - 1
 		}
 		at, err := t.calendar.in(p.location).First(v.wallTime(from))
 		if err != nil {

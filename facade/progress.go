@@ -31,7 +31,7 @@ type extra struct {
 	lastError               error         // of the attempt that ended last
 	lastEnd                 time.Duration // of that attempt, on the steady clock; see wasRunningAt
 	ruleError               error         // why the task's rule ended early
-	drawnBound              time.Duration // under which the jitter of a shared task was drawn
+	drawnBound              time.Duration // the bound that was in force when a shared task's jitter was drawn
 	quietUntil              time.Duration // the steady time before which the task logs no further warning
 
 	requests   []request       // oldest first

@@ -48,6 +48,17 @@ func TestANewRuleKeepsTheTimeThatIsInItsJitter(t *testing.T) {
 	}
 }
 
+func TestImmediatelyAddsARunBesideTheOneThatIsInItsJitter(t *testing.T) {
+	f := setup(t)
+	must(f.AddCron("0 0 13 * * *", f.taking(), facade.Name("a"), facade.Jitter(time.Hour)))
+	f.clock.Advance(time.Hour + 1)
+	must(f.AddCron("0 0 13 * * MON-SAT", f.taking(), facade.Name("a"), facade.Immediately()))
+	f.clock.Advance(0)
+	assert.Len(t, f.began, 1)
+	f.clock.Advance(time.Hour)
+	assert.Len(t, f.began, 2)
+}
+
 func TestSyncLeavesTheRetriesOfALastRun(t *testing.T) {
 	f := setup(t)
 	rule := must(timeutil.Between(must(cron.Parse("0 * * * * *")), time.Time{}, start.Add(time.Minute)))
@@ -62,7 +73,7 @@ func TestSyncLeavesTheRetriesOfALastRun(t *testing.T) {
 	assert.ErrorContains(t, f.Sync("file", spec("b", "0 0 30 2 *", nothing)), "after 2020-01-01")
 }
 
-func TestReplicasThatChangeTheirJitterRunEachTimeOnce(t *testing.T) {
+func TestReplicasThatChangeTheirJitterAndRuleRunEachTimeOnce(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		clock, locker := fakeclock.New(start), plainLocker{}
 		a, b := setupOn(t, clock, facade.WithLocker(locker)), setupOn(t, clock, facade.WithLocker(locker))
@@ -71,8 +82,9 @@ func TestReplicasThatChangeTheirJitterRunEachTimeOnce(t *testing.T) {
 			if bound := rapid.SampledFrom([]time.Duration{0, 30, 500}).Draw(rt, "jitter"); bound > 0 {
 				jitter = facade.Jitter(bound * sec)
 			}
-			must(a.AddCron("*/10 * * * *", a.taking(), facade.Name("a"), jitter))
-			must(b.AddCron("*/10 * * * *", b.taking(), facade.Name("a"), jitter))
+			expr := rapid.SampledFrom([]string{"*/10 * * * *", "*/10 * * * MON-SAT"}).Draw(rt, "rule")
+			must(a.AddCron(expr, a.taking(), facade.Name("a"), facade.SkipMissed(5*sec), jitter))
+			must(b.AddCron(expr, b.taking(), facade.Name("a"), facade.SkipMissed(5*sec), jitter))
 			clock.Advance(time.Duration(rapid.IntRange(1, 290).Draw(rt, "wait")) * sec)
 		}
 		clock.Advance(start.Add(69 * time.Minute).Sub(clock.Now()))

@@ -93,11 +93,16 @@ func (v *view) show(when clocks.When) time.Time {
 // setNext makes a time the task's next, and draws its jitter. If Limit or EndAt
 // forbids a run then, the task is exhausted.
 func (e *edit) setNext(next clocks.When, gap time.Duration) {
+	e.moveTo(next, gap)
+	e.drawJitter()
+}
+
+// moveTo is setNext that leaves the jitter as it is.
+func (e *edit) moveTo(next clocks.When, gap time.Duration) {
 	e.next, e.onWall, e.gap, e.phase = next.At, next.Wall, gap, scheduled
 	if !e.allowsNext() {
 		e.phase = exhausted
 	}
-	e.drawJitter()
 }
 
 // drawJitter chooses by how much the next run is delayed.

@@ -109,6 +109,36 @@ func TestRequestsThatWaitForAWorkerObeyAPauseAndNewLimits(t *testing.T) {
 	})
 }
 
+func TestRequestsThatWaitedForAWorkerKeepTheirOrderAndObeyNewLimits(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		var back atomic.Bool
+		r.placeWith(func(remote.Offer) remote.Placement {
+			if back.Load() {
+				return remote.Placement{Worker: "w0"}
+			}
+			return remote.Placement{Problem: "nobody", Wait: time.Hour}
+		})
+		mail := jobs.Job{Name: "mail", App: "a", Handler: "x", Concurrency: 3, Rate: jobs.Rate{Starts: 1, Per: time.Second}}
+		r.put(mail)
+		for _, params := range []string{"a1", "b1", "b2", "b3"} {
+			r.enqueue(jobs.Request{Job: "mail", Tenant: params[:1], Params: params})
+		}
+		mail.Concurrency = 1
+		r.put(mail)
+		back.Store(true)
+		r.clock.Advance(time.Hour + time.Minute) // their waits end by themselves
+
+		var order []string
+		for range 4 {
+			held := r.handedOff(remote.HandedOffQuery{})
+			require.Len(t, held, 1)
+			order = append(order, r.getRun(held[0].ID).Params)
+			r.complete(remote.Result{AttemptID: held[0].ID, State: jobs.Succeeded})
+		}
+		assert.Equal(t, []string{"b1", "b2", "b3"}, slices.DeleteFunc(order, func(params string) bool { return params == "a1" }))
+	})
+}
+
 func TestUnconfirmedClaimSendsItsRunOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		store := &muteStore{DB: storage.Of(r.store)}

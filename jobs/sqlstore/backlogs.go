@@ -39,7 +39,7 @@ func (t *session) Backlogs(jobID int64, now time.Time, limit int) (backlogs []st
 		"state IN ('queued', 'retrying') AND resting = 0 AND unserved = 0 AND due_at <= {now}")
 	readRuns(storage.DueRequests, "due_at", "resting = 1 AND due_at <= {now}")
 	readRuns(storage.ParkedOnKeys, firstDue, "state = 'queued' AND resting = 1 AND due_at = "+parked)
-	readRuns(storage.UnservedRuns, firstDue, "unserved = 1")
+	readRuns(storage.UnservedRuns, firstDue, "unserved = 1 AND resting = 0")
 	readRuns(storage.StuckRuns, "CAST(NULL AS BIGINT)", "stuck = 1")
 
 	// Each guard uses the schedule's counts to skip the jobs that can have no due request in

@@ -40,20 +40,22 @@ func (c *Claim) startOrdinary(j *ledger.Job) {
 
 // startRetries starts the job's due runs that have kept their slots while they waited.
 //
-// A request among them has waited for a remote worker. It goes back to its line, since the job
-// may have been paused or given other limits meanwhile. Only one that is still Unserved starts
-// at once, so that its wait can end in a failure.
+// A request among them has waited for a remote worker. It goes back to its line instead, since
+// the job may have been paused or given other limits meanwhile. All such requests go back at
+// once, whatever the room, so that no later request of their tenants overtakes them.
 func (c *Claim) startRetries(j *ledger.Job) {
 	someRest := false
-	j.RetryAt = c.takeWaiting(j, model.Retrying, j.RetryAt, c.roomFor(j), func(r *ledger.Run) bool {
+	j.RetryAt = c.takeWaiting(j, model.Retrying, j.RetryAt, max(c.roomFor(j), 0)+j.Serving, func(r *ledger.Run) bool {
 		if r.IsRequest && j.IsPaused() {
-			settle.EndWait(c.Ledger, r)
+			settle.EndWait(c.Ledger, r) // so that its wait for a worker begins anew after the pause
 		}
 		switch {
 		case !r.IsWaiting(): // EndWait has recorded it as missed
-		case r.IsRequest && !r.Unserved:
+		case r.IsRequest:
 			c.PlanRetry(r, r.AttemptDue, r.Message, false)
 			someRest = true
+		case c.roomFor(j) <= 0:
+			return false
 		default:
 			c.start(r)
 		}

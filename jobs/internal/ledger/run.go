@@ -151,7 +151,7 @@ func (l *Ledger) Start(r *Run, owner string) {
 	r.AttemptAt, r.Message = l.Now, ""
 }
 
-// PlanRetry makes a running run wait for another attempt. A request gives up its slot
+// PlanRetry makes a run that holds a slot wait for another attempt. A request gives up its slot
 // meanwhile, unless keepsSlot is set.
 func (l *Ledger) PlanRetry(r *Run, at time.Time, message string, keepsSlot bool) {
 	l.become(r, model.Retrying, r.IsRequest && !keepsSlot)

@@ -64,7 +64,7 @@ func routingOf(run *storage.Run, spec *jobs.Job) jobs.Routing {
 }
 
 // blockOf is the job's block policy, except that a backfilled run waits where it would
-// be discarded or would cover another. Each time of a backfill must get its run.
+// be discarded or would cover another. Otherwise the runs of one backfill would remove each other.
 func blockOf(run *storage.Run, spec *jobs.Job) jobs.Block {
 	if run.Backfill && spec.Block != jobs.BlockParallel {
 		return jobs.BlockSerial
